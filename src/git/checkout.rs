@@ -1,0 +1,1 @@
+//! Clean checkouts for reviewers.

@@ -1,0 +1,1 @@
+//! Diffs, as a reviewer reads them.

@@ -1,0 +1,51 @@
+//! Questions about ancestry.
+
+use git2::ErrorCode;
+
+use super::{Repo, ours};
+use crate::model::{Oid, Result};
+
+impl Repo {
+    pub fn is_shallow(&self) -> bool {
+        self.inner.is_shallow()
+    }
+
+    pub fn has_commit(&self, commit: &Oid) -> bool {
+        self.id(commit).is_ok_and(|id| self.inner.find_commit(id).is_ok())
+    }
+
+    /// Returns the best common ancestor, if the history that is here has one.
+    pub fn merge_base(&self, one: &Oid, other: &Oid) -> Result<Option<Oid>> {
+        match self.inner.merge_base(self.id(one)?, self.id(other)?) {
+            Ok(base) => Ok(Some(ours(base))),
+            Err(error)
+                if error.code() == ErrorCode::NotFound
+                    && error.class() != git2::ErrorClass::Odb =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Returns whether `ancestor` is `commit` or in its history.
+    pub fn contains(&self, commit: &Oid, ancestor: &Oid) -> bool {
+        self.merge_base(commit, ancestor).is_ok_and(|base| base.as_ref() == Some(ancestor))
+    }
+
+    /// Returns `commit` and its first parents, newest first.
+    pub fn first_parents(&self, commit: &Oid) -> impl Iterator<Item = Oid> {
+        let first = self.id(commit).ok().and_then(|id| self.inner.find_commit(id).ok());
+        std::iter::successors(first, |commit| commit.parent(0).ok()).map(|commit| ours(commit.id()))
+    }
+
+    /// Returns the commits in the history of `commit` but not of `base`, which may be the empty tree.
+    pub fn commits_between(&self, base: &Oid, commit: &Oid) -> Result<Vec<Oid>> {
+        let mut walk = self.inner.revwalk()?;
+        walk.push(self.id(commit)?)?;
+        if self.has_commit(base) {
+            walk.hide(self.id(base)?)?;
+        }
+        walk.map(|id| Ok(ours(id?))).collect()
+    }
+}

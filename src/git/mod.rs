@@ -1,0 +1,189 @@
+//! The only door to git. The library serves reads, with no child process; the program does the rest.
+
+mod change;
+pub mod checkout;
+pub mod diff;
+pub mod fetch;
+mod history;
+mod remote;
+pub mod replay;
+
+use std::cell::OnceCell;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+pub use change::{Change, FileChange, Target};
+use git2::{ErrorCode, ObjectFormat};
+
+use crate::model::{Error, Oid, Result};
+use crate::process::Command;
+
+impl From<git2::Error> for Error {
+    fn from(error: git2::Error) -> Self {
+        Self::failed(format!("git: {}", error.message()))
+    }
+}
+
+/// Returns the top of the worktree that holds `dir`, without opening the repository.
+pub fn worktree_root(dir: &Path) -> Option<&Path> {
+    dir.ancestors().find(|dir| dir.join(".git").symlink_metadata().is_ok())
+}
+
+/// Returns `git ARGS`, to be run in `dir`. It never prompts, and it sees history as a remote would.
+pub fn command(dir: &Path, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+    Command::new("git")
+        .dir(dir)
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env("GIT_NO_REPLACE_OBJECTS", "1")
+        .args(args)
+}
+
+/// One worktree of a repository, or a bare repository.
+pub struct Repo {
+    inner: git2::Repository,
+    config: OnceCell<Vec<(String, String)>>,
+}
+
+impl Repo {
+    /// Opens the repository that holds `dir`, if one does.
+    pub fn find(dir: &Path) -> Result<Option<Self>> {
+        match git2::Repository::open_ext(dir, git2::RepositoryOpenFlags::empty(), [""; 0]) {
+            Ok(inner) => Ok(Some(Self { inner, config: OnceCell::new() })),
+            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub fn open(dir: &Path) -> Result<Self> {
+        Self::find(dir)?
+            .ok_or_else(|| Error::usage(format!("{} is not in a git repository", dir.display())))
+    }
+
+    /// Returns the top of this worktree; for a bare repository, its own directory.
+    pub fn root(&self) -> &Path {
+        trimmed(self.inner.workdir().unwrap_or(self.inner.path()))
+    }
+
+    /// Returns the git directory that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        trimmed(self.inner.commondir())
+    }
+
+    /// Returns the top of the main worktree, unless the repository is bare.
+    pub fn main_worktree(&self) -> Option<PathBuf> {
+        if self.inner.is_worktree() {
+            let main = git2::Repository::open(self.common_dir()).ok()?;
+            // With a separate git directory nothing records the main worktree, and libgit2 guesses.
+            return main
+                .workdir()
+                .filter(|top| top.join(".git").exists())
+                .map(|top| trimmed(top).into());
+        }
+        self.inner.workdir().map(|top| trimmed(top).into())
+    }
+
+    /// Returns `git ARGS`, to be run at [`Self::root`].
+    pub fn git(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+        command(self.root(), args)
+    }
+
+    /// Returns every setting in order of rising priority, with section and key in lower case.
+    pub fn config_entries(&self) -> &[(String, String)] {
+        self.config.get_or_init(|| {
+            let mut all = Vec::new();
+            let _ = self.inner.config().and_then(|config| {
+                config.entries(None)?.for_each(|entry| {
+                    let value = if entry.has_value() { entry.value_bytes() } else { b"true" };
+                    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+                    all.push((text(entry.name_bytes()), text(value)));
+                })
+            });
+            all
+        })
+    }
+
+    /// Returns the setting's last value. Give the section and the key in lower case.
+    pub fn config(&self, name: &str) -> Option<&str> {
+        let entry = self.config_entries().iter().rfind(|(key, _)| key == name);
+        entry.map(|(_, value)| value.as_str())
+    }
+
+    /// Returns the checked-out branch, even one with no commit yet; `None` if HEAD is detached.
+    pub fn head_branch(&self) -> Option<String> {
+        self.symbolic_ref("HEAD")?.strip_prefix("refs/heads/").map(str::to_owned)
+    }
+
+    pub fn symbolic_ref(&self, name: &str) -> Option<String> {
+        Some(self.inner.find_reference(name).ok()?.symbolic_target().ok()??.to_owned())
+    }
+
+    /// Returns what the ref with this full name points at.
+    pub fn reference(&self, name: &str) -> Option<Oid> {
+        self.inner.refname_to_id(name).ok().map(ours)
+    }
+
+    /// Returns the full names of the refs that match `glob`, such as `refs/heads/*`.
+    pub fn references(&self, glob: &str) -> Result<Vec<String>> {
+        let mut references = self.inner.references_glob(glob)?;
+        Ok(references.names().flatten().map(str::to_owned).collect())
+    }
+
+    /// Returns the commit that `revision` names, if it is here.
+    pub fn find_commit(&self, revision: &str) -> Option<Oid> {
+        Some(ours(self.inner.revparse_single(revision).ok()?.peel_to_commit().ok()?.id()))
+    }
+
+    pub fn commit(&self, revision: &str) -> Result<Oid> {
+        self.find_commit(revision)
+            .ok_or_else(|| Error::usage(format!("`{revision}` does not name a commit here")))
+    }
+
+    pub fn tree_of(&self, commit: &Oid) -> Result<Oid> {
+        Ok(ours(self.inner.find_commit(self.id(commit)?)?.tree_id()))
+    }
+
+    /// Returns the base of a first push.
+    pub fn empty_tree(&self) -> Result<Oid> {
+        Ok(ours(git2::Oid::hash_object_ext(git2::ObjectType::Tree, &[], self.format())?))
+    }
+
+    /// Returns the content of `path` at `commit`; `None` only if there is no such entry.
+    pub fn file_at(&self, commit: &Oid, path: &str) -> Result<Option<Vec<u8>>> {
+        let tree = self.inner.find_commit(self.id(commit)?)?.tree();
+        let content = tree.and_then(|tree| match tree.get_path(Path::new(path)) {
+            Ok(entry) => Ok(Some(self.inner.find_blob(entry.id())?.content().to_vec())),
+            Err(error) if error.class() == git2::ErrorClass::Tree => Ok(None),
+            Err(error) => Err(error),
+        });
+        match content {
+            // A partial clone fetches what it lacks, but only through the program.
+            Err(error) if error.class() == git2::ErrorClass::Odb => self.fetch_file(commit, path),
+            content => Ok(content?),
+        }
+    }
+
+    fn fetch_file(&self, commit: &Oid, path: &str) -> Result<Option<Vec<u8>>> {
+        let listing = self.git(["--literal-pathspecs", "ls-tree", commit.as_str(), "--", path]);
+        if listing.run()?.stdout.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(self.git(["cat-file", "blob", &format!("{commit}:{path}")]).run()?.stdout))
+    }
+
+    fn format(&self) -> ObjectFormat {
+        self.inner.object_format()
+    }
+
+    fn id(&self, oid: &Oid) -> Result<git2::Oid> {
+        Ok(git2::Oid::from_str_ext(oid.as_str(), self.format())?)
+    }
+}
+
+fn ours(id: git2::Oid) -> Oid {
+    id.to_string().parse().expect("libgit2 prints full ids")
+}
+
+/// Drops the slash that libgit2 leaves on a directory.
+fn trimmed(dir: &Path) -> &Path {
+    dir.components().as_path()
+}

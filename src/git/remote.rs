@@ -1,0 +1,67 @@
+//! Remotes and their default branches, as far as this clone knows them.
+
+use super::{Repo, Target};
+
+impl Repo {
+    /// Returns the names of the remotes, in the order of the config.
+    pub fn remotes(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        for (key, _) in self.config_entries() {
+            let name = key.strip_prefix("remote.").and_then(|key| key.strip_suffix(".url"));
+            names.extend(name.filter(|name| !names.contains(name)));
+        }
+        names
+    }
+
+    /// Returns the remotes by authority: a fork's `upstream`, then `origin`, then the rest.
+    pub fn ranked_remotes(&self) -> Vec<&str> {
+        let mut remotes = self.remotes();
+        remotes.sort_by_key(|name| (*name != "upstream", *name != "origin"));
+        remotes
+    }
+
+    /// Returns the remote that work is merged into.
+    pub fn main_remote(&self) -> Option<&str> {
+        let ranked = self.ranked_remotes();
+        let fetched = |name: &&str| ranked.len() == 1 || self.remote_default_branch(name).is_some();
+        ranked.iter().copied().find(fetched).or(ranked.first().copied())
+    }
+
+    /// Returns the default branch of each remote that has one, by authority; with no remote, ours.
+    pub fn default_branches(&self) -> Vec<Target> {
+        let remotes = self.ranked_remotes();
+        if remotes.is_empty() {
+            let branch = self.first_existing("refs/heads/", None);
+            return branch.map(|branch| self.target(None, &branch)).into_iter().collect();
+        }
+        let of = |remote| Some(self.target(Some(remote), &self.remote_default_branch(remote)?));
+        remotes.into_iter().filter_map(of).collect()
+    }
+
+    /// Returns the branch that the remote's HEAD names. Only a clone records that, so elsewhere it
+    /// is the first usual name that the remote has.
+    pub fn remote_default_branch(&self, remote: &str) -> Option<String> {
+        let prefix = format!("refs/remotes/{remote}/");
+        let head = self.symbolic_ref(&format!("{prefix}HEAD"));
+        let named = head.as_deref().and_then(|head| head.strip_prefix(&prefix));
+        self.first_existing(&prefix, named)
+    }
+
+    /// Returns the branch that a change is meant for unless someone says otherwise.
+    pub fn default_target(&self) -> Target {
+        let remote = self.main_remote();
+        let branch = remote
+            .and_then(|remote| self.remote_default_branch(remote))
+            .or_else(|| self.first_existing("refs/heads/", None))
+            .or_else(|| self.head_branch())
+            .unwrap_or_else(|| "main".into());
+        self.target(remote, &branch)
+    }
+
+    fn first_existing(&self, prefix: &str, preferred: Option<&str>) -> Option<String> {
+        let usual =
+            [Some("main"), Some("master"), self.config("init.defaultbranch"), Some("trunk")];
+        let mut names = [preferred].into_iter().chain(usual).flatten();
+        names.find(|name| self.reference(&format!("{prefix}{name}")).is_some()).map(str::to_owned)
+    }
+}

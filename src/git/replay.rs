@@ -1,0 +1,1 @@
+//! Replays a change on another base.

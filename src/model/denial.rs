@@ -1,0 +1,97 @@
+//! A refusal: all its reasons, and one thing to do next.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Error, Exit, text};
+
+/// One thing that stands in the way.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Reason {
+    /// A full sentence.
+    pub why: String,
+    /// What removes it: a command where there is one.
+    pub next: String,
+    pub needs_person: bool,
+}
+
+impl Reason {
+    pub fn new(why: impl Into<String>, next: impl Into<String>) -> Self {
+        Self { why: why.into(), next: next.into(), needs_person: false }
+    }
+
+    /// Something that no agent can remove.
+    pub fn for_person(why: impl Into<String>, next: impl Into<String>) -> Self {
+        Self { needs_person: true, ..Self::new(why, next) }
+    }
+}
+
+impl From<Error> for Reason {
+    fn from(error: Error) -> Self {
+        Self {
+            why: format!("{}.", error.message.trim_end_matches(['.', '\n'])),
+            next: error.hints.into_iter().next().unwrap_or_else(|| "mergeseal doctor".into()),
+            needs_person: error.exit == Exit::NeedsPerson,
+        }
+    }
+}
+
+/// A refusal. It cannot be built without a reason.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Denial {
+    /// What was refused, as it reads after "mergeseal refused".
+    subject: String,
+    reasons: Vec<Reason>,
+}
+
+impl Denial {
+    pub fn new(subject: impl Into<String>, reason: Reason) -> Self {
+        Self { subject: subject.into(), reasons: vec![reason] }
+    }
+
+    /// Returns the refusal that `reasons` add up to, if there are any.
+    pub fn of(subject: &str, reasons: impl IntoIterator<Item = Reason>) -> Option<Self> {
+        reasons.into_iter().map(|reason| Self::new(subject, reason)).reduce(Self::and)
+    }
+
+    /// Adds the reasons of `other` that are new.
+    #[must_use]
+    pub fn and(mut self, other: Self) -> Self {
+        for reason in other.reasons {
+            if !self.reasons.iter().any(|known| known.why == reason.why) {
+                self.reasons.push(reason);
+            }
+        }
+        self
+    }
+
+    pub fn reasons(&self) -> &[Reason] {
+        &self.reasons
+    }
+
+    /// Returns the reason to deal with first. Work on any other is wasted while a person is needed.
+    pub fn first(&self) -> &Reason {
+        self.reasons.iter().find(|reason| reason.needs_person).unwrap_or(&self.reasons[0])
+    }
+
+    /// Words the refusal for `mode = "warn"`, where the call goes ahead.
+    pub fn as_warning(&self) -> String {
+        self.under(&format!("mergeseal would refuse {}, but is in warn mode.", self.subject))
+    }
+
+    fn under(&self, headline: &str) -> String {
+        let reasons = self.reasons.iter().map(|reason| format!("  {}", text::line(&reason.why)));
+        let next = format!("Next: {}", text::line(&self.first().next));
+        let lines: Vec<_> =
+            [text::line(headline)].into_iter().chain(reasons).chain([next]).collect();
+        lines.join("\n")
+    }
+}
+
+impl fmt::Display for Denial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let headline = format!("mergeseal refused {}. No part of this command ran.", self.subject);
+        f.write_str(&self.under(&headline))
+    }
+}

@@ -1,0 +1,29 @@
+//! The values that every layer speaks in. Nothing here touches a file or a process.
+
+mod denial;
+mod error;
+mod finding;
+mod oid;
+mod overrule;
+mod receipt;
+mod redact;
+mod reviewer;
+mod role;
+pub mod text;
+mod tier;
+mod time;
+
+pub use denial::{Denial, Reason};
+pub use error::{Error, Exit, Result};
+pub use finding::*;
+pub use oid::Oid;
+pub use overrule::Overrule;
+pub use receipt::*;
+pub use redact::redact;
+pub use reviewer::*;
+pub use role::*;
+pub use tier::Tier;
+pub use time::Time;
+
+/// The version of every format that this release stores.
+pub const SCHEMA_VERSION: u32 = 1;

@@ -1,0 +1,1 @@
+//! The parts that subagents play.

@@ -1,0 +1,89 @@
+//! Keeps text from users, repositories and models as mere text, and words small quantities.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use super::{Error, Result};
+
+/// Returns the text of the file called `name`, without a byte-order mark.
+pub fn decode(bytes: &[u8], name: impl Display) -> Result<&str> {
+    let text = str::from_utf8(bytes)
+        .map_err(|_| Error::usage(format!("{name} is not UTF-8 text")).hint("Save it as UTF-8"))?;
+    Ok(text.trim_start_matches('\u{feff}'))
+}
+
+/// Replaces what could drive a terminal or reorder a line. Newlines and tabs stay.
+pub fn plain(text: &str) -> String {
+    let steers = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace("\r\n", "\n").replace(steers, "\u{fffd}")
+}
+
+/// Like [`plain`], on one line, so that the text cannot pose as another line of our output.
+pub fn line(text: &str) -> String {
+    plain(text.trim()).replace(['\n', '\t'], " ")
+}
+
+/// Cuts `text` to `most` characters, marking the cut.
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}...", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// Quotes `word` for a command that someone will paste into a shell.
+pub fn shell_word(word: &str) -> String {
+    let word = line(word);
+    shlex::try_quote(&word).map_or_else(|_| word.clone(), Cow::into_owned)
+}
+
+/// Returns 16 hex digits that stand for `text`, for use where an opaque id must name a file.
+pub fn digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..8])
+}
+
+/// Returns a name that is safe as one path component. Distinct texts can share one.
+pub fn slug(text: &str) -> String {
+    let kept = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-');
+    let runs: Vec<_> = text.split(|c| !kept(c)).filter(|run| !run.is_empty()).collect();
+    let mut slug = runs.join("_").trim_matches('_').to_owned();
+    slug.truncate(120);
+    if slug.bytes().all(|byte| byte == b'.') { "unknown".into() } else { slug }
+}
+
+/// Returns "1 file" or "7 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Returns "41s", "2m41s", "3h05m" or "12d".
+pub fn duration(duration: Duration) -> String {
+    match duration.as_secs() {
+        s @ ..60 => format!("{s}s"),
+        s @ ..3600 => format!("{}m{:02}s", s / 60, s % 60),
+        s @ ..172_800 => format!("{}h{:02}m", s / 3600, s / 60 % 60),
+        s => format!("{}d", s / 86_400),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_line_breaks_become_inert() {
+        assert_eq!(line("a\x1b[2J\r\nNext: b\u{202e}"), "a\u{fffd}[2J Next: b\u{fffd}");
+    }
+
+    #[test]
+    fn slugs_are_single_path_components() {
+        let slugs = ["fix/#12 x", "feat/café", "..", "", "../x"].map(slug);
+        assert_eq!(slugs, ["fix_12_x", "feat_caf", "unknown", "unknown", ".._x"]);
+    }
+}

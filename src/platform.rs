@@ -1,0 +1,133 @@
+//! All the code that differs between Unix and Windows.
+
+pub use imp::*;
+
+/// How to ask a process to end.
+#[derive(Clone, Copy)]
+pub enum Stop {
+    Politely,
+    Now,
+}
+
+#[cfg(unix)]
+mod imp {
+    use std::fs::{Metadata, Permissions};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+
+    use rustix::process::{Pid, Signal};
+
+    use super::Stop;
+
+    /// Returns the permissions that `mode` stands for, where the platform has such modes.
+    #[expect(clippy::unnecessary_wraps, reason = "Windows has none")]
+    pub fn permissions(mode: u32) -> Option<Permissions> {
+        Some(Permissions::from_mode(mode))
+    }
+
+    pub fn is_executable(file: &Metadata) -> bool {
+        file.mode() & 0o111 != 0
+    }
+
+    pub fn is_ours(file: &Metadata) -> bool {
+        file.uid() == rustix::process::geteuid().as_raw()
+    }
+
+    pub fn is_private(file: &Metadata) -> bool {
+        file.mode().trailing_zeros() >= 6
+    }
+
+    /// Makes the child the leader of a group, so that it can be stopped with all it starts.
+    pub fn own_group(command: &mut Command) {
+        command.process_group(0);
+    }
+
+    /// Leaves the caller's session, so that neither its terminal nor its timeout reaches us.
+    pub fn leave_session() {
+        // It fails only for a group leader, which the fresh child that calls this is not.
+        let _ = rustix::process::setsid();
+    }
+
+    /// Returns `pid` and its descendants. Agents run commands in groups of their own, which a
+    /// signal to the leader's group would miss. Without `/proc` only `pid` is found.
+    pub fn family(pid: u32) -> Vec<u32> {
+        let mut family = vec![pid];
+        let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let parents: Vec<(u32, u32)> = processes
+            .filter_map(|entry| {
+                let pid = entry.file_name().to_str()?.parse().ok()?;
+                let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
+                Some((pid, stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?))
+            })
+            .collect();
+        let mut searched = 0;
+        while let Some(&ancestor) = family.get(searched) {
+            family.extend(
+                parents.iter().filter(|(_, parent)| *parent == ancestor).map(|(pid, _)| pid),
+            );
+            searched += 1;
+        }
+        family
+    }
+
+    /// Signals each process, and the group that it leads.
+    pub fn stop(family: &[u32], how: Stop) {
+        let signal = match how {
+            Stop::Politely => Signal::TERM,
+            Stop::Now => Signal::KILL,
+        };
+        for pid in family.iter().filter_map(|pid| Pid::from_raw(pid.cast_signed())) {
+            // Failure means that it has ended already.
+            let _ = rustix::process::kill_process_group(pid, signal);
+            let _ = rustix::process::kill_process(pid, signal);
+        }
+    }
+}
+
+#[cfg(windows)]
+mod imp {
+    use std::fs::{Metadata, Permissions};
+    use std::os::windows::process::CommandExt;
+    use std::process::{Command, Stdio};
+
+    use super::Stop;
+
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+
+    pub fn permissions(_mode: u32) -> Option<Permissions> {
+        None
+    }
+
+    pub fn is_executable(_file: &Metadata) -> bool {
+        true
+    }
+
+    // The access list of the user's profile stands in for owner and mode.
+    pub fn is_ours(_file: &Metadata) -> bool {
+        true
+    }
+
+    pub fn is_private(_file: &Metadata) -> bool {
+        true
+    }
+
+    pub fn own_group(command: &mut Command) {
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+    }
+
+    pub fn leave_session() {}
+
+    /// `taskkill /T` finds the descendants itself.
+    pub fn family(pid: u32) -> Vec<u32> {
+        vec![pid]
+    }
+
+    pub fn stop(family: &[u32], _how: Stop) {
+        for pid in family {
+            let mut taskkill = Command::new("taskkill");
+            taskkill.args(["/T", "/F", "/PID", &pid.to_string()]);
+            let _ = taskkill.stdout(Stdio::null()).stderr(Stdio::null()).status();
+        }
+    }
+}

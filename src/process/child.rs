@@ -1,0 +1,124 @@
+//! A running child, read line by line.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::ExitStatus;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::interrupt;
+use crate::platform::{self, Stop};
+
+/// How often to look for an exit or a Ctrl-C while the child is silent.
+const POLL: Duration = Duration::from_millis(20);
+/// How long a child gets to end by itself once asked to.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// What a child did next. Lines keep their line break.
+#[derive(Debug)]
+pub enum Next {
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+    /// The exit code, or `None` if a signal ended it. All its output has been handed over.
+    Exited(Option<i32>),
+    TimedOut,
+    /// We were asked to stop; see [`interrupt::catch`].
+    Interrupted,
+}
+
+/// A running child. Dropping it stops the child and all that it started.
+pub struct Child {
+    process: std::process::Child,
+    stdin: Option<Sender<Vec<u8>>>,
+    lines: Receiver<Next>,
+    exit: Option<(ExitStatus, Instant)>,
+}
+
+impl Child {
+    /// Each pipe gets a thread, so that a full one stalls neither side.
+    pub(super) fn watch(mut process: std::process::Child) -> Self {
+        let (line_sender, lines) = mpsc::channel();
+        forward(process.stdout.take(), line_sender.clone(), Next::Stdout);
+        forward(process.stderr.take(), line_sender, Next::Stderr);
+        let (stdin, inputs) = mpsc::channel::<Vec<u8>>();
+        if let Some(mut pipe) = process.stdin.take() {
+            thread::spawn(move || inputs.iter().try_for_each(|input| pipe.write_all(&input)));
+        }
+        Self { process, stdin: Some(stdin), lines, exit: None }
+    }
+
+    /// Queues `input` for the child's stdin. If the child has gone, [`Self::next`] says so.
+    pub fn send(&mut self, input: impl Into<Vec<u8>>) {
+        if let Some(stdin) = &self.stdin {
+            let _ = stdin.send(input.into());
+        }
+    }
+
+    pub fn close_stdin(&mut self) {
+        self.stdin = None;
+    }
+
+    /// Waits for the child's next line or its end, but not past `deadline`.
+    pub fn next(&mut self, deadline: Instant) -> Next {
+        loop {
+            if interrupt::take() {
+                return Next::Interrupted;
+            }
+            let Some(left) = deadline.checked_duration_since(Instant::now()) else {
+                return Next::TimedOut;
+            };
+            let pipes_closed = match self.lines.recv_timeout(left.min(POLL)) {
+                Ok(line) => return line,
+                Err(error) => error == RecvTimeoutError::Disconnected,
+            };
+            match self.exited() {
+                // Something that the child left behind may hold the pipes open for ever.
+                Some((status, at)) if pipes_closed || at.elapsed() > 2 * GRACE => {
+                    return Next::Exited(status.code());
+                }
+                Some((_, at)) if at.elapsed() > GRACE => {
+                    platform::stop(&[self.process.id()], Stop::Now);
+                }
+                None if pipes_closed => thread::sleep(Duration::from_micros(200)),
+                _ => {}
+            }
+        }
+    }
+
+    fn exited(&mut self) -> Option<(ExitStatus, Instant)> {
+        if self.exit.is_none() {
+            self.exit =
+                self.process.try_wait().ok().flatten().map(|status| (status, Instant::now()));
+        }
+        self.exit
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        let mut family = vec![self.process.id()];
+        if self.exited().is_none() {
+            family = platform::family(self.process.id());
+            platform::stop(&family, Stop::Politely);
+            let asked = Instant::now();
+            while self.exited().is_none() && asked.elapsed() < GRACE {
+                thread::sleep(Duration::from_millis(2));
+            }
+        }
+        platform::stop(&family, Stop::Now);
+        let _ = self.process.wait();
+    }
+}
+
+fn forward(pipe: Option<impl Read + Send + 'static>, to: Sender<Next>, wrap: fn(Vec<u8>) -> Next) {
+    let Some(mut pipe) = pipe.map(BufReader::new) else { return };
+    thread::spawn(move || {
+        loop {
+            let mut line = Vec::new();
+            if !matches!(pipe.read_until(b'\n', &mut line), Ok(1..)) || to.send(wrap(line)).is_err()
+            {
+                break;
+            }
+        }
+    });
+}
