@@ -1,0 +1,67 @@
+//! The only door to `gh`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::model::{Error, Oid, Result, redact, text};
+use crate::process::{self, Command};
+
+/// A pull request as the forge has it now.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+pub struct PullRequest {
+    pub number: u64,
+    /// `https://HOST/OWNER/NAME/pull/NUMBER`, in the repository that it would be merged into.
+    pub url: String,
+    /// `OPEN`, `MERGED` or `CLOSED`.
+    pub state: String,
+    #[serde(rename = "headRefOid")]
+    pub head: Oid,
+    #[serde(rename = "headRefName")]
+    pub head_branch: String,
+    #[serde(rename = "baseRefName")]
+    pub base_branch: String,
+}
+
+/// The forge, as `gh` would find it from one directory.
+#[derive(Debug, Clone)]
+pub struct Forge {
+    dir: PathBuf,
+    /// `[HOST/]OWNER/NAME`, as given to `gh -R`.
+    pub repository: Option<String>,
+    pub timeout: Duration,
+}
+
+impl Forge {
+    pub fn at(dir: &Path) -> Self {
+        Self { dir: dir.into(), repository: None, timeout: Duration::from_mins(1) }
+    }
+
+    /// Looks a pull request up by number, URL or branch; with `None`, that of the current branch.
+    pub fn pull_request(&self, selector: Option<&str>) -> Result<PullRequest> {
+        let fields = "number,url,state,headRefOid,headRefName,baseRefName";
+        let mut view = self.gh(["pr", "view", "--json", fields])?;
+        if let Some(repository) = &self.repository {
+            view = view.arg(format!("--repo={repository}"));
+        }
+        let output = view.arg("--").args(selector).output()?;
+        if !output.succeeded() {
+            return Err(Error::failed(format!(
+                "gh said: {}",
+                redact(&text::clip(output.stderr.trim(), 300))
+            )));
+        }
+        serde_json::from_slice(&output.stdout).map_err(|error| {
+            Error::failed(format!("gh gave an answer that cannot be read: {error}"))
+        })
+    }
+
+    /// Returns `gh ARGS`, set never to prompt or to colour its output.
+    fn gh<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Result<Command> {
+        let program = process::find("gh").ok_or_else(|| Error::failed("gh is not installed"))?;
+        let gh = Command::new(program).dir(&self.dir).timeout(self.timeout).args(args);
+        let plain = gh.inherit_only(|name| !matches!(name, "GH_FORCE_TTY" | "CLICOLOR_FORCE"));
+        Ok(plain.env("GH_PROMPT_DISABLED", "1").env("GH_NO_UPDATE_NOTIFIER", "1"))
+    }
+}

@@ -1,0 +1,200 @@
+//! Finds the policy where a change cannot loosen it, and reads it.
+
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use semver::Version;
+use serde::de::DeserializeOwned;
+use toml::de::{DeTable, DeValue};
+
+use super::{Policy, Protected};
+use crate::file;
+use crate::git::{Repo, Target};
+use crate::model::{Error, Result, text};
+
+pub const POLICY_FILE: &str = ".mergeseal.toml";
+
+/// Where the policy was read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Source {
+    Branch(Target),
+    /// Only while no default branch has a policy.
+    WorkTree(PathBuf),
+    Defaults,
+}
+
+impl Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Branch(target) => write!(f, "{POLICY_FILE} on {target}"),
+            Self::WorkTree(path) => path.display().fmt(f),
+            Self::Defaults => f.write_str("the defaults"),
+        }
+    }
+}
+
+/// The outcome of looking for the policy.
+#[derive(Debug)]
+pub struct Settings {
+    pub source: Source,
+    /// Unreadable is not absent: an error here shuts the gate.
+    pub policy: Result<Policy>,
+    /// Known even when the policy is unreadable, so that its fix can be pushed to a branch.
+    pub protected: Protected,
+}
+
+impl Settings {
+    pub fn load(repo: &Repo) -> Self {
+        let defaults = repo.default_branches();
+        let (source, content) = find(repo, &defaults);
+        let text = content.and_then(|bytes| Ok(text::decode(&bytes, &source)?.to_owned()));
+        let policy = text.as_deref().map_err(Clone::clone).and_then(|text| parse(text, &source));
+        let globs = match (&policy, &text) {
+            (Ok(policy), _) => Some(policy.protected.clone()),
+            (Err(_), Ok(text)) => salvage_protected(text),
+            (Err(_), Err(_)) => None,
+        };
+        let globs = globs.unwrap_or_else(|| vec!["*".into()]);
+        let protected = Protected::new(globs, defaults.into_iter().map(|target| target.branch));
+        Self { source, policy, protected }
+    }
+}
+
+fn find(repo: &Repo, defaults: &[Target]) -> (Source, Result<Vec<u8>>) {
+    let committed = defaults.iter().find_map(|target| {
+        let content = repo.file_at(target.tip.as_ref()?, POLICY_FILE).transpose()?;
+        Some((Source::Branch(target.clone()), content))
+    });
+    let in_work_tree = |top: PathBuf| {
+        let path = top.join(POLICY_FILE);
+        let content = file::read(&path).transpose()?;
+        Some((Source::WorkTree(path), content))
+    };
+    // The main worktree comes first, as a linked one is usually the agent's own.
+    committed
+        .or_else(|| in_work_tree(repo.main_worktree()?))
+        .or_else(|| in_work_tree(repo.root().into()))
+        .unwrap_or((Source::Defaults, Ok(Vec::new())))
+}
+
+fn parse(text: &str, source: &Source) -> Result<Policy> {
+    let policy = parse_toml::<Policy>(text, source).map_err(|error| match source {
+        Source::Branch(_) => error.hint(format!(
+            "Fix {POLICY_FILE} on a branch, then ask a person to run: mergeseal overrule --reason \"fix the policy\""
+        )),
+        _ => error.hint(format!("Ask a person to fix {source}")),
+    });
+    // A newer policy may have keys that this release lacks, and then its age is the real cause.
+    let wanted = match &policy {
+        Ok(policy) => policy.min_version.clone(),
+        Err(_) => salvage(text, "min_version", |value| parse_version(value.as_str()?).ok()),
+    };
+    let ours = env!("CARGO_PKG_VERSION");
+    match wanted {
+        Some(wanted) if parse_version(ours).is_ok_and(|ours| ours < wanted) => {
+            Err(Error::usage(format!("{source} sets min_version {wanted}, and this mergeseal is {ours}"))
+                .hint("Ask a person to upgrade mergeseal: ./install.sh --binary-only, in an up-to-date checkout of it"))
+        }
+        _ => policy,
+    }
+}
+
+/// Reads TOML, naming the file, the line and the cause if it is not right.
+pub fn parse_toml<T: DeserializeOwned>(text: &str, name: impl Display) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+        let line = before.matches('\n').count() + 1;
+        Error::usage(format!("{name} is not valid at line {line}: {}", error.message()))
+    })
+}
+
+/// Reads `1.2.3`, and also `v1.2` and `1`.
+pub(super) fn parse_version(text: &str) -> Result<Version, semver::Error> {
+    let text = text.trim().trim_start_matches(['v', 'V']);
+    let padding = ".0".repeat(2_usize.saturating_sub(text.matches('.').count()));
+    format!("{text}{padding}").parse()
+}
+
+/// Returns the branches that a broken policy means to protect, or `None` if there is no telling.
+fn salvage_protected(text: &str) -> Option<Vec<String>> {
+    let settings = || {
+        text.lines().map(|line| line.trim().to_lowercase()).filter(|line| !line.starts_with('#'))
+    };
+    let mentions =
+        settings().filter(|line| line.starts_with("prot") && !line.contains("paths")).count();
+    let mut globs = Policy::default().protected;
+    match mentions {
+        0 => {}
+        1 => globs.extend(salvage(text, "protected", |value| {
+            let globs =
+                value.as_array()?.iter().map(|glob| Some(glob.get_ref().as_str()?.to_owned()));
+            globs.collect::<Option<Vec<_>>>()
+        })?),
+        _ => return None,
+    }
+    Some(globs)
+}
+
+/// Reads one key of a file that has faults elsewhere.
+fn salvage<T>(text: &str, key: &str, read: impl Fn(&DeValue) -> Option<T>) -> Option<T> {
+    let (table, faults) = DeTable::parse_recoverable(text);
+    let value = table.get_ref().get(key)?;
+    let touches = |fault: std::ops::Range<usize>| {
+        fault.start <= value.span().end && value.span().start <= fault.end
+    };
+    if faults.iter().any(|fault| fault.span().is_none_or(touches)) {
+        None
+    } else {
+        read(value.get_ref())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Severity;
+    use crate::policy::Mode;
+
+    fn read(text: &str) -> Result<Policy> {
+        parse(text, &Source::WorkTree("policy".into()))
+    }
+
+    #[test]
+    fn values_are_read_in_any_case_and_with_any_line_ending() {
+        let policy = read("mode = \"WARN\"\r\n\r\nblock_at = \"p2\"\r\n").unwrap();
+        assert_eq!((policy.mode, policy.block_at), (Mode::Warn, Severity::P2));
+    }
+
+    #[test]
+    fn a_misspelt_key_is_named_with_its_line() {
+        let error = read("\nprotcted = []").unwrap_err();
+        assert!(
+            error.message.starts_with("policy is not valid at line 2: unknown field `protcted`")
+        );
+    }
+
+    #[test]
+    fn an_old_binary_is_told_to_upgrade_and_not_about_keys_that_it_lacks() {
+        for text in ["min_version = \"v99\"", "min_version = \"99.0\"\nfuture_key = 1"] {
+            assert!(read(text).unwrap_err().message.contains("sets min_version 99.0.0"), "{text}");
+        }
+        assert!(read("min_version = \"0.1\"").is_ok());
+    }
+
+    #[test]
+    fn a_broken_policy_still_names_its_branches_unless_they_are_the_broken_part() {
+        let with = |extra: &[&str]| {
+            Some(["main", "master"].iter().chain(extra).map(ToString::to_string).collect())
+        };
+        assert_eq!(salvage_protected("mode = = 1"), with(&[]));
+        assert_eq!(salvage_protected("protected = [\"rel/*\"]\nmode = = 1"), with(&["rel/*"]));
+        for text in [
+            "protected = [\"rel/*\"",
+            "protected = \"rel\"",
+            "Protected = [\"rel\"]",
+            "protcted = []",
+        ] {
+            assert_eq!(salvage_protected(text), None, "{text}");
+        }
+    }
+}

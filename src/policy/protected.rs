@@ -1,0 +1,48 @@
+//! Which branches the gate guards.
+
+/// The policy's globs, and the remotes' default branches.
+#[derive(Debug, Clone)]
+pub struct Protected {
+    globs: Vec<String>,
+}
+
+impl Protected {
+    pub fn new(globs: Vec<String>, default_branches: impl IntoIterator<Item = String>) -> Self {
+        let mut all = Vec::new();
+        for glob in globs.into_iter().chain(default_branches) {
+            let glob = glob.trim().trim_start_matches("refs/heads/").to_owned();
+            if !all.contains(&glob) {
+                all.push(glob);
+            }
+        }
+        Self { globs: all }
+    }
+
+    pub fn globs(&self) -> &[String] {
+        &self.globs
+    }
+
+    /// As in git's own ref patterns, `*` also matches a slash.
+    pub fn contains(&self, branch: &str) -> bool {
+        // A ref cannot hold a control character, so one can stand in for the slash.
+        let flat = |name: &str| name.replace('/', "\u{1}");
+        self.globs
+            .iter()
+            .any(|glob| glob == branch || fast_glob::glob_match(flat(glob), flat(branch)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn globs_and_default_branches_are_protected_and_lookalikes_are_not() {
+        let protected = Protected::new(vec!["main".into(), "release/*".into()], ["trunk".into()]);
+        let names = ["main", "trunk", "release/1/hot", "fix/main", "main-menu", "release"];
+        assert_eq!(
+            names.map(|name| protected.contains(name)),
+            [true, true, true, false, false, false]
+        );
+    }
+}

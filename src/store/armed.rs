@@ -1,0 +1,1 @@
+//! Branches whose pull request will merge by itself.

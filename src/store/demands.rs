@@ -1,0 +1,1 @@
+//! What workflows demand of their commits.

@@ -1,0 +1,1 @@
+//! Open findings and round counts.

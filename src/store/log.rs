@@ -1,0 +1,152 @@
+//! The log of decisions and reviews. It is for people to read, and is never evidence.
+
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Lock, Store};
+use crate::file;
+use crate::model::{Oid, Result, SCHEMA_VERSION, Time, Tokens, Verdict, redact, text};
+
+/// Past this size the older half is dropped.
+const MOST_BYTES: u64 = 1 << 20;
+/// How far back to look for an earlier delivery of the same call.
+const RECENT_BYTES: u64 = 8 << 10;
+/// Deliveries without a call id count as one call if they are this close.
+const SAME_CALL_WINDOW: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Entry {
+    pub schema_version: u32,
+    pub time: Time,
+    #[serde(flatten)]
+    pub event: Logged,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Logged {
+    /// The hook judged a landing, or refused something.
+    Decision {
+        host: String,
+        /// A digest of the host's id for the call, where it gave one.
+        call: Option<String>,
+        command: String,
+        decision: Outcome,
+        reasons: Vec<String>,
+    },
+    /// A model reviewed a commit.
+    Review {
+        commit: Oid,
+        reviewer: String,
+        verdict: Verdict,
+        round: u32,
+        duration_ms: u64,
+        tokens: Option<Tokens>,
+    },
+    /// A reviewer could not run.
+    DidNotRun { commit: Oid, reviewer: String, cause: String },
+    /// A verdict was carried over by replay, saving a model call.
+    Carried { commit: Oid, from: Oid, verdict: Verdict },
+    /// A change was too trivial to need a model.
+    Triaged { commit: Oid },
+    /// A person overruled the gate, a finding or a workflow's demands.
+    Overrule { subject: String, by: String, reason: String },
+    /// A script run by `adapt` objected at an event that can only be observed.
+    Observed { command: String, message: String },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Pass,
+    Deny,
+    /// It would have been denied, but the policy's mode is `warn`.
+    Warn,
+}
+
+impl Store {
+    /// Adds to the log, without credentials. A log that cannot be written changes no answer.
+    pub fn log(&self, event: Logged) {
+        let entry =
+            Entry { schema_version: SCHEMA_VERSION, time: Time::now(), event: cleaned(event) };
+        let _ = self.append(&entry);
+    }
+
+    /// Returns the entries, oldest first, passing over any line that a crash cut short.
+    pub fn logged(&self) -> Result<Vec<Entry>> {
+        Ok(entries(&file::read(&self.log_path())?.unwrap_or_default()).collect())
+    }
+
+    fn log_path(&self) -> PathBuf {
+        self.shared.join("log.jsonl")
+    }
+
+    fn append(&self, entry: &Entry) -> Result<()> {
+        let path = self.log_path();
+        let _lock = Lock::acquire(&self.ledger.join("locks/log"))?;
+        file::make_parent(&path)?;
+        let mut log =
+            fs_err::OpenOptions::new().create(true).read(true).append(true).open(&path)?;
+        let size = log.metadata()?.len();
+        let mut recent = Vec::new();
+        log.seek(SeekFrom::Start(size.saturating_sub(RECENT_BYTES)))?;
+        log.read_to_end(&mut recent)?;
+        if entries(&recent).rev().take(8).any(|earlier| is_same_call(&earlier, entry)) {
+            return Ok(());
+        }
+        let mend = if recent.last().is_some_and(|last| *last != b'\n') { "\n" } else { "" };
+        log.write_all(format!("{mend}{}\n", serde_json::to_string(entry)?).as_bytes())?;
+        if size > MOST_BYTES { drop_older_half(&path) } else { Ok(()) }
+    }
+}
+
+fn entries(bytes: &[u8]) -> impl DoubleEndedIterator<Item = Entry> {
+    bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
+}
+
+fn drop_older_half(path: &Path) -> Result<()> {
+    let all = fs_err::read(path)?;
+    let newer = &all[all.len() / 2..];
+    file::write(path, &newer[memchr::memchr(b'\n', newer).map_or(0, |end| end + 1)..])
+}
+
+/// Hosts deliver some events twice, and Cursor raises two events for one shell call.
+fn is_same_call(earlier: &Entry, entry: &Entry) -> bool {
+    let (
+        Logged::Decision { host, call, command, decision, .. },
+        Logged::Decision {
+            host: new_host,
+            call: new_call,
+            command: new_command,
+            decision: new_decision,
+            ..
+        },
+    ) = (&earlier.event, &entry.event)
+    else {
+        return false;
+    };
+    (host, command, decision) == (new_host, new_command, new_decision)
+        && match (call, new_call) {
+            (Some(call), Some(new_call)) => call == new_call,
+            _ => earlier.time.elapsed() < SAME_CALL_WINDOW,
+        }
+}
+
+fn cleaned(mut event: Logged) -> Logged {
+    let clean = |said: &mut String| *said = text::clip(&redact(said), 400).into();
+    match &mut event {
+        Logged::Decision { command, reasons, .. } => {
+            [command].into_iter().chain(reasons).for_each(clean)
+        }
+        Logged::DidNotRun { cause: said, .. } | Logged::Overrule { reason: said, .. } => {
+            clean(said)
+        }
+        Logged::Observed { command, message } => [command, message].into_iter().for_each(clean),
+        Logged::Review { .. } | Logged::Carried { .. } | Logged::Triaged { .. } => {}
+    }
+    event
+}
