@@ -1,0 +1,1 @@
+//! Cursor's Cloud Agents API.

@@ -1,0 +1,4 @@
+//! Drives Cursor, Claude Code, Codex, Copilot and other programs as reviewers.
+
+pub mod cloud;
+pub mod transport;

@@ -1,0 +1,1 @@
+//! Cursor's three transports, behind one event type.

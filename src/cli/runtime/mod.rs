@@ -1,0 +1,14 @@
+//! Commands that drive Cursor as a runtime.
+
+use clap::Subcommand;
+
+use crate::model::{Exit, Result};
+
+#[derive(Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self) -> Result<Exit> {
+        match self {}
+    }
+}

@@ -1,0 +1,1 @@
+//! Runs a guardrail script written for Claude Code under Cursor.

@@ -1,0 +1,3 @@
+//! Which rules each event meets.
+
+pub mod adapt;

@@ -1,0 +1,31 @@
+//! mergeseal lets a coding agent land on a protected branch only what a second model has passed.
+//!
+//! The layers are described in `docs/architecture.md`.
+
+mod backend;
+mod cli;
+mod env;
+mod file;
+mod forge;
+mod gate;
+mod git;
+mod hook;
+mod install;
+mod landing;
+mod mcp;
+mod model;
+mod permissions;
+mod platform;
+mod policy;
+mod process;
+mod project;
+mod review;
+mod runtime;
+mod shell;
+mod store;
+mod team;
+mod workflow;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,1 @@
+//! Has a change reviewed: the prompt, the reply, the rounds, the panel and the carry.

@@ -1,0 +1,1 @@
+//! Jobs handed to Cursor, their records and the inbox.

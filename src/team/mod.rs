@@ -1,0 +1,1 @@
+//! Receipts shared through the remote.

@@ -1,0 +1,1 @@
+//! Multi-agent workflows: phases as data, roles, markers and queues.

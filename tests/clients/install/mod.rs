@@ -1,0 +1,1 @@
+//! Installed hooks and plugins in the real clients.

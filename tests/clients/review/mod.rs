@@ -1,0 +1,1 @@
+//! Real reviewer CLIs against a mock model.

@@ -1,0 +1,1 @@
+//! The real SDK bridge, an ACP agent and MCP clients.

@@ -1,0 +1,1 @@
+//! Workflows played by real Claude Code.

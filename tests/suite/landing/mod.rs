@@ -1,0 +1,1 @@
+//! Which commands and calls are landings.

@@ -1,0 +1,12 @@
+//! End-to-end tests of the binary, with real git and with stand-ins for the reviewers and `gh`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod gate;
+mod install;
+mod landing;
+mod review;
+mod runtime;
+mod team;
+mod workflow;

@@ -1,0 +1,1 @@
+//! Cursor as a runtime, the inbox and the MCP server.

@@ -1,0 +1,1 @@
+//! Published receipts and the gate in CI.

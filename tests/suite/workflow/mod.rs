@@ -1,0 +1,1 @@
+//! Workflows, roles, markers and queues.

@@ -1,0 +1,13 @@
+//! What both test suites are built on.
+#![allow(dead_code, unused_imports, reason = "each suite uses its own part")]
+
+mod hosts;
+mod reviewer;
+mod run;
+mod terminal;
+mod world;
+
+pub use hosts::{Answer, HOSTS, Host};
+pub use reviewer::{BLOCK, PASS, ReviewerCall};
+pub use run::{Ran, wait_until};
+pub use world::{World, fixture};

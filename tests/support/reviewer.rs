@@ -1,0 +1,67 @@
+//! Scripts the stand-in for the Cursor CLI, and reads what it was asked.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::World;
+
+pub const PASS: &str = "No problems found.\n<verdict>SHIP</verdict>";
+
+/// A reply with one blocking finding.
+pub const BLOCK: &str = r#"One problem.
+```json
+{"findings": [{"severity": "P1", "confidence": 100, "classification": "introduced",
+  "file": "src/calc.py", "line": 5, "title": "Divides by zero", "detail": "b may be 0"}]}
+```
+<verdict>NEEDS_WORK</verdict>"#;
+
+#[derive(Debug)]
+pub struct ReviewerCall {
+    pub args: Vec<String>,
+    pub dir: PathBuf,
+    /// `NAME=value` lines.
+    pub env: String,
+    pub prompt: String,
+}
+
+impl World {
+    /// Makes every model give `reply`.
+    pub fn reviewer_replies(&self, reply: &str) {
+        self.reviewer_runs(&Self::printing(reply));
+    }
+
+    /// Makes one model give `reply`, whatever the others do.
+    pub fn model_replies(&self, model: &str, reply: &str) {
+        self.write(self.home.join(format!("cursor/script.{model}")), Self::printing(reply));
+    }
+
+    /// Makes the stand-in run a `sh` script in place of answering.
+    pub fn reviewer_runs(&self, script: &str) {
+        self.write(self.home.join("cursor/script"), script);
+    }
+
+    /// Returns the `sh` that prints `reply` as the Cursor CLI's `result` event.
+    pub fn printing(reply: &str) -> String {
+        let result = json!({
+            "type": "result", "subtype": "success", "is_error": false, "result": reply,
+            "session_id": "chat-1", "usage": {"inputTokens": 900, "outputTokens": 100},
+        });
+        format!("cat <<'END'\n{result}\nEND\n")
+    }
+
+    pub fn reviewer_calls(&self) -> Vec<ReviewerCall> {
+        let calls = (100..).map(|number| self.home.join(format!("cursor/calls/{number}")));
+        let read = |call: PathBuf| {
+            let part = |name| fs::read_to_string(call.join(name)).unwrap_or_default();
+            ReviewerCall {
+                args: part("args").lines().map(Into::into).collect(),
+                dir: part("dir").trim().into(),
+                env: part("env"),
+                prompt: part("prompt"),
+            }
+        };
+        calls.take_while(|call| call.exists()).map(read).collect()
+    }
+}

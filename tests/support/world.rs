@@ -1,0 +1,174 @@
+//! A scratch home, repository and remote, with nothing inherited from the machine.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{PASS, Ran};
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+/// `origin` looks like GitHub's `acme/widgets`, but is served from a bare repository next door.
+///
+/// `origin/main` is one commit. `feature`, which is checked out, adds one and is pull request 7
+/// into `main`. `docs` adds another and is pull request 8 into `feature`.
+pub struct World {
+    pub root: PathBuf,
+    pub home: PathBuf,
+    pub repo: PathBuf,
+    pub remote: PathBuf,
+    /// First on `PATH`. It holds mergeseal and the stand-ins for `cursor-agent` and `gh`.
+    pub bin: PathBuf,
+    /// The whole environment of every command.
+    pub env: BTreeMap<String, String>,
+    _scratch: TempDir,
+}
+
+const HISTORY: &str = r"
+    git init -q --bare ../remote.git; git -C ../remote.git config receive.denyDeleteCurrent ignore
+    git init -q; git remote add origin git@github.com:acme/widgets.git
+    mkdir src; printf 'def add(a, b):\n    return a + b\n' > src/calc.py; echo '# widgets' > README.md
+    git add .; git commit -qm 'Add calc'
+    git checkout -qb feature; printf '\ndef div(a, b):\n    return a / b\n' >> src/calc.py; git commit -qam 'Add div'
+    git checkout -qb docs; echo Usage >> README.md; git commit -qam Document
+    git push -qu origin main feature docs; git remote set-head origin main; git checkout -q feature";
+
+impl World {
+    /// Returns a world with its history, and with mergeseal on `PATH` but not installed.
+    pub fn new() -> Self {
+        let world = Self::empty();
+        world.make_history();
+        world
+    }
+
+    /// Returns a world in which `repo` is an empty directory.
+    pub fn empty() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        let [home, repo, bin, tmp] = ["home", "repo", "bin", "tmp"].map(|name| root.join(name));
+        for dir in [&home, &repo, &bin, &tmp] {
+            fs::create_dir(dir).unwrap();
+        }
+        let path = format!("{}:/usr/bin:/bin", bin.display());
+        let env = [
+            ("HOME", home.to_str().unwrap()),
+            ("PATH", &path),
+            ("TMPDIR", tmp.to_str().unwrap()),
+            ("SHELL", "/bin/bash"),
+            ("LANG", "C.UTF-8"),
+            ("GIT_CONFIG_NOSYSTEM", "1"),
+        ];
+        let env = env.map(|(name, value)| (name.into(), value.into())).into();
+        let world =
+            Self { remote: root.join("remote.git"), root, home, repo, bin, env, _scratch: scratch };
+        world.link("mergeseal", env!("CARGO_BIN_EXE_mergeseal"));
+        world.link("git", which::which("git").unwrap());
+        world.link("cursor-agent", fixture("cursor-agent"));
+        world.link("gh", fixture("gh"));
+        let serve = r#"for last; do :; done; last=${last%% *}; exec git "${last#git-}" "#;
+        world.write("../ssh", format!("{serve}{}\n", world.remote.display()));
+        let identity =
+            "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n";
+        let ssh = format!(
+            "[core]\nsshCommand = sh {}/ssh\n[ssh]\nvariant = simple\n",
+            world.root.display()
+        );
+        world.write("../home/.gitconfig", format!("{identity}{ssh}[maintenance]\nauto = false\n"));
+        world.write("../home/.profile", format!("PATH={path}\n"));
+        world.write("../home/pulls", "7 feature main\n8 docs feature\n");
+        world.reviewer_replies(PASS);
+        world
+    }
+
+    pub fn make_history(&self) {
+        self.sh(HISTORY);
+    }
+
+    /// Returns `program`, set to run in the repository with this world's environment.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.env).current_dir(&self.repo);
+        command
+    }
+
+    /// Runs a bash script in the repository.
+    pub fn run(&self, script: &str) -> Ran {
+        let mut bash = self.command("bash");
+        bash.args(["--norc", "-c", script]);
+        Ran::of(bash, b"")
+    }
+
+    /// Runs a bash script whose every step must succeed, and returns its trimmed output.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        self.run(&format!("set -e\n{script}")).ok().stdout.trim().into()
+    }
+
+    /// Writes a file, given relative to the repository.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.repo.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.repo.join(path)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn read_json(&self, path: impl AsRef<Path>) -> Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    /// Commits one file, and returns the new commit.
+    pub fn commit(&self, path: &str, content: &str) -> String {
+        self.write(path, content);
+        self.sh(&format!("git add -- '{path}'; git commit -qm 'Change {path}'; git rev-parse HEAD"))
+    }
+
+    pub fn rev(&self, revision: &str) -> String {
+        self.sh(&format!("git rev-parse '{revision}'"))
+    }
+
+    /// Sets the policy in the work tree, where it counts while `origin/main` has none.
+    pub fn policy(&self, toml: &str) {
+        self.write(".mergeseal.toml", toml);
+    }
+
+    /// Puts `target` on `PATH` as `name`, in place of what was there.
+    pub fn link(&self, name: &str, target: impl AsRef<Path>) {
+        self.unlink(name);
+        symlink(target, self.bin.join(name)).unwrap();
+    }
+
+    pub fn unlink(&self, name: &str) {
+        let _ = fs::remove_file(self.bin.join(name));
+    }
+
+    /// Puts a `sh` script on `PATH` as `name`.
+    pub fn program(&self, name: &str, script: &str) {
+        self.unlink(name);
+        // A child writes it: had we opened it, another test's fork could make it "text file busy".
+        let mut write = self.command("sh");
+        write.args(["-c", r#"cat > "$0" && chmod +x "$0""#]).arg(self.bin.join(name));
+        Ran::of(write, format!("#!/bin/sh\n{script}\n").as_bytes()).ok();
+    }
+
+    /// Returns the files under `.review/receipts/` for `revision`.
+    pub fn receipt_files(&self, revision: &str) -> Vec<PathBuf> {
+        let dir = self.repo.join(".review/receipts").join(self.rev(revision));
+        let mut files: Vec<_> =
+            fs::read_dir(dir).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+        files.sort();
+        files
+    }
+}
