@@ -45,9 +45,84 @@ pub struct Finding {
     pub detail: String,
     /// Whether it keeps the gate shut. mergeseal works this out; the reviewer has no say.
     pub blocking: bool,
+    /// The requirement that it stands for, such as `R3`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requirement: Option<String>,
+    /// Set if the place that it names is not in the commit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<BadLocation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ruling: Option<Ruling>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BadLocation {
+    FileDoesNotExist,
+    LineDoesNotExist,
+}
+
+/// A second judgement of a finding.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Ruling {
+    /// It was disputed, and the reviewer stood by it.
+    Upheld {
+        reason: String,
+    },
+    /// It was disputed, and the reviewer took it back.
+    Refuted {
+        reason: String,
+    },
+    Overruled {
+        by: String,
+        reason: String,
+    },
 }
 
 impl Finding {
+    /// Returns a certain `P1` with no id and no place, which does not block yet.
+    pub fn titled(title: impl Into<String>) -> Self {
+        Self {
+            id: String::new(),
+            severity: Severity::P1,
+            confidence: 100,
+            classification: Classification::Introduced,
+            file: None,
+            line: None,
+            title: title.into(),
+            detail: String::new(),
+            blocking: false,
+            requirement: None,
+            location: None,
+            ruling: None,
+        }
+    }
+
+    /// Returns whether it was refuted or overruled, and so can block no more.
+    pub fn is_settled(&self) -> bool {
+        matches!(self.ruling, Some(Ruling::Refuted { .. } | Ruling::Overruled { .. }))
+    }
+
+    /// Returns whether both say the same of one file. Lines are left out, as edits move them.
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        let words = |title: &str| -> Vec<String> {
+            let words = title.split(|c: char| !c.is_alphanumeric());
+            words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+        };
+        self.file == other.file && words(&self.title) == words(&other.title)
+    }
+
+    /// Returns how many lines lie between the two.
+    pub fn distance(&self, other: &Self) -> u64 {
+        self.line.zip(other.line).map_or(0, |(ours, theirs)| ours.abs_diff(theirs))
+    }
+
+    /// Returns whether both are reports of one fault in one commit.
+    pub fn is_duplicate_of(&self, other: &Self) -> bool {
+        self.says_the_same(other) && self.distance(other) < 10
+    }
+
     /// Returns `file:line`, or as much of it as is known.
     pub fn place(&self) -> String {
         match (&self.file, self.line) {

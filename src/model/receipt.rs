@@ -1,11 +1,12 @@
 //! The record of one finished review.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Oid, Time};
+use super::{Finding, Oid, SCHEMA_VERSION, Time, model_identity};
 
 /// The answer of a review, mildest first, so that `max` picks the stricter.
 #[derive(
@@ -42,6 +43,17 @@ pub struct Tokens {
     pub output: u64,
 }
 
+impl std::ops::Add for Tokens {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            output: self.output.saturating_add(other.output),
+        }
+    }
+}
+
 /// One reviewer's verdict on one commit against one base. A review that did not run has none.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
@@ -57,6 +69,9 @@ pub struct Receipt {
     /// The tag that the reviewer gave, which the findings may have overridden.
     pub reviewer_verdict: Verdict,
     pub session_id: Option<String>,
+    /// How the backend was reached, if not in its usual way. A session is valid only there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transport: Option<String>,
     pub model: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effort: Option<String>,
@@ -72,16 +87,154 @@ pub struct Receipt {
     /// The commit whose review this verdict was carried over from, with no model call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub carried_from: Option<Oid>,
+    /// A digest of the spec and the files that a plan or completion review was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spec_digest: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub focus: Option<String>,
+    /// One more than the number of blocked reviews in a row that came before.
+    pub round: u32,
     pub findings: Vec<Finding>,
+    /// How many findings were left out as too unsure, by confidence.
+    pub suppressed_count: BTreeMap<String, usize>,
+    pub introduced_count: usize,
+    pub pre_existing_count: usize,
+    /// How many findings were left out for advising that a protected path be deleted.
+    pub protected_path_count: usize,
+    /// The requirements that the change does not address.
+    pub unaddressed: Vec<String>,
+    /// Generated files that the policy kept out of the diff.
+    pub omitted_files: Vec<String>,
+    /// How many model calls the diff was split over.
+    pub calls: usize,
+    /// How many tools the reviewer called, where its backend tells.
+    pub tool_calls: Option<u64>,
+    pub refused_tool_calls: Option<u64>,
     pub duration_ms: u64,
     pub tokens: Option<Tokens>,
+    #[serde(flatten)]
+    pub later: LaterPasses,
     /// The reviewer's own text.
     pub review: String,
+}
+
+/// What `validate` and `deep-pass` add to a receipt.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct LaterPasses {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validator: Option<Validator>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validator_timestamp: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict_before_validate: Option<Verdict>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub deep_passes: Vec<DeepPass>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub deep_findings_count: BTreeMap<String, usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cross_pass_promotions: Option<Vec<Promotion>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deep_timestamp: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict_before_deep: Option<Verdict>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Validator {
+    pub dispatched: usize,
+    pub dropped: usize,
+    pub kept: usize,
+    /// Why each dropped finding was dropped.
+    pub reasons: Vec<Dropped>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Dropped {
+    pub id: String,
+    pub reason: String,
+    pub file: Option<String>,
+    pub line: Option<u64>,
+}
+
+/// A second reading of a change, for one kind of fault.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum DeepPass {
+    Adversarial,
+    Security,
+    Performance,
+}
+
+impl fmt::Display for DeepPass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A rise in a finding's confidence, because a deep pass found it too.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Promotion {
+    pub id: String,
+    pub from: u8,
+    pub to: u8,
+    pub pass: DeepPass,
 }
 
 impl Receipt {
     /// The `mode` of a receipt that no model wrote, for a change too trivial to need one.
     pub const TRIAGE_MODE: &str = "triage_skip";
+
+    /// Returns an implementation receipt that blocks and says nothing, for the caller to fill in.
+    pub fn new(mode: &str, commit: Oid, tree: Oid, base: Oid, target: &str) -> Self {
+        Self {
+            schema_version: SCHEMA_VERSION,
+            kind: ReceiptKind::Implementation,
+            id: "branch".into(),
+            mode: mode.into(),
+            verdict: Verdict::NeedsWork,
+            reviewer_verdict: Verdict::NeedsWork,
+            session_id: None,
+            transport: None,
+            model: None,
+            effort: None,
+            spec: mode.into(),
+            timestamp: Time::now(),
+            commit,
+            tree,
+            base,
+            target: target.into(),
+            carried_from: None,
+            spec_digest: None,
+            focus: None,
+            round: 1,
+            findings: Vec::new(),
+            suppressed_count: BTreeMap::new(),
+            introduced_count: 0,
+            pre_existing_count: 0,
+            protected_path_count: 0,
+            unaddressed: Vec::new(),
+            omitted_files: Vec::new(),
+            calls: 0,
+            tool_calls: None,
+            refused_tool_calls: None,
+            duration_ms: 0,
+            tokens: None,
+            later: LaterPasses::default(),
+            review: String::new(),
+        }
+    }
+
+    /// Returns what the gate counts distinct models by. See [`model_identity`].
+    pub fn model_identity(&self) -> String {
+        model_identity(self.model.as_deref().unwrap_or(&self.mode))
+    }
+
+    pub fn is_triage(&self) -> bool {
+        self.mode == Self::TRIAGE_MODE
+    }
 
     pub fn passed(&self) -> bool {
         self.verdict == Verdict::Ship
