@@ -10,8 +10,11 @@ use crate::model::{Error, Result};
 /// anything that launches an agent can set it.
 pub const IN_REVIEW: &str = "MERGESEAL_IN_REVIEW";
 
+/// Set for a delegated run, to the id of its record.
+pub const IN_RUN: &str = "MERGESEAL_RUN";
+
 /// What each host sets in the shell that it gives its agent.
-const AGENT_MARKS: [&str; 7] = [
+const AGENT_MARKS: [&str; 8] = [
     "CLAUDECODE",
     "CURSOR_AGENT",
     "AI_AGENT",
@@ -19,6 +22,7 @@ const AGENT_MARKS: [&str; 7] = [
     "CODEX_SANDBOX",
     "COPILOT_CLI",
     IN_REVIEW,
+    IN_RUN,
 ];
 
 /// Returns the variable's value. Empty counts as unset.

@@ -18,7 +18,11 @@ mod imp {
 
     use rustix::process::{Pid, Signal};
 
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
     use super::Stop;
+
+    pub const STOP_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
 
     /// Returns the permissions that `mode` stands for, where the platform has such modes.
     #[expect(clippy::unnecessary_wraps, reason = "Windows has none")]
@@ -91,7 +95,11 @@ mod imp {
     use std::os::windows::process::CommandExt;
     use std::process::{Command, Stdio};
 
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
     use super::Stop;
+
+    pub const STOP_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
 
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{self, Repo, Target};
-use crate::model::{Result, SCHEMA_VERSION};
+use crate::model::{Oid, Result, SCHEMA_VERSION};
 use crate::policy::{Mode, POLICY_FILE, Policy, Protected, Settings, Source};
-use crate::store::Store;
+use crate::store::{Evidence, Store};
 use crate::{env, file};
 
 /// The setting that `install --project` leaves in git's config.
@@ -51,6 +51,11 @@ impl Project {
 
     pub fn protected(&self) -> &Protected {
         &self.settings().protected
+    }
+
+    /// Returns all that counts as evidence about `commit` on this machine.
+    pub fn evidence(&self, commit: &Oid) -> Result<Evidence> {
+        self.store.evidence(commit)
     }
 
     pub fn only_warns(&self) -> bool {

@@ -108,6 +108,11 @@ impl Repo {
         entry.map(|(_, value)| value.as_str())
     }
 
+    /// Returns who is at the keyboard, as git knows them.
+    pub fn user(&self) -> String {
+        self.config("user.email").or(self.config("user.name")).unwrap_or("unknown").into()
+    }
+
     /// Returns the checked-out branch, even one with no commit yet; `None` if HEAD is detached.
     pub fn head_branch(&self) -> Option<String> {
         self.symbolic_ref("HEAD")?.strip_prefix("refs/heads/").map(str::to_owned)

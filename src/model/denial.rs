@@ -55,6 +55,11 @@ impl Denial {
         reasons.into_iter().map(|reason| Self::new(subject, reason)).reduce(Self::and)
     }
 
+    #[must_use]
+    pub fn about(self, subject: String) -> Self {
+        Self { subject, ..self }
+    }
+
     /// Adds the reasons of `other` that are new.
     #[must_use]
     pub fn and(mut self, other: Self) -> Self {
@@ -78,6 +83,11 @@ impl Denial {
     /// Words the refusal for `mode = "warn"`, where the call goes ahead.
     pub fn as_warning(&self) -> String {
         self.under(&format!("mergeseal would refuse {}, but is in warn mode.", self.subject))
+    }
+
+    /// Words the refusal for git's `pre-push` hook, where the command has already begun.
+    pub fn without_pushing(&self) -> String {
+        self.under(&format!("mergeseal refused {}. Nothing was pushed.", self.subject))
     }
 
     fn under(&self, headline: &str) -> String {

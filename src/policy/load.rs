@@ -41,6 +41,8 @@ pub struct Settings {
     pub policy: Result<Policy>,
     /// Known even when the policy is unreadable, so that its fix can be pushed to a branch.
     pub protected: Protected,
+    /// Known likewise, so that a typo neither stops people nor frees them.
+    pub gates_people: bool,
 }
 
 impl Settings {
@@ -56,7 +58,13 @@ impl Settings {
         };
         let globs = globs.unwrap_or_else(|| vec!["*".into()]);
         let protected = Protected::new(globs, defaults.into_iter().map(|target| target.branch));
-        Self { source, policy, protected }
+        let gates_people = match (&policy, &text) {
+            (Ok(policy), _) => policy.gate_people,
+            (Err(_), text) => text.as_ref().is_ok_and(|text| {
+                salvage(text, "gate_people", |value| value.as_bool()) == Some(true)
+            }),
+        };
+        Self { source, policy, protected, gates_people }
     }
 }
 

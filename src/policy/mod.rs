@@ -22,6 +22,7 @@ use crate::model::{ReviewerSpec, Severity};
 /// `.mergeseal.toml`. A misspelt key is an error, since ignoring it would loosen the gate unseen.
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a key of the file")]
 pub struct Policy {
     /// The oldest mergeseal that may judge this repository.
     #[serde(deserialize_with = "version")]

@@ -3,15 +3,14 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
-
 use crate::model::Result;
+use crate::platform;
 
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// From now on, SIGINT and SIGTERM are reported by [`take`] and no longer end this process.
+/// From now on, a signal to stop is reported by [`take`] and no longer ends this process.
 pub fn catch() -> Result<()> {
-    for signal in [SIGINT, SIGTERM] {
+    for signal in platform::STOP_SIGNALS {
         // A second signal before the first was noticed ends us at once.
         signal_hook::flag::register_conditional_default(signal, Arc::clone(&REQUESTED))?;
         signal_hook::flag::register(signal, Arc::clone(&REQUESTED))?;

@@ -58,11 +58,14 @@ impl World {
             fs::create_dir(dir).unwrap();
         }
         let path = format!("{}:/usr/bin:/bin", bin.display());
+        let no_bus = format!("unix:path={}/no-bus", root.display());
         let env = [
             ("HOME", home.to_str().unwrap()),
             ("PATH", &path),
             ("TMPDIR", tmp.to_str().unwrap()),
             ("SHELL", "/bin/bash"),
+            // Keeps every test away from the machine's keychain.
+            ("DBUS_SESSION_BUS_ADDRESS", &no_bus),
             ("LANG", "C.UTF-8"),
             ("GIT_CONFIG_NOSYSTEM", "1"),
         ];
