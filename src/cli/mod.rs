@@ -44,6 +44,10 @@ enum Command {
 pub fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1);
     let outcome = match args.next().as_ref().and_then(|first| first.to_str()) {
+        // Not through clap: a usage error exits 2, which a host takes for a denial of every call.
+        Some("hook") if !std::env::args_os().any(|arg| arg == "--help" || arg == "-h") => {
+            Ok(gate::hook::run(args))
+        }
         Some(process::RELAY_ARGUMENT) => process::relay(args).map(|()| Exit::Done),
         _ => run(Cli::parse().command),
     };

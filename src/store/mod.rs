@@ -8,6 +8,7 @@ pub mod log;
 pub mod markers;
 pub mod receipts;
 mod seal;
+pub mod stats;
 pub mod test_runs;
 
 use std::path::{Path, PathBuf};

@@ -1,0 +1,19 @@
+//! `mergeseal hook`
+
+use std::ffi::OsString;
+
+use crate::cli::ui;
+use crate::hook;
+use crate::model::Exit;
+
+/// Always exits 0, since the hosts give other codes meanings of their own.
+pub fn run(mut stray_args: impl Iterator<Item = OsString>) -> Exit {
+    if let Some(arg) = stray_args.next() {
+        ui::note(format_args!(
+            "Warning: mergeseal hook takes no arguments; ignoring {}",
+            arg.display()
+        ));
+    }
+    ui::raw(format!("{}\n", hook::answer(std::io::stdin())));
+    Exit::Done
+}

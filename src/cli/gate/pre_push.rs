@@ -1,0 +1,42 @@
+//! `mergeseal pre-push`: the same gate, asked with the true commits, for pushes that no reader sees.
+
+use std::rc::Rc;
+
+use crate::cli::ui;
+use crate::hook::{Reply, Ruling};
+use crate::model::{Exit, Result};
+use crate::project::Project;
+use crate::{env, landing};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The remote's name, or its URL if it has none
+    remote: String,
+    /// The remote's URL
+    url: Option<String>,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let updates = std::io::read_to_string(std::io::stdin())?;
+    let is_agent = env::agent_mark().is_some();
+    // Git names the repository this way when it was not found from the directory.
+    let project = match env::path("GIT_DIR").map_or_else(Project::here, |dir| Project::open(&dir)) {
+        Err(_) if !is_agent => return Ok(Exit::Done),
+        project => Rc::new(project?),
+    };
+    if !is_agent && !project.settings().gates_people {
+        return Ok(Exit::Done);
+    }
+    let ruling =
+        Ruling::on_reading("git push", landing::read_pre_push(&project, &args.remote, &updates));
+    ruling.record("git", None);
+    match ruling.reply() {
+        Reply::Deny(denial) => {
+            ui::note(denial.without_pushing());
+            return Ok(Exit::Blocked);
+        }
+        Reply::Warn(denial) => ui::note(denial.as_warning()),
+        Reply::NoOpinion | Reply::FollowUp(_) | Reply::Context(_) => {}
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,111 @@
+//! Cursor's events and answers.
+
+use serde_json::{Value, json};
+
+use super::{native_path, path, text, tool};
+use crate::hook::{Caller, Event, Host, Kind, Reply, Subagent, Tool};
+use crate::model::text::clip;
+use crate::project::Workspace;
+
+/// Cursor drops a longer `additional_context` whole.
+const MOST_CONTEXT: usize = 9_000;
+
+pub fn event(name: String, payload: &Value) -> Event {
+    let input = &payload["tool_input"];
+    let tool_name = text(payload, &["tool_name"]).unwrap_or_default();
+    let kind = match name.as_str() {
+        "preToolUse" => Kind::BeforeTool(tool::read(&tool_name, input)),
+        "beforeShellExecution" => Kind::BeforeTool(tool::read("Shell", payload)),
+        "beforeMCPExecution" => Kind::BeforeTool(tool::mcp(&tool_name, input)),
+        "beforeReadFile" => Kind::BeforeTool(Tool::Read(path(payload, &["file_path"]))),
+        "postToolUse" | "postToolUseFailure" => {
+            Kind::AfterTool { tool: tool::read(&tool_name, input), failed: name != "postToolUse" }
+        }
+        "subagentStart" => Kind::SubagentStart(subagent(payload)),
+        "subagentStop" => Kind::SubagentStop(subagent(payload)),
+        "stop" => Kind::Stop {
+            completed: completed(payload),
+            follow_ups: payload["loop_count"].as_u64().unwrap_or(0),
+        },
+        "sessionStart" => Kind::SessionStart,
+        "beforeSubmitPrompt" => Kind::PromptSubmit,
+        "preCompact" => Kind::PreCompact,
+        _ => Kind::Other,
+    };
+    let roots = payload["workspace_roots"].as_array().into_iter().flatten();
+    let roots: Vec<_> =
+        roots.filter_map(Value::as_str).filter(|root| !root.is_empty()).map(native_path).collect();
+    let own_dir = path(input, &["cwd", "working_directory"]).filter(|_| tool_name == "Shell");
+    let cwd = own_dir.or_else(|| path(payload, &["cwd"]));
+    let cwd = cwd.map(|cwd| roots.first().map_or_else(|| cwd.clone(), |root| root.join(&cwd)));
+    Event {
+        host: Host::Cursor,
+        kind,
+        // With no folder open, the directory of the call is all the workspace there is.
+        workspace: Workspace {
+            roots: if roots.is_empty() { cwd.iter().cloned().collect() } else { roots },
+        },
+        cwd,
+        caller: Caller {
+            session: text(payload, &["conversation_id", "session_id"]),
+            model: text(payload, &["model"]),
+            transcript: path(payload, &["transcript_path"]),
+            parent_call_id: text(payload, &["parent_tool_call_id"]),
+            ..Caller::default()
+        },
+        call_id: text(payload, &["tool_use_id", "tool_call_id"]),
+        name,
+    }
+}
+
+fn subagent(payload: &Value) -> Subagent {
+    Subagent {
+        id: text(payload, &["subagent_id", "tool_call_id"]),
+        agent_type: text(payload, &["subagent_type"]),
+        model: text(payload, &["subagent_model"]),
+        task: text(payload, &["task"]),
+        conversation: text(payload, &["child_conversation_id"]),
+        report: text(payload, &["summary"]),
+        completed: completed(payload),
+    }
+}
+
+fn completed(payload: &Value) -> bool {
+    text(payload, &["status"]).is_none_or(|status| status == "completed")
+}
+
+pub fn answer(name: &str, reply: &Reply) -> Value {
+    let asks_permission = matches!(
+        name,
+        "preToolUse"
+            | "beforeShellExecution"
+            | "beforeMCPExecution"
+            | "beforeReadFile"
+            | "beforeTabFileRead"
+            | "subagentStart"
+    );
+    // Cursor's `allow` skips no prompt, and is the neutral answer that is known to work.
+    let mut answer = if asks_permission { json!({"permission": "allow"}) } else { json!({}) };
+    match reply {
+        // The model is shown one or the other, depending on the version.
+        Reply::Deny(denial) if asks_permission => {
+            let why = denial.to_string();
+            answer = json!({"permission": "deny", "user_message": why, "agent_message": why});
+        }
+        Reply::Warn(denial) if asks_permission => {
+            let warning = clip(&denial.as_warning(), MOST_CONTEXT).into_owned();
+            for key in ["user_message", "agent_message", "additional_context"] {
+                answer[key] = warning.clone().into();
+            }
+        }
+        Reply::FollowUp(message) if matches!(name, "stop" | "subagentStop") => {
+            answer["followup_message"] = message.clone().into();
+        }
+        Reply::Context(context) => {
+            let key = if name == "preCompact" { "user_message" } else { "additional_context" };
+            answer[key] = clip(context, MOST_CONTEXT).into();
+        }
+        Reply::NoOpinion | Reply::Deny(_) | Reply::Warn(_) | Reply::FollowUp(_) => {}
+    }
+    answer
+}

@@ -1,0 +1,144 @@
+//! One event and one reply, whichever host is calling.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::landing::Dialect;
+use crate::model::Denial;
+use crate::permissions::FileEdit;
+use crate::project::Workspace;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Host {
+    Claude,
+    Cursor,
+    Codex,
+    Copilot,
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Claude => "claude",
+            Self::Cursor => "cursor",
+            Self::Codex => "codex",
+            Self::Copilot => "copilot",
+        })
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Event {
+    pub host: Host,
+    /// The host's own name for the event.
+    pub name: String,
+    pub kind: Kind,
+    /// The directory of the call, where the host gave one.
+    pub cwd: Option<PathBuf>,
+    pub workspace: Workspace,
+    pub caller: Caller,
+    /// The host's id for the tool call. Ids are opaque, and may hold a line break.
+    pub call_id: Option<String>,
+}
+
+impl Event {
+    /// Returns the directory that the event is most likely about.
+    pub fn dir(&self) -> Option<&Path> {
+        self.cwd.as_deref().or(self.workspace.roots.first().map(PathBuf::as_path))
+    }
+}
+
+/// What the host says about the agent that raised the event.
+#[derive(Debug, Clone, Default)]
+pub struct Caller {
+    /// Claude's session, which subagents share; Cursor's conversation, which they do not.
+    pub session: Option<String>,
+    /// Claude only: set inside a subagent.
+    pub agent_id: Option<String>,
+    /// Claude only: also set for a main thread started with `--agent`.
+    pub agent_type: Option<String>,
+    pub model: Option<String>,
+    pub transcript: Option<PathBuf>,
+    /// Cursor only, and rare: the call that spawned this agent.
+    pub parent_call_id: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Kind {
+    BeforeTool(Tool),
+    AfterTool {
+        tool: Tool,
+        failed: bool,
+    },
+    SubagentStart(Subagent),
+    SubagentStop(Subagent),
+    Stop {
+        /// False if the user aborted the turn or it failed.
+        completed: bool,
+        /// How often a hook has continued this turn. Claude says only whether one has.
+        follow_ups: u64,
+    },
+    SessionStart,
+    PromptSubmit,
+    PreCompact,
+    /// A settings file has changed on disk, and can still be kept from taking effect.
+    ConfigChange(PathBuf),
+    Other,
+}
+
+#[derive(Debug, Clone)]
+pub enum Tool {
+    Shell {
+        command: String,
+        dialect: Dialect,
+    },
+    Edit(Vec<FileEdit>),
+    /// A read or a search of a file or directory, where one is named.
+    Read(Option<PathBuf>),
+    /// The name has no server prefix.
+    Mcp {
+        name: String,
+        input: Value,
+    },
+    Spawn(Spawn),
+    Other(String),
+}
+
+/// A request to start a subagent.
+#[derive(Debug, Clone, Default)]
+pub struct Spawn {
+    pub agent_type: Option<String>,
+    pub prompt: String,
+    pub model: Option<String>,
+    pub readonly: bool,
+    pub background: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Subagent {
+    pub id: Option<String>,
+    pub agent_type: Option<String>,
+    pub model: Option<String>,
+    /// Cursor only: what it was asked.
+    pub task: Option<String>,
+    /// Cursor only, and only at its stop: the subagent's own conversation.
+    pub conversation: Option<String>,
+    /// Its last message.
+    pub report: Option<String>,
+    /// False if it was aborted or failed.
+    pub completed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Reply {
+    NoOpinion,
+    Deny(Denial),
+    /// Lets the call through, and tells the agent and the user what would have been refused.
+    Warn(Denial),
+    /// Continues a turn that was about to end.
+    FollowUp(String),
+    /// Adds to what the agent knows, where the host has a channel for that.
+    Context(String),
+}

@@ -1,0 +1,197 @@
+//! Makes sure of an answer, whatever goes wrong: landings fail closed, and all else fails open.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::payload::{self, Received};
+use super::{Event, Host, Kind, Reply, Tool, adapter};
+use crate::landing;
+use crate::model::{Denial, Reason, text};
+
+/// The parser recurses, and an overflow cannot be caught. Only pages that are used cost anything.
+const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Deadlines {
+    pub payload: Duration,
+    pub answer: Duration,
+}
+
+enum Progress {
+    Unreadable { cause: String, rest_could_land: bool },
+    Read(Arc<Event>),
+    Decided(Reply),
+}
+
+/// Reads one event from `stream`, and returns the answer of `rules` in its host's form.
+pub fn answer(
+    stream: impl Read + Send + 'static,
+    deadlines: Deadlines,
+    rules: fn(&Event) -> Reply,
+) -> Value {
+    let start = Instant::now();
+    let received = Arc::new(Received::default());
+    let (report, progress) = mpsc::channel();
+    let recorder = Arc::clone(&received);
+    // If the thread cannot start, or panics, the channel closes and that is seen below.
+    let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let mut stream = stream;
+        match payload::read(&mut stream, &recorder) {
+            Ok(payload) => {
+                let event = Arc::new(adapter::event(&payload));
+                report.send(Progress::Read(Arc::clone(&event)))?;
+                report.send(Progress::Decided(rules(&event)))
+            }
+            Err(cause) => report
+                .send(Progress::Unreadable { cause, rest_could_land: rest_could_land(stream) }),
+        }
+    });
+    let event = match progress.recv_timeout(deadlines.payload) {
+        Ok(Progress::Read(event)) => event,
+        Ok(Progress::Unreadable { cause, rest_could_land }) => {
+            return unread(&received.text(), &cause, rest_could_land);
+        }
+        Ok(Progress::Decided(_)) | Err(_) => {
+            return unread(&received.text(), "it never ended", false);
+        }
+    };
+    let reply = match progress.recv_timeout(deadlines.answer.saturating_sub(start.elapsed())) {
+        Ok(Progress::Decided(reply)) => reply,
+        Err(RecvTimeoutError::Timeout) => undecided(
+            &event,
+            &format!("could not be judged in {}", text::duration(deadlines.answer)),
+        ),
+        Ok(_) | Err(RecvTimeoutError::Disconnected) => {
+            undecided(&event, "hit a fault in mergeseal")
+        }
+    };
+    adapter::answer(event.host, &event.name, &reply)
+}
+
+fn undecided(event: &Event, trouble: &str) -> Reply {
+    let could_land = match &event.kind {
+        Kind::BeforeTool(Tool::Shell { command, .. }) => landing::could_land(command),
+        Kind::BeforeTool(Tool::Mcp { name, .. }) => tool_could_land(name),
+        _ => false,
+    };
+    if could_land {
+        refusal(&format!("It could be a push or a merge, and {trouble}."))
+    } else {
+        Reply::NoOpinion
+    }
+}
+
+fn tool_could_land(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["merge", "push"].iter().any(|word| name.contains(word))
+}
+
+/// Answers a payload that could not be parsed, from what can be seen in its text.
+fn unread(raw: &str, cause: &str, rest_could_land: bool) -> Value {
+    let name = string_after(raw, "\"hook_event_name\"");
+    let could_land = rest_could_land
+        || raw_could_land(raw)
+        || string_after(raw, "\"tool_name\"").is_some_and(tool_could_land);
+    let reply = if could_land {
+        refusal(&format!(
+            "It could be a push or a merge, and the host's payload cannot be parsed: {cause}."
+        ))
+    } else {
+        Reply::NoOpinion
+    };
+    match name {
+        Some(name) if name.starts_with(char::is_lowercase) => {
+            adapter::answer(Host::Cursor, name, &reply)
+        }
+        Some(name) => adapter::answer(Host::Claude, name, &reply),
+        None if !could_land && !raw.contains("\"cursor_version\"") => {
+            adapter::answer(Host::Claude, "", &reply)
+        }
+        // Each host ignores the other's keys.
+        None => {
+            let mut answer = adapter::answer(Host::Cursor, "preToolUse", &reply);
+            if let Some(denial) =
+                adapter::answer(Host::Claude, "PreToolUse", &reply).get("hookSpecificOutput")
+            {
+                answer["hookSpecificOutput"] = denial.clone();
+            }
+            answer
+        }
+    }
+}
+
+fn refusal(why: &str) -> Reply {
+    let next = "run the push or merge as a short command of its own; if that fails too, run mergeseal doctor";
+    Reply::Deny(Denial::new("this call", Reason::new(why, next)))
+}
+
+fn string_after<'a>(raw: &'a str, key: &str) -> Option<&'a str> {
+    let value =
+        raw.split_once(key)?.1.trim_start().strip_prefix(':')?.trim_start().strip_prefix('"')?;
+    Some(value.split_once('"')?.0)
+}
+
+fn raw_could_land(json: &str) -> bool {
+    landing::could_land(&json.replace("\\n", "\n").replace("\\t", " ").replace("\\\"", "\""))
+}
+
+/// Searches what lies past the size limit, a piece at a time, without keeping it.
+fn rest_could_land(mut stream: impl Read) -> bool {
+    const PIECE: u64 = 1 << 20;
+    const OVERLAP: usize = 4 << 10;
+    let mut piece = Vec::new();
+    while stream.by_ref().take(PIECE).read_to_end(&mut piece).is_ok_and(|length| length > 0) {
+        if raw_could_land(&String::from_utf8_lossy(&piece)) {
+            return true;
+        }
+        piece.drain(..piece.len().saturating_sub(OVERLAP));
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+
+    use serde_json::json;
+
+    use super::*;
+
+    const PATIENT: Deadlines =
+        Deadlines { payload: Duration::from_mins(1), answer: Duration::from_mins(1) };
+
+    fn shell(command: &str) -> Cursor<String> {
+        Cursor::new(
+            json!({"hook_event_name": "beforeShellExecution", "command": command}).to_string(),
+        )
+    }
+
+    #[test]
+    fn a_panic_denies_a_landing_and_nothing_else() {
+        let ask = |command| answer(shell(command), PATIENT, |_| panic!("on purpose"));
+        assert_eq!(ask("git push origin main")["permission"], "deny");
+        assert_eq!(ask("ls"), json!({"permission": "allow"}));
+    }
+
+    #[test]
+    fn a_hang_denies_a_landing_and_nothing_else() {
+        let hang = |_: &Event| loop {
+            std::thread::park();
+        };
+        let ask =
+            |command| answer(shell(command), Deadlines { answer: Duration::ZERO, ..PATIENT }, hang);
+        assert_eq!(ask("gh pr merge 7")["permission"], "deny");
+        assert_eq!(ask("ls"), json!({"permission": "allow"}));
+    }
+
+    #[test]
+    fn text_from_no_known_host_is_denied_in_both_forms() {
+        let answer = answer(Cursor::new("git push origin main"), PATIENT, |_| Reply::NoOpinion);
+        assert_eq!(answer["permission"], "deny");
+        assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny");
+    }
+}

@@ -1,0 +1,178 @@
+//! Puts one call before the gate and the permissions. Nothing is changed until it is recorded.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::{Event, Kind, Reply, Tool, workflow};
+use crate::env;
+use crate::gate::{self, Judgement};
+use crate::landing::{self, Effect, Landing, Reading};
+use crate::model::{Denial, Reason, Role, text};
+use crate::permissions::{self, Action};
+use crate::project::Project;
+use crate::store::log::{Logged, Outcome};
+
+/// What was found in one call, and what stands against it.
+#[derive(Default)]
+pub struct Ruling {
+    /// The call in short, for messages and the log.
+    call: String,
+    pub readings: Vec<Reading>,
+    pub judged: Vec<Judged>,
+}
+
+/// One landing, or one thing that the caller may not do.
+pub struct Judged {
+    pub spelling: String,
+    project: Option<Rc<Project>>,
+    pub judgement: Judgement,
+}
+
+impl Ruling {
+    pub fn on(event: &Event) -> Self {
+        let mut ruling = Self::default();
+        match &event.kind {
+            Kind::BeforeTool(tool) => ruling.weigh(event, tool),
+            Kind::ConfigChange(path) => {
+                ruling.call = format!("the change to {}", path.display());
+                ruling.object(event, permissions::check_changed_settings(path));
+            }
+            _ => {}
+        }
+        ruling
+    }
+
+    /// Judges landings that were found some other way than in an event.
+    pub fn on_reading(call: &str, reading: Reading) -> Self {
+        let mut ruling = Self { call: call.into(), ..Self::default() };
+        ruling.add(reading);
+        ruling
+    }
+
+    fn weigh(&mut self, event: &Event, tool: &Tool) {
+        for dir in possible_dirs(event) {
+            match tool {
+                Tool::Shell { command, dialect } => {
+                    self.add(landing::read_shell(command, *dialect, dir, &event.workspace))
+                }
+                Tool::Mcp { name, input } => {
+                    self.add(landing::read_mcp(name, input, dir, &event.workspace))
+                }
+                Tool::Edit(_) | Tool::Read(_) | Tool::Spawn(_) | Tool::Other(_) => {}
+            }
+        }
+        let action = match tool {
+            Tool::Shell { command, .. } => Action::Run { text: command, readings: &self.readings },
+            Tool::Edit(edits) => Action::Edit(edits),
+            Tool::Read(path) => Action::Read(path.as_deref()),
+            Tool::Mcp { name, input } => Action::CallMcp { name, input },
+            Tool::Spawn(_) => Action::Spawn,
+            Tool::Other(name) => Action::UseTool(name),
+        };
+        let role = if env::in_review() { Some(Role::Reviewer) } else { workflow::role(event) };
+        let objections = permissions::check(&action, role, event.dir());
+        self.call = action.to_string();
+        self.object(event, objections);
+    }
+
+    fn add(&mut self, reading: Reading) {
+        self.judged.extend(reading.landings.iter().map(judge));
+        self.readings.push(reading);
+    }
+
+    /// Adds reasons against the call that are not about a landing.
+    pub(super) fn object(&mut self, event: &Event, reasons: impl IntoIterator<Item = Reason>) {
+        let subject = text::clip(&self.call, 100);
+        let subject =
+            if self.readings.is_empty() { subject.into() } else { format!("`{subject}`") };
+        if let Some(denial) = Denial::of(&subject, reasons) {
+            let project = event.dir().and_then(|dir| Project::find(dir).ok().flatten());
+            let project = project.filter(|project| event.workspace.covers(project)).map(Rc::new);
+            self.judged.push(Judged {
+                spelling: self.call.clone(),
+                project,
+                judgement: Judgement::Shut(denial),
+            });
+        }
+    }
+
+    pub fn reply(&self) -> Reply {
+        let denials = |outcome| {
+            let judged = self.judged.iter().filter(move |judged| judged.outcome() == outcome);
+            judged.filter_map(Judged::denial).cloned().reduce(Denial::and)
+        };
+        let warning = || denials(Outcome::Warn).map(Reply::Warn);
+        denials(Outcome::Deny).map(Reply::Deny).or_else(warning).unwrap_or(Reply::NoOpinion)
+    }
+
+    /// Logs the decision, and notes what follows from letting the call through.
+    pub fn record(&self, host: &str, call_id: Option<&str>) {
+        let (decision, reasons) = match self.reply() {
+            Reply::Deny(denial) => (Outcome::Deny, denial.reasons().to_vec()),
+            Reply::Warn(denial) => (Outcome::Warn, denial.reasons().to_vec()),
+            _ => (Outcome::Pass, Vec::new()),
+        };
+        if decision != Outcome::Deny {
+            self.readings.iter().for_each(Reading::let_through);
+        }
+        let deciding = self.judged.iter().filter(|judged| judged.outcome() == decision);
+        if let Some((judged, project)) =
+            deciding.filter_map(|judged| Some((judged, judged.project.as_ref()?))).next()
+        {
+            project.store.log(Logged::Decision {
+                host: host.into(),
+                call: call_id.map(text::digest),
+                command: judged.spelling.clone(),
+                decision,
+                reasons: match &judged.judgement {
+                    Judgement::Open(grounds) => vec![grounds.to_string()],
+                    Judgement::Shut(_) => reasons.into_iter().map(|reason| reason.why).collect(),
+                },
+            });
+        }
+    }
+}
+
+impl Judged {
+    fn denial(&self) -> Option<&Denial> {
+        match &self.judgement {
+            Judgement::Open(_) => None,
+            Judgement::Shut(denial) => Some(denial),
+        }
+    }
+
+    fn outcome(&self) -> Outcome {
+        match self.denial() {
+            None => Outcome::Pass,
+            Some(_) if self.project.as_ref().is_some_and(|project| project.only_warns()) => {
+                Outcome::Warn
+            }
+            Some(_) => Outcome::Deny,
+        }
+    }
+}
+
+fn judge(landing: &Landing) -> Judged {
+    let subject = format!("`{}`", text::clip(&crate::model::redact(&landing.spelling), 160));
+    let (project, judgement) = match &landing.effect {
+        Effect::Known { project, target, update } => (
+            Some(project),
+            match gate::judge(project, target, update) {
+                Judgement::Shut(denial) => Judgement::Shut(denial.about(subject)),
+                open @ Judgement::Open(_) => open,
+            },
+        ),
+        Effect::Unknown { project, reason } => {
+            (project.as_ref(), Judgement::Shut(Denial::new(subject, reason.clone())))
+        }
+    };
+    Judged { spelling: landing.spelling.clone(), project: project.cloned(), judgement }
+}
+
+/// Cursor often leaves the directory out. With several roots the call could then start in any.
+fn possible_dirs(event: &Event) -> Vec<Option<&Path>> {
+    match (&event.cwd, event.workspace.roots.as_slice()) {
+        (None, roots @ [_, _, ..]) => roots.iter().map(|root| Some(root.as_path())).collect(),
+        _ => vec![event.dir()],
+    }
+}
