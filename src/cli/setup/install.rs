@@ -1,0 +1,139 @@
+//! `mergeseal install`.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Where;
+use super::report::{self, Change};
+use crate::cli::ui::{self, Format};
+use crate::file;
+use crate::install::{Check, HOOK_COMMAND, Host, Launcher, Part, Place, Plan, Rehearsal, Request};
+use crate::model::{Exit, Result};
+use crate::project::Scope;
+
+/// Register the hook with your coding agents
+///
+/// With --project, the entries go into the repository, for the whole team to commit. Without it
+/// they go into your own settings, and gate each repository that has a .mergeseal.toml.
+/// Other tools' entries are kept, and running it again changes nothing.
+#[derive(clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub struct Args {
+    #[command(flatten)]
+    at: Where,
+    /// Install for these hosts [default: cursor, claude]
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    host: Vec<Host>,
+    /// Leave out the workflows' skills, agents and rule
+    #[arg(long)]
+    gate_only: bool,
+    /// Also register mergeseal's MCP server
+    #[arg(long)]
+    mcp: bool,
+    /// Write the workflow for a required check; without --project, write only that
+    #[arg(long, value_name = "FORGE", conflicts_with_all = ["target", "everywhere"])]
+    ci: Option<Ci>,
+    /// Gate every repository that an agent works in, opted in or not
+    #[arg(long, conflicts_with = "project")]
+    everywhere: bool,
+    /// Show the changes as a diff, and make none
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Ci {
+    Github,
+}
+
+#[derive(Serialize)]
+struct Report {
+    ok: bool,
+    dry_run: bool,
+    changes: Vec<Change>,
+    checks: Vec<Check>,
+    /// What the hook answered to a trial merge.
+    refusal: Option<String>,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let only_ci = args.ci.is_some() && args.at.project.is_none();
+    let place = if only_ci { Place::of_project(Path::new("."))? } else { args.at.place()? };
+    let request = request(args, &place, only_ci)?;
+    let lock = (!args.dry_run).then(|| Plan::lock(&place)).transpose()?;
+    let mut plan = Plan::install(&place, &request)?;
+    if lock.is_some() {
+        plan.apply()?;
+    }
+    drop(lock);
+
+    let changes = report::changes(&place, &plan, args.dry_run);
+    let mut checks = plan.notes;
+    let rehearses = !args.dry_run && !only_ci;
+    let refusal = if rehearses { rehearse(&mut checks) } else { None };
+    let ok = !rehearses || refusal.is_some();
+    let report = Report { ok, dry_run: args.dry_run, changes, checks, refusal };
+    if args.format.json {
+        ui::json(&report);
+    } else {
+        print(&report);
+    }
+    Ok(if ok { Exit::Done } else { Exit::Blocked })
+}
+
+fn request(args: &Args, place: &Place, only_ci: bool) -> Result<Request> {
+    let hosts = match place.sole_host() {
+        _ if !args.host.is_empty() => args.host.clone(),
+        Some(host) => vec![host],
+        None => Host::DEFAULT.into(),
+    };
+    let parts = [
+        (Part::Gate, !only_ci),
+        (Part::Workflows, !only_ci && !args.gate_only),
+        (Part::Mcp, args.mcp),
+        (Part::GithubCi, args.ci.is_some()),
+    ];
+    let parts = parts.into_iter().filter_map(|(part, wanted)| wanted.then_some(part)).collect();
+    // An upgrade must not narrow the gate.
+    let earlier = file::read_json::<Scope>(&Scope::path()?).ok().flatten();
+    let everywhere = args.everywhere || earlier.is_some_and(|scope| scope.everywhere);
+    Ok(Request { hosts, parts, everywhere })
+}
+
+/// Returns the hook's refusal of a trial merge. What stood in the way is added to `checks`.
+fn rehearse(checks: &mut Vec<Check>) -> Option<String> {
+    let failed = |error| checks.push(Check::of_error("trial merge", error));
+    let rehearsal = Rehearsal::new().map_err(failed).ok()?;
+    for launcher in [Launcher::LoginShell, Launcher::Path] {
+        match rehearsal.ask(launcher) {
+            Ok(Some(refusal)) => return Some(refusal),
+            Ok(None) => {
+                let passed = format!("`{HOOK_COMMAND}` let an unreviewed commit through");
+                checks.push(Check::fail("trial merge", passed, "mergeseal doctor"));
+                return None;
+            }
+            Err(error) => checks.push(Rehearsal::unreachable(launcher, &error)),
+        }
+    }
+    None
+}
+
+fn print(report: &Report) {
+    report::print_changes(&report.changes);
+    if report.changes.is_empty() {
+        ui::say("Already installed: nothing to change.");
+    }
+    report.checks.iter().for_each(report::print_check);
+    if report.dry_run {
+        ui::say("This was a dry run: nothing was written.");
+    }
+    if let Some(refusal) = &report.refusal {
+        ui::say(format_args!(
+            "\nThe gate is on. A trial merge in a scratch repository, sent through `{HOOK_COMMAND}`, got this:\n"
+        ));
+        refusal.lines().for_each(|line| ui::say(format_args!("    {line}")));
+    }
+}

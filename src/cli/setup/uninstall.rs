@@ -1,0 +1,96 @@
+//! `mergeseal uninstall`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{Where, report};
+use crate::cli::ui::{self, Format, Tone};
+use crate::env;
+use crate::install::{Host, Place, Plan};
+use crate::model::{Error, Exit, Result};
+
+/// Remove what `install` wrote, and put the other settings back as they were
+///
+/// Files that you have edited stay, and so do receipts unless you give --purge.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    at: Where,
+    /// Remove only these hosts' entries and files [default: all]
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    host: Vec<Host>,
+    /// Also delete the project's receipts and other state; without --project, your key and records
+    #[arg(long, conflicts_with = "host")]
+    purge: bool,
+    /// Show the changes as a diff, and make none
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let place = args.at.place()?;
+    if let Some(mark) = env::agent_mark().filter(|_| !args.dry_run) {
+        return Err(Error::needs_person(format!(
+            "An agent may not remove the gate ({mark} is set)"
+        ))
+        .hint(format!("Ask a person to run: {}", place.command("uninstall"))));
+    }
+    let hosts: Vec<_> = args.host.iter().copied().chain(place.sole_host()).collect();
+    let lock = (!args.dry_run).then(|| Plan::lock(&place)).transpose()?;
+    let mut plan = Plan::uninstall(&place, (!hosts.is_empty()).then_some(&hosts))?;
+    let purged = if args.purge { state(&place)? } else { Vec::new() };
+    if let Some(lock) = lock {
+        plan.apply()?;
+        drop(lock);
+        for path in &purged {
+            if path.is_dir() { fs_err::remove_dir_all(path)? } else { fs_err::remove_file(path)? }
+        }
+    }
+
+    let changes = report::changes(&place, &plan, args.dry_run);
+    if args.format.json {
+        ui::json(&json!({
+            "ok": true, "dry_run": args.dry_run, "changes": changes, "checks": plan.notes,
+            "purged": purged,
+        }));
+        return Ok(Exit::Done);
+    }
+    report::print_changes(&changes);
+    for path in &purged {
+        ui::labelled(
+            Tone::Good,
+            if args.dry_run { "would remove" } else { "removed" },
+            place.show(path),
+        );
+    }
+    plan.notes.iter().for_each(report::print_check);
+    if changes.is_empty() && purged.is_empty() {
+        let elsewhere =
+            if place.project().is_none() { " For a repository, give --project DIR." } else { "" };
+        ui::say(format_args!("Nothing to remove in {}.{elsewhere}", place.root().display()));
+    }
+    if args.dry_run {
+        ui::say("This was a dry run: nothing was removed.");
+    } else if !args.purge && place.project().is_some_and(|project| project.store.shared().exists())
+    {
+        ui::say("Receipts are kept in .review/. To delete them too, give --purge.");
+    }
+    Ok(Exit::Done)
+}
+
+/// Returns what mergeseal has stored for `place`.
+fn state(place: &Place) -> Result<Vec<PathBuf>> {
+    let mut paths: Vec<PathBuf> = match place.project() {
+        Some(project) => {
+            let store = &project.store;
+            [store.local(), store.shared(), store.ledger()].map(Into::into).into()
+        }
+        None => vec![env::secret_file()?, env::state_dir()?, env::cache_dir()?],
+    };
+    paths.dedup();
+    paths.retain(|path| path.exists());
+    Ok(paths)
+}

@@ -1,0 +1,57 @@
+//! One thing found out about a setup.
+
+use serde::Serialize;
+
+use crate::model::Error;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Ok,
+    /// Worth knowing, but the gate holds.
+    Note,
+    Fail,
+}
+
+/// A failure cannot be built without its cure.
+#[derive(Debug, Clone, Serialize)]
+pub struct Check {
+    pub name: String,
+    pub status: Level,
+    pub detail: String,
+    pub cure: Option<String>,
+}
+
+impl Check {
+    pub fn ok(name: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), status: Level::Ok, detail: detail.into(), cure: None }
+    }
+
+    pub fn note(name: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { status: Level::Note, ..Self::ok(name, detail) }
+    }
+
+    pub fn fail(
+        name: impl Into<String>,
+        detail: impl Into<String>,
+        cure: impl Into<String>,
+    ) -> Self {
+        Self { status: Level::Fail, ..Self::ok(name, detail).cure(cure) }
+    }
+
+    /// Returns the failure that `error` describes, whose first hint is the cure.
+    pub fn of_error(name: impl Into<String>, error: Error) -> Self {
+        let cure = error.hints.into_iter().next();
+        let again = || "Remove the cause, then run `mergeseal doctor` again".into();
+        Self::fail(name, error.message, cure.unwrap_or_else(again))
+    }
+
+    #[must_use]
+    pub fn cure(self, cure: impl Into<String>) -> Self {
+        Self { cure: Some(cure.into()), ..self }
+    }
+
+    pub fn failed(&self) -> bool {
+        self.status == Level::Fail
+    }
+}

@@ -1,0 +1,126 @@
+//! Where an install goes: into one repository, or among a user's own settings.
+
+use std::path::{Path, PathBuf};
+
+use super::Host;
+use crate::env;
+use crate::model::{Error, Result, text};
+use crate::policy::Policy;
+use crate::project::Project;
+
+pub enum Place {
+    Project(Box<Project>),
+    User {
+        home: PathBuf,
+        /// What `--target` named.
+        target: Option<PathBuf>,
+    },
+}
+
+impl Place {
+    /// Returns the top of the worktree that holds `dir`.
+    pub fn of_project(dir: &Path) -> Result<Self> {
+        let project = Project::open(
+            &fs_err::canonicalize(dir)
+                .map_err(|_| Error::usage(format!("There is no directory {}", dir.display())))?,
+        )
+        .map_err(|error| error.hint("Name a clone, or run `git init` there first"))?;
+        if project.repo.root() == project.repo.common_dir() {
+            return Err(Error::usage(format!("{} is a bare repository", dir.display()))
+                .hint("Name one of its worktrees"));
+        }
+        Ok(Self::Project(project.into()))
+    }
+
+    /// `target` stands in for the home, unless it is named like a host's own directory.
+    pub fn of_user(target: Option<&Path>) -> Result<Self> {
+        let target = target.map(std::path::absolute).transpose()?;
+        let home = match &target {
+            Some(dir) if host_owning(dir).is_some() => dir.parent().unwrap_or(dir).into(),
+            Some(dir) => dir.clone(),
+            None => env::home()?,
+        };
+        Ok(Self::User { home, target })
+    }
+
+    pub fn project(&self) -> Option<&Project> {
+        match self {
+            Self::Project(project) => Some(project),
+            Self::User { .. } => None,
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        match self {
+            Self::Project(project) => project.repo.root(),
+            Self::User { home, .. } => home,
+        }
+    }
+
+    /// Returns the host whose own directory `--target` named.
+    pub fn sole_host(&self) -> Option<Host> {
+        match self {
+            Self::Project(_) => None,
+            Self::User { target, .. } => host_owning(target.as_ref()?),
+        }
+    }
+
+    pub(super) fn host_dir(&self, host: Host) -> PathBuf {
+        let usual = self.root().join(host.dir_name());
+        match self {
+            Self::Project(_) if host == Host::Copilot => self.root().join(".github"),
+            Self::User { target: None, .. } => {
+                host.dir_variable().and_then(env::path).unwrap_or(usual)
+            }
+            Self::Project(_) | Self::User { .. } => usual,
+        }
+    }
+
+    /// Returns the path of the manifest. Each worktree and each `--target` has its own.
+    pub(super) fn manifest_path(&self) -> Result<PathBuf> {
+        let (dir, usual_root) = match self {
+            Self::Project(project) => (project.store.ledger().into(), project.repo.main_worktree()),
+            Self::User { .. } => (env::config_dir()?, env::home().ok()),
+        };
+        Ok(if usual_root.as_deref() == Some(self.root()) {
+            dir.join("install.json")
+        } else {
+            dir.join(format!("install-{}.json", text::digest(&self.root().to_string_lossy())))
+        })
+    }
+
+    /// Returns the globs to act on when there is no mergeseal to ask.
+    pub(super) fn protected(&self) -> Vec<String> {
+        match self.project() {
+            Some(project) if project.policy().is_ok() => project.protected().globs().into(),
+            _ => Policy::default().protected,
+        }
+    }
+
+    /// Returns `path` from the root, so that a manifest outlives a move of the repository.
+    pub(super) fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(self.root()).unwrap_or(path)
+    }
+
+    /// Returns `path` as a person should read it.
+    pub fn show(&self, path: &Path) -> String {
+        match self {
+            Self::Project(_) => self.relative(path).display().to_string(),
+            Self::User { .. } => path.display().to_string(),
+        }
+    }
+
+    /// Returns `mergeseal VERB` with the flag that names this place.
+    pub fn command(&self, verb: &str) -> String {
+        let (flag, dir) = match self {
+            Self::Project(project) => ("--project", project.repo.root()),
+            Self::User { target: Some(target), .. } => ("--target", target.as_path()),
+            Self::User { target: None, .. } => return format!("mergeseal {verb}"),
+        };
+        format!("mergeseal {verb} {flag} {}", text::shell_word(&dir.to_string_lossy()))
+    }
+}
+
+fn host_owning(dir: &Path) -> Option<Host> {
+    Host::ALL.into_iter().find(|host| dir.ends_with(host.dir_name()))
+}

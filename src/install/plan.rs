@@ -1,0 +1,299 @@
+//! Works out all that an install or an uninstall would change, so that a refusal changes nothing.
+
+use std::path::{Path, PathBuf};
+
+use super::catalog::{self, Content, Item};
+use super::edit::{behind_links, read_exactly};
+use super::entries::Entries;
+use super::manifest::{Record, digest};
+use super::pre_push::{self, Slot};
+use super::{Check, Edit, Host, Manifest, Part, Place};
+use crate::file;
+use crate::model::Result;
+use crate::policy::Source;
+use crate::project::OPT_IN_SETTING;
+use crate::store::Lock;
+
+/// What to install. Whatever else was installed earlier stays, except the workflows' files.
+pub struct Request {
+    pub hosts: Vec<Host>,
+    pub parts: Vec<Part>,
+    pub everywhere: bool,
+}
+
+pub struct Plan<'a> {
+    place: &'a Place,
+    manifest: Manifest,
+    /// The records that go once their files have.
+    spent: Vec<PathBuf>,
+    /// Whether the `pre-push` hook that is there must move aside for ours.
+    chains: bool,
+    /// The new state of the mark in git's config, if it changes.
+    pub opt_in: Option<bool>,
+    pub edits: Vec<Edit>,
+    pub notes: Vec<Check>,
+}
+
+impl<'a> Plan<'a> {
+    /// Keeps other installs out. Take it before making a plan that will be applied.
+    pub fn lock(place: &Place) -> Result<Lock> {
+        Lock::acquire(&place.manifest_path()?.with_file_name("install.lock"))
+    }
+
+    pub fn install(place: &'a Place, request: &Request) -> Result<Self> {
+        let mut plan = Self::new(place)?;
+        let items = catalog::items(place, request.everywhere)?;
+        let has_gate = request.parts.contains(&Part::Gate);
+        for item in &items {
+            if item.host.is_some_and(|host| !request.hosts.contains(&host)) {
+                continue;
+            }
+            if request.parts.contains(&item.part) {
+                plan.add(item)?;
+            } else if has_gate && item.part == Part::Workflows && plan.record(&item.path).is_some()
+            {
+                plan.remove(item)?;
+            }
+        }
+        plan.remove_obsolete(&items)?;
+        if has_gate {
+            plan.set_opt_in(true);
+        }
+        Ok(plan)
+    }
+
+    /// Removes what belongs to `hosts`; with `None`, everything.
+    pub fn uninstall(place: &'a Place, hosts: Option<&[Host]>) -> Result<Self> {
+        let mut plan = Self::new(place)?;
+        let items = catalog::items(place, false)?;
+        let goes =
+            |item: &&Item| hosts.is_none_or(|hosts| item.host.is_some_and(|h| hosts.contains(&h)));
+        for item in items.iter().rev().filter(goes) {
+            plan.remove(item)?;
+        }
+        if hosts.is_none() {
+            plan.remove_obsolete(&items)?;
+            plan.set_opt_in(false);
+        }
+        Ok(plan)
+    }
+
+    /// Makes the changes. Cut short at any point, it leaves whole files and can be run again.
+    pub fn apply(&mut self) -> Result<()> {
+        let (place, manifest_path) = (self.place, self.place.manifest_path()?);
+        for dir in self
+            .edits
+            .iter()
+            .filter_map(|edit| behind_links(&edit.path).parent().map(Path::to_owned))
+        {
+            sweep(&dir);
+        }
+        let landmarks = self.edits.iter().filter(|edit| edit.before.is_none());
+        let empty_dirs = landmarks.filter_map(|edit| empty_ancestor(&edit.path));
+        self.manifest.empty_dirs.extend(empty_dirs.map(|dir| place.relative(dir).into()));
+        self.manifest.save(&manifest_path)?;
+
+        let hook = place.project().map(|project| pre_push::path(&project.repo));
+        for edit in &self.edits {
+            match (&edit.after, hook.as_ref() == Some(&edit.path)) {
+                (Some(script), true) => pre_push::write(&edit.path, script, self.chains)?,
+                (None, true) => pre_push::remove(&edit.path)?,
+                (_, false) => edit.apply()?,
+            }
+            if edit.after.is_none() {
+                self.prune(&edit.path);
+            }
+        }
+        if let (Some(opt_in), Some(project)) = (self.opt_in, place.project()) {
+            let change =
+                if opt_in { [OPT_IN_SETTING, "true"] } else { ["--unset", OPT_IN_SETTING] };
+            project.repo.git(["config", "--local"]).args(change).run()?;
+        }
+        self.manifest.files.retain(|path, _| !self.spent.contains(path));
+        self.manifest.save(&manifest_path)
+    }
+
+    fn new(place: &'a Place) -> Result<Self> {
+        let manifest = Manifest::load(&place.manifest_path()?);
+        let (spent, edits, notes) = Default::default();
+        Ok(Self { place, manifest, spent, chains: false, opt_in: None, edits, notes })
+    }
+
+    fn add(&mut self, item: &Item) -> Result<()> {
+        let (path, project) = (&item.path, self.place.project());
+        match &item.content {
+            Content::Entries(entries) => {
+                let before = read_exactly(path)?;
+                let after = entries.added_to(before.as_deref().unwrap_or_default(), path)?;
+                let original = self.without(entries, path, before.as_deref())?;
+                self.write(path, before, after, original);
+            }
+            Content::File(text) => self.add_file(path, text)?,
+            Content::Policy(text) => {
+                let has_none = project.is_some_and(|p| p.settings().source == Source::Defaults);
+                if has_none && path.symlink_metadata().is_err() {
+                    self.write(path, None, (*text).into(), None);
+                }
+            }
+            Content::State(text) => self.write(path, read_lossily(path)?, text.clone(), None),
+            Content::PrePush(script) => {
+                match project.map(|project| pre_push::slot(&project.repo)) {
+                    Some(Slot::Ours) => self.add_file(path, script)?,
+                    Some(Slot::Chainable) => {
+                        self.chains = true;
+                        self.write(path, None, script.clone(), None);
+                        let kept =
+                            "your own hook moves to pre-push.chained, and still runs after ours";
+                        self.notes.push(Check::note("pre-push", kept));
+                    }
+                    Some(Slot::Managed(_)) | None => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_file(&mut self, path: &Path, text: &str) -> Result<()> {
+        match read_lossily(path)? {
+            Some(have) if digest(&have) == digest(text) => {
+                self.write(path, Some(have.clone()), have, None);
+            }
+            Some(have) if self.wrote(path, &have) => {
+                self.write(path, Some(have), text.into(), None)
+            }
+            None if !path.is_symlink() => self.write(path, None, text.into(), None),
+            _ => self.notes.push(self.kept(path).cure("To get ours, delete it and install again")),
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, item: &Item) -> Result<()> {
+        let path = &item.path;
+        match &item.content {
+            Content::Entries(entries) => {
+                let mentions_us =
+                    read_lossily(path)?.is_some_and(|text| text.contains("mergeseal"));
+                if mentions_us || self.record(path).is_some() {
+                    let before = read_exactly(path)?;
+                    let after = self.without(entries, path, before.as_deref())?;
+                    self.change(path, before, after);
+                }
+            }
+            Content::File(text) | Content::PrePush(text) => self.remove_file(path, Some(text))?,
+            Content::Policy(text) => self.remove_file(path, Some(text))?,
+            Content::State(_) => self.change(path, read_lossily(path)?, None),
+        }
+        self.spent.push(self.place.relative(path).into());
+        Ok(())
+    }
+
+    fn remove_file(&mut self, path: &Path, ours: Option<&str>) -> Result<()> {
+        let Some(have) = read_lossily(path)?.filter(|_| !path.is_symlink()) else { return Ok(()) };
+        if ours.is_some_and(|ours| digest(ours) == digest(&have)) || self.wrote(path, &have) {
+            self.change(path, Some(have), None);
+        } else if self.record(path).is_some() {
+            self.notes.push(self.kept(path));
+        }
+        Ok(())
+    }
+
+    /// Removes the files that an earlier release wrote and this one does not.
+    fn remove_obsolete(&mut self, items: &[Item]) -> Result<()> {
+        for (name, record) in self.manifest.files.clone() {
+            let path = self.place.root().join(&name);
+            let is_settings =
+                record.original.is_some() || path.extension().is_some_and(|e| e == "json");
+            if !is_settings && items.iter().all(|item| item.path != path) {
+                self.remove_file(&path, None)?;
+                self.spent.push(name);
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the file without our entries: exactly as it was, if it has not been edited since.
+    fn without(
+        &self,
+        entries: &Entries,
+        path: &Path,
+        text: Option<&str>,
+    ) -> Result<Option<String>> {
+        let Some(text) = text else { return Ok(None) };
+        match (self.record(path), entries) {
+            (Some(record), _) if record.wrote(text) => Ok(record.original.clone()),
+            // The line may be the user's own.
+            (None, Entries::Line(_)) => Ok(Some(text.into())),
+            _ => entries.taken_from(text, path),
+        }
+    }
+
+    fn write(
+        &mut self,
+        path: &Path,
+        before: Option<String>,
+        after: String,
+        original: Option<String>,
+    ) {
+        let known = self.record(path).filter(|record| record.original == original);
+        if before.as_ref() != Some(&after) || !known.is_some_and(|record| record.wrote(&after)) {
+            let earlier = before.iter().filter(|text| known.is_some_and(|known| known.wrote(text)));
+            let written = earlier.chain([&after]).map(|text| digest(text)).collect();
+            self.manifest
+                .files
+                .insert(self.place.relative(path).into(), Record { written, original });
+        }
+        self.change(path, before, Some(after));
+    }
+
+    fn change(&mut self, path: &Path, before: Option<String>, after: Option<String>) {
+        if before != after {
+            self.edits.push(Edit { path: path.into(), before, after });
+        }
+    }
+
+    fn set_opt_in(&mut self, wanted: bool) {
+        let is_set = self.place.project().map(|p| p.repo.config(OPT_IN_SETTING) == Some("true"));
+        self.opt_in = is_set.filter(|is_set| *is_set != wanted).map(|_| wanted);
+    }
+
+    fn record(&self, path: &Path) -> Option<&Record> {
+        self.manifest.files.get(self.place.relative(path))
+    }
+
+    fn wrote(&self, path: &Path, text: &str) -> bool {
+        self.record(path).is_some_and(|record| record.wrote(text))
+    }
+
+    fn kept(&self, path: &Path) -> Check {
+        Check::note("kept", format!("{} is yours, or you have edited it", self.place.show(path)))
+    }
+
+    /// Removes the directories that held only the removed `file`.
+    fn prune(&self, file: &Path) {
+        for dir in file.ancestors().skip(1).take_while(|dir| *dir != self.place.root()) {
+            let was_there = self.manifest.empty_dirs.contains(self.place.relative(dir));
+            if was_there || std::fs::remove_dir(dir).is_err() {
+                break;
+            }
+        }
+    }
+}
+
+fn read_lossily(path: &Path) -> Result<Option<String>> {
+    Ok(file::read(path)?.map(|bytes| String::from_utf8_lossy(&bytes).into()))
+}
+
+/// Returns the nearest directory above `path` that exists, if it is empty.
+fn empty_ancestor(path: &Path) -> Option<&Path> {
+    let nearest = path.ancestors().skip(1).find(|dir| dir.is_dir())?;
+    nearest.read_dir().ok()?.next().is_none().then_some(nearest)
+}
+
+/// Removes what a killed install was still writing.
+fn sweep(dir: &Path) {
+    for entry in dir.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(file::PARTIAL_PREFIX) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
