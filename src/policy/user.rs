@@ -1,18 +1,44 @@
 //! The user's own config: the only place from which a program to run may come.
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{CursorConfig, parse_toml};
-use crate::model::Result;
+use crate::model::{Result, ReviewerSpec};
 use crate::{env, file};
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct UserConfig {
+    /// Reviewers in order of preference.
+    pub reviewers: Vec<ReviewerSpec>,
+    /// How many seconds one model call may take.
+    pub timeout: Option<NonZeroU32>,
+    /// More variables that reviewers may inherit. A final `*` matches any ending.
+    pub pass_env: Vec<String>,
+    /// More models, under the name of the backend that offers them.
+    pub models: BTreeMap<String, Vec<String>>,
+    /// Other programs to use as reviewers, each under its backend name.
+    pub commands: BTreeMap<String, CommandReviewer>,
     pub cursor: CursorConfig,
+}
+
+/// A program that reads the prompt on its stdin and prints the review.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CommandReviewer {
+    /// The program and its arguments, in which `{model}` stands for the model.
+    pub command: Vec<String>,
+    /// The models that it offers, the default first.
+    #[serde(default)]
+    pub models: Vec<String>,
+    /// Variables that only this program inherits, such as its API key.
+    #[serde(default)]
+    pub pass_env: Vec<String>,
 }
 
 impl UserConfig {
