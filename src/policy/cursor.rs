@@ -28,7 +28,7 @@ pub struct CursorConfig {
     pub approval_command: Option<Argv>,
     /// The address of Cursor's API.
     pub api_url: Option<String>,
-    /// The transport of reviews; `stream-json` by default.
+    /// The transport of reviews; by default the CLI's plain print mode.
     pub review_transport: Option<Route>,
     /// The profile of a run that names none.
     pub profile: Option<String>,
@@ -69,9 +69,8 @@ impl CursorConfig {
         })
     }
 
-    pub fn review_route(&self) -> Result<Route> {
-        let chosen = variable("review_transport")?.or(self.review_transport);
-        Ok(chosen.unwrap_or(Route::StreamJson))
+    pub fn review_route(&self) -> Result<Option<Route>> {
+        Ok(variable("review_transport")?.or(self.review_transport))
     }
 }
 
