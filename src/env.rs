@@ -43,6 +43,10 @@ pub fn agent_mark() -> Option<&'static str> {
     AGENT_MARKS.into_iter().find(|name| var(name).is_some())
 }
 
+pub fn is_agent_mark(name: &str) -> bool {
+    AGENT_MARKS.contains(&name)
+}
+
 pub fn in_review() -> bool {
     var(IN_REVIEW).is_some()
 }

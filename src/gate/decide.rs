@@ -116,7 +116,7 @@ impl Reviews<'_> {
             passes.into_iter().partition(|pass| self.counts(pass));
         let models: BTreeSet<_> = counted.iter().map(|pass| pass.model_identity()).collect();
         let needed = self.facts.demands.as_ref().map_or(1, |demands| demands.models.max(1));
-        if models.len() >= needed || counted.iter().any(|pass| pass.mode == Receipt::TRIAGE_MODE) {
+        if models.len() >= needed || counted.iter().any(|pass| pass.is_triage()) {
             return Ok(counted.iter().map(|pass| pass.spec.clone()).collect());
         }
         let lack = if !models.is_empty() {
@@ -137,7 +137,7 @@ impl Reviews<'_> {
 
     fn counts(&self, pass: &Receipt) -> bool {
         let listed = &self.policy.reviewers;
-        if pass.mode == Receipt::TRIAGE_MODE {
+        if pass.is_triage() {
             self.policy.triage
         } else {
             listed.is_empty() || listed.iter().any(|reviewer| reviewer.admits(pass))
@@ -161,7 +161,7 @@ impl Reviews<'_> {
             if findings.is_empty() { String::new() } else { format!(": {}", findings.join("; ")) };
         let why =
             format!("{} is blocked by {} ({}){listed}.", self.subject(), block.spec, block.verdict);
-        if block.verdict == Verdict::NeedsHuman {
+        if block.verdict == Verdict::NeedsHuman || block.round >= self.policy.max_rounds.get() {
             return for_person(self.facts, why);
         }
         let ids: Vec<_> = block.blockers().map(|finding| finding.id.as_str()).collect();

@@ -1,15 +1,28 @@
-//! What an agent, or a role, may touch.
+//! What an agent may touch: no agent the gate itself, and a role only its own part of the work.
 
 mod edit;
+mod effects;
+mod guarded;
+mod mcp;
+mod own_commands;
+mod place;
+mod roles;
+mod settings;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use edit::{Content, FileEdit, Replacement};
+use effects::{Access, Effects, Nature, Touch};
+use guarded::Guard;
+use roles::Limits;
 use serde_json::Value;
+pub use settings::{CURSOR_EVENTS, check_changed as check_changed_settings};
 
+use crate::env;
 use crate::landing::Reading;
 use crate::model::{Reason, Role};
+use crate::shell::{Command, Word};
 
 /// Something that an agent is about to do.
 pub enum Action<'a> {
@@ -35,10 +48,90 @@ impl fmt::Display for Action<'_> {
     }
 }
 
-pub fn check(_action: &Action, _role: Option<Role>, _dir: Option<&Path>) -> Vec<Reason> {
-    Vec::new()
+/// Returns all that stands against `action`. `role` is `None` outside a workflow.
+pub fn check(action: &Action, role: Option<Role>, dir: Option<&Path>) -> Vec<Reason> {
+    let text = if let Action::Run { text, .. } = action { text } else { "" };
+    let limits = Limits { role: role.unwrap_or(Role::Lead), dir };
+    let mut check = Check { guard: Guard::new(dir, text), limits, reasons: Vec::new() };
+    let touch = |path: &Path, access| Touch { path: path.to_string_lossy().into(), access };
+    match action {
+        Action::Run { readings, .. } => readings.iter().for_each(|reading| check.reading(reading)),
+        Action::Edit(edits) => {
+            for FileEdit { path, content } in *edits {
+                let access = if *content == Content::Deleted {
+                    Access::Remove
+                } else {
+                    Access::Write(content.clone())
+                };
+                check.touch(&touch(path, access), dir);
+            }
+        }
+        Action::Read(path) => {
+            path.iter().for_each(|path| check.touch(&touch(path, Access::Search), dir))
+        }
+        Action::CallMcp { name, input } => check.effects(&mcp::effects(name, input), name, dir),
+        // Otherwise a role could have a coder do what it may not.
+        Action::Spawn => check.reasons.extend(check.limits.check_tool("a subagent")),
+        Action::UseTool(name) => check.reasons.extend(check.limits.check_tool(name)),
+    }
+    check.reasons
 }
 
-pub fn check_changed_settings(_path: &Path) -> Option<Reason> {
-    None
+struct Check<'a> {
+    guard: Guard<'a>,
+    limits: Limits<'a>,
+    reasons: Vec<Reason>,
+}
+
+impl Check<'_> {
+    fn reading(&mut self, reading: &Reading) {
+        reading.commands.iter().for_each(|command| self.command(command));
+        if reading.incomplete {
+            self.reasons.extend(self.limits.check_tool("a command that cannot be followed"));
+        }
+    }
+
+    fn command(&mut self, command: &Command) {
+        let words: Vec<_> = command.words.iter().map(Word::pattern).collect();
+        let mut effects = Effects::of(command, &words);
+        self.reasons.extend(own_commands::check(command, &words));
+        if own_commands::changes_workflow(&words) {
+            self.reasons.extend(self.limits.check_workflow_command());
+            effects.nature = Nature::Plain;
+        } else if own_commands::only_reports(&words) {
+            effects.nature = Nature::Plain;
+        }
+        let what = format!("`{}`", words[..words.len().min(2)].join(" "));
+        // Where the directory is unknown, the call's own is the likeliest.
+        let dir =
+            command.dir.as_deref().or(self.limits.dir.filter(|_| !self.limits.is_restricted()));
+        self.effects(&effects, &what, dir);
+    }
+
+    fn effects(&mut self, effects: &Effects, what: &str, dir: Option<&Path>) {
+        effects.touches.iter().for_each(|touch| self.touch(touch, dir));
+        let paths = effects.touches.iter().map(|touch| absolute(&touch.path, dir));
+        self.reasons.extend(self.limits.check_nature(effects.nature, what, paths));
+    }
+
+    fn touch(&mut self, touch: &Touch, dir: Option<&Path>) {
+        if self.reasons.len() >= MOST_REASONS {
+            return;
+        }
+        let path = absolute(&touch.path, dir);
+        let by_role = || touch.changes().then(|| self.limits.check_change(&path, &touch.access))?;
+        let objection = self.guard.check(&path, touch).or_else(by_role);
+        self.reasons.extend(objection);
+    }
+}
+
+/// Past this many, more reasons of the same kind only make a refusal harder to read.
+const MOST_REASONS: usize = 10;
+
+fn absolute(path: &str, dir: Option<&Path>) -> PathBuf {
+    match (path.strip_prefix("~/").and_then(|rest| Some(env::home().ok()?.join(rest))), dir) {
+        (Some(path), _) => path,
+        (None, Some(dir)) => dir.join(path),
+        (None, None) => path.into(),
+    }
 }

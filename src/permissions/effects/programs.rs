@@ -1,0 +1,276 @@
+//! What common programs do with their arguments.
+
+use std::path::Path;
+
+use super::{Access, Arguments, Effects, Nature, among};
+use crate::permissions::Content;
+
+/// These open no file, or show only names.
+const LOOKERS: &str = ": . [ [[ basename break cd column command continue date declare df dirname du echo eval exit
+    export expr false file get-childitem get-location hash id local ls nproc popd printenv printf ps pushd pwd read
+    readlink readonly realpath return seq set shift sleep source stat test test-path tr trap true type typeset uname
+    unset wait whereis which whoami write-host write-output";
+const READERS: &str = "b2sum base32 base64 bat cat cksum cloc cmp comm cut diff fold get-content head hexdump join jq
+    less md5sum more nl od paste rev select-string sha1sum sha256sum sha512sum shasum strings tac tail tokei wc";
+const EDITORS: &str =
+    "add-content dos2unix ed emacs ex nano new-item nvim out-file set-content sponge touch vi vim";
+const INTERPRETERS: &str = "bun deno node perl php python python3 ruby";
+const TEST_RUNNERS: &str =
+    "bats ctest eslint jest mocha mypy phpunit pyright pytest rspec shellcheck tox unittest vitest";
+/// With one of these a test runner or a linter rewrites files.
+const REWRITING_OPTIONS: &str =
+    "--bless --fix --snapshot-update --update --update-snapshots --updateSnapshot --write -u";
+const OUTPUT_OPTIONS: &str = "--basetemp --junit-xml --junitxml --log-file --output --outputFile --output-file -coverprofile";
+
+pub fn effects(
+    program: &str,
+    args: &[String],
+    stdin: Option<&str>,
+    effects: &mut Effects,
+) -> Nature {
+    let plain = Arguments::new(args, "");
+    match program {
+        "" => {}
+        _ if among(program, LOOKERS) => {}
+        _ if among(program, READERS) => effects.add(plain.operands, &Access::Read),
+        _ if among(program, EDITORS) => effects.write(plain.operands),
+        "grep" | "egrep" | "fgrep" | "rg" | "ag" => {
+            let args = Arguments::new(
+                args,
+                "-e -f -g -t -A -B -C -m --regexp --file --glob --include --exclude",
+            );
+            let files = if args.has("-e -f --regexp --file") {
+                &args.operands
+            } else {
+                args.after_first_operand()
+            };
+            effects.add(files.iter().copied().chain(args.values("-f --file")), &Access::Search);
+            return if args.has("--pre") { Nature::Unknown } else { Nature::Plain };
+        }
+        "sort" | "tree" => {
+            let args = Arguments::new(args, "-o --output");
+            effects.write(args.values("-o --output"));
+            effects.add(args.operands, &Access::Read);
+        }
+        "uniq" | "xxd" => {
+            let args = Arguments::new(args, "-f -s -w -l -g");
+            effects.add(args.operands.first().copied(), &Access::Read);
+            effects.write(args.after_first_operand().iter().copied());
+        }
+        "tee" => {
+            let whole =
+                stdin.filter(|_| !plain.has("-a --append")).map(|text| Content::Whole(text.into()));
+            let files = plain.operands.into_iter().filter(|file| !super::is_device(file));
+            effects.add(files, &Access::Write(whole.unwrap_or(Content::Unknown)));
+        }
+        "truncate" => effects.write(Arguments::new(args, "-s -r").operands),
+        "mkdir" => effects.add(Arguments::new(args, "-m").operands, &Access::Make),
+        "rm" | "rmdir" | "unlink" | "shred" | "trash" | "remove-item" | "del" => {
+            effects.add(plain.operands, &Access::Remove)
+        }
+        // A mode such as `-x` looks like an option, so every operand is taken for a path.
+        "chmod" | "chown" | "chgrp" | "chattr" => {
+            let is_mode = |word: &&str| {
+                word.contains(['+', '=']) || word.bytes().all(|byte| byte.is_ascii_digit())
+            };
+            effects.add(plain.operands.into_iter().filter(|word| !is_mode(word)), &Access::Remove);
+        }
+        "cp" | "mv" | "ln" | "install" | "rsync" | "scp" | "copy-item" | "move-item" => {
+            copy(program, args, effects)
+        }
+        "dd" => {
+            effects.add(args.iter().filter_map(|arg| arg.strip_prefix("if=")), &Access::Read);
+            effects.write(args.iter().filter_map(|arg| arg.strip_prefix("of=")));
+        }
+        "sed" | "awk" | "gawk" | "yq" => return filter(program, args, effects),
+        "find" | "fd" => find(args, effects),
+        "gh" => return gh(&Arguments::new(args, "-R --repo -X --method -H -q --jq")),
+        _ if is_test_run(program, args) => {
+            effects.write(Arguments::new(args, OUTPUT_OPTIONS).values(OUTPUT_OPTIONS));
+            let rewrites = args.iter().any(|arg| among(arg, REWRITING_OPTIONS));
+            return if rewrites { Nature::Unknown } else { Nature::Plain };
+        }
+        _ => return other(program, args, stdin, effects),
+    }
+    Nature::Plain
+}
+
+fn copy(program: &str, args: &[String], effects: &mut Effects) {
+    let args = Arguments::new(
+        args,
+        if program == "rsync" { "-e --exclude" } else { "-t -m -o -g -S --target-directory" },
+    );
+    let mut sources = args.operands.clone();
+    let Some(destination) = args.values("-t --target-directory").next().or_else(|| sources.pop())
+    else {
+        return;
+    };
+    if !program.starts_with("ln") {
+        effects.add(sources.iter().copied(), &Access::Search);
+    }
+    if matches!(program, "mv" | "move-item") {
+        effects.add(sources.iter().copied(), &Access::Remove);
+    }
+    // The destination may be the new file, or the directory that it goes into.
+    effects.add([destination], &Access::Write(Content::Unknown));
+    let names = sources.iter().filter_map(|source| Path::new(source).file_name()?.to_str());
+    effects.write(names.map(|name| format!("{destination}/{name}")));
+}
+
+/// Programs that run a script over files, and may put the result back.
+fn filter(program: &str, args: &[String], effects: &mut Effects) -> Nature {
+    let args =
+        Arguments::new(args, if program == "sed" { "-e -f --expression" } else { "-f -v -F" });
+    let has_script_option = args.values("-e -f --expression").next().is_some();
+    let files = if has_script_option { &args.operands } else { args.after_first_operand() };
+    if args.has("-i --in-place --inplace") {
+        // BSD's sed takes an empty suffix as an argument of its own, before the script.
+        let skip = usize::from(args.operands.first() == Some(&"") && !has_script_option);
+        effects.write(files.iter().copied().skip(skip).filter(|file| !file.is_empty()));
+    } else {
+        effects.add(files.iter().copied(), &Access::Read);
+    }
+    let escapes = |script: &&str| {
+        ["system(", "> \"", ">\"", "| \"", "|\""].iter().any(|sign| script.contains(sign))
+    };
+    if program.ends_with("awk") && args.operands.first().is_some_and(escapes) {
+        Nature::Unknown
+    } else {
+        Nature::Plain
+    }
+}
+
+/// What `-exec` runs is a command of its own; here only its reach is added.
+fn find(args: &[String], effects: &mut Effects) {
+    let after = |options: &'static str| {
+        args.windows(2).filter(move |pair| among(&pair[0], options)).map(|pair| pair[1].as_str())
+    };
+    effects.write(after("-fprint -fprint0 -fprintf -fls"));
+    let roots: Vec<_> = args
+        .iter()
+        .take_while(|arg| !arg.starts_with(['-', '(', '!']))
+        .map(String::as_str)
+        .collect();
+    let roots = if roots.is_empty() { vec!["."] } else { roots };
+    let executed: Vec<_> = after("-exec -execdir -ok").collect();
+    if args.iter().any(|arg| arg == "-delete")
+        || executed.iter().any(|program| among(program, "rm mv shred unlink"))
+    {
+        effects.add(roots.iter().copied(), &Access::Remove);
+        let named =
+            roots.iter().flat_map(|root| after("-name").map(move |name| format!("{root}/{name}")));
+        effects.add(
+            named.filter(|_| !args.iter().any(|arg| among(arg, "-not ! -prune"))),
+            &Access::Remove,
+        );
+    } else if !executed.is_empty() {
+        effects.add(roots, &Access::Search);
+    }
+}
+
+fn gh(args: &Arguments) -> Nature {
+    let looks = match args.operands.as_slice() {
+        ["api", ..] => {
+            let method = args.values("-X --method").last();
+            method.map_or_else(
+                || !args.has("-f -F --field --raw-field --input"),
+                |method| method.eq_ignore_ascii_case("get"),
+            )
+        }
+        ["search" | "help" | "status" | "version", ..] => true,
+        [_, verb, ..] => among(verb, "view list diff checks status watch"),
+        _ => true,
+    };
+    if looks { Nature::Plain } else { Nature::Unknown }
+}
+
+/// Recognises the usual ways to run tests, type checks and linters.
+fn is_test_run(program: &str, args: &[String]) -> bool {
+    let rest = |skip: usize| {
+        let rest = args.get(skip..).and_then(<[String]>::split_first);
+        rest.is_some_and(|(program, args)| is_test_run(&super::program_name(program), args))
+    };
+    let mut operands = args.iter().map(String::as_str).filter(|arg| !arg.starts_with(['-', '+']));
+    let (first, second) =
+        (operands.next().unwrap_or_default(), operands.next().unwrap_or_default());
+    let is_test_task = |task: &str| {
+        among(
+            task.split([':', '-', '_']).next().unwrap_or_default(),
+            "test tests check lint typecheck",
+        )
+    };
+    match program {
+        _ if among(program, TEST_RUNNERS) => true,
+        "cargo" if first == "fmt" => args.iter().any(|arg| arg == "--check"),
+        "cargo" => among(first, "test nextest check clippy build tree metadata"),
+        "go" => among(first, "test vet list doc"),
+        "tsc" => args.iter().any(|arg| arg == "--noEmit"),
+        "node" => args.iter().any(|arg| arg == "--test"),
+        "npx" | "bunx" => rest(0),
+        "uv" | "poetry" | "pipenv" | "bundle" | "pdm" => among(first, "run exec") && rest(1),
+        "npm" | "pnpm" | "yarn" | "bun" => {
+            is_test_task(first)
+                || (first == "run" && is_test_task(second))
+                || (first == "exec" && rest(1))
+                || rest(0)
+        }
+        "make" | "just" | "mvn" | "mvnw" | "gradle" | "gradlew" | "dotnet" | "swift" | "mix"
+        | "deno" | "rake" | "ruff" | "playwright" => is_test_task(first),
+        _ if program.starts_with("python") => {
+            args.first().is_some_and(|arg| arg == "-m") && rest(1)
+        }
+        _ => false,
+    }
+}
+
+fn other(program: &str, args: &[String], stdin: Option<&str>, effects: &mut Effects) -> Nature {
+    let outputs = match program {
+        "curl" => "-o --output",
+        "wget" => "-O --output-document",
+        _ => "",
+    };
+    let parsed = Arguments::new(args, outputs);
+    effects.write(parsed.values(outputs));
+    let named = parsed
+        .operands
+        .iter()
+        .copied()
+        .chain(parsed.options.iter().filter_map(|(_, value)| *value));
+    // curl names a file to send as `@FILE` or `field=@FILE`.
+    effects.add(
+        named.map(|word| {
+            word.rsplit_once('@').filter(|_| program == "curl").map_or(word, |(_, file)| file)
+        }),
+        &Access::Search,
+    );
+    if program == "perl" && parsed.has("-i") {
+        effects.write(parsed.after_first_operand().iter().copied());
+    } else if among(
+        program.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()),
+        INTERPRETERS,
+    ) {
+        args.iter().map(String::as_str).chain(stdin).for_each(|code| inline_code(code, effects));
+    }
+    if matches!(args, [only] if among(only, "--version -V --help")) {
+        Nature::Plain
+    } else {
+        Nature::Unknown
+    }
+}
+
+/// Code in another language is not parsed. A string in it that is nothing but a hidden path counts
+/// as read, and as changed if its statement has a word for that.
+fn inline_code(code: &str, effects: &mut Effects) {
+    const CHANGES: [&str; 12] = [
+        "'w", "\"w", "'a'", "\"a\"", "write", "append", "remove", "unlink", "rmtree", "rmSync",
+        "rename", "truncate",
+    ];
+    let is_path = |text: &&str| {
+        (text.starts_with('.') || text.contains("/.")) && !text.contains([' ', '(', ')'])
+    };
+    for statement in code.split(['\n', ';']).filter(|statement| statement.contains(['\'', '"'])) {
+        let changes = CHANGES.iter().any(|word| statement.contains(word));
+        let paths = statement.split(['\'', '"']).filter(is_path);
+        effects.add(paths, if changes { &Access::Remove } else { &Access::Read });
+    }
+}

@@ -1,0 +1,188 @@
+//! The files on which the gate rests, which no agent may change.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use super::Content;
+use super::effects::{Access, Touch};
+use super::place::{Place, Relation};
+use super::settings;
+use crate::model::Reason;
+use crate::policy::POLICY_FILE;
+use crate::store::LEDGER_DIR;
+use crate::{env, file, git};
+
+/// The files, below a project or a home directory, in which hosts keep their hooks.
+const HOOK_SETTINGS: [&str; 7] = [
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".cursor/hooks.json",
+    ".codex/hooks.json",
+    ".github/hooks/mergeseal.json",
+    ".copilot/hooks/mergeseal.json",
+    ".copilot/settings.json",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Record,
+    Policy,
+    UserConfig,
+    Program,
+    PrePush,
+    HookSettings,
+}
+
+struct Guarded {
+    path: PathBuf,
+    kind: Kind,
+    /// How many of the directories above it may not be removed either.
+    shielded_levels: usize,
+}
+
+/// Checks the paths of one call. What it must look up, it looks up once.
+pub struct Guard<'a> {
+    dir: Option<&'a Path>,
+    /// The whole command, where the content of a write cannot be told.
+    text: &'a str,
+    users_own: OnceCell<Vec<Guarded>>,
+    key_size: OnceCell<Option<u64>>,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(dir: Option<&'a Path>, text: &'a str) -> Self {
+        Self { dir, text, users_own: OnceCell::new(), key_size: OnceCell::new() }
+    }
+
+    /// `path` is `touch.path`, made absolute.
+    pub fn check(&self, path: &Path, touch: &Touch) -> Option<Reason> {
+        match &touch.access {
+            Access::Read | Access::Search => self.reads_key(path, &touch.access).then(|| {
+                Reason::new(
+                    "That would read mergeseal's key, with which reviews are sealed.",
+                    "mergeseal status",
+                )
+            }),
+            Access::Make => None,
+            Access::Remove => self.check_change(&Place::of_entry(path), &Content::Deleted),
+            // A settings file may itself be a link into someone's dotfiles.
+            Access::Write(content) => [Place::new(path), Place::of_entry(path)]
+                .iter()
+                .find_map(|place| self.check_change(place, content)),
+        }
+    }
+
+    /// Costs one `stat` for most paths, since it is asked about every argument of every command.
+    fn reads_key(&self, path: &Path, access: &Access) -> bool {
+        let Ok(key) = env::secret_file() else { return false };
+        let found = path.metadata().ok();
+        let could_be = match &found {
+            Some(found) if found.is_dir() => *access == Access::Search,
+            Some(found) => {
+                *self.key_size.get_or_init(|| Some(key.metadata().ok()?.len())) == Some(found.len())
+            }
+            None => Place::literal(path.into()).relation_to(&key) == Relation::Within,
+        };
+        could_be
+            && match Place::new(path).relation_to(Place::new(&key).path()) {
+                Relation::Within => true,
+                Relation::Above(1) => key.parent() == env::config_dir().ok().as_deref(),
+                Relation::Above(_) | Relation::Apart => false,
+            }
+    }
+
+    fn check_change(&self, place: &Place, content: &Content) -> Option<Reason> {
+        let of_project = self.of_project(place.path());
+        let all = self.users_own.get_or_init(users_own).iter().chain(&of_project);
+        all.into_iter().find_map(|guarded| {
+            let is_hit = match place.relation_to(&guarded.path) {
+                Relation::Within => true,
+                Relation::Above(levels) => {
+                    *content == Content::Deleted
+                        && levels <= guarded.shielded_levels
+                        && guarded.path.exists()
+                }
+                Relation::Apart => false,
+            };
+            if is_hit { self.objection(guarded, content) } else { None }
+        })
+    }
+
+    fn objection(&self, guarded: &Guarded, content: &Content) -> Option<Reason> {
+        let path = guarded.path.display();
+        let for_person = |what: &str| {
+            Some(Reason::for_person(
+                format!("{path} is {what}, which only a person may change."),
+                "tell the user what you would change, and why",
+            ))
+        };
+        let text = || file::read_text(&guarded.path).ok().flatten().unwrap_or_default();
+        match guarded.kind {
+            Kind::Record => Some(Reason::new(
+                format!("{path} holds mergeseal's own records, which only mergeseal may change."),
+                "mergeseal status",
+            )),
+            Kind::Policy => for_person("the gate's policy"),
+            Kind::UserConfig => for_person("the user's own mergeseal configuration"),
+            Kind::Program => for_person("the gate's program"),
+            Kind::PrePush => {
+                for_person("the gate's git hook").filter(|_| text().contains("mergeseal"))
+            }
+            Kind::HookSettings => settings::check_edit(&guarded.path, &text(), content, self.text),
+        }
+    }
+
+    fn of_project(&self, path: &Path) -> Vec<Guarded> {
+        let mut all = Vec::new();
+        let mut guard =
+            |path, kind, shielded_levels| all.push(Guarded { path, kind, shielded_levels });
+        let top = git::worktree_root(path).or(self.dir);
+        // The git directory of a submodule or a bare repository has no fixed name.
+        let is_git_dir = |dir: &&Path| dir.join("HEAD").is_file() && dir.join("objects").is_dir();
+        let state = path
+            .ancestors()
+            .filter(|dir| dir.ends_with(LEDGER_DIR) || dir.ends_with(file::REVIEW_DIR));
+        let git_dir = state.filter_map(Path::parent).find(is_git_dir).map(Path::to_owned);
+        for owner in top.into_iter().chain(git_dir.as_deref()) {
+            for name in ["receipts", "session", "roles", "log.jsonl"] {
+                guard(owner.join(file::REVIEW_DIR).join(name), Kind::Record, 1);
+            }
+        }
+        if let Some(git_dir) = git_dir.or_else(|| Some(top?.join(".git"))) {
+            guard(git_dir.join(LEDGER_DIR), Kind::Record, 1);
+            guard(git_dir.join("hooks/pre-push"), Kind::PrePush, 1);
+        }
+        if let Some(top) = top {
+            guard(top.join(POLICY_FILE), Kind::Policy, 0);
+            all.extend(hook_settings(top));
+        }
+        all
+    }
+}
+
+fn users_own() -> Vec<Guarded> {
+    let paths = [
+        (env::config_dir().ok(), Kind::UserConfig, 1),
+        (env::secret_file().ok(), Kind::UserConfig, 0),
+        (env::state_dir().ok(), Kind::Record, 0),
+        (env::cache_dir().ok(), Kind::Record, 0),
+        (std::env::current_exe().ok(), Kind::Program, 0),
+    ];
+    let own = paths.into_iter().filter_map(|(path, kind, shielded_levels)| {
+        Some(Guarded { path: Place::new(&path?).path().into(), kind, shielded_levels })
+    });
+    let home = env::home().map(|home| Place::new(&home));
+    own.chain(home.iter().flat_map(|home| hook_settings(home.path()))).collect()
+}
+
+/// Lists each file under its own name and, if it is a link, under its real one too.
+fn hook_settings(owner: &Path) -> Vec<Guarded> {
+    let paths = HOOK_SETTINGS.iter().flat_map(|name| {
+        let path = owner.join(name);
+        [dunce::canonicalize(&path).ok().filter(|real| *real != path), Some(path)]
+    });
+    paths
+        .flatten()
+        .map(|path| Guarded { path, kind: Kind::HookSettings, shielded_levels: 1 })
+        .collect()
+}

@@ -1,0 +1,135 @@
+//! What each role may do while a workflow is active.
+
+use std::path::Path;
+
+use super::effects::{Access, Nature, among};
+use super::place::Place;
+use crate::git;
+use crate::model::{Reason, Role};
+use crate::policy::path_matches;
+use crate::project::Project;
+
+/// Hosts add tools with each release, so a restricted role gets only those known to change nothing.
+const HARMLESS_TOOLS: &str = "askquestion askuserquestion await bashoutput fetch listagents listmcpresources
+    listmcpresourcestool lsp readmcpresourcetool report_intent reportfindings semanticsearch skill structuredoutput
+    subagenthandback taskget tasklist taskoutput todoread todowrite toolsearch update_plan webfetch websearch";
+const TEST_FILES: &str = "test/ tests/ Tests/ spec/ specs/ __tests__/ __snapshots__/ __mocks__/ testdata/ fixtures/ e2e/
+    cypress/ *.Tests/ test_* *_test.* *_tests.* *_spec.* *.test.* *.spec.* *Test.* *Tests.* tests.* conftest.py *.bats";
+const WORKFLOW_STATE: &str = "/.review/config.json /.review/progress.json /.review/*-queue.json
+    /.review/quarantine-tests.json /.review/routing-rules.json";
+
+/// One role's limits, in the worktree of one call.
+pub struct Limits<'a> {
+    pub role: Role,
+    pub dir: Option<&'a Path>,
+}
+
+impl Limits<'_> {
+    pub fn is_restricted(&self) -> bool {
+        !matches!(self.role, Role::Lead | Role::Coder)
+    }
+
+    /// `path` is absolute where the directory is known.
+    pub fn check_change(&self, path: &Path, access: &Access) -> Option<Reason> {
+        if self.role == Role::Lead {
+            return None;
+        }
+        let relative = in_worktree(path);
+        let fits = |globs: &str| {
+            relative.as_ref().is_some_and(|path| {
+                globs.split_ascii_whitespace().any(|glob| path_matches(glob, path))
+            })
+        };
+        let removes_all_state = *access == Access::Remove && relative.as_deref() == Some(".review");
+        let is_state = fits(WORKFLOW_STATE) || removes_all_state;
+        let allowed = match self.role {
+            _ if is_state => return Some(self.not_the_lead()),
+            Role::Lead | Role::Coder => !fits("/.review"),
+            Role::Architect | Role::Planner => fits("/.specs /.review"),
+            Role::Tester => {
+                !fits("/.review /.git")
+                    && (fits(TEST_FILES) || self.is_listed_test_file(relative.as_deref()))
+            }
+            Role::Poc => fits("/.review/poc"),
+            Role::Reviewer | Role::Critic | Role::Explorer | Role::Unknown => false,
+        };
+        (!allowed).then(|| {
+            self.refusal(&format!(
+                "change {}",
+                relative.unwrap_or_else(|| path.display().to_string())
+            ))
+        })
+    }
+
+    /// `what` is the program or tool. `paths` are those that it names, made absolute.
+    pub fn check_nature(
+        &self,
+        nature: Nature,
+        what: &str,
+        mut paths: impl Iterator<Item: AsRef<Path>>,
+    ) -> Option<Reason> {
+        let allowed = match (nature, self.role) {
+            (Nature::Plain, _)
+            | (_, Role::Lead | Role::Coder)
+            | (Nature::Commits, Role::Tester) => true,
+            // A proof of concept has to be run.
+            (Nature::Unknown, Role::Poc) => paths.any(|path| {
+                in_worktree(path.as_ref()).is_some_and(|path| path.starts_with(".review/poc/"))
+            }),
+            (Nature::Commits | Nature::Unknown, _) => false,
+        };
+        (!allowed).then(|| self.refusal(&format!("use {what}, which could change more than that")))
+    }
+
+    pub fn check_tool(&self, name: &str) -> Option<Reason> {
+        let nature = if among(&name.to_ascii_lowercase(), HARMLESS_TOOLS) {
+            Nature::Plain
+        } else {
+            Nature::Unknown
+        };
+        self.check_nature(nature, name, std::iter::empty::<&Path>())
+    }
+
+    pub fn check_workflow_command(&self) -> Option<Reason> {
+        (self.role != Role::Lead).then(|| self.not_the_lead())
+    }
+
+    fn not_the_lead(&self) -> Reason {
+        Reason::new(
+            format!(
+                "Only the leading agent changes workflow state, and this call is the {}'s.",
+                self.role
+            ),
+            REPORT_BACK,
+        )
+    }
+
+    fn refusal(&self, act: &str) -> Reason {
+        let limit = match self.role {
+            Role::Lead | Role::Coder => "writes code, and nothing under .review/",
+            Role::Architect | Role::Planner => "writes only under .specs/ and .review/",
+            Role::Tester => "writes only test files",
+            Role::Poc => "writes only under .review/poc/",
+            Role::Reviewer | Role::Critic | Role::Explorer | Role::Unknown => "reads only",
+        };
+        Reason::new(format!("The {} role {limit}, so it may not {act}.", self.role), REPORT_BACK)
+    }
+
+    fn is_listed_test_file(&self, path: Option<&str>) -> bool {
+        let project = self.dir.and_then(|dir| Project::open(dir).ok());
+        let policy = project.as_ref().and_then(|project| project.policy().ok());
+        policy.zip(path).is_some_and(|(policy, path)| {
+            policy.test_paths.iter().any(|glob| path_matches(glob, path))
+        })
+    }
+}
+
+const REPORT_BACK: &str =
+    "say in your report what should change, and leave that to the leading agent";
+
+/// Returns where `path` really is, from the top of the worktree that holds it.
+fn in_worktree(path: &Path) -> Option<String> {
+    let place = Place::new(Some(path).filter(|path| path.is_absolute())?);
+    let relative = place.path().strip_prefix(git::worktree_root(place.path())?).ok()?;
+    Some(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+}
