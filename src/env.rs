@@ -14,7 +14,7 @@ pub const IN_REVIEW: &str = "MERGESEAL_IN_REVIEW";
 pub const IN_RUN: &str = "MERGESEAL_RUN";
 
 /// What each host sets in the shell that it gives its agent.
-const AGENT_MARKS: [&str; 8] = [
+pub const AGENT_MARKS: [&str; 8] = [
     "CLAUDECODE",
     "CURSOR_AGENT",
     "AI_AGENT",

@@ -23,6 +23,8 @@ mod imp {
     use super::Stop;
 
     pub const STOP_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
+    /// What goes before a command line to run it.
+    pub const SHELL: [&str; 2] = ["sh", "-c"];
 
     /// Returns the permissions that `mode` stands for, where the platform has such modes.
     #[expect(clippy::unnecessary_wraps, reason = "Windows has none")]
@@ -100,6 +102,7 @@ mod imp {
     use super::Stop;
 
     pub const STOP_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
+    pub const SHELL: [&str; 2] = ["cmd", "/C"];
 
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 

@@ -21,7 +21,7 @@ pub enum Judgement {
 pub enum Grounds {
     /// The target has the commit already.
     NothingNew,
-    /// These reviewers passed it.
+    /// These reviewers passed it; none, if it holds nothing that needs a review.
     Reviewed(Vec<String>),
     Overruled(Overrule),
 }
@@ -30,6 +30,7 @@ impl fmt::Display for Grounds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NothingNew => f.write_str("the target has it already"),
+            Self::Reviewed(reviewers) if reviewers.is_empty() => f.write_str("it needs no review"),
             Self::Reviewed(reviewers) => write!(f, "passed by {}", reviewers.join(", ")),
             Self::Overruled(overrule) => {
                 write!(f, "overruled by {}: {}", overrule.by, overrule.reason)
@@ -115,7 +116,7 @@ impl Reviews<'_> {
         let (counted, uncounted): (Vec<_>, Vec<_>) =
             passes.into_iter().partition(|pass| self.counts(pass));
         let models: BTreeSet<_> = counted.iter().map(|pass| pass.model_identity()).collect();
-        let needed = self.facts.demands.as_ref().map_or(1, |demands| demands.models.max(1));
+        let needed = self.facts.demands.as_ref().map_or(1, |demands| demands.models);
         if models.len() >= needed || counted.iter().any(|pass| pass.is_triage()) {
             return Ok(counted.iter().map(|pass| pass.spec.clone()).collect());
         }

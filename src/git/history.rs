@@ -39,6 +39,14 @@ impl Repo {
         std::iter::successors(first, |commit| commit.parent(0).ok()).map(|commit| ours(commit.id()))
     }
 
+    /// Returns who wrote `commit`, when, and its subject: what a rebase leaves unchanged.
+    pub fn authorship(&self, commit: &Oid) -> Result<String> {
+        let commit = self.inner.find_commit(self.id(commit)?)?;
+        let (author, text) = (commit.author(), String::from_utf8_lossy);
+        let subject = text(commit.summary_bytes().unwrap_or_default());
+        Ok(format!("{} {} {subject}", text(author.email_bytes()), author.when().seconds()))
+    }
+
     /// Returns the commits in the history of `commit` but not of `base`, which may be the empty tree.
     pub fn commits_between(&self, base: &Oid, commit: &Oid) -> Result<Vec<Oid>> {
         let mut walk = self.inner.revwalk()?;

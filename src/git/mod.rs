@@ -108,6 +108,13 @@ impl Repo {
         entry.map(|(_, value)| value.as_str())
     }
 
+    /// Returns whether the work tree has no changes and no untracked files.
+    pub fn is_clean(&self) -> Result<bool> {
+        let status =
+            self.git(["--no-optional-locks", "status", "--porcelain", "--untracked-files=normal"]);
+        Ok(status.run()?.stdout.is_empty())
+    }
+
     /// Returns who is at the keyboard, as git knows them.
     pub fn user(&self) -> String {
         self.config("user.email").or(self.config("user.name")).unwrap_or("unknown").into()

@@ -79,9 +79,11 @@ pub enum Kind {
         completed: bool,
         /// How often a hook has continued this turn. Claude says only whether one has.
         follow_ups: u64,
+        /// Claude only: a subagent is still running in the background.
+        waiting: bool,
     },
     SessionStart,
-    PromptSubmit,
+    PromptSubmit(String),
     PreCompact,
     /// A settings file has changed on disk, and can still be kept from taking effect.
     ConfigChange(PathBuf),
@@ -141,4 +143,6 @@ pub enum Reply {
     FollowUp(String),
     /// Adds to what the agent knows, where the host has a channel for that.
     Context(String),
+    /// Tells the user, where the host has a channel for that, and continues nothing.
+    Notice(String),
 }

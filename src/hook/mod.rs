@@ -34,9 +34,16 @@ fn reply(event: &Event) -> Reply {
     {
         ruling.object(event, workflow::check_spawn(event, spawn));
     }
+    let observed = match workflow::observe(event) {
+        Reply::Deny(denial) => {
+            ruling.object(event, denial.reasons().to_vec());
+            Reply::NoOpinion
+        }
+        other => other,
+    };
     ruling.record(&event.host.to_string(), event.call_id.as_deref());
     match ruling.reply() {
-        Reply::NoOpinion => workflow::observe(event),
+        Reply::NoOpinion => observed,
         objection => objection,
     }
 }

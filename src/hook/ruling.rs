@@ -37,6 +37,7 @@ impl Ruling {
                 ruling.call = format!("the change to {}", path.display());
                 ruling.object(event, permissions::check_changed_settings(path));
             }
+            Kind::SubagentStart(_) => ruling.call = Action::Spawn.to_string(),
             _ => {}
         }
         ruling

@@ -12,6 +12,7 @@ mod role;
 pub mod text;
 mod tier;
 mod time;
+mod workflow;
 
 pub use denial::{Denial, Reason};
 pub use error::{Error, Exit, Result};
@@ -24,6 +25,7 @@ pub use reviewer::*;
 pub use role::*;
 pub use tier::Tier;
 pub use time::Time;
+pub use workflow::*;
 
 /// The version of every format that this release stores.
 pub const SCHEMA_VERSION: u32 = 1;

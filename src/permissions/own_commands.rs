@@ -76,6 +76,10 @@ pub fn check(command: &Command, words: &[String]) -> Option<Reason> {
             "Only a host may send mergeseal events.",
             "mergeseal explain 'COMMAND'",
         )),
+        "flow" if args.iter().any(|arg| arg == "--drop-demands") => Some(Reason::for_person(
+            "Dropping a workflow's demands is a person's decision.",
+            "ask the user to run this command in their own terminal",
+        )),
         report if among(report, REPORTS) => None,
         other => {
             let steers = |name: &&String| {

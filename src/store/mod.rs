@@ -1,12 +1,14 @@
 //! What mergeseal keeps about a repository: where it lives, and how it is written and sealed.
 
 pub mod armed;
+pub mod config;
 pub mod demands;
 pub mod ledger;
 mod lock;
 pub mod log;
 pub mod markers;
 pub mod receipts;
+pub mod roles;
 mod seal;
 pub mod stats;
 pub mod test_runs;

@@ -45,7 +45,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     let (decision, message, exit) = match ruling.reply() {
         Reply::Deny(denial) => ("deny", Some(denial.to_string()), Exit::Blocked),
         Reply::Warn(denial) => ("warn", Some(denial.as_warning()), Exit::Done),
-        Reply::NoOpinion | Reply::FollowUp(_) | Reply::Context(_) => ("pass", None, Exit::Done),
+        Reply::NoOpinion | Reply::FollowUp(_) | Reply::Context(_) | Reply::Notice(_) => {
+            ("pass", None, Exit::Done)
+        }
     };
     if args.format.json {
         let landings = landings

@@ -36,7 +36,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             return Ok(Exit::Blocked);
         }
         Reply::Warn(denial) => ui::note(denial.as_warning()),
-        Reply::NoOpinion | Reply::FollowUp(_) | Reply::Context(_) => {}
+        Reply::NoOpinion | Reply::FollowUp(_) | Reply::Context(_) | Reply::Notice(_) => {}
     }
     Ok(Exit::Done)
 }

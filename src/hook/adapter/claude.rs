@@ -22,11 +22,17 @@ pub fn event(mut name: String, payload: &Value) -> Event {
         }
         "SubagentStart" => Kind::SubagentStart(subagent(payload)),
         "SubagentStop" => Kind::SubagentStop(subagent(payload)),
-        "Stop" => {
-            Kind::Stop { completed: true, follow_ups: (payload["stop_hook_active"] == true).into() }
-        }
+        "Stop" => Kind::Stop {
+            completed: true,
+            follow_ups: (payload["stop_hook_active"] == true).into(),
+            waiting: payload["background_tasks"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .any(|task| task["type"] == "subagent" && task["status"] == "running"),
+        },
         "SessionStart" => Kind::SessionStart,
-        "UserPromptSubmit" => Kind::PromptSubmit,
+        "UserPromptSubmit" => Kind::PromptSubmit(text(payload, &["prompt"]).unwrap_or_default()),
         "PreCompact" => Kind::PreCompact,
         "ConfigChange" => path(payload, &["file_path"]).map_or(Kind::Other, Kind::ConfigChange),
         _ => Kind::Other,
@@ -97,6 +103,7 @@ pub fn answer(host: Host, name: &str, reply: &Reply) -> Value {
         Reply::FollowUp(message) if matches!(name, "Stop" | "SubagentStop") => {
             json!({"decision": "block", "reason": message})
         }
+        Reply::Notice(message) => json!({"systemMessage": message}),
         Reply::Context(text) if takes_context => context(text),
         Reply::NoOpinion | Reply::Deny(_) | Reply::FollowUp(_) | Reply::Context(_) => json!({}),
     }

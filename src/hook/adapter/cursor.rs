@@ -26,9 +26,10 @@ pub fn event(name: String, payload: &Value) -> Event {
         "stop" => Kind::Stop {
             completed: completed(payload),
             follow_ups: payload["loop_count"].as_u64().unwrap_or(0),
+            waiting: false,
         },
         "sessionStart" => Kind::SessionStart,
-        "beforeSubmitPrompt" => Kind::PromptSubmit,
+        "beforeSubmitPrompt" => Kind::PromptSubmit(text(payload, &["prompt"]).unwrap_or_default()),
         "preCompact" => Kind::PreCompact,
         _ => Kind::Other,
     };
@@ -105,7 +106,11 @@ pub fn answer(name: &str, reply: &Reply) -> Value {
             let key = if name == "preCompact" { "user_message" } else { "additional_context" };
             answer[key] = clip(context, MOST_CONTEXT).into();
         }
-        Reply::NoOpinion | Reply::Deny(_) | Reply::Warn(_) | Reply::FollowUp(_) => {}
+        Reply::NoOpinion
+        | Reply::Deny(_)
+        | Reply::Warn(_)
+        | Reply::FollowUp(_)
+        | Reply::Notice(_) => {}
     }
     answer
 }

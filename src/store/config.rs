@@ -1,0 +1,1 @@
+//! A worktree's workflow configuration.

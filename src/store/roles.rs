@@ -1,0 +1,1 @@
+//! Which subagent plays which role.
