@@ -3,7 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod gate;
 mod install;
 mod review;
+mod rig;
 mod runtime;
 mod workflow;

@@ -4,10 +4,12 @@
 mod hosts;
 mod reviewer;
 mod run;
+mod server;
 mod terminal;
 mod world;
 
 pub use hosts::{Answer, HOSTS, Host};
 pub use reviewer::{BLOCK, PASS, ReviewerCall};
 pub use run::{Ran, wait_until};
+pub use server::{Request, Response, Server};
 pub use world::{World, fixture};

@@ -1,0 +1,125 @@
+//! Enough of GitHub for the real `gh` to view, merge and comment on the world's pull requests.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use super::clients_dir;
+use crate::support::{Ran, Request, Response, Server, World};
+
+const PULLS: [(u64, &str, &str); 2] = [(7, "feature", "main"), (8, "docs", "feature")];
+
+pub struct GitHub {
+    pub server: Server,
+    comments: Arc<Mutex<Vec<Value>>>,
+}
+
+impl GitHub {
+    /// Puts the real `gh` on the world's `PATH`, with every call sent to a socket of ours.
+    /// A merge fast-forwards the base branch of the world's remote.
+    pub fn serve(world: &mut World) -> Self {
+        let socket = world.root.join("github.sock");
+        world.link("gh", clients_dir().join("gh/bin/gh"));
+        let config = format!("version: \"1\"\nhttp_unix_socket: {}\n", socket.display());
+        world.write(world.home.join(".config/gh/config.yml"), config);
+        let variables =
+            [("GH_TOKEN", "dummy"), ("GH_NO_UPDATE_NOTIFIER", "1"), ("GH_TELEMETRY", "0")];
+        world.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
+        let api = Api { remote: world.remote.clone(), comments: Arc::default() };
+        let comments = Arc::clone(&api.comments);
+        Self {
+            server: Server::on_socket(&socket, move |request| {
+                Response::json(200, &api.answer(request))
+            }),
+            comments,
+        }
+    }
+
+    /// Returns the bodies of the comments on the pull requests.
+    pub fn comments(&self) -> Vec<String> {
+        self.comments
+            .lock()
+            .unwrap()
+            .iter()
+            .map(|comment| comment["body"].as_str().unwrap().into())
+            .collect()
+    }
+
+    pub fn add_comment(&self, author: &str, body: &str) {
+        add_comment(&self.comments, author, &body.into());
+    }
+}
+
+fn add_comment(comments: &Mutex<Vec<Value>>, author: &str, body: &Value) -> Value {
+    let mut comments = comments.lock().unwrap();
+    let comment = json!({"id": comments.len(), "user": {"login": author}, "body": body});
+    comments.push(comment.clone());
+    comment
+}
+
+struct Api {
+    remote: PathBuf,
+    comments: Arc<Mutex<Vec<Value>>>,
+}
+
+impl Api {
+    fn answer(&self, request: &Request) -> Value {
+        let body = request.json();
+        let segments: Vec<_> = request.path.split('/').collect();
+        match (request.method.as_str(), segments.as_slice()) {
+            (_, [.., "graphql"]) => {
+                json!({"data": self.graphql(body["query"].as_str().unwrap(), &body["variables"])})
+            }
+            ("GET", [.., "comments"]) => self.comments.lock().unwrap().clone().into(),
+            ("POST", [.., "comments"]) => add_comment(&self.comments, "dev", &body["body"]),
+            ("PATCH", [.., "comments", id]) => {
+                self.comments.lock().unwrap()[id.parse::<usize>().unwrap()]["body"] =
+                    body["body"].clone();
+                json!({})
+            }
+            _ => json!({}),
+        }
+    }
+
+    fn graphql(&self, query: &str, variables: &Value) -> Value {
+        let pulls = PULLS.map(|pull| self.pull(pull));
+        let find = |key: &str, value: &Value| pulls.iter().find(|pull| pull[key] == *value);
+        let main = json!({"name": "main"});
+        if query.contains("mergePullRequest") {
+            let pull = find("id", &variables["input"]["pullRequestId"]).unwrap();
+            let base = format!("refs/heads/{}", pull["baseRefName"].as_str().unwrap());
+            self.git(&["update-ref", &base, pull["headRefOid"].as_str().unwrap()]);
+            json!({})
+        } else if query.contains("pullRequests(") {
+            let nodes: Vec<_> =
+                find("headRefName", &variables["headRefName"]).into_iter().collect();
+            json!({"repository": {"pullRequests": {"nodes": nodes}, "defaultBranchRef": main}})
+        } else if query.contains("pullRequest(") {
+            let number = variables.get("pr_number").unwrap_or(&variables["number"]);
+            json!({"repository": {"pullRequest": find("number", number)}})
+        } else if query.contains("RepositoryInfo") {
+            json!({"repository": {"id": "R_1", "name": "widgets", "owner": {"login": "acme"}, "viewerPermission": "WRITE", "defaultBranchRef": main}})
+        } else {
+            json!({"viewer": {"login": "dev"}})
+        }
+    }
+
+    fn pull(&self, (number, head, base): (u64, &str, &str)) -> Value {
+        let commit = self.git(&["rev-parse", head]);
+        json!({
+            "id": format!("PR_{number}"), "number": number, "state": "OPEN", "title": head, "isDraft": false,
+            "url": format!("https://github.com/acme/widgets/pull/{number}"), "mergeStateStatus": "CLEAN",
+            "headRefName": head, "headRefOid": commit, "baseRefName": base, "isCrossRepository": false,
+            "headRepositoryOwner": {"id": "O_1", "login": "acme"},
+            "commits": {"nodes": [{"commit": {"oid": commit}}]},
+        })
+    }
+
+    fn git(&self, args: &[&str]) -> String {
+        let mut git = Command::new(which::which("git").unwrap());
+        git.env_clear().arg("--git-dir").arg(&self.remote).args(args);
+        Ran::of(git, b"").ok().stdout.trim().into()
+    }
+}

@@ -1,0 +1,38 @@
+#!/bin/sh
+# Runs the real-client suite: installs the pinned clients, then runs the tests in a network namespace
+# that has only loopback. Arguments go to the test binary. Needs Linux, npm, python3 and micromamba.
+set -eu
+cd "$(dirname "$0")/../.."
+
+npm_packages="@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @github/copilot@1.0.102"
+conda_packages="gh=2.102 actionlint=1.7"
+MERGESEAL_CLIENTS=${MERGESEAL_CLIENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/mergeseal-test-clients}
+export MERGESEAL_CLIENTS
+mkdir -p "$MERGESEAL_CLIENTS"
+
+# Succeeds if the directory $1 was last filled with the packages $2.
+holds() {
+    [ "$(cat "$MERGESEAL_CLIENTS/$1/pinned" 2>/dev/null)" = "$2" ]
+}
+
+# shellcheck disable=SC2086 # the package lists are split on purpose
+(
+    flock 9
+    if ! holds npm "$npm_packages"; then
+        npm install --prefix "$MERGESEAL_CLIENTS/npm" --ignore-scripts --no-audit --no-fund $npm_packages
+        node "$MERGESEAL_CLIENTS/npm/node_modules/@anthropic-ai/claude-code/install.cjs"
+        echo "$npm_packages" >"$MERGESEAL_CLIENTS/npm/pinned"
+    fi
+    if ! holds gh "$conda_packages"; then
+        micromamba create --yes --quiet --prefix "$MERGESEAL_CLIENTS/gh" --channel conda-forge $conda_packages
+        echo "$conda_packages" >"$MERGESEAL_CLIENTS/gh/pinned"
+    fi
+    sh tests/clients/install-runtime.sh "$MERGESEAL_CLIENTS"
+) 9>"$MERGESEAL_CLIENTS/lock"
+
+cargo fetch --locked
+cargo test --test clients --no-run
+
+if [ "$(id -u)" = 0 ]; then namespace=--net; else namespace="--net --map-root-user"; fi
+# shellcheck disable=SC2086
+exec unshare $namespace sh -c 'ip link set lo up && exec cargo test --offline --test clients -- "$@"' sh "$@"
