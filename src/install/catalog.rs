@@ -86,7 +86,7 @@ fn of_host(place: &Place, host: Host) -> Vec<Item> {
     let dir = place.host_dir(host);
     let item = |path, part, content| Item { path, part, host: Some(host), content };
     let hooks = Content::Entries(Entries::Hooks(host, hooks(place, host)));
-    let mut items = vec![item(dir.join(host.hooks_file()), Part::Gate, hooks)];
+    let mut items = vec![item(place.hooks_file(host), Part::Gate, hooks)];
     let servers = match (host, place) {
         (Host::Cursor, _) => Some(dir.join("mcp.json")),
         (Host::Claude, Place::Project(_)) => Some(place.root().join(".mcp.json")),
@@ -127,7 +127,7 @@ fn of_project(place: &Place, project: &Project) -> [Item; 5] {
 
 /// Returns the copy of Claude's entries that wins over the committed one, and that is also loaded
 /// in a subdirectory. It fails closed, unless that would block someone who has no binary.
-fn local_hooks(project: &Project) -> Value {
+pub fn local_hooks(project: &Project) -> Value {
     let mut file = Host::Claude.template();
     if process::find("mergeseal").is_some() && !shares_local_settings(project) {
         file["hooks"]["PreToolUse"][0]["hooks"][0]["onFailure"] = json!("block");

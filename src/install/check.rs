@@ -51,6 +51,12 @@ impl Check {
         Self { cure: Some(cure.into()), ..self }
     }
 
+    /// Makes a failure a note, where the gate holds without the thing that failed.
+    #[must_use]
+    pub fn optional(self) -> Self {
+        if self.failed() { Self { status: Level::Note, ..self } } else { self }
+    }
+
     pub fn failed(&self) -> bool {
         self.status == Level::Fail
     }

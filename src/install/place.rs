@@ -76,6 +76,10 @@ impl Place {
         }
     }
 
+    pub(super) fn hooks_file(&self, host: Host) -> PathBuf {
+        self.host_dir(host).join(host.hooks_file())
+    }
+
     /// Returns the path of the manifest. Each worktree and each `--target` has its own.
     pub(super) fn manifest_path(&self) -> Result<PathBuf> {
         let (dir, usual_root) = match self {

@@ -7,7 +7,7 @@ use super::edit::{behind_links, read_exactly};
 use super::entries::Entries;
 use super::manifest::{Record, digest};
 use super::pre_push::{self, Slot};
-use super::{Check, Edit, Host, Manifest, Part, Place};
+use super::{Check, Edit, Host, Manifest, Part, Place, security};
 use crate::file;
 use crate::model::Result;
 use crate::policy::Source;
@@ -58,6 +58,7 @@ impl<'a> Plan<'a> {
         plan.remove_obsolete(&items)?;
         if has_gate {
             plan.set_opt_in(true);
+            plan.manifest.binary_sha256 = security::binary().ok().map(|binary| binary.sha256);
         }
         Ok(plan)
     }

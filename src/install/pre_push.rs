@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Check, matcher};
 use crate::git::Repo;
-use crate::model::Result;
-use crate::{file, platform};
+use crate::model::{Result, text};
+use crate::{env, file, platform};
 
 const TEMPLATE: &str = include_str!("../../hooks-templates/pre-push.sh");
 const SIGNATURE: &str = "# Written by `mergeseal install`";
@@ -29,7 +29,7 @@ pub fn path(repo: &Repo) -> PathBuf {
 }
 
 pub fn script(protected: &[String]) -> String {
-    let marks = ["CLAUDECODE", "CURSOR_AGENT"].map(|name| format!("${{{name}-}}")).concat();
+    let marks = env::AGENT_MARKS.map(|name| format!("${{{name}-}}")).concat();
     TEMPLATE
         .replace("@AGENT_MARKS@", &marks)
         .replace("@PROTECTED_REFS@", &matcher::ref_pattern(protected))
@@ -83,7 +83,7 @@ pub fn check(repo: &Repo, install: &str) -> Check {
         _ if calls => Check::fail(
             NAME,
             format!("{shown} is not executable, so git skips it"),
-            format!("chmod +x {}", crate::model::text::shell_word(&hook.to_string_lossy())),
+            format!("chmod +x {}", text::shell_word(&hook.to_string_lossy())),
         ),
         Slot::Managed(_) => Check::note(
             NAME,
@@ -123,7 +123,7 @@ fn chained(hook: &Path) -> PathBuf {
 fn configured_dir(repo: &Repo) -> Option<PathBuf> {
     let configured = repo.config("core.hookspath")?;
     Some(match configured.strip_prefix("~/") {
-        Some(under_home) => crate::env::home().ok()?.join(under_home),
+        Some(under_home) => env::home().ok()?.join(under_home),
         None => repo.root().join(configured),
     })
 }

@@ -3,30 +3,20 @@
 //! The user's own repository will not do: it may hold nothing unreviewed, and a made-up event
 //! must not reach its log or count as a sign of life from a host.
 
-use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Check, HOOK_COMMAND};
-use crate::model::{Error, Result, text};
+use super::{HOOK_COMMAND, Launcher};
+use crate::model::{Error, Exit, Result, text};
 use crate::policy::POLICY_FILE;
-use crate::process::{self, Command};
-use crate::{env, file, git};
+use crate::process::Command;
+use crate::{file, git, platform};
 
 /// The landing: it merges `feature` into `main` on the remote, and needs no forge.
 const MERGE: &str = "git push origin feature:main";
-
-/// How a host starts the hook.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Launcher {
-    /// As Cursor does.
-    LoginShell,
-    /// As the others do, with the `PATH` that they were started with.
-    Path,
-}
 
 pub struct Rehearsal {
     scratch: TempDir,
@@ -39,9 +29,9 @@ impl Rehearsal {
         file::write(&rehearsal.repo().join(POLICY_FILE), "")?;
         rehearsal.git(["init", "--template=", "--initial-branch=feature"]).run()?;
         rehearsal.git(["remote", "add", "origin", "."]).run()?;
-        let base = commit("refs/remotes/origin/main", None, "Hello.");
-        let change =
-            commit("refs/heads/feature", Some("refs/remotes/origin/main"), "Hello, world.");
+        let base = commit("refs/heads/main", None, "Hello.")
+            + "reset refs/remotes/origin/main\nfrom refs/heads/main\n";
+        let change = commit("refs/heads/feature", Some("refs/heads/main"), "Hello, world.");
         rehearsal.git(["fast-import"]).input(base + &change).run()?;
         Ok(rehearsal)
     }
@@ -52,46 +42,65 @@ impl Rehearsal {
             "hook_event_name": "beforeShellExecution", "cursor_version": "0", "conversation_id": "",
             "workspace_roots": [self.repo()], "cwd": "", "command": MERGE,
         });
-        let shell = env::path("SHELL").or_else(|| process::find("sh"));
-        let hook = match shell.filter(|_| launcher == Launcher::LoginShell) {
-            Some(shell) => Command::new(shell).args(["-lc", HOOK_COMMAND]),
-            None => Command::new("mergeseal").arg("hook"),
-        };
-        let hook = self.contain(hook).input(event.to_string()).timeout(Duration::from_mins(1));
-        let printed = hook.run()?.text();
+        let hook = self.contain(launcher.hook()).input(event.to_string());
+        let printed = hook.timeout(Duration::from_mins(1)).run()?.text();
         // A profile may print before the hook does.
-        let mut starts = printed.match_indices('{').map(|(at, _)| &printed[at..]);
-        let reply = starts.find_map(|rest| {
-            serde_json::Deserializer::from_str(rest)
-                .into_iter::<Value>()
-                .next()?
-                .ok()
-                .filter(|reply| reply["permission"].is_string())
+        let values = printed.match_indices('{').filter_map(|(at, _)| {
+            serde_json::Deserializer::from_str(&printed[at..]).into_iter::<Value>().next()?.ok()
         });
-        let reply =
-            reply.ok_or_else(|| Error::failed(format!("`{HOOK_COMMAND}` gave no answer")))?;
-        Ok((reply["permission"] == "deny")
-            .then(|| reply["user_message"].as_str().unwrap_or_default().into()))
+        match values.into_iter().find(|reply| reply["permission"].is_string()) {
+            Some(reply) if reply["permission"] == "deny" => {
+                Ok(Some(reply["user_message"].as_str().unwrap_or_default().into()))
+            }
+            Some(_) => Ok(None),
+            None => Err(Error::failed(format!("`{HOOK_COMMAND}` gave no answer"))),
+        }
     }
 
-    /// Returns the failure of `launcher` to run the hook, with the line that cures it.
-    pub fn unreachable(launcher: Launcher, error: &Error) -> Check {
-        let dir = process::find("mergeseal").or_else(|| std::env::current_exe().ok());
-        let dir = dir.as_deref().and_then(std::path::Path::parent).unwrap_or(".".as_ref());
-        let dir = text::shell_word(&dir.to_string_lossy());
-        let cure = match env::path("SHELL")
-            .as_deref()
-            .and_then(std::path::Path::file_name)
-            .and_then(OsStr::to_str)
-        {
-            Some("fish") => format!("fish_add_path {dir}"),
-            shell => format!("Add this line to {}: export PATH={dir}:\"$PATH\"", profile(shell)),
+    /// Sees the merge refused, then let through by a sealed review, then refused for a new commit.
+    pub fn round_trip(&self, launcher: Launcher) -> Result<()> {
+        let expect = |refused: bool, fault: &str| match self.ask(launcher)? {
+            answer if answer.is_some() == refused => Ok(()),
+            answer => Err(Error::failed(format!("{fault} {}", answer.unwrap_or_default()))),
         };
-        let (name, who) = match launcher {
-            Launcher::LoginShell => ("login shell", "Cursor, which uses a login shell,"),
-            Launcher::Path => ("PATH", "An agent started from here"),
-        };
-        Check::fail(name, format!("{who} cannot run the hook: {error}"), cure)
+        expect(true, "An unreviewed commit was let through.")?;
+
+        let config = self.scratch.path().join("config");
+        let [shell, flag] = platform::SHELL;
+        let stand_in =
+            format!("[commands.rehearsal]\ncommand = ['{shell}', '{flag}', 'echo VERDICT=SHIP']");
+        file::write(&config.join("mergeseal/config.toml"), stand_in)?;
+        self.review("rehearsal")?
+            .env("XDG_CONFIG_HOME", config)
+            .env("XDG_CACHE_HOME", self.scratch.path().join("cache"))
+            .run()?;
+        expect(false, "A reviewed commit was refused:")?;
+
+        let late = commit("refs/heads/feature", Some("refs/heads/feature^0"), "Hello again.");
+        self.git(["fast-import"]).input(late).run()?;
+        expect(true, "A commit made after the review was let through.")
+    }
+
+    /// Has a real reviewer read `feature`, and returns its verdict. Any verdict shows that it works.
+    pub fn review_live(&self, reviewer: &str) -> Result<String> {
+        let output = self.review(reviewer)?.timeout(Duration::from_hours(1)).output()?;
+        let said = format!("{}\n{}", output.stderr, output.text());
+        let verdict = said.lines().rev().find_map(|line| line.strip_prefix("VERDICT="));
+        let did_run =
+            ![Exit::Usage, Exit::DidNotRun].map(|exit| Some(exit as i32)).contains(&output.code);
+        verdict.filter(|_| did_run).map(Into::into).ok_or_else(|| {
+            let error = Error::failed(text::clip(said.trim(), 1000));
+            let cure = said
+                .lines()
+                .find_map(|line| line.strip_prefix("Next: ").or(line.strip_prefix("Hint: ")));
+            cure.into_iter().fold(error, Error::hint)
+        })
+    }
+
+    fn review(&self, reviewer: &str) -> Result<Command> {
+        let review =
+            Command::new(std::env::current_exe()?).args(["review", "--reviewer", reviewer]);
+        Ok(self.contain(review))
     }
 
     fn repo(&self) -> PathBuf {
@@ -109,18 +118,6 @@ impl Rehearsal {
             .dir(self.repo())
             .env("XDG_STATE_HOME", scratch.join("state"))
             .env("MERGESEAL_SECRET_FILE", scratch.join("secret"))
-    }
-}
-
-/// Returns the file that `shell` reads at login.
-fn profile(shell: Option<&str>) -> &'static str {
-    let exists = |name: &&str| env::home().is_ok_and(|home| home.join(&name[2..]).exists());
-    match shell {
-        Some("zsh") => "~/.zprofile",
-        Some("bash") => {
-            ["~/.bash_profile", "~/.bash_login"].into_iter().find(exists).unwrap_or("~/.profile")
-        }
-        _ => "~/.profile",
     }
 }
 

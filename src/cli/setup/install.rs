@@ -4,11 +4,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::Where;
 use super::report::{self, Change};
+use super::{Where, doctor, reviewers};
 use crate::cli::ui::{self, Format};
 use crate::file;
-use crate::install::{Check, HOOK_COMMAND, Host, Launcher, Part, Place, Plan, Rehearsal, Request};
+use crate::install::{
+    Check, HOOK_COMMAND, Host, Launcher, Level, Part, Place, Plan, Rehearsal, Request, inspect,
+};
 use crate::model::{Exit, Result};
 use crate::project::Scope;
 
@@ -72,14 +74,22 @@ pub fn run(args: &Args) -> Result<Exit> {
 
     let changes = report::changes(&place, &plan, args.dry_run);
     let mut checks = plan.notes;
+    checks.extend(advice(&place, &request));
     let rehearses = !args.dry_run && !only_ci;
-    let refusal = if rehearses { rehearse(&mut checks) } else { None };
+    let mut refusal = None;
+    if rehearses {
+        let places = [place];
+        let inspected =
+            inspect::check(&places).into_iter().chain(places[0].project().map(doctor::policy));
+        checks.extend(inspected.filter(|check| check.status != Level::Ok));
+        refusal = rehearse(&request.hosts, &mut checks);
+    }
     let ok = !rehearses || refusal.is_some();
     let report = Report { ok, dry_run: args.dry_run, changes, checks, refusal };
     if args.format.json {
         ui::json(&report);
     } else {
-        print(&report);
+        print(&report, args.at.project.is_some());
     }
     Ok(if ok { Exit::Done } else { Exit::Blocked })
 }
@@ -103,25 +113,67 @@ fn request(args: &Args, place: &Place, only_ci: bool) -> Result<Request> {
     Ok(Request { hosts, parts, everywhere })
 }
 
+/// Returns what the user should know of this install, or must do by hand to complete it.
+fn advice(place: &Place, request: &Request) -> Vec<Check> {
+    let (has, is_user) = (|part| request.parts.contains(&part), place.project().is_none());
+    let is_for = |host| has(Part::Gate) && request.hosts.contains(&host);
+    let notes = [
+        (
+            is_user && request.everywhere,
+            "scope",
+            "every repository that an agent works in is gated",
+        ),
+        (
+            is_user && !request.everywhere,
+            "scope",
+            "only repositories with a .mergeseal.toml, or set up with --project, are gated. To gate all, give --everywhere",
+        ),
+        (
+            is_for(Host::Codex),
+            "codex",
+            "it runs hooks only once you have trusted the project and approved them",
+        ),
+        (
+            is_for(Host::Copilot) && !is_user,
+            "copilot",
+            "it runs a project's hooks only in a folder that you have trusted",
+        ),
+        (
+            is_user && has(Part::Mcp) && is_for(Host::Claude),
+            "claude",
+            "to register the server, run: claude mcp add --scope user mergeseal -- mergeseal mcp",
+        ),
+        (
+            has(Part::GithubCi),
+            "ci",
+            "set the repository variables MERGESEAL_GIT_URL and MERGESEAL_GIT_REV, list `signers` in .mergeseal.toml, and make `mergeseal` a required check",
+        ),
+    ];
+    let notes = notes.into_iter().filter(|(applies, ..)| *applies);
+    let disclosure = has(Part::Gate).then(|| reviewers::disclosure(place.project()));
+    notes.map(|(_, name, detail)| Check::note(name, detail)).chain(disclosure).collect()
+}
+
 /// Returns the hook's refusal of a trial merge. What stood in the way is added to `checks`.
-fn rehearse(checks: &mut Vec<Check>) -> Option<String> {
+fn rehearse(hosts: &[Host], checks: &mut Vec<Check>) -> Option<String> {
     let failed = |error| checks.push(Check::of_error("trial merge", error));
     let rehearsal = Rehearsal::new().map_err(failed).ok()?;
-    for launcher in [Launcher::LoginShell, Launcher::Path] {
+    let mut refusal = None;
+    for launcher in Launcher::ALL {
         match rehearsal.ask(launcher) {
-            Ok(Some(refusal)) => return Some(refusal),
+            Ok(Some(refused)) => refusal = Some(refused),
             Ok(None) => {
                 let passed = format!("`{HOOK_COMMAND}` let an unreviewed commit through");
                 checks.push(Check::fail("trial merge", passed, "mergeseal doctor"));
                 return None;
             }
-            Err(error) => checks.push(Rehearsal::unreachable(launcher, &error)),
+            Err(error) => checks.push(launcher.failure(&error, hosts)),
         }
     }
-    None
+    refusal
 }
 
-fn print(report: &Report) {
+fn print(report: &Report, is_project: bool) {
     report::print_changes(&report.changes);
     if report.changes.is_empty() {
         ui::say("Already installed: nothing to change.");
@@ -132,8 +184,15 @@ fn print(report: &Report) {
     }
     if let Some(refusal) = &report.refusal {
         ui::say(format_args!(
-            "\nThe gate is on. A trial merge in a scratch repository, sent through `{HOOK_COMMAND}`, got this:\n"
+            "\nA trial merge in a scratch repository, sent through `{HOOK_COMMAND}`, got this:\n"
         ));
         refusal.lines().for_each(|line| ui::say(format_args!("    {line}")));
+        ui::say(if report.checks.iter().any(Check::failed) {
+            "\nInstalled, but not fully on: cure each FAIL above, then run `mergeseal doctor`."
+        } else if is_project {
+            "\nThe gate is on. Commit the new files to share it with your team."
+        } else {
+            "\nThe gate is on."
+        });
     }
 }

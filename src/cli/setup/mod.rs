@@ -1,7 +1,13 @@
 //! Commands that set mergeseal up, check it and remove it.
 
+mod adapt;
+mod bundle;
+mod completions;
+mod doctor;
 mod install;
+mod man;
 mod report;
+mod reviewers;
 mod uninstall;
 
 use std::path::PathBuf;
@@ -15,6 +21,10 @@ use crate::model::{Exit, Result};
 pub enum Command {
     Install(install::Args),
     Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
+    Adapt(adapt::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Command {
@@ -22,6 +32,10 @@ impl Command {
         match self {
             Self::Install(args) => args.format.guard(|| install::run(&args)),
             Self::Uninstall(args) => args.format.guard(|| uninstall::run(&args)),
+            Self::Doctor(args) => args.format.guard(|| doctor::run(&args)),
+            Self::Adapt(args) => adapt::run(args),
+            Self::Completions(args) => Ok(completions::run(&args)),
+            Self::Man(args) => man::run(&args),
         }
     }
 }

@@ -1,0 +1,137 @@
+//! Claude Code's tool matchers, in Cursor's names.
+
+/// Each of Claude's tools, and the tools that do its job in Cursor.
+const TOOLS: [(&str, &[&str]); 12] = [
+    ("Bash", &["Shell"]),
+    ("PowerShell", &["Shell"]),
+    ("Write", &["Write", "Delete"]),
+    ("Edit", &["Write", "StrReplace"]),
+    ("MultiEdit", &["Write", "StrReplace"]),
+    ("Read", &["Read"]),
+    ("Grep", &["Grep"]),
+    ("Glob", &["Grep", "List"]),
+    ("WebFetch", &["Fetch", "WebFetch"]),
+    ("WebSearch", &["WebSearch"]),
+    ("Agent", &["Task", "Subagent", "mcp_task"]),
+    ("Task", &["Task", "Subagent", "mcp_task"]),
+];
+
+/// A matcher, taken apart.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Tools {
+    pub built_in: Vec<&'static str>,
+    pub mcp: Vec<McpTools>,
+    /// The alternatives that fit nothing in Cursor.
+    pub lost: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct McpTools {
+    /// `None` for any.
+    pub server: Option<String>,
+    /// Cursor's matcher.
+    pub matcher: String,
+}
+
+pub fn fits_all(matcher: &str) -> bool {
+    matches!(matcher.trim(), "" | "*" | ".*" | "^.*$" | ".+")
+}
+
+pub fn tools(matcher: &str) -> Tools {
+    // Claude Code takes a list of plain names as exact, and anything else as an unanchored regex.
+    let is_list = matcher.chars().all(|c| c.is_alphanumeric() || "_-|, ".contains(c));
+    let mut tools = Tools::default();
+    for choice in choices(&matcher.replace([',', ' '], "|").replace("(?:", "(")) {
+        let open = |anchored: bool| if is_list || anchored { "" } else { ".*" };
+        let (before, after) = (open(choice.starts_with('^')), open(choice.ends_with('$')));
+        let name = choice.trim_start_matches('^').trim_end_matches('$');
+        if let Some(rest) = name.strip_prefix("mcp__") {
+            let (server, tool) =
+                rest.split_once("__").unwrap_or((rest.trim_end_matches(".*"), ".*"));
+            let is_one = !server.is_empty() && !server.contains(['*', '+', '[', '\\']);
+            let end = if after.is_empty() { "$" } else { "" };
+            tools.mcp.push(McpTools {
+                server: is_one.then(|| server.into()),
+                matcher: format!("^MCP:{tool}{end}"),
+            });
+            continue;
+        }
+        let glob = format!("{before}{name}{after}").replace(".*", "*").replace("**", "*");
+        let fitting = TOOLS.iter().filter(|(claude, _)| fast_glob::glob_match(&glob, claude));
+        let names: Vec<_> = fitting.flat_map(|(_, cursor)| *cursor).collect();
+        if names.is_empty() {
+            tools.lost.push(choice.clone());
+        }
+        for name in names {
+            if !tools.built_in.contains(name) {
+                tools.built_in.push(name);
+            }
+        }
+    }
+    tools
+}
+
+/// Multiplies out the alternatives of `regex`: `^(a|b)c|d` gives `^ac`, `^bc` and `d`.
+fn choices(regex: &str) -> Vec<String> {
+    /// Far more than any real matcher has.
+    const MOST: usize = 1000;
+    // For each open group: its finished alternatives, and the spellings of the current one.
+    let mut groups = vec![(Vec::new(), vec![String::new()])];
+    for c in regex.chars().chain(['|']) {
+        let closed = if c == ')' && groups.len() > 1 { groups.pop() } else { None };
+        let Some((done, current)) = groups.last_mut() else { break };
+        match (c, closed) {
+            (_, Some((inner, last))) => {
+                let ends = [inner, last].concat();
+                let joined = current
+                    .iter()
+                    .flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")));
+                *current = joined.take(MOST).collect();
+            }
+            ('(', None) => groups.push((Vec::new(), vec![String::new()])),
+            ('|', None) => done.extend(std::mem::replace(current, vec![String::new()])),
+            (c, None) => current.iter_mut().for_each(|choice| choice.push(c)),
+        }
+    }
+    match groups.as_slice() {
+        [(done, _)] => done.iter().filter(|choice| !choice.is_empty()).cloned().collect(),
+        _ => vec![regex.into()],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_are_exact_and_regexes_are_not() {
+        for (matcher, names) in [
+            ("Bash", "Shell"),
+            ("Edit|Write", "Write StrReplace Delete"),
+            ("Read, Grep", "Read Grep"),
+            ("^(Read|Bash)$", "Read Shell"),
+            ("Web(?:Fetch|Search)", "Fetch WebFetch WebSearch"),
+            (".*Edit", "Write StrReplace"),
+            ("Web", ""),
+            ("bash", ""),
+            ("(Bash", ""),
+        ] {
+            let tools = tools(matcher);
+            assert_eq!(tools.built_in.join(" "), names, "{matcher}");
+            assert_eq!(tools.lost.is_empty(), !names.is_empty(), "{matcher}");
+        }
+    }
+
+    #[test]
+    fn an_mcp_matcher_splits_into_server_and_tool() {
+        for (matcher, server, cursor) in [
+            ("mcp__github__merge", Some("github"), "^MCP:merge$"),
+            ("mcp__github__.*", Some("github"), "^MCP:.*"),
+            ("mcp__.*__write.*", None, "^MCP:write.*"),
+            ("mcp__.*", None, "^MCP:.*"),
+        ] {
+            let wanted = McpTools { server: server.map(Into::into), matcher: cursor.into() };
+            assert_eq!(tools(matcher).mcp, [wanted], "{matcher}");
+        }
+    }
+}

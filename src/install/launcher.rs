@@ -1,0 +1,71 @@
+//! The two ways in which hosts start the hook, which need not find the same programs.
+
+use std::path::Path;
+
+use super::{Check, HOOK_COMMAND, Host};
+use crate::env;
+use crate::model::{Error, text};
+use crate::process::{self, Command};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Launcher {
+    /// As Cursor does.
+    LoginShell,
+    /// As the others do, with the `PATH` that they were started with.
+    Path,
+}
+
+impl Launcher {
+    pub const ALL: [Self; 2] = [Self::LoginShell, Self::Path];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::LoginShell => "login shell",
+            Self::Path => "PATH",
+        }
+    }
+
+    /// Returns the check that `error` failed, with the line that cures it. It is only a note if
+    /// none of `hosts` starts the hook this way.
+    pub fn failure(self, error: &Error, hosts: &[Host]) -> Check {
+        let program = process::find("mergeseal").or_else(|| std::env::current_exe().ok());
+        let dir = program.as_deref().and_then(Path::parent).unwrap_or(Path::new("."));
+        let dir = text::shell_word(&dir.to_string_lossy());
+        let shell = env::path("SHELL").unwrap_or_default();
+        let cure = match shell.file_name().and_then(|name| name.to_str()) {
+            Some("fish") => format!("fish_add_path {dir}"),
+            name => format!(
+                "Add this line to ~/{}, and log in again: export PATH={dir}:\"$PATH\"",
+                profile(name)
+            ),
+        };
+        let who = match self {
+            Self::LoginShell => "Cursor, which uses a login shell,",
+            Self::Path => "an agent started from this shell",
+        };
+        let check = Check::fail(self.name(), format!("{who} cannot run the hook: {error}"), cure);
+        let matters =
+            hosts.iter().any(|host| (*host == Host::Cursor) == (self == Self::LoginShell));
+        if matters { check } else { check.optional() }
+    }
+
+    pub(super) fn hook(self) -> Command {
+        let shell = env::path("SHELL").or_else(|| process::find("sh"));
+        match shell.filter(|_| self == Self::LoginShell) {
+            Some(shell) => Command::new(shell).args(["-lc", HOOK_COMMAND]),
+            None => Command::new("mergeseal").arg("hook"),
+        }
+    }
+}
+
+/// Returns the file that `shell` reads at login.
+fn profile(shell: Option<&str>) -> &'static str {
+    let exists = |name: &&str| env::home().is_ok_and(|home| home.join(name).exists());
+    match shell {
+        Some("zsh") => ".zprofile",
+        Some("bash") => {
+            [".bash_profile", ".bash_login"].into_iter().find(exists).unwrap_or(".profile")
+        }
+        _ => ".profile",
+    }
+}
