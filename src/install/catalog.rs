@@ -56,14 +56,12 @@ pub enum Content {
 
 pub fn items(place: &Place, everywhere: bool) -> Result<Vec<Item>> {
     let mut items: Vec<_> = Host::ALL.into_iter().flat_map(|host| of_host(place, host)).collect();
-    match place.project() {
-        Some(project) => items.extend(of_project(place, project)),
-        None => {
-            let scope = serde_json::to_string_pretty(&Scope::new(everywhere))? + "\n";
-            // First, so that the hooks are never live in repositories that did not ask for them.
-            let content = Content::State(scope);
-            items.insert(0, Item { path: Scope::path()?, part: Part::Gate, host: None, content });
-        }
+    if let Some(project) = place.project() {
+        items.extend(of_project(place, project));
+    } else {
+        let content = Content::State(serde_json::to_string_pretty(&Scope::new(everywhere))? + "\n");
+        // First, so that the hooks are never live in repositories that did not ask for them.
+        items.insert(0, Item { path: Scope::path()?, part: Part::Gate, host: None, content });
     }
     Ok(items)
 }

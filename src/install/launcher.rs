@@ -32,11 +32,12 @@ impl Launcher {
         let dir = program.as_deref().and_then(Path::parent).unwrap_or(Path::new("."));
         let dir = text::shell_word(&dir.to_string_lossy());
         let shell = env::path("SHELL").unwrap_or_default();
-        let cure = match shell.file_name().and_then(|name| name.to_str()) {
-            Some("fish") => format!("fish_add_path {dir}"),
-            name => format!(
-                "Add this line to ~/{}, and log in again: export PATH={dir}:\"$PATH\"",
-                profile(name)
+        let export = format!("export PATH={dir}:\"$PATH\"");
+        let cure = match (self, shell.file_name().and_then(|name| name.to_str())) {
+            (_, Some("fish")) => format!("fish_add_path {dir}"),
+            (Self::LoginShell, name) => format!("Add this line to ~/{}: {export}", profile(name)),
+            (Self::Path, _) => format!(
+                "Run {export} (or log in again, if your profile does that), then install again"
             ),
         };
         let who = match self {

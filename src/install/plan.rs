@@ -160,7 +160,7 @@ impl<'a> Plan<'a> {
                 self.write(path, Some(have.clone()), have, None);
             }
             Some(have) if self.wrote(path, &have) => {
-                self.write(path, Some(have), text.into(), None)
+                self.write(path, Some(have), text.into(), None);
             }
             None if !path.is_symlink() => self.write(path, None, text.into(), None),
             _ => self.notes.push(self.kept(path).cure("To get ours, delete it and install again")),

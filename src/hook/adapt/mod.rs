@@ -58,19 +58,13 @@ impl Adapter {
             Err(why) => return self.unasked(name, &why),
         };
         let answer = to_cursor::answer(&event, &opinion);
-        let line = format!("{name}: {} -> {answer}", self.script);
-        match opinion.objection.filter(|_| to_cursor::only_observes(name)) {
-            Some(objection) => {
-                let line =
-                    format!("{name} can only observe; {} objected: {objection}", self.script);
-                debug_log::always(&line);
-                printing(&answer, &line)
-            }
-            None => {
-                debug_log::if_asked(&line);
-                printing(&answer, "")
-            }
+        if let Some(objection) = opinion.objection.filter(|_| to_cursor::only_observes(name)) {
+            let line = format!("{name} can only observe; {} objected: {objection}", self.script);
+            debug_log::always(&line);
+            return printing(&answer, &line);
         }
+        debug_log::if_asked(&format!("{name}: {} -> {answer}", self.script));
+        printing(&answer, "")
     }
 
     /// Answers Cursor's event `name` without the script's word.

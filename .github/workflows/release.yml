@@ -1,0 +1,84 @@
+# Builds a binary for each platform from a version tag, into a draft release.
+name: release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          - { target: x86_64-unknown-linux-musl, os: ubuntu-24.04 }
+          - { target: aarch64-unknown-linux-musl, os: ubuntu-24.04-arm }
+          - { target: x86_64-apple-darwin, os: macos-15 }
+          - { target: aarch64-apple-darwin, os: macos-15 }
+          - { target: x86_64-pc-windows-msvc, os: windows-2025 }
+          - { target: aarch64-pc-windows-msvc, os: windows-11-arm }
+    runs-on: ${{ matrix.os }}
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+        with:
+          persist-credentials: false
+
+      - name: Check that the tag is the crate's version
+        run: grep -x "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+
+      - name: Install musl
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes musl-tools
+          echo "CC_${TARGET//-/_}=musl-gcc" >> "$GITHUB_ENV"
+
+      - name: Build
+        run: |
+          rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
+          cargo +stable build --release --locked --target "$TARGET"
+
+      - name: Package with completions and man pages
+        run: |
+          name="mergeseal-$GITHUB_REF_NAME-$TARGET"
+          program="target/$TARGET/release/mergeseal"
+          if [ "$RUNNER_OS" = Windows ]; then program="$program.exe"; fi
+          mkdir -p dist "$name/completions"
+          cp "$program" README.md LICENSE "$name"
+          "$program" man --dir "$name/man"
+          for shell in bash zsh fish powershell; do
+            "$program" completions "$shell" > "$name/completions/mergeseal.$shell"
+          done
+          if [ "$RUNNER_OS" = Windows ]; then 7z a "dist/$name.zip" "$name"; else tar czf "dist/$name.tar.gz" "$name"; fi
+
+      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        with:
+          name: ${{ matrix.target }}
+          path: dist
+
+  publish:
+    needs: build
+    runs-on: ubuntu-24.04
+    permissions:
+      actions: read
+      contents: write
+    env:
+      GH_TOKEN: ${{ github.token }}
+      GH_REPO: ${{ github.repository }}
+    steps:
+      - name: Make the draft, with checksums
+        run: |
+          gh run download "$GITHUB_RUN_ID" --dir artifacts
+          mkdir dist
+          mv artifacts/*/* dist
+          cd dist
+          sha256sum mergeseal-* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*
