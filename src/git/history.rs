@@ -47,6 +47,14 @@ impl Repo {
         Ok(format!("{} {} {subject}", text(author.email_bytes()), author.when().seconds()))
     }
 
+    /// Returns the messages in the log of the ref called `name`, newest first.
+    pub fn reflog_messages(&self, name: &str) -> Vec<String> {
+        let Ok(log) = self.inner.reflog(name) else { return Vec::new() };
+        log.iter()
+            .map(|entry| String::from_utf8_lossy(entry.message_bytes().unwrap_or_default()).into())
+            .collect()
+    }
+
     /// Returns the commits in the history of `commit` but not of `base`, which may be the empty tree.
     pub fn commits_between(&self, base: &Oid, commit: &Oid) -> Result<Vec<Oid>> {
         let mut walk = self.inner.revwalk()?;
