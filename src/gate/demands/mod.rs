@@ -1,0 +1,202 @@
+//! What workflows, tiers and the policy's checks demand of a change, beyond one passing review.
+
+mod lineage;
+
+use lineage::Lineage;
+pub use lineage::has_landed;
+
+use crate::git::Change;
+use crate::model::{Demand, Oid, Reason, Result, Tier, Workflow, text};
+use crate::policy::{Apply, Sizing};
+use crate::project::Project;
+use crate::store::Key;
+use crate::store::config::Config;
+use crate::store::demands::Job;
+use crate::store::test_runs::{Purpose, Test, TestRun};
+
+/// Where a security audit's own output lives.
+const REPORT_DIRS: [&str; 2] = [".review/reports/", ".review/poc/"];
+
+#[derive(Debug, Clone)]
+pub struct Demands {
+    /// How many distinct models must pass. None need to for a security audit's reports alone.
+    pub models: usize,
+    /// The change's tier, where tiers apply.
+    pub sizing: Option<Sizing>,
+    /// The commands that must have passed at the commit, each with its last run.
+    pub tests: Vec<(Test, Option<TestRun>)>,
+    /// The other demands that are not met, each with the workflow that makes it.
+    lacks: Vec<(Demand, Workflow)>,
+    /// HEAD, which commands assume.
+    head: Option<Oid>,
+}
+
+impl Default for Demands {
+    fn default() -> Self {
+        Self { models: 1, sizing: None, tests: Vec::new(), lacks: Vec::new(), head: None }
+    }
+}
+
+impl Demands {
+    /// Returns what the policy demands where there is no key and no local state: its tiers.
+    pub fn of_policy(project: &Project, change: &Change) -> Result<Self> {
+        if project.policy()?.tiers.apply == Apply::Always {
+            Self::of_tier(project, change, None)
+        } else {
+            Ok(Self::default())
+        }
+    }
+
+    pub fn gather(project: &Project, change: &Change) -> Result<Self> {
+        let (jobs, has_coder) = bound_jobs(project, change)?;
+        let demanding = |demand| jobs.iter().filter(move |job| job.workflow.demands(demand));
+
+        let mut demands = match demanding(Demand::TierReviewers).map(|job| job.tier).max() {
+            Some(declared) => Self::of_tier(project, change, declared)?,
+            None => Self::of_policy(project, change)?,
+        };
+        if demands.sizing.is_none() && demanding(Demand::ReviewBeyondReports).next().is_some() {
+            let files = project.repo.changed_files(&change.base, &change.commit)?;
+            let is_report = |path: &str| REPORT_DIRS.iter().any(|dir| path.starts_with(dir));
+            if !files.is_empty() && files.iter().all(|file| is_report(&file.path)) {
+                demands.models = 0;
+            }
+        }
+
+        let regressions = demanding(Demand::Regression).filter_map(|job| job.test_command.as_ref());
+        let has_command = regressions.clone().next().is_some();
+        let lacking = [
+            (Demand::NothingLands, demanding(Demand::NothingLands).next()),
+            (Demand::CoderMarker, demanding(Demand::CoderMarker).find(|_| !has_coder)),
+            (Demand::Regression, demanding(Demand::Regression).find(|_| !has_command)),
+        ];
+        demands
+            .lacks
+            .extend(lacking.into_iter().filter_map(|(demand, job)| Some((demand, job?.workflow))));
+
+        demands.tests = tests(project, &change.commit, regressions)?;
+        demands.head = project.repo.reference("HEAD");
+        Ok(demands)
+    }
+
+    /// Returns each demand that is not met, apart from the number of models.
+    pub fn unmet(&self) -> Vec<Reason> {
+        let lacks = self.lacks.iter().map(|(demand, workflow)| match demand {
+            Demand::NothingLands => Reason::new(
+                format!("{workflow} is active, and nothing lands until its plan is accepted."),
+                "mergeseal flow advance accepted",
+            ),
+            Demand::Regression => Reason::new(
+                format!("{workflow} needs a passing regression run, and has no test command."),
+                format!(
+                    "mergeseal flow finish && mergeseal flow start {workflow} --test-command CMD"
+                ),
+            ),
+            _ => Reason::new(
+                format!(
+                    "{workflow} needs a coder marker in this branch's history, and there is none."
+                ),
+                format!(
+                    "have a coder subagent make or check the change while {workflow} is active"
+                ),
+            ),
+        });
+        lacks
+            .chain(self.tests.iter().filter_map(|(test, run)| self.unmet_test(test, run.as_ref())))
+            .collect()
+    }
+
+    /// Returns why the number of models is what it is, to end a sentence with.
+    pub fn why_models(&self) -> String {
+        let sizing = self.sizing.as_ref().filter(|_| self.models > 1);
+        sizing.map_or_else(String::new, |sizing| format!(" ({sizing})"))
+    }
+
+    fn of_tier(project: &Project, change: &Change, declared: Option<Tier>) -> Result<Self> {
+        let policy = project.policy()?;
+        let sizing =
+            policy.size(&project.repo.changed_files(&change.base, &change.commit)?, declared);
+        Ok(Self {
+            models: policy.tiers.models(sizing.tier),
+            sizing: Some(sizing),
+            ..Self::default()
+        })
+    }
+
+    fn unmet_test(&self, test: &Test, run: Option<&TestRun>) -> Option<Reason> {
+        let what = format!("The {} command `{}`", test.purpose, text::clip(&test.command, 120));
+        let at = test.commit.short();
+        let next = match run {
+            Some(run) if run.passed => return None,
+            Some(_) => {
+                let next = "fix what fails, commit, and run mergeseal review";
+                return Some(Reason::new(format!("{what} failed at {at}."), next));
+            }
+            None if self.head.as_ref() == Some(&test.commit) => "mergeseal review".into(),
+            None => format!("mergeseal review {at}"),
+        };
+        Some(Reason::new(format!("{what} has not been run at {at}."), next))
+    }
+}
+
+/// Returns the jobs that have a say in `change`, the open ones first, and whether a coder worked on it.
+fn bound_jobs(project: &Project, change: &Change) -> Result<(Vec<Job>, bool)> {
+    let known = jobs(project)?;
+    if known.is_empty() {
+        return Ok((known, false));
+    }
+    let lineage = Lineage::of(project, change)?;
+    let mut bound = Vec::new();
+    for job in known {
+        let is_bound = if job.workflow.demands(Demand::NothingLands) {
+            let config = Config::read_active(&job.worktree).ok().flatten();
+            config.is_some_and(|config| job.is_described_by(&config))
+                && (job.worktree == project.repo.root() || lineage.holds_work_of(&job)?)
+        } else {
+            lineage.holds_work_of(&job)?
+        };
+        if is_bound {
+            bound.push(job);
+        }
+    }
+    bound.sort_by_key(|job| !job.open);
+    let key = if bound.is_empty() { None } else { Key::load()? };
+    let markers = key.map(|key| project.store.markers(&key)).unwrap_or_default();
+    let has_coder = markers.iter().rev().any(|marker| lineage.shows_coder(marker, &bound));
+    Ok((bound, has_coder))
+}
+
+/// Returns the jobs on record, and what `config.json` says now, which no hook may have seen yet.
+fn jobs(project: &Project) -> Result<Vec<Job>> {
+    let (mut jobs, here) = (project.store.jobs()?, project.repo.root());
+    if let Some(config) = Config::read_active(here)? {
+        let same = |job: &Job| job.open && job.worktree == here && job.is_described_by(&config);
+        let recorded = jobs.iter().position(same).map(|at| jobs.remove(at));
+        jobs.insert(
+            0,
+            recorded.map_or_else(|| Job::new(here, &config), |job| job.raised_to(&config)),
+        );
+    }
+    Ok(jobs)
+}
+
+/// A commit has one regression report, so the command of any earlier refactor counts as a check.
+fn tests<'a>(
+    project: &'a Project,
+    commit: &Oid,
+    mut regressions: impl Iterator<Item = &'a String>,
+) -> Result<Vec<(Test, Option<TestRun>)>> {
+    let regression = regressions.next();
+    let earlier = regressions.filter(|command| Some(*command) != regression);
+    let checks = earlier.chain(&project.policy()?.checks).map(|command| (Purpose::Check, command));
+    let mut tests = Vec::new();
+    for (purpose, command) in
+        regression.map(|command| (Purpose::Regression, command)).into_iter().chain(checks)
+    {
+        let test = Test { purpose, command: command.clone(), commit: commit.clone() };
+        let run = Key::load()?.and_then(|key| project.store.test_run(&key, &test));
+        tests.push((test, run));
+    }
+    tests.dedup();
+    Ok(tests)
+}

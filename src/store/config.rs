@@ -1,1 +1,0 @@
-//! A worktree's workflow configuration.
