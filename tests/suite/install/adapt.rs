@@ -1,0 +1,255 @@
+//! `mergeseal adapt -- COMMAND`.
+
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Host, Ran, World, fixture};
+
+/// Sends `payload` to `mergeseal adapt ARGS`, from outside the repository as Cursor may.
+fn adapt(world: &World, args: &str, payload: impl ToString) -> Ran {
+    world.write("../payload.json", payload.to_string());
+    world.run(&format!("cd ~; mergeseal adapt {args} < ../payload.json"))
+}
+
+/// Returns Cursor's answer to `event` when the guardrail is `script`.
+fn answer(world: &World, script: &str, event: &str, fields: &Value) -> Value {
+    world.program("guard", script);
+    adapt(world, "-- guard", world.payload(Host::Cursor, event, fields)).ok().json()
+}
+
+fn denial(why: &str) -> Value {
+    json!({"permission": "deny", "user_message": why, "agent_message": why})
+}
+
+#[test]
+fn the_script_gets_claudes_event() {
+    let world = World::empty();
+    let edits = json!({"file_path": "/a", "edits": [{"old_string": "x", "new_string": "y"}]});
+    let tool = |name: &str, input: Value| json!({"tool_name": name, "tool_input": input});
+    for (event, fields, claude_event, expected) in [
+        ("sessionStart", json!({}), "SessionStart", json!({"source": "startup"})),
+        (
+            "beforeReadFile",
+            json!({"file_path": "/a", "content": "x"}),
+            "PreToolUse",
+            tool("Read", json!({"file_path": "/a"})),
+        ),
+        (
+            "beforeShellExecution",
+            json!({"command": "ls", "cwd": ""}),
+            "PreToolUse",
+            tool("Bash", json!({"command": "ls"})),
+        ),
+        (
+            "preToolUse",
+            tool("Shell", json!({"command": "ls", "cwd": ""})),
+            "PreToolUse",
+            tool("Bash", json!({"command": "ls"})),
+        ),
+        (
+            "preToolUse",
+            tool("Write", json!({"file_path": "/a", "content": "x"})),
+            "PreToolUse",
+            tool("Write", json!({"file_path": "/a", "content": "x"})),
+        ),
+        (
+            "preToolUse",
+            tool("StrReplace", json!({"path": "/a"})),
+            "PreToolUse",
+            tool("Edit", json!({"file_path": "/a"})),
+        ),
+        (
+            "preToolUse",
+            tool("Delete", json!({"file_path": "/a"})),
+            "PreToolUse",
+            tool("Write", json!({"file_path": "/a", "content": ""})),
+        ),
+        (
+            "beforeMCPExecution",
+            json!({"tool_name": "merge", "mcp_server_name": "hub", "tool_input": "{\"n\":1}"}),
+            "PreToolUse",
+            tool("mcp__hub__merge", json!({"n": 1})),
+        ),
+        (
+            "afterFileEdit",
+            edits,
+            "PostToolUse",
+            tool("Edit", json!({"file_path": "/a", "old_string": "x", "new_string": "y"})),
+        ),
+        (
+            "stop",
+            json!({"status": "completed", "loop_count": 1}),
+            "Stop",
+            json!({"stop_hook_active": true}),
+        ),
+        (
+            "afterAgentResponse",
+            json!({"text": "Done"}),
+            "Stop",
+            json!({"last_assistant_message": "Done"}),
+        ),
+    ] {
+        answer(&world, "cat > ../seen.json", event, &fields);
+        let seen = world.read_json("../seen.json");
+        assert_eq!(
+            (&seen["hook_event_name"], &seen["session_id"], &seen["cwd"]),
+            (&json!(claude_event), &json!("c1"), &json!(world.repo))
+        );
+        for (key, value) in expected.as_object().unwrap() {
+            assert_eq!(&seen[key], value, "{event}");
+        }
+    }
+}
+
+#[test]
+fn every_recorded_payload_gets_one_json_object() {
+    let world = World::empty();
+    world.program("guard", "echo No >&2; exit 2");
+    for sample in fixture("payloads/cursor").read_dir().unwrap() {
+        let sample = world.read(sample.unwrap().path());
+        let answer = adapt(&world, "-- guard", &sample).ok().json();
+        let asks = ["\"preToolUse\"", "\"beforeShellExecution\"", "\"beforeReadFile\""]
+            .iter()
+            .any(|event| sample.contains(event));
+        assert!(answer.is_object() && (!asks || answer == denial("No")), "{answer} to {sample}");
+    }
+}
+
+#[test]
+fn the_script_runs_in_the_project_and_knows_its_plugin() {
+    let world = World::empty();
+    world.write(world.home.join("plugin/.claude-plugin/plugin.json"), "{}");
+    let script = "echo \"$PWD $CLAUDE_PROJECT_DIR $CLAUDE_PLUGIN_ROOT\" >&2; exit 2";
+    world.write(world.home.join("plugin/scripts/guard.sh"), script);
+    let answer =
+        adapt(&world, "-- sh plugin/scripts/guard.sh", world.shell_payload(Host::Cursor, "ls"))
+            .json();
+    assert_eq!(
+        answer,
+        denial(&format!("{0} {0} {1}/plugin", world.repo.display(), world.home.display()))
+    );
+}
+
+#[test]
+fn each_way_of_objecting_becomes_cursors_denial_and_nothing_else_does() {
+    let world = World::empty();
+    let decision = |word| {
+        format!(
+            r#"echo '{{"hookSpecificOutput": {{"permissionDecision": "{word}", "permissionDecisionReason": "No"}}}}'"#
+        )
+    };
+    let ask =
+        |script: &str| answer(&world, script, "beforeShellExecution", &json!({"command": "ls"}));
+    for script in [
+        "echo No >&2; exit 2",
+        "echo No >&2; exit 1",
+        &decision("deny"),
+        &decision("ask"),
+        &format!("echo checking; {}; exit 3", decision("deny")),
+        r#"echo '{"decision": "block", "reason": "No"}'"#,
+        r#"echo '{"continue": false, "stopReason": "No"}'"#,
+    ] {
+        assert_eq!(ask(script), denial("No"), "{script}");
+    }
+    assert_eq!(ask("exit 2"), denial("Blocked by a hook."));
+    for script in ["true", "echo fine; echo warning >&2", &decision("allow")] {
+        assert_eq!(ask(script), json!({"permission": "allow"}), "{script}");
+    }
+}
+
+#[test]
+fn other_events_get_what_cursor_can_use() {
+    let world = World::empty();
+    let object = "echo 'Run the tests' >&2; exit 2";
+    let rewrite = r#"echo '{"hookSpecificOutput": {"updatedInput": {"command": "ls -a"}}}'"#;
+    for (script, event, fields, expected) in [
+        (
+            object,
+            "stop",
+            json!({"status": "completed"}),
+            json!({"followup_message": "Run the tests"}),
+        ),
+        (object, "stop", json!({"status": "aborted"}), json!({})),
+        (r#"echo '{"continue": false}'"#, "stop", json!({"status": "completed"}), json!({})),
+        (
+            object,
+            "postToolUse",
+            json!({"tool_name": "Write"}),
+            json!({"additional_context": "Run the tests"}),
+        ),
+        (
+            object,
+            "beforeSubmitPrompt",
+            json!({}),
+            json!({"continue": false, "user_message": "Run the tests"}),
+        ),
+        ("echo Be brief", "sessionStart", json!({}), json!({"additional_context": "Be brief"})),
+        (
+            rewrite,
+            "preToolUse",
+            json!({"tool_name": "Shell"}),
+            json!({"permission": "allow", "updated_input": {"command": "ls -a"}}),
+        ),
+        (object, "afterAgentResponse", json!({"text": "Done"}), json!({})),
+    ] {
+        assert_eq!(answer(&world, script, event, &fields), expected, "{event}");
+    }
+    let log = world.read(world.home.join(".local/state/mergeseal/adapt.log"));
+    assert!(
+        log.lines().count() == 1
+            && log.contains("afterAgentResponse")
+            && log.contains("Run the tests"),
+        "{log}"
+    );
+}
+
+#[test]
+fn a_script_that_cannot_be_asked_fails_open_unless_told_otherwise() {
+    let world = World::empty();
+    // As Python does when its script is missing.
+    world.program("python3", "echo \"can't open file '$1'\" >&2; exit 2");
+    world.program("guard", "echo No >&2; exit 2");
+    let ls = world.shell_payload(Host::Cursor, "ls").to_string();
+    let unknown = world.payload(Host::Cursor, "somethingNew", &json!({})).to_string();
+    for (command, payload) in [
+        ("-- ./missing", &*ls),
+        ("-- bash missing.sh", &ls),
+        ("-- python3 missing.py", &ls),
+        ("-- sh -c 'python3 \"$CLAUDE_PROJECT_DIR\"/missing.py'", &ls),
+        ("-- sh -c 'kill -9 $$'", &ls),
+        ("-- false", &ls),
+        ("--timeout 1 -- sleep 600", &ls),
+        ("", &ls),
+        ("-- guard", "not JSON"),
+        ("-- guard", ""),
+        ("-- guard", "{}"),
+        ("-- guard", &unknown),
+    ] {
+        Answer::read(Host::Cursor, &adapt(&world, command, payload)).passes();
+        Answer::read(Host::Cursor, &adapt(&world, &format!("--fail-closed {command}"), payload))
+            .denies("could not ask");
+    }
+}
+
+#[test]
+fn under_claude_code_everything_passes_through() {
+    let world = World::empty();
+    let payload = world.shell_payload(Host::Claude, "ls");
+    let ran = adapt(&world, "-- sh -c 'cat; echo No >&2; exit 2'", &payload);
+    assert_eq!((ran.code, ran.json(), &*ran.stderr), (Some(2), payload.clone(), "No\n"));
+    adapt(&world, "-- ./missing", &payload).ok();
+    adapt(&world, "--fail-closed -- ./missing", &payload).exits(2);
+}
+
+#[test]
+fn the_debug_log_is_off_until_asked_for() {
+    let mut world = World::empty();
+    let payload = world.shell_payload(Host::Cursor, "ls");
+    adapt(&world, "-- true", &payload).ok();
+    assert!(!world.home.join(".local").exists());
+    world
+        .env
+        .insert("MERGESEAL_DEBUG_LOG".into(), world.root.join("debug.log").display().to_string());
+    adapt(&world, "-- true --token hunter2", &payload).ok();
+    let log = world.read("../debug.log");
+    assert!(log.contains("beforeShellExecution: `true") && !log.contains("hunter2"), "{log}");
+}
