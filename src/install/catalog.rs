@@ -21,7 +21,21 @@ macro_rules! templates {
     };
 }
 
-const WORKFLOW_FILES: &[(&str, &str)] = templates![];
+const WORKFLOW_FILES: &[(&str, &str)] = templates![
+    "skills/map-hyperplan/SKILL.md",
+    "skills/map-refactor/SKILL.md",
+    "skills/map-security/SKILL.md",
+    "skills/multi-agent-pr/SKILL.md",
+    "agents/architect.md",
+    "agents/coder.md",
+    "agents/critic.md",
+    "agents/explorer.md",
+    "agents/planner.md",
+    "agents/poc-exploit.md",
+    "agents/reviewer.md",
+    "agents/tester-writer.md",
+    "rules/mergeseal.mdc",
+];
 const MCP_FILES: &[(&str, &str)] = templates!["rules/mergeseal-mcp.mdc"];
 
 /// What can be asked for by itself.

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::Host;
-use crate::env;
 use crate::model::{Error, Result, text};
 use crate::policy::Policy;
 use crate::project::Project;
+use crate::{env, file};
 
 pub enum Place {
     Project(Box<Project>),
@@ -21,7 +21,7 @@ impl Place {
     /// Returns the top of the worktree that holds `dir`.
     pub fn of_project(dir: &Path) -> Result<Self> {
         let project = Project::open(
-            &fs_err::canonicalize(dir)
+            &dunce::canonicalize(dir)
                 .map_err(|_| Error::usage(format!("There is no directory {}", dir.display())))?,
         )
         .map_err(|error| error.hint("Name a clone, or run `git init` there first"))?;
@@ -40,7 +40,7 @@ impl Place {
             Some(dir) => dir.clone(),
             None => env::home()?,
         };
-        Ok(Self::User { home, target })
+        Ok(Self::User { home: resolved(&home), target })
     }
 
     pub fn project(&self) -> Option<&Project> {
@@ -84,13 +84,24 @@ impl Place {
     pub(super) fn manifest_path(&self) -> Result<PathBuf> {
         let (dir, usual_root) = match self {
             Self::Project(project) => (project.store.ledger().into(), project.repo.main_worktree()),
-            Self::User { .. } => (env::config_dir()?, env::home().ok()),
+            Self::User { .. } => (env::config_dir()?, env::home().ok().map(|home| resolved(&home))),
         };
         Ok(if usual_root.as_deref() == Some(self.root()) {
             dir.join("install.json")
         } else {
             dir.join(format!("install-{}.json", text::digest(&self.root().to_string_lossy())))
         })
+    }
+
+    /// Returns whether another worktree or `--target` has an install, which needs what they share.
+    pub(super) fn has_siblings(&self) -> Result<bool> {
+        let own = self.manifest_path()?;
+        let is_manifest = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("install"))
+        };
+        Ok(file::json_files(own.parent().unwrap_or(&own))
+            .iter()
+            .any(|path| is_manifest(path) && *path != own))
     }
 
     /// Returns the globs to act on when there is no mergeseal to ask.
@@ -123,6 +134,13 @@ impl Place {
         };
         format!("mergeseal {verb} {flag} {}", text::shell_word(&dir.to_string_lossy()))
     }
+}
+
+/// Gives one spelling to all the names of `dir`, whether or not it exists yet.
+fn resolved(dir: &Path) -> PathBuf {
+    let through =
+        |above| Some(dunce::canonicalize(above).ok()?.join(dir.strip_prefix(above).ok()?));
+    dir.ancestors().find_map(through).unwrap_or_else(|| dir.into()).components().collect()
 }
 
 fn host_owning(dir: &Path) -> Option<Host> {

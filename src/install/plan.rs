@@ -182,6 +182,7 @@ impl<'a> Plan<'a> {
             }
             Content::File(text) | Content::PrePush(text) => self.remove_file(path, Some(text))?,
             Content::Policy(text) => self.remove_file(path, Some(text))?,
+            Content::State(_) if self.place.has_siblings()? => {}
             Content::State(_) => self.change(path, read_lossily(path)?, None),
         }
         self.spent.push(self.place.relative(path).into());
