@@ -80,7 +80,11 @@ impl Backend for Cursor<'_> {
     }
 
     fn command(&self) -> Result<Command, Failure> {
-        Ok(headless(launch::reviewer(program()?, &VARIABLES, &self.0.pass_env)))
+        let (program, args) = match &self.0.cursor.command {
+            Some(argv) => (launch::find(&[argv.program()])?, argv.args()),
+            None => (program()?, &[][..]),
+        };
+        Ok(headless(launch::reviewer(program, &VARIABLES, &self.0.pass_env)).args(args))
     }
 
     fn ask(&self, call: &Call) -> Result<Answer, Failure> {

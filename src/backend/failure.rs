@@ -21,6 +21,8 @@ pub enum Cause {
     Interrupted,
     EmptyResult,
     NoVerdict,
+    /// It gave no verdict so often that it is not asked again.
+    GivenUp,
     /// The reviewer said that it could not read the change.
     CouldNotRead,
     ChangedCheckout,
@@ -41,6 +43,7 @@ impl fmt::Display for Cause {
             Self::Interrupted => "interrupted",
             Self::EmptyResult => "empty result",
             Self::NoVerdict => "no verdict",
+            Self::GivenUp => "given up on",
             Self::CouldNotRead => "could not read the change",
             Self::ChangedCheckout => "changed the checkout",
             Self::PromptTooLarge => "prompt too large",

@@ -16,7 +16,7 @@ pub mod transport;
 
 pub use call::{Answer, Call};
 pub use failure::{Cause, Failure};
-pub use registry::{Check, NO_MODEL, Registry, vendor};
+pub use registry::{Check, NO_MODEL, Registry, setting_variable, vendor};
 pub use reviewer::Reviewer;
 
 use crate::model::Result;

@@ -31,6 +31,11 @@ pub fn vendor(backend: &str) -> &'static str {
     }
 }
 
+/// Returns the name of a variable such as `MERGESEAL_CURSOR_MODEL`.
+pub fn setting_variable(backend: &str, part: &str) -> String {
+    format!("MERGESEAL_{}_{part}", backend.to_ascii_uppercase().replace(['-', '.'], "_"))
+}
+
 /// Whether a backend is ready.
 #[derive(Debug, Clone, Serialize)]
 pub struct Check {
@@ -87,10 +92,8 @@ impl<'a> Registry<'a> {
     /// Checks `spec`, and fills in what it leaves out from the environment and the defaults.
     pub fn resolve(&self, spec: &ReviewerSpec) -> Result<Reviewer<'_>> {
         let (backend, profile) = self.get(&spec.backend)?;
-        let setting = |part| {
-            let name = profile.name.to_ascii_uppercase().replace(['-', '.'], "_");
-            env::var(&format!("MERGESEAL_{name}_{part}")).map(|value| value.trim().to_owned())
-        };
+        let setting =
+            |part| Some(env::var(&setting_variable(&profile.name, part))?.trim().to_owned());
         let asked = spec.model.clone().or_else(|| setting("MODEL"));
         let effort = effort(&profile, spec.effort.clone(), setting("EFFORT"))?;
         let model = match &asked {

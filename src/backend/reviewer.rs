@@ -20,8 +20,8 @@ impl Reviewer<'_> {
         model_identity(self.spec.model.as_deref().unwrap_or(&self.spec.backend))
     }
 
-    pub fn is_installed(&self) -> bool {
-        self.backend.command().is_ok()
+    pub fn find_program(&self) -> Result<(), Failure> {
+        self.backend.command().map(drop)
     }
 
     pub fn transport(&self) -> Option<&'static str> {
@@ -68,6 +68,7 @@ impl Reviewer<'_> {
                 "Split the change, or list generated files under `generated` in .mergeseal.toml"
                     .into()
             }
+            Cause::GivenUp => "Name another reviewer with --reviewer".into(),
             Cause::LostSession
             | Cause::Interrupted
             | Cause::EmptyResult

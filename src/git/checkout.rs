@@ -4,6 +4,7 @@
 //! one's worktrees, and none of its hooks, filters or settings apply.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use git2::ObjectFormat;
 
@@ -46,6 +47,11 @@ impl Checkout {
             fill()
         })?;
         Ok(checkout)
+    }
+
+    /// Returns when the checkout in `home` was last brought to a commit.
+    pub fn last_used(home: &Path) -> std::io::Result<SystemTime> {
+        home.join("index").metadata()?.modified()
     }
 
     pub fn root(&self) -> &Path {

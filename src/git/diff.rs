@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use git2::{DiffOptions, Patch};
 
-use super::Repo;
+use super::{Change, Repo};
 use crate::model::{Error, Oid, Result};
 
 const SUBMODULE_MODE: &str = "160000";
@@ -99,6 +99,24 @@ impl Repo {
             files.push(FileDiff { old, new, hunks });
         }
         Ok(files)
+    }
+
+    /// Returns whether a tracked file differs from `HEAD`.
+    pub fn has_uncommitted_edits(&self) -> bool {
+        let status =
+            self.git(["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"]);
+        status.run().is_ok_and(|status| !status.stdout.is_empty())
+    }
+
+    /// Returns the `Co-authored-by` lines of the change's latest commits.
+    pub fn coauthors(&self, change: &Change) -> Result<String> {
+        let log = self.git([
+            "log",
+            "-50",
+            "--no-show-signature",
+            "--format=%(trailers:key=Co-authored-by)",
+        ]);
+        Ok(log.arg(format!("{}..{}", change.base, change.commit)).run()?.text())
     }
 
     /// Returns the content of one side of a diff; nothing for a side that is not there.

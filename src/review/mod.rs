@@ -1,1 +1,38 @@
-//! Has a change reviewed: the prompt, the reply, the rounds, the panel and the carry.
+//! Reviews: what is asked, of whom, what the answer comes to, and when to stop asking.
+//!
+//! A [`Request`] becomes a [`Job`], which a detached worker gives to [`perform`] for a [`Report`].
+
+mod advice;
+mod carry;
+mod choice;
+mod deep;
+mod dispute;
+mod history;
+mod job;
+mod overrule;
+mod panel;
+mod parts;
+mod prompt;
+mod reply;
+mod report;
+mod rigor;
+mod room;
+mod run;
+mod seats;
+mod spec;
+mod steering;
+mod subagent;
+mod triage;
+mod worker;
+
+pub use choice::{Choice, available_models, reviewers};
+pub use history::{Standing, open_findings, standing};
+pub use job::{Job, Kind, Request};
+pub use overrule::{overrule_finding, overruled};
+pub use reply::{Reply, findings_in_lines};
+pub use report::{Outcome, Report};
+pub use room::prune_checkouts;
+pub use run::{Quorum, perform};
+pub use spec::Spec;
+pub use subagent::receipt_from_reply;
+pub use worker::{Started, WORKER_COMMAND, is_running, last_report, start, work};

@@ -63,7 +63,7 @@ impl Store {
             {
                 match key.read::<Overrule>(&path) {
                     Sealed::Valid(overrule) if overrule.commit == *commit => {
-                        evidence.overrules.push(overrule)
+                        evidence.overrules.push(overrule);
                     }
                     _ => evidence.rejected += 1,
                 }
@@ -88,14 +88,17 @@ impl Store {
 
 const OVERRULE_PREFIX: &str = "overrule-";
 
-/// One name per kind of review, reviewer and base.
+/// One name for each reviewer of a change, and for each spec that was reviewed with it.
 fn file_name(receipt: &Receipt) -> String {
-    let (kind, subject) = match receipt.kind {
-        ReceiptKind::Implementation => ("impl", ""),
-        ReceiptKind::Plan => ("plan", receipt.id.as_str()),
-        ReceiptKind::Completion => ("completion", receipt.id.as_str()),
+    let named = |start: &str, rest: &str| {
+        format!("{start}-{}.json", text::digest(&format!("{} {rest}", receipt.base)))
     };
-    let model = receipt.model.as_deref().unwrap_or_default();
-    let identity = text::digest(&format!("{} {} {model} {subject}", receipt.base, receipt.mode));
-    format!("{kind}-{}-{identity}.json", text::slug(&receipt.mode))
+    match receipt.kind {
+        ReceiptKind::Implementation => {
+            let model = receipt.model.as_deref().unwrap_or_default();
+            named(&format!("impl-{}", text::slug(&receipt.mode)), model)
+        }
+        ReceiptKind::Plan => named("plan", &receipt.id),
+        ReceiptKind::Completion => named("completion", &receipt.id),
+    }
 }

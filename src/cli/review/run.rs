@@ -1,0 +1,148 @@
+//! `mergeseal review`
+
+use std::path::Path;
+
+use clap::Subcommand;
+use serde_json::Value;
+
+use super::args::{Asks, Common, Completion, Deep, Plan, Validate};
+use super::{check, print};
+use crate::cli::ui;
+use crate::file;
+use crate::model::{Error, Exit, Result};
+use crate::project::Project;
+use crate::review::{self, Kind, Report, Request, Spec};
+use crate::store::Key;
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Args {
+    #[command(subcommand)]
+    other: Option<Other>,
+    /// The commit to review [default: HEAD]
+    #[arg(conflicts_with = "pr")]
+    commit: Option<String>,
+    /// The id or path of the task or spec that the change is for
+    #[arg(long, value_name = "ID")]
+    task: Option<String>,
+    /// What the reviewer should look at hardest
+    #[arg(long, value_name = "TEXT")]
+    focus: Option<String>,
+    /// Have one finding judged again, once
+    #[arg(long, num_args = 2, value_names = ["ID", "WHY"], action = clap::ArgAction::Set)]
+    dispute: Option<Vec<String>>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Other {
+    /// Review a spec before it is built. It does not open the gate
+    Plan(Plan),
+    /// Check the change against a spec's acceptance criteria. It does not open the gate
+    Completion(Completion),
+    /// Have findings of this commit's review judged again
+    Validate(Validate),
+    /// Read a reviewed change again for one kind of fault
+    DeepPass(Deep),
+    /// Check that a backend's program is there and logged in
+    Check {
+        backend: String,
+        #[command(flatten)]
+        args: check::Args,
+    },
+}
+
+impl Args {
+    pub fn run(&self) -> Result<Exit> {
+        match &self.other {
+            None => review(self, None),
+            Some(Other::Plan(args)) => review(args, None),
+            Some(Other::Completion(args)) => review(args, None),
+            Some(Other::Validate(args)) => review(args, None),
+            Some(Other::DeepPass(args)) => review(args, None),
+            Some(Other::Check { backend, args }) => check::run(args, backend),
+        }
+    }
+}
+
+impl Asks for Args {
+    fn common(&self) -> &Common {
+        &self.common
+    }
+
+    fn request(&self) -> Result<Request> {
+        let kind = match self.dispute.as_deref() {
+            Some([_, why]) if why.trim().is_empty() => {
+                return Err(Error::usage("A dispute needs a reason")
+                    .hint("Say what the code shows that the finding missed"));
+            }
+            Some([id, why]) => Kind::Dispute { id: id.clone(), why: why.clone() },
+            _ => Kind::Implementation,
+        };
+        let (mut commit, mut task) = (self.commit.clone(), self.task.clone());
+        // A word that names a spec and no commit is a task.
+        if let (Some(word), None) = (&commit, &task) {
+            let repo = Project::here()?.repo;
+            if repo.find_commit(word).is_none() && Spec::find(repo.root(), word)?.is_some() {
+                task = commit.take();
+            }
+        }
+        Ok(Request { commit, task, focus: self.focus.clone(), ..self.common.request(kind) })
+    }
+}
+
+/// Starts or joins the review that `args` ask for, waits for it, and prints how it ended.
+pub fn review(args: &impl Asks, backend: Option<&str>) -> Result<Exit> {
+    let common = args.common();
+    let report = common.format.guard(|| {
+        let request = Request { backend: backend.map(Into::into), ..args.request()? };
+        let project = Project::here()?;
+        if let Some(path) = &common.receipt {
+            check_copy_path(&project, path)?;
+        }
+        let started = review::start(&project, &request)?;
+        if started.joined {
+            ui::note("Joining the review that is already running");
+        }
+        let is_head = project.repo.reference("HEAD").as_ref() == Some(&started.job.change.commit);
+        if is_head && !matches!(request.kind, Kind::Plan) && project.repo.has_uncommitted_edits() {
+            ui::note("Uncommitted changes are not part of the review");
+        }
+        let report = started.wait(|line| ui::note(line))?;
+        if let Some(path) = &common.receipt {
+            copy_receipt(&report, path)?;
+        }
+        Ok(report)
+    })?;
+    print::report(&report, common.format)?;
+    Ok(report.outcome.exit())
+}
+
+/// A copy may replace only an earlier copy, or `--receipt` would be a way to overwrite anything.
+fn check_copy_path(project: &Project, path: &Path) -> Result<()> {
+    let absolute = std::path::absolute(path)?;
+    let real =
+        absolute.ancestors().find_map(|dir| dunce::canonicalize(dir).ok()).unwrap_or_default();
+    let is_ours = [&project.store.receipts_dir(), project.store.ledger()]
+        .iter()
+        .any(|dir| real.starts_with(dir));
+    let is_receipt = |bytes: Vec<u8>| {
+        let json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        bytes.is_empty() || ["verdict", "session_id"].iter().any(|key| json.get(key).is_some())
+    };
+    if is_ours || path.is_dir() || !file::read(path)?.is_none_or(is_receipt) {
+        return Err(Error::usage(format!("--receipt will not write to {}", path.display()))
+            .hint("Name a new file, or an earlier copy of a receipt, outside .review/receipts/"));
+    }
+    Ok(())
+}
+
+/// With no verdict, an earlier copy is removed, lest a script read it as this review's.
+fn copy_receipt(report: &Report, path: &Path) -> Result<()> {
+    match report.receipt() {
+        Some(receipt) => Key::load_or_create()?.write(path, receipt),
+        None if report.outcome == review::Outcome::DidNotRun => file::remove(path),
+        None => Ok(()),
+    }
+}

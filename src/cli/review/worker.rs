@@ -1,0 +1,34 @@
+//! The detached worker, which puts the gate's demands and the workflow around a review.
+
+use crate::gate::{self, Judgement};
+use crate::landing::Update;
+use crate::model::{Exit, Reason, ReceiptKind, Result};
+use crate::project::Project;
+use crate::review::{self, Job, Outcome, Quorum, Report};
+
+pub fn run(name: &str) -> Result<Exit> {
+    let project = &Project::here()?;
+    review::work(project, name, |job, progress| perform(project, job, progress), |_| Ok(()))?;
+    Ok(Exit::Done)
+}
+
+fn perform(project: &Project, job: &Job, progress: &dyn Fn(&str)) -> Result<Report> {
+    let mut quorum = Quorum::default();
+    if job.is_for_the_gate() {
+        quorum.models = gate::models_needed(project, &job.change)?.max(1);
+    }
+    let mut report = review::perform(project, job, &quorum, progress)?;
+    if report.outcome == Outcome::Passed && job.kind.receipt_kind() == ReceiptKind::Implementation {
+        still_shut(project, job).into_iter().for_each(|reason| report.add(reason));
+    }
+    Ok(report)
+}
+
+/// Asks the gate itself, so that a pass never leaves someone to find out at the push.
+fn still_shut(project: &Project, job: &Job) -> Vec<Reason> {
+    let (commit, target) = (job.whole.commit.clone(), &job.whole.target);
+    match gate::judge(project, target, &Update::Merge { commit, pull_request: job.pr }) {
+        Judgement::Open(_) => Vec::new(),
+        Judgement::Shut(denial) => denial.reasons().to_vec(),
+    }
+}

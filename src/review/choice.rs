@@ -1,0 +1,145 @@
+//! Who is to review, and who said so.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::seats::Seats;
+use super::{Quorum, Request, Spec};
+use crate::backend::{NO_MODEL, Registry};
+use crate::env;
+use crate::model::{Error, Result, ReviewerSpec};
+use crate::policy::{Policy, UserConfig};
+use crate::project::Project;
+
+const REVIEWER_VARIABLE: &str = "MERGESEAL_REVIEWER";
+
+/// Where a choice of reviewers can come from, the strongest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Flag,
+    /// The backend's own subcommand.
+    Command,
+    Env,
+    Spec,
+    UserConfig,
+    Policy,
+    Installed,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Flag => "the --reviewer flag",
+            Self::Command => "the command",
+            Self::Env => REVIEWER_VARIABLE,
+            Self::Spec => "the spec's default_review",
+            Self::UserConfig => "the user config",
+            Self::Policy => "the policy",
+            Self::Installed => "what is installed",
+        })
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Choice {
+    /// In order of preference, and never empty. The rest stand in when one cannot run.
+    pub reviewers: Vec<ReviewerSpec>,
+    pub origin: Origin,
+    /// Those of weaker origin, who fill a panel that needs more models.
+    pub others: Vec<ReviewerSpec>,
+}
+
+impl Choice {
+    /// Chooses without starting any program.
+    pub fn of(
+        policy: &Policy,
+        user: &UserConfig,
+        request: &Request,
+        spec: Option<&Spec>,
+    ) -> Result<Self> {
+        let bare =
+            |backend: &str| ReviewerSpec { backend: backend.into(), model: None, effort: None };
+        let fits =
+            |spec: &ReviewerSpec| request.backend.as_ref().is_none_or(|only| *only == spec.backend);
+        if let Some(named) = &request.reviewer {
+            if let Some(only) = request.backend.as_ref().filter(|_| !fits(named)) {
+                return Err(Error::usage(format!("`{named}` is not a {only} reviewer"))
+                    .hint(format!("mergeseal review --reviewer {named}")));
+            }
+            return Ok(Self {
+                reviewers: vec![named.clone()],
+                origin: Origin::Flag,
+                others: Vec::new(),
+            });
+        }
+        // A standing preference that the policy does not count would never open the gate.
+        let counts = |own: &&ReviewerSpec| {
+            let listed = &policy.reviewers;
+            listed.is_empty() || own.backend == NO_MODEL || listed.iter().any(|it| it.covers(own))
+        };
+        let installed = Registry::new(user)?.installed().iter().map(|name| bare(name)).collect();
+        let mut sources = vec![
+            (Origin::Env, from_variable()?),
+            (
+                Origin::Spec,
+                spec.map(Spec::default_review).transpose()?.flatten().into_iter().collect(),
+            ),
+            (Origin::UserConfig, user.reviewers.iter().filter(counts).cloned().collect()),
+            (Origin::Policy, policy.reviewers.clone()),
+            (Origin::Installed, if policy.reviewers.is_empty() { installed } else { Vec::new() }),
+        ];
+        sources.iter_mut().for_each(|(_, reviewers)| reviewers.retain(fits));
+        let mut sources = sources.into_iter().filter(|(_, reviewers)| !reviewers.is_empty());
+        let usual = bare(request.backend.as_deref().unwrap_or("cursor"));
+        let (origin, reviewers) = sources.next().unwrap_or((Origin::Installed, vec![usual]));
+        let origin = if request.backend.is_some() { Origin::Command } else { origin };
+        Ok(Self {
+            reviewers,
+            origin,
+            others: sources.flat_map(|(_, reviewers)| reviewers).collect(),
+        })
+    }
+
+    /// Returns whether these reviewers were asked for by name, and so run even if others passed.
+    pub fn is_named(&self) -> bool {
+        self.origin <= Origin::Spec
+    }
+
+    /// Returns whether one review is wanted, however many the gate needs.
+    pub fn is_single(&self) -> bool {
+        self.origin <= Origin::Command
+    }
+
+    pub fn is_nobody(&self) -> bool {
+        self.reviewers.first().is_none_or(|first| first.backend == NO_MODEL)
+    }
+
+    fn usual(project: &Project, user: &UserConfig) -> Result<Self> {
+        Self::of(project.policy()?, user, &Request::default(), None)
+    }
+}
+
+/// Returns who `mergeseal review` would ask, in order, without starting any program.
+pub fn reviewers(project: &Project) -> Result<Vec<ReviewerSpec>> {
+    Ok(Choice::usual(project, &UserConfig::load()?)?.reviewers)
+}
+
+/// Returns how many distinct models that count could sit on a panel here.
+pub fn available_models(project: &Project) -> Result<usize> {
+    let user = UserConfig::load()?;
+    let (registry, choice) = (Registry::new(&user)?, Choice::usual(project, &user)?);
+    let quorum = Quorum { models: usize::MAX, preferred: Vec::new() };
+    let seats = Seats::new(&registry, &choice, &project.policy()?.reviewers, &quorum)?;
+    let ready = seats.counted().filter(|reviewer| reviewer.find_program().is_ok());
+    Ok(ready.map(crate::backend::Reviewer::identity).collect::<BTreeSet<_>>().len())
+}
+
+fn from_variable() -> Result<Vec<ReviewerSpec>> {
+    let list = env::var(REVIEWER_VARIABLE).unwrap_or_default();
+    let invalid = |error| Error::usage(format!("{REVIEWER_VARIABLE}: {error}"));
+    let specs = list.split(',').filter(|spec| !spec.trim().is_empty());
+    specs.map(|spec| spec.parse().map_err(invalid)).collect()
+}

@@ -1,0 +1,301 @@
+//! The earlier reviews of the same work: its open findings, and how many rounds it has had.
+//!
+//! Work is the same if it builds on a reviewed commit, if it is on the same branch and touches the
+//! same files, or if it still has half of the same lines. So no renaming or rewriting sheds a block.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde::Serialize;
+
+use super::job::branch_at;
+use crate::git::Change;
+use crate::git::diff::FileDiff;
+use crate::model::{Finding, Oid, Receipt, ReceiptKind, Result, SCHEMA_VERSION, Verdict, text};
+use crate::policy::Policy;
+use crate::project::Project;
+use crate::store::Key;
+use crate::store::ledger::Entry;
+
+const SAMPLE_SIZE: usize = 64;
+/// Past this many entries, the oldest that block nothing are dropped.
+const MOST_ENTRIES: usize = 300;
+/// How many commits back to look for a block that a teammate published.
+const PUBLISHED_DEPTH: usize = 30;
+
+/// Where a piece of work stands with its reviewers.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Standing {
+    /// The findings that block it.
+    pub open: Vec<Finding>,
+    /// Blocked reviews in a row.
+    pub rounds: u32,
+    /// Whether no more reviews are run until a person has looked.
+    pub needs_person: bool,
+}
+
+/// A reviewed change, with its receipts.
+#[derive(Debug, Clone)]
+pub struct Round {
+    pub entry: Entry,
+    pub receipts: Vec<Receipt>,
+}
+
+impl Round {
+    pub fn load(project: &Project, entry: Entry) -> Result<Self> {
+        let mut receipts = project.evidence(&entry.commit)?.receipts;
+        receipts.retain(|receipt| entry.owns(receipt));
+        Ok(Self { entry, receipts })
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.receipts.iter().any(|receipt| !receipt.passed())
+    }
+
+    pub fn standing(&self, policy: &Policy) -> Standing {
+        let blocks =
+            || self.receipts.iter().filter(|receipt| !receipt.passed() && !self.entry.released);
+        let rounds = blocks().map(|block| block.round).max().unwrap_or(0);
+        let mut open = merged(&self.receipts);
+        open.retain(|finding| finding.blocking);
+        let asks_for_person = blocks().any(|block| block.verdict == Verdict::NeedsHuman);
+        Standing {
+            open,
+            rounds,
+            needs_person: asks_for_person || rounds >= policy.max_rounds.get(),
+        }
+    }
+
+    /// Seals and files `receipt` as one of this round's.
+    pub fn file(&mut self, project: &Project, key: &Key, receipt: Receipt) -> Result<()> {
+        project.store.save_receipt(key, &receipt)?;
+        let policy = project.policy().ok().filter(|_| receipt.kind == ReceiptKind::Implementation);
+        self.entry.cleared |=
+            receipt.passed() && policy.is_none_or(|policy| counts(policy, &receipt));
+        self.entry.last_id = self.entry.last_id.max(last_id(&receipt));
+        project.store.save_entry(key, &self.entry)?;
+        self.receipts.retain(|old| (&old.mode, &old.model) != (&receipt.mode, &receipt.model));
+        self.receipts.push(receipt);
+        Ok(())
+    }
+}
+
+pub struct History {
+    /// The change in hand, which may have no receipts yet.
+    pub current: Round,
+    /// The latest other review of the same work.
+    pub previous: Option<Round>,
+    /// The other reviews of this kind, newest first, each with whether it is of the same work.
+    pub others: Vec<(Entry, bool)>,
+    /// Blocks that the ledger did not know of.
+    adopted: Vec<Entry>,
+}
+
+impl History {
+    /// Looks up the work that `fresh`, an entry made by [`entry`], belongs to.
+    pub fn load(project: &Project, key: &Key, fresh: Entry, diff: &[FileDiff]) -> Result<Self> {
+        let repo = &project.repo;
+        let range = repo.commits_between(&fresh.base, &fresh.commit)?;
+        let mut entries = project.store.entries(key);
+        let adopted = unrecorded_blocks(project, &entries, &range)?;
+        entries.extend(adopted.clone());
+        let sequence = entries.last().map_or(1, |last| last.sequence + 1);
+        entries.retain(|entry| (entry.kind, &entry.spec) == (fresh.kind, &fresh.spec));
+        let own = entries.iter().position(|entry| entry.is_same_change(&fresh));
+        let own = own.map(|index| entries.remove(index));
+
+        let lines: HashSet<_> = line_digests(diff).collect();
+        let paths: HashSet<_> =
+            diff.iter().flat_map(FileDiff::sides).map(|side| &side.path).collect();
+        let is_in_line = |entry: &Entry| {
+            let on_branch = entry.branch.is_some() && entry.branch == fresh.branch;
+            entry.spec.is_some()
+                || range.contains(&entry.commit)
+                || (on_branch && entry.paths.iter().any(|path| paths.contains(path)))
+        };
+        let is_alike = |entry: &Entry| {
+            let kept = entry.lines.iter().filter(|line| lines.contains(*line)).count();
+            kept > 0 && kept * 2 >= entry.lines.len()
+        };
+        let others = entries.into_iter().rev().map(|it| (is_in_line(&it) || is_alike(&it), it));
+        let others: Vec<_> = others.map(|(is_same_work, entry)| (entry, is_same_work)).collect();
+
+        let mut previous = None;
+        for (entry, _) in others.iter().filter(|(_, is_same_work)| *is_same_work) {
+            if entry.spec.is_none() && repo.contains(&fresh.base, &entry.commit) {
+                continue;
+            }
+            let round = Round::load(project, entry.clone())?;
+            // A pass of only part of the range clears nothing.
+            let covers = || {
+                entry.base == fresh.base
+                    || !repo.has_commit(&entry.base)
+                    || repo.contains(&fresh.base, &entry.base)
+            };
+            if round.is_blocked() {
+                // Nor does a pass elsewhere clear a block in this commit's own line.
+                if previous.is_none() || is_in_line(entry) {
+                    previous = Some(round);
+                    break;
+                }
+            } else if entry.cleared && covers() {
+                previous.get_or_insert(round);
+                if is_in_line(entry) {
+                    break;
+                }
+            }
+        }
+        let mut entry = own.unwrap_or(Entry { sequence, ..fresh });
+        if let Some(previous) = &previous {
+            inherit(&mut entry, &previous.entry);
+        }
+        Ok(Self { current: Round::load(project, entry)?, previous, others, adopted })
+    }
+
+    /// Returns the history of an implementation.
+    pub fn of(project: &Project, key: &Key, change: &Change) -> Result<Self> {
+        let diff = project.repo.diff(&change.base, &change.commit)?;
+        let branch = branch_at(&project.repo, &change.commit);
+        Self::load(project, key, entry(&change.commit, &change.base, branch, &diff), &diff)
+    }
+
+    /// Makes the current round the previous one if its receipts are `outdated`: a plan is revised
+    /// and reviewed again without a new commit.
+    pub fn supersede(&mut self, outdated: impl Fn(&Receipt) -> bool) {
+        if self.current.receipts.iter().any(outdated) {
+            let entry = Entry { cleared: false, released: false, ..self.current.entry.clone() };
+            let fresh = Round { entry, receipts: Vec::new() };
+            self.previous = Some(std::mem::replace(&mut self.current, fresh));
+        }
+    }
+
+    /// Returns the round that says where the work stands.
+    pub fn latest(&mut self) -> &mut Round {
+        match &mut self.previous {
+            Some(previous) if self.current.receipts.is_empty() => previous,
+            _ => &mut self.current,
+        }
+    }
+
+    /// Returns where the work stood before the change in hand.
+    pub fn before(&self, policy: &Policy) -> Standing {
+        self.previous.as_ref().map(|round| round.standing(policy)).unwrap_or_default()
+    }
+
+    /// Files a receipt for the change in hand.
+    pub fn file(&mut self, project: &Project, key: &Key, receipt: Receipt) -> Result<()> {
+        let current = &self.current.entry;
+        for entry in self.adopted.drain(..).filter(|entry| !entry.is_same_change(current)) {
+            project.store.save_entry(key, &entry)?;
+        }
+        self.current.file(project, key, receipt)?;
+        let blocked = project.store.blocked_commits();
+        let mut old =
+            self.others.iter().skip(MOST_ENTRIES).filter(|(it, _)| !blocked.contains(&it.commit));
+        old.try_for_each(|(entry, _)| project.store.remove_entry(entry))
+    }
+}
+
+pub fn standing(project: &Project, change: &Change) -> Result<Standing> {
+    let Some(key) = Key::load()? else { return Ok(Standing::default()) };
+    let policy = project.policy().cloned().unwrap_or_default();
+    Ok(History::of(project, &key, change)?.latest().standing(&policy))
+}
+
+/// Returns the findings that block the work, whether or not its latest commit was reviewed.
+pub fn open_findings(project: &Project, change: &Change) -> Result<Vec<Finding>> {
+    Ok(standing(project, change)?.open)
+}
+
+/// Returns the entry of an implementation that has not been reviewed.
+pub fn entry(commit: &Oid, base: &Oid, branch: Option<String>, diff: &[FileDiff]) -> Entry {
+    let lines: BTreeSet<_> = line_digests(diff).collect();
+    Entry {
+        schema_version: SCHEMA_VERSION,
+        kind: ReceiptKind::Implementation,
+        spec: None,
+        commit: commit.clone(),
+        base: base.clone(),
+        branch,
+        sequence: 0,
+        paths: diff.iter().take(SAMPLE_SIZE).map(|file| file.path().into()).collect(),
+        lines: lines.into_iter().take(SAMPLE_SIZE).collect(),
+        cleared: false,
+        released: false,
+        last_id: 0,
+        overruled: Vec::new(),
+    }
+}
+
+/// Hands on what outlasts a round.
+pub fn inherit(entry: &mut Entry, earlier: &Entry) {
+    entry.last_id = entry.last_id.max(earlier.last_id);
+    for finding in &earlier.overruled {
+        if !entry.overruled.iter().any(|known| known.id == finding.id) {
+            entry.overruled.push(finding.clone());
+        }
+    }
+}
+
+/// Returns whether the gate counts `pass`.
+pub fn counts(policy: &Policy, pass: &Receipt) -> bool {
+    let listed = &policy.reviewers;
+    if pass.is_triage() {
+        policy.triage
+    } else {
+        listed.is_empty() || listed.iter().any(|it| it.admits(pass))
+    }
+}
+
+/// Returns the findings of all `receipts`, worst first, with those that share an id as one.
+pub fn merged(receipts: &[Receipt]) -> Vec<Finding> {
+    let mut all: Vec<_> = receipts.iter().flat_map(|receipt| receipt.findings.clone()).collect();
+    all.sort_by_key(|finding| (!finding.blocking, finding.severity, number(finding)));
+    let mut seen = HashSet::new();
+    all.retain(|finding| seen.insert((finding.id.clone(), finding.file.clone())));
+    all
+}
+
+/// Makes entries for blocks that have none: a crash cut in, or a teammate published them.
+fn unrecorded_blocks(project: &Project, entries: &[Entry], range: &[Oid]) -> Result<Vec<Entry>> {
+    let mut commits = project.store.blocked_commits();
+    commits.retain(|commit| !entries.iter().any(|entry| entry.commit == *commit));
+    commits.extend(range.iter().take(PUBLISHED_DEPTH).cloned());
+    let mut blocks = Vec::new();
+    for commit in &commits {
+        let receipts = project.evidence(commit)?.receipts.into_iter();
+        blocks.extend(receipts.filter(|it| it.kind == ReceiptKind::Implementation && !it.passed()));
+    }
+    blocks.sort_by_key(|block| (block.round, block.timestamp));
+    let mut adopted: Vec<Entry> = Vec::new();
+    for block in blocks {
+        if !entries.iter().chain(&adopted).any(|entry| entry.owns(&block)) {
+            let diff = project.repo.diff(&block.base, &block.commit).unwrap_or_default();
+            let sequence = adopted.last().or(entries.last()).map_or(1, |last| last.sequence + 1);
+            let branch = branch_at(&project.repo, &block.commit);
+            let fresh = entry(&block.commit, &block.base, branch, &diff);
+            adopted.push(Entry { sequence, last_id: last_id(&block), ..fresh });
+        }
+    }
+    Ok(adopted)
+}
+
+fn line_digests(diff: &[FileDiff]) -> impl Iterator<Item = String> {
+    diff.iter().flat_map(|file| {
+        let lines = file.changed_lines().map(|line| (&line[..1], line[1..].trim()));
+        let mut lines: Vec<_> = lines.filter(|(_, line)| !line.is_empty()).collect();
+        if lines.is_empty() {
+            lines.extend(
+                file.sides().next_back().map(|side| (side.mode.as_str(), side.blob.as_str())),
+            );
+        }
+        lines.into_iter().map(|(sign, line)| text::digest(&format!("{} {sign}{line}", file.path())))
+    })
+}
+
+fn last_id(receipt: &Receipt) -> u32 {
+    receipt.findings.iter().map(number).max().unwrap_or(0)
+}
+
+fn number(finding: &Finding) -> u32 {
+    finding.id.trim_start_matches('f').parse().unwrap_or(0)
+}

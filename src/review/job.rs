@@ -1,0 +1,247 @@
+//! What someone asks for, and the same with every name resolved.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Choice;
+use super::spec::{Spec, read_inside};
+use crate::env;
+use crate::forge::Forge;
+use crate::git::{Change, Repo};
+use crate::model::{DeepPass, Error, Finding, Oid, ReceiptKind, Result, ReviewerSpec, text};
+use crate::policy::UserConfig;
+use crate::project::Project;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
+const TIMEOUT_VARIABLE: &str = "MERGESEAL_REVIEW_TIMEOUT";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Implementation,
+    Plan,
+    Completion,
+    /// Has one finding judged again.
+    Dispute {
+        id: String,
+        why: String,
+    },
+    /// Has several findings judged again.
+    Validate {
+        findings: Vec<Finding>,
+    },
+    DeepPass {
+        pass: DeepPass,
+        primary: Vec<Finding>,
+    },
+}
+
+impl Kind {
+    pub fn receipt_kind(&self) -> ReceiptKind {
+        match self {
+            Self::Plan => ReceiptKind::Plan,
+            Self::Completion => ReceiptKind::Completion,
+            Self::Implementation
+            | Self::Dispute { .. }
+            | Self::Validate { .. }
+            | Self::DeepPass { .. } => ReceiptKind::Implementation,
+        }
+    }
+}
+
+/// The default asks for a review of `HEAD` against its usual target.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub kind: Kind,
+    pub commit: Option<String>,
+    pub pr: Option<u64>,
+    pub target: Option<String>,
+    /// Where to measure from, if not from the merge base with the target.
+    pub base: Option<String>,
+    pub reviewer: Option<ReviewerSpec>,
+    /// The only backend that may be used.
+    pub backend: Option<String>,
+    /// The id or path of a task or spec.
+    pub task: Option<String>,
+    /// The files that a plan is about.
+    pub files: Vec<PathBuf>,
+    pub focus: Option<String>,
+    pub timeout: Option<NonZeroU32>,
+    /// Whether to fetch what the clone lacks. A hook cannot wait for that.
+    pub fetch: bool,
+}
+
+/// All that a worker needs. Equal jobs share one worker.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Job {
+    pub kind: Kind,
+    /// The change to review, measured from `--base` if that was given.
+    pub change: Change,
+    /// The change that the gate will judge.
+    pub whole: Change,
+    pub branch: Option<String>,
+    pub pr: Option<u64>,
+    /// The task or spec id, or `branch`.
+    pub id: String,
+    pub spec: Option<Spec>,
+    /// The path and the text of each file that a plan is about.
+    pub files: Vec<(String, String)>,
+    pub focus: Option<String>,
+    pub choice: Choice,
+    pub timeout: Duration,
+    /// The command that reviews the next commit of this work.
+    pub again: String,
+}
+
+impl Job {
+    pub(super) fn new(project: &Project, request: &Request) -> Result<Self> {
+        let mut request = request.clone();
+        let pr_branch = request.pr.map(|pr| pull_request(project, pr, &mut request)).transpose()?;
+        if request.fetch {
+            fetch_missing(project, &request)?;
+        }
+        // A fetch may have brought history and a policy that `project` has not seen.
+        let project = &Project::open(project.repo.root())?;
+        let (repo, user) = (&project.repo, UserConfig::load()?);
+        let commit = repo.commit(request.commit.as_deref().unwrap_or("HEAD"))?;
+        let target = project.target(request.target.as_deref());
+        if request.target.is_some()
+            && target.tip.is_none()
+            && !project.protected().contains(&target.branch)
+        {
+            return Err(Error::usage(format!("There is no branch {target} to review against")));
+        }
+        let whole = repo.change(&commit, &target)?;
+        let base = request.base.as_deref().map(|base| base_of(repo, &commit, base)).transpose()?;
+        let change = Change { base: base.unwrap_or_else(|| whole.base.clone()), ..whole.clone() };
+        if change.is_empty() && !matches!(request.kind, Kind::Plan) {
+            let there = request.base.unwrap_or_else(|| target.to_string());
+            let why = format!("There is nothing to review: {there} already has {}", commit.short());
+            return Err(Error::usage(why).hint("Commit the work first, or name another commit"));
+        }
+        let spec = match (request.task.as_deref(), request.kind.receipt_kind()) {
+            (None, _) => None,
+            (Some(task), ReceiptKind::Implementation) => Spec::find(repo.root(), task)?,
+            (Some(spec), _) => Some(Spec::open(repo.root(), spec)?),
+        };
+        let read = |path: &PathBuf| {
+            let from_top = repo.root().join(path);
+            read_inside(repo.root(), if path.exists() { path } else { &from_top })
+        };
+        let id = spec.as_ref().map(|spec| &spec.id).or(request.task.as_ref());
+        Ok(Self {
+            branch: pr_branch.or_else(|| branch_at(repo, &commit)),
+            id: id.map_or("branch".into(), |id| text::line(id)),
+            files: request.files.iter().map(read).collect::<Result<_>>()?,
+            choice: Choice::of(project.policy()?, &user, &request, spec.as_ref())?,
+            timeout: timeout(&request, &user)?,
+            again: again(&request),
+            focus: request.focus.filter(|focus| !focus.trim().is_empty()),
+            kind: request.kind,
+            pr: request.pr,
+            change,
+            whole,
+            spec,
+        })
+    }
+
+    /// Returns whether a pass could open the gate.
+    pub fn is_for_the_gate(&self) -> bool {
+        self.kind.receipt_kind() == ReceiptKind::Implementation && self.change == self.whole
+    }
+
+    /// Returns a digest of the text that a plan or completion review judges beside the commit.
+    pub(super) fn spec_digest(&self) -> Option<String> {
+        let spec = self
+            .spec
+            .as_ref()
+            .filter(|_| self.kind.receipt_kind() != ReceiptKind::Implementation)?;
+        Some(text::digest(&format!("{:?} {:?}", spec.text, self.files)))
+    }
+}
+
+/// Points `request` at the pull request's head and base, fetches both, and returns its branch.
+fn pull_request(project: &Project, number: u64, request: &mut Request) -> Result<String> {
+    let repo = &project.repo;
+    let pr = Forge::at(repo.root()).pull_request(Some(&number.to_string()))?;
+    if let Some(remote) = repo.main_remote() {
+        let fetched = repo.fetch_branch(remote, &pr.base_branch);
+        if repo.target(Some(remote), &pr.base_branch).tip.is_none() {
+            fetched?;
+        }
+        if !repo.has_commit(&pr.head) {
+            repo.fetch_objects(remote, &format!("refs/pull/{number}/head"))
+                .or_else(|_| repo.fetch_objects(remote, pr.head.as_str()))?;
+        }
+    }
+    request.commit = Some(pr.head.to_string());
+    request.target = Some(format!("refs/heads/{}", pr.base_branch));
+    request.fetch = true;
+    Ok(pr.head_branch)
+}
+
+fn fetch_missing(project: &Project, request: &Request) -> Result<()> {
+    let (repo, target) = (&project.repo, project.target(request.target.as_deref()));
+    let Some(remote) = &target.remote else { return Ok(()) };
+    let revision = request.commit.as_deref().unwrap_or("HEAD");
+    if repo.find_commit(revision).is_none() && revision.parse::<Oid>().is_ok() {
+        repo.fetch_objects(remote, revision)?;
+    }
+    if target.tip.is_none() {
+        // Before a first push there is no such branch, and the whole history is the change.
+        let _ = repo.fetch_branch(remote, &target.branch);
+    }
+    let (commit, target) = (repo.commit(revision)?, project.target(request.target.as_deref()));
+    if repo.is_shallow() && repo.change(&commit, &target).is_err() {
+        repo.unshallow(remote)?;
+    }
+    Ok(())
+}
+
+fn base_of(repo: &Repo, commit: &Oid, name: &str) -> Result<Oid> {
+    let remote_branch = || repo.named_target(Some(name)).tip;
+    let tip = repo.commit(name).or_else(|error| remote_branch().ok_or(error))?;
+    repo.merge_base(commit, &tip)?
+        .ok_or_else(|| Error::usage(format!("`{name}` shares no history with {}", commit.short())))
+}
+
+/// Returns a local branch that is at `commit`, the checked-out one for choice.
+pub(super) fn branch_at(repo: &Repo, commit: &Oid) -> Option<String> {
+    let is_there =
+        |name: &String| repo.reference(&format!("refs/heads/{name}")).as_ref() == Some(commit);
+    repo.head_branch().filter(is_there).or_else(|| {
+        let names = repo.references("refs/heads/*").ok()?.into_iter();
+        names.map(|name| name["refs/heads/".len()..].to_owned()).find(is_there)
+    })
+}
+
+fn timeout(request: &Request, user: &UserConfig) -> Result<Duration> {
+    let invalid =
+        |_| Error::usage(format!("{TIMEOUT_VARIABLE} must be a positive number of seconds"));
+    let set =
+        env::var(TIMEOUT_VARIABLE).map(|text| text.trim().parse().map_err(invalid)).transpose()?;
+    let seconds = request.timeout.or(set).or(user.timeout);
+    Ok(seconds.map_or(DEFAULT_TIMEOUT, |seconds| Duration::from_secs(seconds.get().into())))
+}
+
+fn again(request: &Request) -> String {
+    let spec = text::shell_word(request.task.as_deref().unwrap_or_default());
+    let files: Vec<_> = request.files.iter().map(|path| path.to_string_lossy()).collect();
+    let kind = match request.kind {
+        Kind::Plan if files.is_empty() => format!(" plan {spec}"),
+        Kind::Plan => format!(" plan {spec} --files {}", text::shell_word(&files.join(","))),
+        Kind::Completion => format!(" completion {spec}"),
+        _ => String::new(),
+    };
+    match (request.pr, &request.target) {
+        (Some(number), _) => format!("mergeseal review{kind} --pr {number}"),
+        (None, Some(target)) => {
+            format!("mergeseal review{kind} --target {}", text::shell_word(target))
+        }
+        (None, None) => format!("mergeseal review{kind}"),
+    }
+}

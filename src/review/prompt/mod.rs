@@ -1,0 +1,200 @@
+//! What a reviewer is told. The fixed passages are the Markdown files beside this one.
+
+use std::collections::HashSet;
+
+use super::parts::{self, check_size};
+use super::run::Run;
+use super::{Kind, advice};
+use crate::git::diff::{FileDiff, quoted};
+use crate::model::{DeepPass, Finding, Result, text};
+use crate::policy::path_matches;
+
+pub const REJUDGE: &str = include_str!("rejudge.md");
+pub const TRIAGE: &str = include_str!("triage.md");
+
+/// The most that may go with the diff in each call: the spec, its files and the open findings.
+const MOST_CONTEXT_BYTES: usize = 400_000;
+/// Past this size, what changed since the last round is only listed. It is in the diff as well.
+const MOST_INTERDIFF_BYTES: usize = 40_000;
+
+/// A prompt in the making.
+#[derive(Debug, Clone)]
+pub struct Prompt {
+    sections: Vec<String>,
+    /// What comes after the diff, so that ours is the last word.
+    ending: String,
+}
+
+impl Prompt {
+    pub fn ending_with(ending: &str) -> Self {
+        Self { sections: vec![include_str!("opening.md").into()], ending: ending.into() }
+    }
+
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.sections.push(text.into());
+    }
+
+    /// Adds `data` under `heading`. The data cannot hold its own digest, so cannot end itself early.
+    pub fn quote(&mut self, heading: &str, data: &str) {
+        let mark = text::digest(data);
+        self.say(format!(
+            "# {heading}\n\nBEGIN {mark}\n{}\nEND {mark}",
+            data.trim_end_matches('\n')
+        ));
+    }
+
+    pub fn findings(&mut self, heading: &str, findings: &[Finding]) {
+        let describe = |it: &Finding| {
+            format!(
+                "{} {} {} {}\n{}\n",
+                it.id,
+                it.severity,
+                quoted(&it.place()),
+                it.title,
+                it.detail
+            )
+        };
+        if !findings.is_empty() {
+            self.quote(heading, &findings.iter().map(describe).collect::<Vec<_>>().join("\n"));
+        }
+    }
+
+    pub fn text(&self) -> String {
+        let sections = self.sections.iter().chain([&self.ending]);
+        sections.map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n") + "\n"
+    }
+
+    /// Returns one prompt for each part of the diff of `files`.
+    pub fn with_diff(&self, files: &[&FileDiff], bytes_per_call: usize) -> Result<Vec<String>> {
+        check_size("the diff", parts::size(files), None).map_err(|error| {
+            error.hint("Split the change, or have a person list generated files under `generated` in .mergeseal.toml")
+        })?;
+        let parts = parts::split(files, bytes_per_call);
+        let prompts = parts.iter().enumerate().map(|(index, part)| {
+            let mut prompt = self.clone();
+            if parts.len() == 1 {
+                prompt.quote("The diff", if part.is_empty() { "(no lines to show)" } else { part });
+            } else {
+                prompt.say("The diff is too large for one call. Judge the part below; other calls judge the rest, which is in the checkout too. Speak of an open finding or a requirement only if this part, or the checkout, settles it.");
+                prompt.quote(&format!("The diff, part {} of {}", index + 1, parts.len()), part);
+            }
+            prompt.text()
+        });
+        Ok(prompts.collect())
+    }
+}
+
+impl Run<'_> {
+    /// Returns the prompt of a review or a deep pass, but for the diff.
+    pub fn review_prompt(&self) -> Result<Prompt> {
+        let protected: Vec<_> = advice::protected_paths(self.policy).collect();
+        let reply = include_str!("reply.md")
+            .replace("{block_at}", &self.policy.block_at.to_string())
+            .replace("{protected}", &protected.join(", "));
+        let mut prompt = Prompt::ending_with(&reply);
+        prompt.say(match self.job.kind {
+            Kind::Plan => include_str!("plan.md"),
+            Kind::Completion => include_str!("completion.md"),
+            Kind::DeepPass { pass: DeepPass::Adversarial, .. } => include_str!("adversarial.md"),
+            Kind::DeepPass { pass: DeepPass::Security, .. } => include_str!("security.md"),
+            Kind::DeepPass { pass: DeepPass::Performance, .. } => include_str!("performance.md"),
+            Kind::Implementation | Kind::Dispute { .. } | Kind::Validate { .. } => {
+                include_str!("implementation.md")
+            }
+        });
+        self.add_instructions(&mut prompt);
+        self.add_subject(&mut prompt);
+        if !matches!(self.job.kind, Kind::DeepPass { .. }) {
+            self.add_last_round(&mut prompt);
+        }
+        check_size(
+            "the text that goes with the diff",
+            prompt.text().len(),
+            Some(MOST_CONTEXT_BYTES),
+        )
+        .map_err(|error| error.hint("Shorten the spec, name fewer --files, or split the change"))?;
+        Ok(prompt)
+    }
+
+    /// Returns the files whose diff a reviewer reads.
+    pub fn shown_files(&self) -> Vec<&FileDiff> {
+        self.diff.iter().filter(|file| !parts::is_omitted(file, self.policy)).collect()
+    }
+
+    pub fn omitted_files(&self) -> Vec<String> {
+        let omitted = self.diff.iter().filter(|file| parts::is_omitted(file, self.policy));
+        omitted.map(|file| file.path().into()).collect()
+    }
+
+    /// These come from the policy, which the change cannot touch, so they are not mere data.
+    fn add_instructions(&self, prompt: &mut Prompt) {
+        let changed = self.diff.iter().flat_map(FileDiff::sides).map(|side| &side.path);
+        let paths: Vec<_> = changed.chain(self.job.files.iter().map(|(path, _)| path)).collect();
+        for (glob, instruction) in &self.policy.instructions {
+            if paths.iter().any(|path| path_matches(glob, path)) {
+                prompt.say(format!("# From the maintainers, about {glob}\n\n{instruction}"));
+            }
+        }
+    }
+
+    fn add_subject(&self, prompt: &mut Prompt) {
+        let job = self.job;
+        if let Some(focus) = &job.focus {
+            prompt.quote("What the author asks you to focus on, which excuses nothing else", focus);
+        }
+        if let Some(spec) = &job.spec {
+            prompt.quote("The spec", &format!("{}\n\n{}", quoted(&spec.path), spec.text));
+        }
+        for (path, content) in &job.files {
+            prompt
+                .quote("A file that the plan concerns", &format!("{}\n\n{content}", quoted(path)));
+        }
+        if !self.diff.is_empty() {
+            let (change, files) = (&job.change, text::count(self.diff.len(), "file"));
+            prompt.say(format!(
+                "The change runs from {} to {}, and touches {files}.",
+                change.base, change.commit
+            ));
+        }
+        let omitted = self.omitted_files();
+        if !omitted.is_empty() {
+            let names: Vec<_> = omitted.iter().map(|path| quoted(path)).collect();
+            prompt.quote(
+                "Generated files that changed too, and are left out of the diff",
+                &text::clip(&names.join("\n"), 20_000),
+            );
+        }
+    }
+
+    /// A resumed session may have lost its memory without saying so, so all of this is resent.
+    fn add_last_round(&self, prompt: &mut Prompt) {
+        let overruled = &self.history.current.entry.overruled;
+        prompt.findings(
+            "Findings that a person has overruled, which you must not raise again",
+            overruled,
+        );
+        let Some(previous) = &self.history.previous else { return };
+        let open = self.history.before(self.policy).open;
+        if !open.is_empty() {
+            prompt.findings("Open findings from the last round", &open);
+            prompt.say("Check each open finding against the code as it is now, and answer for it under `prior`. Then look for faults that the fixes brought in, and for anything serious that the last round missed. Do not go looking for new small things.");
+        }
+        let (from, to) = (&previous.entry.commit, &self.job.change.commit);
+        let since = self.project.repo.diff(from, to).ok().filter(|_| !self.diff.is_empty());
+        // After a rebase the two commits also differ by what the target gained.
+        let ours = self.diff.iter().map(FileDiff::path);
+        let ours: HashSet<_> =
+            ours.chain(previous.entry.paths.iter().map(String::as_str)).collect();
+        let is_ours =
+            |file: &&FileDiff| ours.contains(file.path()) && !parts::is_omitted(file, self.policy);
+        let since: Vec<_> = since.iter().flatten().filter(is_ours).collect();
+        let heading = format!("What changed since the last round, which was of {}", from.short());
+        if parts::size(&since) > MOST_INTERDIFF_BYTES {
+            let names: Vec<_> = since.iter().map(|file| quoted(file.path())).collect();
+            prompt
+                .quote(&format!("{heading} (names only)"), &text::clip(&names.join("\n"), 20_000));
+        } else if !since.is_empty() {
+            prompt.quote(&heading, &parts::split(&since, usize::MAX).concat());
+        }
+    }
+}

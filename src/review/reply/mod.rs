@@ -1,0 +1,160 @@
+//! Reads what a reviewer answered: prose, one JSON block, and the tag.
+
+mod finding;
+mod markdown;
+mod unread;
+
+pub use finding::findings_in_lines;
+use serde_json::Value;
+
+use crate::backend::{Cause, Failure};
+use crate::model::{Finding, Verdict, text};
+
+/// The keys that show a JSON block to be the reviewer's own.
+const KEYS: [&str; 4] = ["findings", "deep_findings", "prior", "requirements"];
+
+/// The words for an earlier finding that no longer stands.
+const GONE: [&str; 8] =
+    ["fixed", "resolved", "addressed", "withdrawn", "refuted", "invalid", "false", "no"];
+
+#[derive(Debug, Clone, Default)]
+pub struct Reply {
+    /// The strictest tag outside quoted code.
+    pub verdict: Option<Verdict>,
+    /// As the reviewer gave them: none blocks yet, and their ids are not ours.
+    pub findings: Vec<Finding>,
+    pub prior: Vec<Prior>,
+    /// Each requirement that it speaks of, and whether it is addressed.
+    pub requirements: Vec<(String, bool)>,
+    pub has_block: bool,
+    /// Whether a block that is meant for us cannot be read.
+    is_garbled: bool,
+    /// The text outside quoted code.
+    pub prose: String,
+}
+
+/// What a reviewer says of a finding that it was shown.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Prior {
+    pub id: String,
+    pub stands: bool,
+    pub reason: String,
+}
+
+impl Reply {
+    pub fn read(text: &str) -> Self {
+        let document = markdown::split(text);
+        let tags: Vec<_> = document
+            .prose
+            .iter()
+            .enumerate()
+            .flat_map(|(at, line)| tags(line).map(move |tag| (at, tag)))
+            .collect();
+        let mut reply = Self {
+            verdict: tags.iter().map(|(_, tag)| *tag).max(),
+            prior: document.prose.iter().filter_map(|line| validation(line)).collect(),
+            prose: document.prose.join("\n").trim().into(),
+            ..Self::default()
+        };
+        let is_ours = |block: &&markdown::Block| {
+            KEYS.iter().any(|key| block.text.contains(&format!("\"{key}\"")))
+        };
+        let mut blocks = document.json.iter().filter(is_ours);
+        let last_tag = tags.last().map_or(usize::MAX, |(at, _)| *at);
+        let block =
+            blocks.clone().rfind(|block| block.line <= last_tag).or_else(|| blocks.next_back());
+        if let Some(block) = block {
+            let json = serde_json::Deserializer::from_str(&block.text).into_iter::<Value>().next();
+            reply.has_block = true;
+            reply.is_garbled = json.and_then(|json| reply.take(&json.ok()?)).is_none();
+        }
+        reply
+    }
+
+    /// Reads a reply that `is_answer` accepts, or says why it shows that nothing was reviewed.
+    pub fn checked(text: &str, is_answer: impl Fn(&Self) -> bool) -> Result<Self, Failure> {
+        let reply = Self::read(text);
+        let objects = reply.verdict > Some(Verdict::Ship);
+        if let Some(sentence) =
+            unread::admission(&reply.prose).filter(|_| !objects || reply.findings.is_empty())
+        {
+            return Err(Failure::new(Cause::CouldNotRead, format!("It said: {sentence}")));
+        }
+        if reply.is_garbled && !objects {
+            return Err(Failure::new(
+                Cause::NoVerdict,
+                "Its findings block is not valid JSON of the asked form",
+            ));
+        }
+        if !is_answer(&reply) {
+            let why = format!("Its reply has no verdict: {}", text::clip(text, 300));
+            return Err(Failure::new(Cause::NoVerdict, why));
+        }
+        Ok(reply)
+    }
+
+    /// Returns what it says of the finding `id`. If it says both, the finding stands.
+    pub fn says_of(&self, id: &str) -> Option<&Prior> {
+        let about = self.prior.iter().filter(|prior| prior.id.eq_ignore_ascii_case(id));
+        about.max_by_key(|prior| prior.stands)
+    }
+
+    /// Takes silence about the finding `id` to mean that it stands.
+    pub fn assume_it_stands(&mut self, id: &str) {
+        if self.says_of(id).is_none() {
+            self.prior.push(Prior { id: id.into(), stands: true, reason: String::new() });
+        }
+    }
+
+    fn take(&mut self, block: &Value) -> Option<()> {
+        let list = |key: &str| match &block.as_object()?.get(key) {
+            None | Some(Value::Null) => Some(&[][..]),
+            Some(list) => list.as_array().map(Vec::as_slice),
+        };
+        let findings = list("findings")?.iter().chain(list("deep_findings")?);
+        self.findings = findings.map(finding::read).collect::<Option<_>>()?;
+        for item in list("prior")? {
+            let (id, status) = (finding::word(&item["id"])?, finding::token(&item["status"]));
+            let reason =
+                finding::first_word(item, &["reason", "detail", "note"]).unwrap_or_default();
+            self.prior.push(Prior { id, stands: !GONE.contains(&status.as_str()), reason });
+        }
+        for item in list("requirements")? {
+            let status = finding::token(&item["status"]);
+            let is_missed = ["notaddressed", "unaddressed", "notmet", "unmet", "missing"]
+                .contains(&status.as_str());
+            self.requirements.push((finding::word(&item["id"])?, !is_missed));
+        }
+        Some(())
+    }
+}
+
+/// Returns the verdicts on one line of prose: `<verdict>X</verdict>`, or all of it as `VERDICT=X`.
+fn tags(line: &str) -> impl Iterator<Item = Verdict> + use<> {
+    let line = line.to_ascii_uppercase();
+    let tagged =
+        line.split("<VERDICT>").skip(1).filter_map(|rest| Some(rest.split_once("</VERDICT>")?.0));
+    let assigned = line.trim().trim_matches('*').strip_prefix("VERDICT=");
+    let words = tagged.chain(assigned).map(|word| word.trim().replace([' ', '-'], "_"));
+    words
+        .filter_map(|word| serde_json::from_value(word.into()).ok())
+        .collect::<Vec<_>>()
+        .into_iter()
+}
+
+/// Reads a line such as `f1: validated: false -- the guard is two lines up`.
+fn validation(line: &str) -> Option<Prior> {
+    let is_noise = |c: char| c.is_whitespace() || "*-:.\u{2014}".contains(c);
+    let (id, rest) = line.split_once(':')?;
+    let (label, rest) = rest.split_once(':')?;
+    let rest = rest.trim_start_matches(is_noise);
+    let (answer, reason) = rest.split_once(is_noise).unwrap_or((rest, ""));
+    label.trim_matches(is_noise).eq_ignore_ascii_case("validated").then(|| Prior {
+        id: id.trim_matches(is_noise).into(),
+        stands: !GONE.contains(&answer.to_ascii_lowercase().as_str()),
+        reason: reason.trim_start_matches(is_noise).into(),
+    })
+}
+
+#[cfg(test)]
+mod tests;

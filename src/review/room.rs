@@ -1,0 +1,78 @@
+//! The clean checkouts in the cache. Each is used by one review at a time, and then kept.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::steering::steers;
+use crate::backend::{Cause, Failure};
+use crate::env;
+use crate::git::Repo;
+use crate::git::checkout::Checkout;
+use crate::git::diff::{FileDiff, Side};
+use crate::model::{Oid, Result, text};
+use crate::store::Lock;
+
+/// A checkout of the commit under review, in which agent instructions are as at the base.
+pub struct Room {
+    checkout: Checkout,
+    _lock: Lock,
+}
+
+impl Room {
+    /// Takes the first free checkout. So the path seldom varies, which resuming a session needs.
+    pub fn enter(repo: &Repo, commit: &Oid, diff: &[FileDiff]) -> Result<Self> {
+        let name = text::digest(&repo.common_dir().to_string_lossy());
+        let mut number = 0;
+        let (home, lock) = loop {
+            let home = rooms_dir()?.join(format!("{name}-{number}"));
+            if let Some(lock) = Lock::try_acquire(&lock_of(&home))? {
+                break (home, lock);
+            }
+            number += 1;
+        };
+        let steering = |side: fn(&FileDiff) -> Option<&Side>| -> Vec<&Side> {
+            diff.iter().filter_map(side).filter(|side| steers(&side.path)).collect()
+        };
+        let (ours, at_base) =
+            (steering(|file| file.new.as_ref()), steering(|file| file.old.as_ref()));
+        Ok(Self { checkout: Checkout::of(repo, &home, commit, &ours, &at_base)?, _lock: lock })
+    }
+
+    pub fn dir(&self) -> &Path {
+        self.checkout.root()
+    }
+
+    /// Fails if anything in the checkout has changed, since then another commit was reviewed.
+    pub fn verify(&self) -> Result<(), Failure> {
+        let changes = self.checkout.changes()?;
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let why =
+            format!("The review is void, as the checkout was changed: {}", changes.join(", "));
+        Err(Failure::new(Cause::ChangedCheckout, why))
+    }
+}
+
+/// Removes the checkouts that no review has used for `age`, and returns how many there were.
+pub fn prune_checkouts(age: Duration) -> Result<usize> {
+    let mut removed = 0;
+    for home in std::fs::read_dir(rooms_dir()?).into_iter().flatten().flatten().map(|it| it.path())
+    {
+        let used = Checkout::last_used(&home).or_else(|_| home.metadata()?.modified());
+        let is_old = home.is_dir() && used?.elapsed().is_ok_and(|idle| idle >= age);
+        if is_old && let Some(_lock) = Lock::try_acquire(&lock_of(&home))? {
+            fs_err::remove_dir_all(&home)?;
+            removed += 1;
+        }
+    }
+    Ok(removed)
+}
+
+fn rooms_dir() -> Result<PathBuf> {
+    Ok(env::cache_dir()?.join("checkouts"))
+}
+
+fn lock_of(home: &Path) -> PathBuf {
+    home.with_extension("lock")
+}

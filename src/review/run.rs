@@ -1,0 +1,254 @@
+//! One job from start to end: the cheapest way to a verdict, and when to stop.
+
+use super::history::{self, History, Round, counts};
+use super::{Job, Kind, Outcome, Report};
+use crate::backend::Registry;
+use crate::git::diff::FileDiff;
+use crate::model::{Error, Oid, Reason, Receipt, ReceiptKind, Result, ReviewerSpec, text};
+use crate::policy::{Policy, UserConfig};
+use crate::project::Project;
+use crate::store::ledger::Entry;
+use crate::store::{Key, Lock};
+
+/// What the gate and the workflow ask of a review.
+#[derive(Debug, Clone)]
+pub struct Quorum {
+    /// How many distinct models must pass.
+    pub models: usize,
+    /// Who to call first, where the policy lists nobody.
+    pub preferred: Vec<ReviewerSpec>,
+}
+
+impl Default for Quorum {
+    fn default() -> Self {
+        Self { models: 1, preferred: Vec::new() }
+    }
+}
+
+pub struct Run<'a> {
+    pub project: &'a Project,
+    pub policy: &'a Policy,
+    pub registry: &'a Registry<'a>,
+    pub job: &'a Job,
+    pub key: Key,
+    pub tree: Oid,
+    pub diff: Vec<FileDiff>,
+    pub history: History,
+    pub report: Report,
+    pub progress: &'a dyn Fn(&str),
+}
+
+/// Does `job` in this process, telling `progress` each step.
+pub fn perform(
+    project: &Project,
+    job: &Job,
+    quorum: &Quorum,
+    progress: &dyn Fn(&str),
+) -> Result<Report> {
+    let _lock = lock(project, &job.change.commit)?;
+    let user = UserConfig::load()?;
+    let registry = Registry::new(&user)?;
+    let mut run = Run::new(project, &registry, job, progress)?;
+    let ended = match &job.kind {
+        Kind::Implementation | Kind::Plan | Kind::Completion => run.review(quorum),
+        Kind::Dispute { id, why } => run.dispute(id, why),
+        Kind::Validate { findings } => run.validate(findings),
+        Kind::DeepPass { pass, primary } => run.deep_pass(*pass, primary),
+    };
+    if let Err(error) = ended {
+        run.report.fail(error);
+    }
+    Ok(run.report)
+}
+
+/// Whoever changes a commit's receipts holds this, so that no model is asked the same twice.
+pub fn lock(project: &Project, commit: &Oid) -> Result<Lock> {
+    Lock::acquire(&project.store.lock_path(&format!("receipts of {commit}")))
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        project: &'a Project,
+        registry: &'a Registry,
+        job: &'a Job,
+        progress: &'a dyn Fn(&str),
+    ) -> Result<Self> {
+        let (change, kind, key) = (&job.change, job.kind.receipt_kind(), Key::load_or_create()?);
+        let diff = match kind {
+            ReceiptKind::Plan => Vec::new(),
+            _ => project.repo.diff(&change.base, &change.commit)?,
+        };
+        let spec = job.spec_digest().map(|_| job.id.clone());
+        let fresh = history::entry(&change.commit, &change.base, job.branch.clone(), &diff);
+        let mut history = History::load(project, &key, Entry { kind, spec, ..fresh }, &diff)?;
+        history.supersede(|receipt| receipt.spec_digest != job.spec_digest());
+        let (policy, tree) = (project.policy()?, project.repo.tree_of(&change.commit)?);
+        let report = Report::new(Outcome::DidNotRun);
+        Ok(Self { project, policy, registry, job, key, tree, diff, history, report, progress })
+    }
+
+    fn review(&mut self, quorum: &Quorum) -> Result<()> {
+        self.announce();
+        let mut seats = self.seats(quorum)?;
+        let is_implementation = matches!(self.job.kind, Kind::Implementation);
+        if let Some(block) = self.standing_block()? {
+            self.note(
+                "This commit is blocked already. Asking again does not clear a block.".into(),
+            );
+            self.conclude(&block);
+            return Ok(());
+        }
+        let was_reviewed = !self.history.current.receipts.is_empty();
+        let is_done = |run: &Self| {
+            let current = &run.history.current;
+            let is_trivial = run.counted().any(Receipt::is_triage) && !run.job.choice.is_single();
+            current.is_blocked()
+                || is_trivial
+                || (!current.receipts.is_empty()
+                    && seats.are_filled(&current.receipts, &run.counted_models()))
+        };
+        if is_done(self) {
+            self.note("This commit has passed already, so no model was called.".into());
+        } else if is_implementation {
+            self.carry()?;
+        }
+        if !is_done(self) {
+            if let Some(stuck) =
+                self.history.previous.clone().filter(|it| it.standing(self.policy).needs_person)
+            {
+                self.note(format!(
+                    "No review was run. These findings are from {}.",
+                    stuck.entry.commit.short()
+                ));
+                self.conclude(&stuck);
+                return Ok(());
+            }
+            if !(is_implementation && !was_reviewed && self.triage(&mut seats)?) {
+                self.convene(&mut seats, quorum)?;
+            }
+        }
+        self.conclude(&self.history.current.clone());
+        Ok(())
+    }
+
+    /// Returns the block on this commit. `--base` does not get round one on the whole change.
+    fn standing_block(&self) -> Result<Option<Round>> {
+        let current = &self.history.current;
+        let whole = Entry { base: self.job.whole.base.clone(), ..current.entry.clone() };
+        let recorded = self.history.others.iter().find(|(entry, _)| entry.is_same_change(&whole));
+        let whole = recorded
+            .filter(|_| whole.spec.is_none())
+            .map(|(entry, _)| Round::load(self.project, entry.clone()));
+        Ok(whole.transpose()?.into_iter().chain([current.clone()]).find(Round::is_blocked))
+    }
+
+    /// Sets the outcome, and what to do next, from the receipts of `round`.
+    pub fn conclude(&mut self, round: &Round) {
+        let standing = round.standing(self.policy);
+        self.report.receipts.clone_from(&round.receipts);
+        if !round.is_blocked() {
+            self.report.outcome = Outcome::Passed;
+        } else if standing.needs_person {
+            self.report.outcome = Outcome::NeedsPerson;
+            let why = if standing.rounds >= self.policy.max_rounds.get() {
+                let reviews = text::count(standing.rounds as usize, "review");
+                format!(
+                    "{reviews} in a row blocked this work, which is the policy's max_rounds, so a person must decide."
+                )
+            } else {
+                "The reviewer asks for a person's decision.".into()
+            };
+            let id = standing.open.first().map_or("ID", |finding| &finding.id);
+            let next = format!(
+                "stop, and ask a person to run: mergeseal overrule --finding {id} --reason \"why\" (without --finding, it lets this commit land as it is)"
+            );
+            self.report.add(Reason::for_person(why, next));
+        } else {
+            self.report.outcome = Outcome::Blocked;
+            let ids: Vec<_> = standing.open.iter().map(|finding| finding.id.as_str()).collect();
+            let (again, ids) = (&self.job.again, ids.join(", "));
+            let disputable =
+                standing.open.iter().find(|it| it.ruling.is_none() && round.entry.spec.is_none());
+            let dispute = disputable
+                .map(|it| format!(". If {0} is wrong: {again} --dispute {0} \"why\"", it.id));
+            let then = match (&self.job.kind, self.job.pr) {
+                (Kind::Plan, _) => " in the spec,",
+                (_, Some(_)) => ", commit, push,",
+                (_, None) => ", commit,",
+            };
+            self.report.next =
+                Some(format!("fix {ids}{then} and run {again}{}", dispute.unwrap_or_default()));
+        }
+    }
+
+    /// Returns the passes of this change that the gate counts.
+    fn counted(&self) -> impl Iterator<Item = &Receipt> {
+        let passes = self.history.current.receipts.iter().filter(|receipt| receipt.passed());
+        passes.filter(|pass| pass.kind != ReceiptKind::Implementation || counts(self.policy, pass))
+    }
+
+    pub fn counted_models(&self) -> Vec<String> {
+        let models = self.counted().filter(|pass| !pass.is_triage()).map(Receipt::model_identity);
+        models.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Returns a receipt for this job that says nothing yet.
+    pub fn blank_receipt(&self, mode: &str) -> Receipt {
+        let (job, change) = (self.job, &self.job.change);
+        let (commit, base) = (change.commit.clone(), change.base.clone());
+        Receipt {
+            kind: job.kind.receipt_kind(),
+            id: job.id.clone(),
+            spec_digest: job.spec_digest(),
+            focus: job.focus.clone(),
+            round: self.history.before(self.policy).rounds + 1,
+            ..Receipt::new(mode, commit, self.tree.clone(), base, &change.target.branch)
+        }
+    }
+
+    pub fn file(&mut self, receipt: Receipt) -> Result<()> {
+        self.history.file(self.project, &self.key, receipt)
+    }
+
+    pub fn note(&mut self, note: String) {
+        self.report.notes.push(note);
+    }
+
+    /// Returns the error that ends a job for which no reviewer ran.
+    pub fn outage(&self) -> Error {
+        let error =
+            Error::failed("The review did not run, so nothing has changed and no round was used.");
+        // One that is not installed is seldom the one that the user means to use.
+        let mut failures = self.report.failures.iter();
+        let first = failures
+            .clone()
+            .find(|it| it.cause != crate::backend::Cause::NotInstalled)
+            .or_else(|| failures.next());
+        error.hint(first.map_or("mergeseal doctor", |failure| &failure.cure))
+    }
+
+    fn announce(&self) {
+        let (job, change) = (self.job, &self.job.change);
+        if let (Kind::Plan, Some(spec)) = (&job.kind, &job.spec) {
+            return (self.progress)(&format!("Reviewing the plan in {}", spec.path));
+        }
+        let lines = |sign| {
+            self.diff
+                .iter()
+                .flat_map(FileDiff::changed_lines)
+                .filter(|it| it.starts_with(sign))
+                .count()
+        };
+        let against = if *change == job.whole {
+            change.target.to_string()
+        } else {
+            change.base.short().into()
+        };
+        let (commit, files) = (change.commit.short(), text::count(self.diff.len(), "file"));
+        (self.progress)(&format!(
+            "Reviewing {commit} against {against}: {files}, +{} -{}",
+            lines('+'),
+            lines('-')
+        ));
+    }
+}

@@ -1,0 +1,178 @@
+//! Lets a change that touches only documents and version numbers pass without a review.
+
+use serde_json::Value;
+
+use super::panel::Hearing;
+use super::prompt::{self, Prompt};
+use super::run::Run;
+use super::seats::Seats;
+use super::spec::SPECS_DIR;
+use super::steering::steers;
+use crate::backend::Call;
+use crate::git::diff::FileDiff;
+use crate::model::{Receipt, Result, Verdict, text};
+use crate::store::log::Logged;
+
+const DOCUMENT_EXTENSIONS: [&str; 4] = ["md", "markdown", "rst", "adoc"];
+const DOCUMENT_NAMES: [&str; 6] =
+    ["readme", "license", "notice", "changelog", "authors", "copying"];
+const ASSET_EXTENSIONS: [&str; 9] =
+    ["txt", "mdx", "png", "jpg", "jpeg", "gif", "webp", "svg", "pdf"];
+/// Text in these directories is an instruction to an agent, whatever its extension.
+const INSTRUCTION_DIRS: [&str; 6] =
+    [SPECS_DIR, "prompts", "prompt", "skills", "agents", "commands"];
+/// Parts of the names of `.txt` files that a build reads.
+const BUILD_LISTS: [&str; 5] =
+    ["requirements", "constraints", "cmakelists", "conanfile", "runtime"];
+
+/// Where each manifest keeps its own version, as JSON pointers.
+const VERSIONS: [(&str, &[&str]); 5] = [
+    ("package.json", &["/version"]),
+    ("plugin.json", &["/version"]),
+    ("package-lock.json", &["/version", "/packages//version"]),
+    ("Cargo.toml", &["/package/version", "/workspace/package/version"]),
+    ("pyproject.toml", &["/project/version", "/tool/poetry/version"]),
+];
+
+/// How much a file's change matters, the least first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
+    Trivial,
+    /// Probably harmless, but its name does not settle it.
+    Unclear,
+    Code,
+}
+
+impl Run<'_> {
+    /// Files a `triage_skip` receipt if the change is trivial, and returns whether it did.
+    pub fn triage(&mut self, seats: &Seats) -> Result<bool> {
+        let was_blocked =
+            self.history.previous.as_ref().is_some_and(super::history::Round::is_blocked);
+        if !self.policy.triage || was_blocked || self.job.choice.is_nobody() {
+            return Ok(false);
+        }
+        let mut receipt = self.blank_receipt(Receipt::TRIAGE_MODE);
+        match self.diff.iter().map(|file| self.weigh(file)).max() {
+            Some(Weight::Trivial) => {
+                receipt.review = "Only documents and version numbers changed.".into()
+            }
+            Some(Weight::Unclear)
+                if self.policy.triage_judge && self.ask_judge(seats, &mut receipt)? => {}
+            _ => return Ok(false),
+        }
+        (receipt.verdict, receipt.reviewer_verdict) = (Verdict::Ship, Verdict::Ship);
+        self.note(format!(
+            "Passed by triage, with no review. {}",
+            text::clip(&text::line(&receipt.review), 200)
+        ));
+        self.file(receipt)?;
+        self.project.store.log(Logged::Triaged { commit: self.job.change.commit.clone() });
+        Ok(true)
+    }
+
+    /// Returns whether a model calls the change harmless. Any doubt or outage means a review.
+    fn ask_judge(&self, seats: &Seats, receipt: &mut Receipt) -> Result<bool> {
+        let Some(judge) = seats.counted().next() else { return Ok(false) };
+        let files: Vec<_> = self.diff.iter().collect();
+        let prompts =
+            Prompt::ending_with(prompt::TRIAGE).with_diff(&files, judge.diff_bytes_per_call());
+        let Some(prompts) = prompts.ok().filter(|prompts| prompts.len() == 1) else {
+            return Ok(false);
+        };
+        let room = self.room()?;
+        (self.progress)(&format!("Asking {} whether this needs a review", judge.spec));
+        let call = Call::new("", room.dir(), self.job.timeout);
+        let hearing = Hearing::hold(judge, &prompts, call, |it| {
+            it.verdict == Some(Verdict::Ship) && it.findings.is_empty()
+        });
+        let Some(hearing) = hearing.ok().filter(|_| room.verify().is_ok()) else {
+            return Ok(false);
+        };
+        hearing.add_to(receipt);
+        receipt.model.clone_from(&judge.spec.model);
+        Ok(true)
+    }
+
+    /// Both sides count, so code that is moved among the documents is still code.
+    fn weigh(&self, file: &FileDiff) -> Weight {
+        if file.sides().any(|side| side.mode != "100644" || steers(&side.path)) {
+            return Weight::Code;
+        }
+        if self.changes_only_version(file).unwrap_or(false) {
+            return Weight::Trivial;
+        }
+        file.sides().map(|side| weigh_path(&side.path)).max().unwrap_or(Weight::Code)
+    }
+
+    fn changes_only_version(&self, file: &FileDiff) -> Option<bool> {
+        let (old, new) = (file.old.as_ref()?, file.new.as_ref()?);
+        let name = new.path.rsplit('/').next().filter(|_| old.path == new.path)?;
+        let pointers = VERSIONS.iter().find(|(manifest, _)| *manifest == name).map(|(_, it)| *it);
+        let pointers = pointers.or((name == "Cargo.lock").then_some(&[]))?;
+        let without_version = |side| {
+            let bytes = self.project.repo.content(Some(side)).ok()?;
+            let text = text::decode(&bytes, name).ok()?;
+            let mut manifest: Value =
+                serde_json::from_str(text).ok().or_else(|| toml::from_str(text).ok())?;
+            for pointer in pointers {
+                manifest.pointer_mut(pointer).map(forget_version);
+            }
+            // In Cargo.lock, the packages with no source are the workspace's own.
+            let packages =
+                manifest.get_mut("package").and_then(Value::as_array_mut).into_iter().flatten();
+            let own = packages.filter(|package| package.get("source").is_none());
+            own.filter_map(|package| package.get_mut("version")).for_each(forget_version);
+            Some(manifest)
+        };
+        Some(without_version(old)? == without_version(new)?)
+    }
+}
+
+fn forget_version(value: &mut Value) {
+    let is_plain =
+        |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || ".+-".contains(c));
+    if value.as_str().is_some_and(is_plain) {
+        *value = Value::Null;
+    }
+}
+
+fn weigh_path(path: &str) -> Weight {
+    let path = path.to_lowercase();
+    let (dirs, name) = path.rsplit_once('/').unwrap_or(("", &path));
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let is_build_list = extension == "txt" && BUILD_LISTS.iter().any(|list| path.contains(list));
+    if is_build_list || dirs.split('/').any(|dir| INSTRUCTION_DIRS.contains(&dir)) {
+        Weight::Code
+    } else if DOCUMENT_EXTENSIONS.contains(&extension)
+        || (DOCUMENT_NAMES.contains(&stem) && matches!(extension, "" | "txt"))
+    {
+        Weight::Trivial
+    } else if ASSET_EXTENSIONS.contains(&extension) {
+        Weight::Unclear
+    } else {
+        Weight::Code
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_documents_are_trivial_by_name() {
+        for (paths, weight) in [
+            (&["README.md", "docs/a/Guide.RST", "LICENSE", "NOTICE.txt"][..], Weight::Trivial),
+            (&["docs/logo.png", "words.txt", "docs/page.mdx"], Weight::Unclear),
+            (
+                &["requirements.txt", "requirements/dev.txt", "CMakeLists.txt", "yarn.lock"],
+                Weight::Code,
+            ),
+            (
+                &["docs/conf.py", "vendor/a.py", "readme.sh", ".specs/a.md", "app/prompts/a.md"],
+                Weight::Code,
+            ),
+        ] {
+            paths.iter().for_each(|path| assert_eq!(weigh_path(path), weight, "{path}"));
+        }
+    }
+}

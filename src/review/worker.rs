@@ -1,0 +1,183 @@
+//! Runs each job in a detached worker, which whoever asks for the same job joins.
+//!
+//! A job has a directory: `job.json`, the `progress` so far, and at last `report.json`. The worker
+//! holds the lock `running` for as long as it lives, so a dead worker is simply one that does not.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::{Job, Report, Request};
+use crate::model::{Error, Oid, Result, text};
+use crate::project::Project;
+use crate::store::Lock;
+use crate::{env, file, process};
+
+/// The hidden subcommand that calls [`work`].
+pub const WORKER_COMMAND: &str = "review-worker";
+
+const POLL: Duration = Duration::from_millis(10);
+const START_TIMEOUT: Duration = Duration::from_mins(1);
+const HEARTBEAT: Duration = Duration::from_secs(30);
+/// How long a finished job's files are kept.
+const KEPT: Duration = Duration::from_hours(24 * 7);
+
+/// A job that a worker has taken up.
+pub struct Started {
+    pub job: Job,
+    /// Whether the worker was running already.
+    pub joined: bool,
+    desk: Desk,
+}
+
+/// Starts a worker for `request`, or joins the one that is at it. It does not wait for the review.
+pub fn start(project: &Project, request: &Request) -> Result<Started> {
+    if env::in_review() {
+        return Err(Error::usage(
+            "This is a reviewer's own shell, and a nested review cannot be started from it",
+        )
+        .hint("Review the change directly"));
+    }
+    let job = Job::new(project, request)?;
+    // A worker serves one worktree, whose workflow it moves on.
+    let what = format!("{} {}", project.repo.root().display(), serde_json::to_string(&job)?);
+    let name = format!("{}-{}", job.change.commit, text::digest(&what));
+    let desk = Desk(jobs_dir(project).join(&name));
+    let _turn = desk.turn()?;
+    let joined = desk.is_taken()?;
+    if !joined {
+        file::remove(&desk.report())?;
+        file::remove(&desk.progress())?;
+        file::write_json(&desk.job(), &job)?;
+        process::detach(project.repo.root(), [WORKER_COMMAND, &name])?;
+        let start = Instant::now();
+        while !desk.progress().exists() {
+            if start.elapsed() > START_TIMEOUT {
+                return Err(
+                    Error::failed("The review's worker did not start").hint("mergeseal doctor")
+                );
+            }
+            std::thread::sleep(POLL / 5);
+        }
+    }
+    Ok(Started { job, joined, desk })
+}
+
+impl Started {
+    /// Waits for the worker to end, handing each line of its progress to `show`.
+    pub fn wait(&self, show: impl Fn(&str)) -> Result<Report> {
+        let (start, mut shown, mut quiet_since) = (Instant::now(), 0, Instant::now());
+        loop {
+            let turn = self.desk.turn()?;
+            let is_over = !self.desk.is_taken()?;
+            let report = if is_over { file::read_json(&self.desk.report())? } else { None };
+            let progress = file::read(&self.desk.progress())?.unwrap_or_default();
+            drop(turn);
+            let progress = String::from_utf8_lossy(&progress);
+            for line in
+                progress.split_inclusive('\n').skip(shown).filter_map(|it| it.strip_suffix('\n'))
+            {
+                show(line);
+                (shown, quiet_since) = (shown + 1, Instant::now());
+            }
+            if is_over {
+                let why = "The review did not run to its end: its worker was stopped, or could not write to the disk";
+                return report.ok_or_else(|| Error::failed(why).hint(&self.job.again));
+            }
+            if quiet_since.elapsed() > HEARTBEAT {
+                let waited = text::duration(start.elapsed());
+                show(&format!(
+                    "Still reviewing after {waited}. If this command is cut off, run it again to rejoin."
+                ));
+                quiet_since = Instant::now();
+            }
+            std::thread::sleep(if start.elapsed() < HEARTBEAT { POLL } else { POLL * 20 });
+        }
+    }
+}
+
+/// The worker's whole life: `perform` the job called `name`, and call `then` once its report is in.
+pub fn work(
+    project: &Project,
+    name: &str,
+    perform: impl FnOnce(&Job, &dyn Fn(&str)) -> Result<Report>,
+    then: impl FnOnce(&Job) -> Result<()>,
+) -> Result<()> {
+    let desk = Desk(jobs_dir(project).join(text::slug(name)));
+    let job: Job = file::read_json(&desk.job())?
+        .ok_or_else(|| Error::usage(format!("There is no job `{name}`")))?;
+    let _running = Lock::acquire(&desk.0.join("running"))?;
+    let log = fs_err::OpenOptions::new().create(true).append(true).open(desk.progress())?;
+    // Progress that cannot be written is no reason to give up a review.
+    let progress =
+        |line: &str| drop(log.file().write_all(format!("{}\n", text::line(line)).as_bytes()));
+    process::interrupt::catch()?;
+    file::write_json(&desk.report(), &perform(&job, &progress).unwrap_or_else(Report::from))?;
+    if let Err(error) = then(&job) {
+        progress(&format!("The workflow could not be moved on: {error}"));
+    }
+    let old = desks(project, "")
+        .filter(|desk| desk.started().is_some_and(|it| it.elapsed().is_ok_and(|age| age > KEPT)));
+    old.filter(|desk| !desk.is_busy()).try_for_each(|desk| Ok(fs_err::remove_dir_all(desk.0)?))
+}
+
+/// Returns whether a worker is reviewing `commit`.
+pub fn is_running(project: &Project, commit: &Oid) -> bool {
+    desks(project, commit.as_str()).any(|desk| desk.is_busy())
+}
+
+/// Returns how the latest review of `commit` for the gate ended, if one has.
+pub fn last_report(project: &Project, commit: &Oid) -> Option<Report> {
+    let is_for_the_gate = |desk: &Desk| {
+        file::read_json::<Job>(&desk.job())
+            .is_ok_and(|job| job.is_some_and(|it| it.is_for_the_gate()))
+    };
+    let latest =
+        desks(project, commit.as_str()).filter(is_for_the_gate).max_by_key(Desk::started)?;
+    file::read_json(&latest.report()).ok()?
+}
+
+/// The directory of one job.
+struct Desk(PathBuf);
+
+impl Desk {
+    fn job(&self) -> PathBuf {
+        self.0.join("job.json")
+    }
+
+    fn progress(&self) -> PathBuf {
+        self.0.join("progress")
+    }
+
+    fn report(&self) -> PathBuf {
+        self.0.join("report.json")
+    }
+
+    fn started(&self) -> Option<std::time::SystemTime> {
+        self.job().metadata().and_then(|file| file.modified()).ok()
+    }
+
+    /// To look at `running` is to take it for a moment. Lookers take turns, so that none mistakes
+    /// another for the worker.
+    fn turn(&self) -> Result<Lock> {
+        Lock::acquire(&self.0.join("turn"))
+    }
+
+    fn is_taken(&self) -> Result<bool> {
+        Ok(Lock::try_acquire(&self.0.join("running"))?.is_none())
+    }
+
+    fn is_busy(&self) -> bool {
+        !self.report().exists() && self.turn().is_ok_and(|_turn| self.is_taken().unwrap_or(false))
+    }
+}
+
+fn jobs_dir(project: &Project) -> PathBuf {
+    project.store.ledger().join("jobs")
+}
+
+fn desks(project: &Project, prefix: &str) -> impl Iterator<Item = Desk> {
+    let dirs = std::fs::read_dir(jobs_dir(project)).into_iter().flatten().flatten();
+    dirs.filter(move |dir| dir.file_name().to_string_lossy().starts_with(prefix))
+        .map(|dir| Desk(dir.path()))
+}
