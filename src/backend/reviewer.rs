@@ -20,6 +20,12 @@ impl Reviewer<'_> {
         model_identity(self.spec.model.as_deref().unwrap_or(&self.spec.backend))
     }
 
+    /// Returns it as one that nobody chose, for which another model may stand in.
+    #[must_use]
+    pub fn unpinned(self) -> Self {
+        Self { is_pinned: false, ..self }
+    }
+
     pub fn find_program(&self) -> Result<(), Failure> {
         self.backend.command().map(drop)
     }

@@ -87,11 +87,7 @@ impl<'a> Seats<'a> {
             others.cloned().chain(siblings).filter_map(|spec| registry.resolve(&spec).ok())
         {
             if !seats.waiting.iter().any(|known| known.reviewer.spec == reviewer.spec) {
-                seats.waiting.push(seat(
-                    Reviewer { is_pinned: false, ..reviewer },
-                    Rank::Spare,
-                    false,
-                ));
+                seats.waiting.push(seat(reviewer.unpinned(), Rank::Spare, false));
             }
         }
         Ok(seats)
