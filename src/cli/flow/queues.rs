@@ -1,0 +1,54 @@
+//! `mergeseal advance-fix-queue` and `advance-critic-queue`, which always answer in JSON.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::cli::ui;
+use crate::model::{Exit, Result};
+use crate::project::Project;
+use crate::workflow::queue::Resolution;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The worktree [default: this one]
+    repo: Option<String>,
+    /// The items that are resolved
+    #[arg(value_name = "ID,...")]
+    ids: Option<String>,
+    /// Count a round
+    #[arg(long)]
+    increment_round: bool,
+    /// Has no effect, since the answer is always JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, advance: fn(&Project, &Resolution) -> Result<Value>) -> Exit {
+    let (repo, ids) = match (args.repo.as_deref(), args.ids.as_deref()) {
+        // An id such as `security` can also be a folder's name, but not a worktree's.
+        (Some(only), None) if !is_place(only) => (None, Some(only)),
+        both => both,
+    };
+    let ids = ids.unwrap_or_default().split(',').map(str::trim).filter(|id| !id.is_empty());
+    let resolution =
+        Resolution { ids: ids.map(Into::into).collect(), increment_round: args.increment_round };
+    let project = repo
+        .filter(|repo| !repo.is_empty())
+        .map_or_else(Project::here, |repo| Project::open(Path::new(repo)));
+    match project.and_then(|project| advance(&project, &resolution)) {
+        Ok(answer) => {
+            ui::json(&answer);
+            Exit::Done
+        }
+        Err(error) => {
+            ui::json(&json!({"ok": false, "reason": error.message, "hints": error.hints}));
+            error.exit
+        }
+    }
+}
+
+fn is_place(word: &str) -> bool {
+    let path = Path::new(word);
+    path.is_absolute() || (word.starts_with('.') && path.is_dir()) || path.join(".git").exists()
+}

@@ -1,0 +1,1 @@
+//! Generates `schemas/` from the stored types.

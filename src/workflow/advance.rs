@@ -1,0 +1,150 @@
+//! Moves between phases, and the conditions on the way.
+
+use serde_json::json;
+
+use super::flow::{Flow, lock};
+use super::progress::Progress;
+use super::testing;
+use crate::gate::{self, Status};
+use crate::model::{Error, Phase, Reason, Result, text};
+use crate::project::Project;
+use crate::store::config::Config;
+use crate::store::test_runs::{Purpose, Test, TestRun};
+
+/// How a move went.
+pub struct Advanced {
+    /// Where the workflow stands now.
+    pub phase: String,
+    /// Why it did not move; empty if it did.
+    pub obstacles: Vec<Reason>,
+    /// The run that the phase called for.
+    pub test_run: Option<TestRun>,
+}
+
+/// Moves to the phase called `name`, or to the next one. `say` is told of slow steps.
+pub fn advance(project: &Project, name: Option<&str>, say: &dyn Fn(&str)) -> Result<Advanced> {
+    if let Some(advanced) = after_acceptance(project, name)? {
+        return Ok(advanced);
+    }
+    let mut flow = Flow::require(project)?;
+    let from = flow.phase();
+    let (to, round) = flow.destination(name)?;
+    // A phase that was written by hand proves nothing, so conditions count from the last one seen.
+    let obstacles = flow.obstacles(flow.job.phase.unwrap_or_default(), to)?;
+    if !obstacles.is_empty() {
+        flow.catch_up()?;
+        return Ok(Advanced { phase: flow.name_of(flow.phase()), obstacles, test_run: None });
+    }
+    let test = flow.test_of(to)?;
+    if to == Phase::FixRound {
+        let least = flow.progress.fix_round.saturating_add((from != to).into());
+        let round = round.map_or(least, |round| round.max(flow.progress.fix_round)).max(1);
+        flow.note(json!({"fix_round": round, "phase": format!("{to}-{round}")}))?;
+    }
+    flow.enter(to)?;
+    if matches!(to, Phase::SynthesisComplete | Phase::MergeReady) {
+        flow.write_synthesis()?;
+    }
+    let phase = flow.name_of(to);
+    // Hooks need the lock, and tests take minutes.
+    drop(flow);
+    let test_run = test.map(|test| testing::run(project, &test, say)).transpose()?;
+    Ok(Advanced { phase, obstacles, test_run })
+}
+
+/// An accepted plan has switched its workflow off, yet has one more phase to go.
+fn after_acceptance(project: &Project, name: Option<&str>) -> Result<Option<Advanced>> {
+    let Some(config) = Config::read(project.repo.root())?.filter(|config| !config.active) else {
+        return Ok(None);
+    };
+    let _lock = lock(project)?;
+    let read = |name: &str| Phase::read(name).map(|(phase, _)| phase);
+    let from = Progress::read(project.repo.root(), &config).phase.as_deref().and_then(read);
+    let to = name.map_or(Some(Phase::MergeBackToPlan), read);
+    let legal = |(from, to): &(Phase, Phase)| {
+        config.workflow.has_reached(*from, Phase::Accepted)
+            && config.workflow.allows_move(*from, *to)
+    };
+    let Some((_, to)) = from.zip(to).filter(legal) else { return Ok(None) };
+    Progress::patch(project, &config, json!({"phase": to}))?;
+    Ok(Some(Advanced { phase: to.to_string(), obstacles: Vec::new(), test_run: None }))
+}
+
+impl Flow<'_> {
+    /// Returns what keeps the workflow from going to `to`, counting the phases that it would skip.
+    pub(super) fn obstacles(&self, from: Phase, to: Phase) -> Result<Vec<Reason>> {
+        let workflow = self.workflow();
+        if workflow.has_reached(to, Phase::Accepted) {
+            return self.acceptance_lacks();
+        }
+        let needs_gate = to == Phase::MergeReady
+            || (workflow.has_reached(to, Phase::MergeReady)
+                && !workflow.has_reached(from, Phase::MergeReady));
+        if !needs_gate {
+            return Ok(Vec::new());
+        }
+        let status = gate::status(self.project, None)?;
+        if has_nothing_to_land(&status) && !self.has_landed_work() {
+            let why =
+                format!("{} has all of this branch, so there is nothing to merge.", status.target);
+            return Ok(vec![Reason::new(
+                why,
+                "commit the change, and run mergeseal flow advance review-pending",
+            )]);
+        }
+        Ok(status.reasons)
+    }
+
+    /// With nothing left to land, tells a workflow that has merged from one that has not begun.
+    fn has_landed_work(&self) -> bool {
+        self.job.phase.is_some_and(|seen| self.workflow().has_reached(seen, Phase::MergeReady))
+            || self.job.tips.iter().any(|tip| {
+                let evidence = self.project.evidence(tip).unwrap_or_default();
+                self.job.tips.len() > 1
+                    && !(evidence.receipts.is_empty() && evidence.overrules.is_empty())
+            })
+    }
+
+    fn destination(&self, name: Option<&str>) -> Result<(Phase, Option<u32>)> {
+        let (workflow, from) = (self.workflow(), self.phase());
+        let phases = || workflow.definition().phases.iter().copied();
+        let Some(name) = name else {
+            let ended = || {
+                Error::usage(format!("{from} is the last phase of {workflow}"))
+                    .hint("mergeseal flow finish")
+            };
+            return Ok((workflow.after(from).ok_or_else(ended)?, None));
+        };
+        let (to, round) =
+            Phase::read(name).filter(|(to, _)| workflow.has(*to)).ok_or_else(|| {
+                Error::usage(format!("{workflow} has no phase `{}`", text::line(name)))
+                    .hint(format!("Its phases are {}", Phase::list(phases())))
+            })?;
+        if !workflow.allows_move(from, to) {
+            let legal = Phase::list(phases().filter(|to| workflow.allows_move(from, *to)));
+            return Err(Error::usage(format!(
+                "{workflow} cannot go back from {} to {to}",
+                self.name_of(from)
+            ))
+            .hint(format!("From here it can go to {legal}")));
+        }
+        Ok((to, round))
+    }
+
+    fn test_of(&self, phase: Phase) -> Result<Option<Test>> {
+        let purpose = match phase {
+            Phase::Baseline => Purpose::Baseline,
+            Phase::Regression => Purpose::Regression,
+            _ => return Ok(None),
+        };
+        let command = self.job.test_command.clone().ok_or_else(|| {
+            Error::usage(format!("{} has no test command", self.workflow()))
+                .hint("Set baseline_test_cmd in .review/config.json")
+        })?;
+        Ok(Some(Test { purpose, command, commit: self.project.repo.commit("HEAD")? }))
+    }
+}
+
+pub(super) fn has_nothing_to_land(status: &Status) -> bool {
+    status.base.as_ref() == Some(&status.commit)
+}

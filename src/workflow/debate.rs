@@ -1,0 +1,113 @@
+//! The debate reports of `map-hyperplan`, and when a plan counts as accepted.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Flow;
+use super::queue::{CriticQueue, Item};
+use crate::file;
+use crate::model::{Reason, Result, text};
+use crate::project::Project;
+use crate::store::config::by_hand::{self, loosely};
+
+/// `.review/reports/debate-round-N.json`, which the leading agent writes.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "three of the lists need only be there")]
+pub struct DebateReport {
+    #[serde(deserialize_with = "loosely")]
+    session_id: String,
+    /// 1 or more.
+    #[serde(deserialize_with = "loosely")]
+    round: u32,
+    /// At least one, as `{id, text, author}`.
+    claims: Vec<Value>,
+    #[serde(default)]
+    counterclaims: Vec<Value>,
+    /// Each as `{claim_id, ref}`.
+    #[serde(default)]
+    evidence: Vec<Value>,
+    /// Each as `{severity, desc}`. A P0 among them keeps the plan from being accepted.
+    #[serde(default)]
+    unresolved: Vec<Item>,
+    #[serde(default)]
+    consensus_items: Vec<Value>,
+}
+
+impl Flow<'_> {
+    /// Returns what stands between the plan and `accepted`.
+    pub(super) fn acceptance_lacks(&self) -> Result<Vec<Reason>> {
+        let queue = CriticQueue::read(self.project)?.filter(|queue| queue.is_of(&self.config));
+        let mut lacks = report_lacks(self.project, queue.as_ref().and_then(|queue| queue.round));
+        let open: Vec<_> =
+            queue.iter().flat_map(|queue| &queue.pending_items).map(Item::id).collect();
+        if !open.is_empty() {
+            let ids = open.join(",");
+            lacks.push(Reason::new(
+                format!("The critic queue holds {}: {ids}.", text::count(open.len(), "open item")),
+                format!(
+                    "revise the plan, and run mergeseal advance-critic-queue . {}",
+                    text::shell_word(&ids)
+                ),
+            ));
+        }
+        Ok(lacks)
+    }
+}
+
+/// Returns what is wrong with the report of `round`, or with the newest. A later round's report
+/// has the last word on what is unresolved.
+pub(super) fn report_lacks(project: &Project, round: Option<u32>) -> Vec<Reason> {
+    let newest = reports(project).into_iter().map(|(round, _)| round).max().unwrap_or(1);
+    let round = round.unwrap_or(newest).max(1);
+    let check = |round: u32| {
+        let name = format!("debate-round-{round}.json");
+        let next =
+            format!("write .review/reports/{name} with session_id, round, claims and unresolved");
+        let why = |fault: String| Reason::new(format!("The debate report {name} {fault}."), &next);
+        match by_hand::read::<DebateReport>(&project.store.local().join("reports").join(&name)) {
+            Err(error) => vec![error.into()],
+            Ok(None) => vec![why("is missing".into())],
+            Ok(Some(report)) => report.faults(round >= newest).map(why).collect(),
+        }
+    };
+    let mut lacks = check(round);
+    lacks.extend((newest > round).then(|| check(newest)).into_iter().flatten());
+    lacks
+}
+
+impl DebateReport {
+    fn faults(&self, is_last: bool) -> impl Iterator<Item = String> {
+        let form = [
+            (self.session_id.trim().is_empty(), "has no session_id"),
+            (self.round == 0, "has no round of 1 or more"),
+            (self.claims.is_empty(), "has no claims"),
+        ];
+        let form =
+            form.into_iter().filter(|(is_fault, _)| *is_fault).map(|(_, fault)| fault.into());
+        let worst = self.unresolved.iter().filter(move |item| is_last && item.is_p0());
+        form.chain(worst.map(|item| format!("leaves a P0 unresolved: {}", item.description())))
+    }
+}
+
+/// Moves the reports of an ended session aside, so that they cannot get a later plan accepted.
+pub(super) fn archive(project: &Project, session: &str) -> Result<()> {
+    let is_its = |path: &Path| {
+        let report = by_hand::read::<DebateReport>(path).ok().flatten();
+        report.is_some_and(|report| report.session_id == session)
+    };
+    let mut its = reports(project).into_iter().filter(|(_, path)| is_its(path));
+    its.try_for_each(|(_, path)| super::queue::shelve(project, session, &path))
+}
+
+fn reports(project: &Project) -> Vec<(u32, PathBuf)> {
+    let numbered = |path: PathBuf| {
+        Some((path.file_stem()?.to_str()?.strip_prefix("debate-round-")?.parse().ok()?, path))
+    };
+    file::json_files(&project.store.local().join("reports"))
+        .into_iter()
+        .filter_map(numbered)
+        .collect()
+}

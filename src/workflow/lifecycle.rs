@@ -1,0 +1,218 @@
+//! Starting and ending a workflow, and what is kept of it afterwards.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::flow::{Flow, lock};
+use super::progress::{Progress, branch};
+use super::{Summary, debate, queue};
+use crate::gate::{self, demands::has_landed};
+use crate::model::{Demand, Error, Phase, Result, Tier, Time, Workflow, text};
+use crate::project::Project;
+use crate::store::Key;
+use crate::store::config::{Config, by_hand};
+use crate::store::demands::{Job, read_job};
+use crate::store::log::Logged;
+use crate::{file, review};
+
+/// What the user confirmed.
+#[derive(Debug, Default)]
+pub struct Terms {
+    pub workflow: Workflow,
+    pub tier: Option<Tier>,
+    pub models: Vec<String>,
+    pub max_rounds: Option<u32>,
+    pub test_command: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finished {
+    pub workflow: Workflow,
+    /// Whether some of its commits have yet to land.
+    pub demands_remain: bool,
+}
+
+/// Starts a workflow. The summary's warnings say what the user should know before the work begins.
+pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
+    let (workflow, here) = (terms.workflow, project.repo.root());
+    let has_command = terms.test_command.as_ref().is_some_and(|command| !command.trim().is_empty());
+    if workflow.demands(Demand::Regression) && !has_command {
+        return Err(Error::usage(format!("{workflow} needs the command that runs the tests"))
+            .hint(format!("mergeseal flow start {workflow} --test-command CMD")));
+    }
+    if !workflow.demands(Demand::Regression) && has_command {
+        return Err(Error::usage(format!("{workflow} runs no test command"))
+            .hint("To demand one of every landing, add it to `checks` in .mergeseal.toml"));
+    }
+    let warnings = warnings(project, terms)?;
+
+    let held = lock(project)?;
+    let previous = Config::read(here)?;
+    if let Some(active) = previous.as_ref().filter(|config| config.active) {
+        return Err(Error::usage(format!(
+            "{} is already active in this worktree",
+            active.workflow
+        ))
+        .hint("See where it stands with `mergeseal status`, or end it: mergeseal flow finish"));
+    }
+    project.store.open_job(here)?.map_or(Ok(()), |job| close(project, job))?;
+    let key = Key::load_or_create()?;
+    prune(project, &key)?;
+    tidy(project, &key)?;
+    Progress::remove(project)?;
+    if let Some(session) = previous.and_then(|config| config.session_id) {
+        debate::archive(project, &session)?;
+        queue::archive(project, &session)?;
+    }
+    let now = Time::now().to_string();
+    let nonce = &uuid::Uuid::new_v4().simple().to_string()[..6];
+    by_hand::patch(
+        &Config::path(here),
+        json!({
+            "active": true,
+            "workflow": workflow,
+            "session_id": format!("map-{}-{nonce}", now[..10].replace('-', "")),
+            "tier": terms.tier,
+            "models": (!terms.models.is_empty()).then_some(&terms.models),
+            "max_rounds": terms.max_rounds,
+            "baseline_test_cmd": terms.test_command,
+            "branch": branch(project),
+            "head_sha": project.repo.reference("HEAD"),
+            "confirmed_at": now,
+            // The last workflow's terms, under their older names.
+            "reviewers": null, "max_fix_rounds": null, "phase": null, "deactivated_at": null,
+        }),
+    )?;
+    drop(held);
+    let mut flow = Flow::require(project)?;
+    flow.enter(Phase::ConfigConfirmed)?;
+    let mut summary = flow.summary();
+    summary.warnings.extend(warnings);
+    Ok(summary)
+}
+
+fn warnings(project: &Project, terms: &Terms) -> Result<Vec<String>> {
+    let (policy, repo) = (project.policy()?, &project.repo);
+    if !terms.workflow.demands(Demand::TierReviewers) {
+        return Ok(Vec::new());
+    }
+    let change =
+        repo.reference("HEAD").and_then(|head| repo.change(&head, &project.target(None)).ok());
+    let files = change.map(|change| repo.changed_files(&change.base, &change.commit));
+    let sizing = policy.size(&files.transpose()?.unwrap_or_default(), terms.tier);
+    let mut warnings = Vec::new();
+    if let Some(declared) = terms.tier.filter(|declared| *declared < sizing.tier) {
+        warnings.push(format!("A declared tier cannot be lower than the change's own, so {declared} gives way to {sizing}."));
+    }
+    // An undeclared change may well grow, and the time to find more models is now.
+    let expected = sizing.tier.max(terms.tier.unwrap_or(Tier::Standard));
+    let (needed, available) = (policy.tiers.models(expected), review::available_models(project)?);
+    if available < needed {
+        warnings.push(format!(
+            "Tier {expected} needs {} to pass, and only {available} can run here. Install and log in to another \
+             reviewer (cursor-agent offers several models; claude, codex and copilot also work), list more in \
+             `reviewers`, or have a person lower `{expected}` under [tiers] in .mergeseal.toml.",
+            text::count(needed, "distinct model"),
+        ));
+    }
+    Ok(warnings)
+}
+
+/// Ends the workflow, if one is active. Its demands stay on record.
+pub fn finish(project: &Project) -> Result<Option<Finished>> {
+    let here = project.repo.root();
+    let _lock = lock(project)?;
+    let active = Config::read_active(here)?;
+    let mut recorded = project.store.open_job(here)?;
+    let current =
+        recorded.take_if(|job| active.as_ref().is_some_and(|config| job.is_described_by(config)));
+    recorded.map_or(Ok(()), |job| close(project, job))?;
+    let Some(config) = active else { return Ok(None) };
+    let job = current.unwrap_or_else(|| Job::new(here, &config)).raised_to(&config);
+    let id = job.id.clone();
+    close(project, job)?;
+    switch_off(project)?;
+    Progress::remove(project)?;
+    tidy(project, &Key::load_or_create()?)?;
+    let demands_remain = project.store.jobs()?.iter().any(|job| job.id == id);
+    Ok(Some(Finished { workflow: config.workflow, demands_remain }))
+}
+
+/// Ends the workflow, and drops the demands of this worktree's jobs, of those whose worktree is
+/// gone and of any record that cannot be read. Returns how many there were. Only a person may.
+pub fn drop_demands(project: &Project, reason: &str) -> Result<usize> {
+    let held = lock(project)?;
+    let here = project.repo.root();
+    let was_active = Config::read_active(here)?.is_some();
+    let mut dropped = 0;
+    for path in project.store.job_files() {
+        let job = read_job(&path).ok().flatten();
+        if job.is_none_or(|job| job.worktree == here || !job.worktree.exists()) {
+            file::remove(&path)?;
+            dropped += 1;
+        }
+    }
+    if was_active {
+        switch_off(project)?;
+        Progress::remove(project)?;
+    }
+    drop(held);
+    let subject = format!("the demands of workflows on {}", branch(project));
+    project.store.log(Logged::Overrule { subject, by: project.repo.user(), reason: reason.into() });
+    Ok(dropped.max(was_active.into()))
+}
+
+/// Returns `job` with HEAD and its branch counted as its work.
+pub(super) fn at_head(project: &Project, mut job: Job) -> Job {
+    if let Some(head) = project.repo.reference("HEAD") {
+        job.tips.retain(|tip| *tip != head);
+        job.tips.push(head);
+    }
+    // Work that began on a protected branch and moved off it has no claim to what comes there next.
+    job.branches.retain(|branch| !project.protected().contains(branch));
+    let branch = project.repo.head_branch().filter(|branch| !job.branches.contains(branch));
+    job.branches.extend(branch);
+    job
+}
+
+/// Turns an open job into a record that lasts until its commits have landed.
+pub(super) fn close(project: &Project, open: Job) -> Result<()> {
+    let mut closed = Job { open: false, ..at_head(project, open.clone()) };
+    if !closed.workflow.demands(Demand::NothingLands) && !has_landed(&project.repo, &closed) {
+        // With all its demands met, what comes later under the same branch name is other work.
+        if gate::status(project, None).is_ok_and(|status| status.can_land) {
+            closed.branches.clear();
+        }
+        project.store.save_job(&Key::load_or_create()?, &closed)?;
+    }
+    project.store.remove_job(&open)
+}
+
+pub(super) fn switch_off(project: &Project) -> Result<()> {
+    let changes = json!({"active": false, "deactivated_at": Time::now()});
+    by_hand::patch(&Config::path(project.repo.root()), changes)
+}
+
+/// Removes what only a running workflow needs.
+pub(super) fn tidy(project: &Project, key: &Key) -> Result<()> {
+    file::remove(&queue::FixQueue::path(project))?;
+    project.store.remove_roles(key, project.repo.root())
+}
+
+/// Forgets the jobs whose commits have all landed, and their markers.
+fn prune(project: &Project, key: &Key) -> Result<()> {
+    let (mut live, store) = (Vec::new(), &project.store);
+    for job in store.jobs()? {
+        if job.open || !has_landed(&project.repo, &job) {
+            live.push(job.id);
+        } else {
+            store.remove_job(&job)?;
+        }
+    }
+    let target = project.repo.default_target().tip;
+    let has_landed = |commit| target.as_ref().is_some_and(|tip| project.repo.contains(tip, commit));
+    let markers = store.markers(key);
+    let mut spent =
+        markers.iter().filter(|marker| !live.contains(&marker.job) && has_landed(&marker.head_sha));
+    spent.try_for_each(|marker| store.remove_marker(marker))
+}

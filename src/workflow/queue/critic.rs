@@ -1,0 +1,89 @@
+//! `.review/critic-queue.json`: what the critics hold against a plan.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Item, Resolution, missing};
+use crate::file;
+use crate::model::{Error, Exit, Phase, Result, Time};
+use crate::project::Project;
+use crate::store::config::Config;
+use crate::store::config::by_hand::{self, loosely};
+use crate::workflow::flow::lock;
+use crate::workflow::progress::{Progress, are_two_sessions};
+use crate::workflow::{debate, lifecycle};
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct CriticQueue {
+    #[serde(deserialize_with = "loosely")]
+    session_id: Option<String>,
+    /// The round of the debate, from 1.
+    #[serde(deserialize_with = "loosely")]
+    pub round: Option<u32>,
+    #[serde(deserialize_with = "loosely")]
+    pub pending_items: Vec<Item>,
+}
+
+impl CriticQueue {
+    pub fn path(project: &Project) -> PathBuf {
+        project.store.local().join("critic-queue.json")
+    }
+
+    pub fn read(project: &Project) -> Result<Option<Self>> {
+        by_hand::read(&Self::path(project))
+    }
+
+    pub fn is_of(&self, config: &Config) -> bool {
+        !are_two_sessions(self.session_id.as_deref(), config.session_id.as_deref())
+    }
+}
+
+/// Drops the resolved items and, with none left, accepts the plan if its debate report allows.
+/// Returns the answer in the MAP engine's keys. A refusal changes nothing.
+pub fn advance_critic_queue(project: &Project, resolution: &Resolution) -> Result<Value> {
+    let _lock = lock(project)?;
+    let (path, here) = (CriticQueue::path(project), project.repo.root());
+    let mut queue = CriticQueue::read(project)?.ok_or_else(|| missing(&path))?;
+    let config = Config::read(here)?;
+    if let Some(other) =
+        config.as_ref().filter(|config| config.active && !config.workflow.has(Phase::Accepted))
+    {
+        return Err(Error::new(Exit::Blocked, format!("{} has no critic rounds", other.workflow)));
+    }
+    let unknown = resolution.apply([&mut queue.pending_items]);
+    let remaining = queue.pending_items.len();
+    let phase = if remaining == 0 { Phase::Accepted } else { Phase::Revise };
+    let mut answer = json!({
+        "ok": true,
+        "queue_action": if remaining == 0 { "deleted" } else { "updated" },
+        "pending_remaining": remaining,
+        "phase": phase,
+        "unknown_ids": unknown,
+    });
+
+    if remaining > 0 {
+        let round = queue.round.unwrap_or(1).saturating_add(resolution.increment_round.into());
+        let changes = json!({"round": round, "pending_items": queue.pending_items, "updated_at": Time::now()});
+        by_hand::patch(&path, changes)?;
+    } else {
+        let lacks = debate::report_lacks(project, queue.round);
+        if let Some(first) = lacks.first() {
+            let all: Vec<_> = lacks.iter().map(|lack| lack.why.as_str()).collect();
+            return Err(Error::new(Exit::Blocked, all.join(" ")).hint(&first.next));
+        }
+        file::remove(&path)?;
+        if !config.as_ref().is_some_and(|config| queue.is_of(config)) {
+            answer["deactivate_skipped"] = "the queue is not of the session in config.json".into();
+            return Ok(answer);
+        }
+        lifecycle::switch_off(project)?;
+        project.store.open_job(here)?.map_or(Ok(()), |job| lifecycle::close(project, job))?;
+        answer["deactivated"] = true.into();
+    }
+    Progress::patch(project, &config.unwrap_or_default(), json!({"phase": phase}))?;
+    Ok(answer)
+}

@@ -1,0 +1,59 @@
+//! The queues of open work: fixes, critics' objections and security findings.
+//!
+//! A queue only drives the work. Emptying one clears no block.
+
+mod critic;
+mod fix;
+mod item;
+pub(super) mod security;
+
+use std::path::Path;
+
+pub use critic::{CriticQueue, advance_critic_queue};
+pub use fix::{FixQueue, advance_fix_queue};
+pub use item::Item;
+pub use security::{SecurityQueue, triage};
+
+use crate::file;
+use crate::model::{Error, Exit, Result, text};
+use crate::project::Project;
+
+/// The arguments of the two `advance-*-queue` commands.
+pub struct Resolution {
+    pub ids: Vec<String>,
+    pub increment_round: bool,
+}
+
+impl Resolution {
+    /// Drops the resolved items. Returns the ids that named none.
+    fn apply<'a>(&self, lists: impl IntoIterator<Item = &'a mut Vec<Item>>) -> Vec<String> {
+        let mut unknown = self.ids.clone();
+        for list in lists {
+            unknown.retain(|id| !list.iter().any(|item| item.answers_to(id)));
+            list.retain(|item| !self.ids.iter().any(|id| item.answers_to(id)));
+        }
+        unknown
+    }
+}
+
+/// Moves an ended session's queues aside.
+pub(super) fn archive(project: &Project, session: &str) -> Result<()> {
+    let paths = [
+        CriticQueue::path(project),
+        SecurityQueue::path(project),
+        security::findings_path(project),
+    ];
+    paths.iter().filter(|path| path.exists()).try_for_each(|path| shelve(project, session, path))
+}
+
+/// Moves a file into the session's own folder of reports.
+pub(super) fn shelve(project: &Project, session: &str, path: &Path) -> Result<()> {
+    let shelf = project.store.local().join("reports").join(text::slug(session));
+    let shelved = shelf.join(path.file_name().unwrap_or_default());
+    file::make_parent(&shelved)?;
+    Ok(fs_err::rename(path, shelved)?)
+}
+
+fn missing(path: &Path) -> Error {
+    Error::new(Exit::Blocked, format!("{} is missing", path.display()))
+}

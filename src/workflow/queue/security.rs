@@ -1,0 +1,229 @@
+//! Security findings: one of each, with the serious ones queued until someone has verified them.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Item;
+use crate::file;
+use crate::model::{Error, Phase, Result, text};
+use crate::project::Project;
+use crate::store::config::by_hand::{self, loosely};
+use crate::workflow::Flow;
+use crate::workflow::progress::are_two_sessions;
+
+/// Mildest first.
+const SEVERITIES: [&[&str]; 4] = [
+    &["info", "informational", "low", "p3"],
+    &["medium", "moderate", "p2"],
+    &["high", "p1"],
+    &["critical", "p0"],
+];
+const HIGH: usize = 2;
+
+/// `.review/security-queue.json`. Each finding has `fingerprint`, `severity`, `asset` and `vuln_class`.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SecurityQueue {
+    #[serde(deserialize_with = "loosely")]
+    session_id: Option<String>,
+    #[serde(deserialize_with = "loosely")]
+    pending_findings: Vec<Item>,
+    /// An older name for `pending_findings`.
+    #[serde(deserialize_with = "loosely")]
+    pending_items: Vec<Item>,
+}
+
+impl SecurityQueue {
+    pub fn path(project: &Project) -> PathBuf {
+        project.store.local().join("security-queue.json")
+    }
+}
+
+/// A report in `.review/reports/` that lists findings. `security-findings.json` gathers them all.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SecurityReport {
+    #[serde(deserialize_with = "loosely")]
+    session_id: Option<String>,
+    #[serde(deserialize_with = "loosely")]
+    findings: Vec<Item>,
+}
+
+/// All the findings of the audit, and those of them that are queued.
+#[derive(Debug, Serialize)]
+pub struct Triage {
+    pub findings: Vec<Item>,
+    pub pending_findings: Vec<Item>,
+}
+
+/// Adds the findings in `json`, settles those with the given fingerprints, and rebuilds the queue.
+pub fn triage(
+    project: &Project,
+    json: Option<&str>,
+    verified: &[String],
+    refuted: &[String],
+) -> Result<Triage> {
+    let flow = Flow::require(project)?;
+    if !flow.workflow().has(Phase::Triage) {
+        return Err(Error::usage(format!("{} keeps no security findings", flow.workflow())));
+    }
+    let added = json.map(read_findings).transpose()?.unwrap_or_default();
+    let mut findings = flow.known_findings(added)?;
+    for (key, fingerprints) in [("verified", verified), ("refuted", refuted)] {
+        for wanted in fingerprints {
+            let finding = findings.iter_mut().find(|finding| finding.is_named(wanted));
+            let unknown = || {
+                Error::usage(format!("No finding has the fingerprint {wanted}"))
+                    .hint("mergeseal flow findings")
+            };
+            finding.ok_or_else(unknown)?.0[key] = true.into();
+        }
+    }
+    flow.save_findings(findings)
+}
+
+/// Reads one finding, a list of them, or a report that holds a list.
+fn read_findings(json: &str) -> Result<Vec<Item>> {
+    let value: Value = serde_json::from_str(json)
+        .map_err(|error| Error::usage(format!("The findings are not JSON: {error}")))?;
+    let list = value.get("findings").unwrap_or(&value);
+    let findings: Vec<_> = list
+        .as_array()
+        .cloned()
+        .unwrap_or_else(|| vec![list.clone()])
+        .into_iter()
+        .map(Item)
+        .collect();
+    match findings.iter().position(|finding| !finding.is_finding() || finding.rank().is_none()) {
+        Some(at) => Err(Error::usage(format!(
+            "Finding {} lacks an asset, a vuln_class or a severity",
+            at + 1
+        ))
+        .hint("A severity is low, medium, high or critical, or P3 to P0")),
+        None => Ok(findings),
+    }
+}
+
+impl Flow<'_> {
+    /// Brings the queue up to date with the reports, and returns it.
+    pub(in crate::workflow) fn security_queue(&self) -> Result<Vec<Item>> {
+        Ok(self.save_findings(self.known_findings(Vec::new())?)?.pending_findings)
+    }
+
+    fn known_findings(&self, added: Vec<Item>) -> Result<Vec<Item>> {
+        let is_ours = |session: &Option<String>| {
+            !are_two_sessions(session.as_deref(), self.config.session_id.as_deref())
+        };
+        let gathered = findings_path(self.project);
+        let mut reports = Vec::from_iter(by_hand::read::<SecurityReport>(&gathered)?);
+        let others = file::json_files(&self.project.store.local().join("reports"));
+        reports.extend(
+            others
+                .iter()
+                .filter(|path| **path != gathered)
+                .filter_map(|path| by_hand::read(path).ok()?),
+        );
+        let reported = reports.into_iter().filter(|report| is_ours(&report.session_id));
+        let queue = by_hand::read::<SecurityQueue>(&SecurityQueue::path(self.project))?;
+        let queued = queue.filter(|queue| is_ours(&queue.session_id)).unwrap_or_default();
+
+        let mut findings: Vec<Item> = Vec::new();
+        let all = reported
+            .flat_map(|report| report.findings)
+            .filter(|item| item.is_finding() || item.field(&["fingerprint"]).is_some());
+        for finding in all.chain(queued.pending_findings).chain(queued.pending_items).chain(added) {
+            let finding = finding.fingerprinted();
+            match findings.iter_mut().find(|known| known.identity() == finding.identity()) {
+                Some(known) => known.absorb(&finding),
+                None => findings.push(finding),
+            }
+        }
+        Ok(findings)
+    }
+
+    fn save_findings(&self, findings: Vec<Item>) -> Result<Triage> {
+        let pending: Vec<_> =
+            findings.iter().filter(|finding| finding.is_pending()).cloned().collect();
+        let session = &self.config.session_id;
+        if !findings.is_empty() {
+            update(
+                &findings_path(self.project),
+                json!({"session_id": session, "findings": findings}),
+            )?;
+            let queue =
+                json!({"session_id": session, "pending_findings": pending, "pending_items": null});
+            update(&SecurityQueue::path(self.project), queue)?;
+        }
+        Ok(Triage { findings, pending_findings: pending })
+    }
+}
+
+/// Leaves a file alone that is up to date, since the agent may be in the middle of editing it.
+fn update(path: &Path, changes: Value) -> Result<()> {
+    let old: Value = file::read_json(path)?.unwrap_or_default();
+    let is_same = changes.as_object().into_iter().flatten().all(|(key, value)| old[key] == *value);
+    if is_same { Ok(()) } else { by_hand::patch(path, changes) }
+}
+
+pub(super) fn findings_path(project: &Project) -> PathBuf {
+    project.store.local().join("reports/security-findings.json")
+}
+
+impl Item {
+    fn is_finding(&self) -> bool {
+        self.field(&["asset"]).is_some()
+            && self.field(&["vuln_class", "vulnerability_class"]).is_some()
+    }
+
+    fn is_named(&self, name: &str) -> bool {
+        self.answers_to(name)
+            || self.field(&["fingerprint"]).is_some_and(|print| print.eq_ignore_ascii_case(name))
+    }
+
+    /// Returns the MAP engine's fingerprint or, for an entry with too little to make one, its id.
+    fn identity(&self) -> String {
+        let keys: [&[_]; 4] =
+            [&["asset"], &["vuln_class", "vulnerability_class"], &["sink"], &["exploitability"]];
+        let parts = keys.map(|keys| self.field(keys).unwrap_or_default());
+        if self.is_finding() { text::digest(&parts.join("|")) } else { self.id() }
+    }
+
+    fn fingerprinted(self) -> Self {
+        let mut finding = if self.0.is_object() {
+            self
+        } else {
+            Self::described(&self.id(), &self.description())
+        };
+        if finding.field(&["fingerprint"]).is_none() {
+            finding.0["fingerprint"] = finding.identity().into();
+        }
+        finding
+    }
+
+    /// Of two reports of one finding, the worse severity stands, and so does a settlement.
+    fn absorb(&mut self, other: &Self) {
+        if other.rank() > self.rank() {
+            self.0["severity"] = other.field(&["severity"]).into();
+        }
+        for key in ["verified", "refuted"].into_iter().filter(|key| other.is(key)) {
+            self.0[key] = true.into();
+        }
+    }
+
+    /// A severity that cannot be read is not taken to be mild.
+    fn is_pending(&self) -> bool {
+        self.rank().is_none_or(|rank| rank >= HIGH) && !self.is("verified") && !self.is("refuted")
+    }
+
+    fn is(&self, flag: &str) -> bool {
+        self.field(&[flag]).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    }
+
+    fn rank(&self) -> Option<usize> {
+        let severity = self.severity()?;
+        SEVERITIES.iter().position(|names| names.contains(&severity.as_str()))
+    }
+}

@@ -1,0 +1,161 @@
+//! Where the work stands: for `status`, and for an agent that has lost its context.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::queue::Item;
+use super::{Flow, knowledge};
+use crate::gate::{self, demands::Demands};
+use crate::model::{Demand, Phase, Reason, Result, Role, Tier, Workflow, text};
+use crate::project::Project;
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    pub workflow: Workflow,
+    pub session_id: Option<String>,
+    pub phase: String,
+    pub phases: Vec<String>,
+    pub tier: Option<Tier>,
+    pub models_needed: Option<usize>,
+    pub fix_round: u32,
+    /// The roles that have a marker.
+    pub completed: Vec<Role>,
+    /// The roles that write and may be spawned now.
+    pub may_spawn: Vec<Role>,
+    /// What the present phase still needs.
+    pub lacks: Vec<String>,
+    pub warnings: Vec<String>,
+    pub next: String,
+}
+
+/// Returns the state of the active workflow. A file that cannot be read is left to the gate and
+/// to the `flow` commands to report.
+pub fn summary(project: &Project) -> Option<Summary> {
+    Some(Flow::open(project).ok()??.caught_up().ok()??.summary())
+}
+
+impl Flow<'_> {
+    pub fn summary(&self) -> Summary {
+        let (workflow, phase, repo) = (self.workflow(), self.phase(), &self.project.repo);
+        let change =
+            self.head().and_then(|head| repo.change(&head, &self.project.target(None)).ok());
+        let change =
+            change.filter(|change| workflow.demands(Demand::TierReviewers) && !change.is_empty());
+        let demands = change.and_then(|change| Demands::gather(self.project, &change).ok());
+        let lacks = self.lacks().unwrap_or_else(|error| vec![error.into()]);
+        let onward = match workflow.after(phase) {
+            _ if phase == Phase::MergeReady => "merge, then mergeseal flow advance merged".into(),
+            Some(next) => format!("mergeseal flow advance {next}"),
+            None => "mergeseal flow finish".into(),
+        };
+        let mut warnings = knowledge::warnings(self.project);
+        warnings.extend(self.progress.fault.clone());
+        if let Some(written) =
+            self.progress.phase.as_ref().filter(|_| self.written_phase().is_none())
+        {
+            warnings.push(format!(
+                "progress.json names the phase `{}`, which {workflow} does not have.",
+                text::clip(written, 60)
+            ));
+        }
+        let name = |listed: &Phase| {
+            if *listed == phase { self.name_of(phase) } else { listed.to_string() }
+        };
+        let spawns =
+            workflow.definition().spawns.iter().filter(|(_, phases)| phases.contains(&phase));
+        Summary {
+            workflow,
+            session_id: self.config.session_id.clone(),
+            phase: self.name_of(phase),
+            phases: workflow.definition().phases.iter().map(name).collect(),
+            tier: demands
+                .as_ref()
+                .and_then(|demands| Some(demands.sizing.as_ref()?.tier))
+                .or(self.job.tier),
+            models_needed: demands.map(|demands| demands.models),
+            fix_round: self.progress.fix_round,
+            completed: self.completed_roles(),
+            may_spawn: spawns.map(|(role, _)| *role).collect(),
+            next: lacks.first().map_or(onward, |lack| lack.next.clone()),
+            lacks: lacks.into_iter().map(|lack| lack.why).collect(),
+            warnings,
+        }
+    }
+
+    /// Returns where the work stands in one line, at no cost.
+    pub fn reminder(&self) -> String {
+        let (workflow, phase) = (self.workflow(), self.name_of(self.phase()));
+        format!(
+            "mergeseal: {workflow} is active, at phase {phase}. `mergeseal status` says what it lacks."
+        )
+    }
+
+    fn lacks(&self) -> Result<Vec<Reason>> {
+        let (workflow, phase) = (self.workflow(), self.phase());
+        let mut lacks = Vec::new();
+        if let Some(work) = self.open_work()? {
+            let ids: Vec<_> = work.items.iter().map(Item::id).collect();
+            let open = text::count(ids.len(), "open item");
+            let why = format!(
+                "{}-queue.json has {open}: {}.",
+                work.name,
+                text::clip(&ids.join(", "), 300)
+            );
+            lacks.push(Reason::new(why, work.next));
+        }
+        match phase {
+            Phase::Debate | Phase::Revise if lacks.is_empty() => {
+                lacks.extend(self.acceptance_lacks()?)
+            }
+            Phase::Coding | Phase::Implement if !self.completed_roles().contains(&Role::Coder) => {
+                lacks.push(Reason::new(
+                    "No coder has finished, so there is no coder marker.",
+                    "have the coder subagent make the change and commit it",
+                ));
+            }
+            Phase::Regression => {
+                let reasons = gate::status(self.project, None)?.reasons.into_iter();
+                let of_tests = reasons.filter(|reason| reason.why.starts_with("The regression"));
+                lacks
+                    .extend(of_tests.map(|reason| {
+                        Reason::new(reason.why, "mergeseal flow advance regression")
+                    }));
+            }
+            _ if workflow.has_reached(phase, Phase::ReviewPending)
+                && !workflow.has_reached(phase, Phase::Merged) =>
+            {
+                lacks.extend(self.obstacles(phase, Phase::MergeReady)?);
+            }
+            _ => {}
+        }
+        Ok(lacks)
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let roles =
+            |roles: &[Role]| roles.iter().map(Role::to_string).collect::<Vec<_>>().join(", ");
+        let session = self.session_id.as_ref().map(|id| format!("session {}", text::clip(id, 80)));
+        let tier = self.tier.map(|tier| format!("tier {tier}"));
+        let models =
+            self.models_needed.map(|models| format!("{} must pass", text::count(models, "model")));
+        let head = [Some(format!("Workflow {}", self.workflow)), session, tier, models];
+        let phases = self
+            .phases
+            .iter()
+            .map(|name| if *name == self.phase { format!("[{name}]") } else { name.clone() });
+
+        let mut lines = vec![head.into_iter().flatten().collect::<Vec<_>>().join(", ")];
+        lines.push(format!("  Phases: {}", phases.collect::<Vec<_>>().join(" > ")));
+        for (label, listed) in [("Finished", &self.completed), ("May spawn", &self.may_spawn)] {
+            lines.extend((!listed.is_empty()).then(|| format!("  {label}: {}", roles(listed))));
+        }
+        lines.extend(self.lacks.iter().map(|lack| format!("  Lacks: {lack}")));
+        lines.extend(self.warnings.iter().map(|warning| format!("  Warning: {warning}")));
+        lines.push(format!("  Next step: {}", self.next));
+        let lines: Vec<_> = lines.iter().map(|line| text::plain(line).replace('\n', " ")).collect();
+        f.write_str(&lines.join("\n"))
+    }
+}

@@ -1,0 +1,187 @@
+//! Starts the review of a workflow's change, and turns its end into a phase, a verdict and a queue.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use super::Flow;
+use super::advance::has_nothing_to_land;
+use super::progress::branch;
+use super::queue::{FixQueue, Item};
+use crate::backend::Registry;
+use crate::gate::{self, demands::Demands};
+use crate::model::{
+    Finding, Oid, Phase, Result, ReviewerSpec, SCHEMA_VERSION, Severity, Tier, Time, Verdict,
+    Workflow, text,
+};
+use crate::policy::UserConfig;
+use crate::project::Project;
+use crate::store::config::Config;
+use crate::{file, review};
+
+/// `.review/verdict.json`: the reviews of HEAD in one place, for people and scripts. Never read back.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Synthesis {
+    schema_version: u32,
+    workflow: Workflow,
+    branch: String,
+    head_sha: Oid,
+    tree_sha: Oid,
+    tier: Option<Tier>,
+    /// The strictest reviewer's; `NEEDS_WORK` if a demanded test failed.
+    verdict: Verdict,
+    /// The gate's answer.
+    can_land: bool,
+    /// How many findings of this severity there are; `p0` and `p1` count only those that block.
+    p0: usize,
+    p1: usize,
+    p2: usize,
+    reviewers: Vec<Seat>,
+    findings: Vec<Finding>,
+    date: Time,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Seat {
+    /// The backend.
+    #[serde(rename = "type")]
+    backend: String,
+    model: Option<String>,
+    verdict: Verdict,
+}
+
+/// Returns the reviewers that the user confirmed for the workflow. A bare name is a Cursor model.
+pub fn preferred_reviewers(project: &Project) -> Vec<ReviewerSpec> {
+    let config = Config::read_active(project.repo.root()).ok().flatten().unwrap_or_default();
+    let user = UserConfig::load().unwrap_or_default();
+    let spec = |name: &str| {
+        let is_spec =
+            name.contains(':') || Registry::new(&user).is_ok_and(|backends| backends.has(name));
+        if is_spec { name.parse() } else { format!("cursor:{name}").parse() }.ok()
+    };
+    config.models().into_iter().filter_map(spec).collect()
+}
+
+/// Moves the workflow on, if a review or a test has settled HEAD.
+pub fn review_ended(project: &Project) -> Result<()> {
+    Flow::open(project)?.map_or(Ok(()), |mut flow| flow.conclude())
+}
+
+pub(super) fn start_review(project: &Project) -> Result<()> {
+    if has_nothing_to_land(&gate::status(project, None)?) {
+        return Ok(());
+    }
+    review::start(project, &review::Request::default()).map(drop)
+}
+
+impl Flow<'_> {
+    pub(super) fn conclude(&mut self) -> Result<()> {
+        let (workflow, phase) = (self.workflow(), self.phase());
+        if !workflow.has(Phase::ReviewPending) {
+            return Ok(());
+        }
+        let Some(can_land) = self.write_synthesis()? else { return Ok(()) };
+        // A review run early, out of curiosity, does not end the coding.
+        if workflow.has_reached(phase, Phase::FixRound)
+            && !workflow.has_reached(phase, Phase::Merged)
+        {
+            self.enter(if can_land { Phase::MergeReady } else { Phase::SynthesisComplete })?;
+        }
+        Ok(())
+    }
+
+    /// Writes the verdict and the fix queue, and returns the gate's answer; or nothing, while HEAD
+    /// is neither blocked nor passed by enough reviewers.
+    pub(super) fn write_synthesis(&mut self) -> Result<Option<bool>> {
+        let project = self.project;
+        let status = gate::status(project, None)?;
+        if has_nothing_to_land(&status) {
+            return Ok(None);
+        }
+        let change = project.repo.change(&status.commit, &project.target(None))?;
+        let demands = Demands::gather(project, &change)?;
+        let failed =
+            demands.tests.iter().filter_map(|(_, run)| run.as_ref()).filter(|run| !run.passed);
+        let mut items: Vec<_> = (1..)
+            .zip(failed)
+            .map(|(number, run)| {
+                Item::described(
+                    &format!("t{number}"),
+                    &format!("`{}` fails: {}", run.test.command, super::testing::cause(run)),
+                )
+            })
+            .collect();
+        let by_tests = (!items.is_empty()).then_some(Verdict::NeedsWork);
+        let verdict = status.reviews.iter().map(|review| review.verdict).chain(by_tests).max();
+        let is_blocked =
+            !status.can_land && verdict.is_some_and(|verdict| verdict != Verdict::Ship);
+        if !(status.can_land || is_blocked || status.reviews.len() >= demands.models) {
+            return Ok(None);
+        }
+
+        let mut findings: Vec<Finding> = Vec::new();
+        for finding in status.reviews.iter().flat_map(|review| &review.findings) {
+            if !findings.iter().any(|known| known.id == finding.id) {
+                findings.push(finding.clone());
+            }
+        }
+        if is_blocked {
+            items.extend(review::open_findings(project, &change)?.iter().map(Item::of_finding));
+            if items.is_empty() {
+                items.push(Item::described(
+                    "review",
+                    "The review blocks without listing findings: run mergeseal review to read it",
+                ));
+            }
+            self.count_block(&status.commit)?;
+        } else {
+            items.clear();
+        }
+        let earlier_blocks =
+            u32::try_from(self.progress.blocked.len()).unwrap_or(u32::MAX).saturating_sub(1);
+        FixQueue::save(project, &self.config, self.progress.fix_round.max(earlier_blocks), items)?;
+
+        let count = |severity| {
+            let counts = |finding: &&Finding| {
+                finding.severity == severity && (finding.blocking || severity > Severity::P1)
+            };
+            findings.iter().filter(counts).count()
+        };
+        let seats = status.reviews.iter().map(|review| {
+            let (backend, model) = review.reviewer.split_once(':').unzip();
+            Seat {
+                backend: backend.unwrap_or(&review.reviewer).into(),
+                model: model.map(text::line),
+                verdict: review.verdict,
+            }
+        });
+        let synthesis = Synthesis {
+            schema_version: SCHEMA_VERSION,
+            workflow: self.workflow(),
+            branch: branch(project),
+            tree_sha: project.repo.tree_of(&status.commit)?,
+            head_sha: status.commit.clone(),
+            tier: demands.sizing.map(|sizing| sizing.tier),
+            verdict: verdict.unwrap_or(Verdict::Ship),
+            can_land: status.can_land,
+            p0: count(Severity::P0),
+            p1: count(Severity::P1),
+            p2: count(Severity::P2),
+            reviewers: seats.collect(),
+            findings,
+            date: Time::now(),
+        };
+        file::write_json(&project.store.local().join("verdict.json"), &synthesis)?;
+        Ok(Some(status.can_land))
+    }
+
+    /// Counts rounds for an agent that fixes and commits without ever naming a fix round.
+    fn count_block(&mut self, commit: &Oid) -> Result<()> {
+        let mut blocked = self.progress.blocked.clone();
+        if blocked.iter().any(|known| known == commit.as_str()) {
+            return Ok(());
+        }
+        blocked.push(commit.to_string());
+        self.note(json!({"blocked": blocked}))
+    }
+}

@@ -1,0 +1,178 @@
+//! Runs a refactor's test command and the policy's checks, and seals what happened.
+
+mod junit;
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use junit::{FailedTest, XmlFiles};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::gate::demands::Demands;
+use crate::git::Change;
+use crate::git::checkout::Checkout;
+use crate::model::{Error, Reason, Result, SCHEMA_VERSION, Time, redact, text};
+use crate::platform;
+use crate::process::{Command, Next};
+use crate::project::Project;
+use crate::store::config::Config;
+use crate::store::config::by_hand::{self, loosely};
+use crate::store::test_runs::{Purpose, Test, TestRun};
+use crate::store::{Key, Lock};
+
+const TIMEOUT: Duration = Duration::from_hours(1);
+const RETRIES: u32 = 2;
+const MOST_RETRIES: u32 = 5;
+const KEPT_LINES: usize = 40;
+
+/// `.review/quarantine-tests.json`: tests whose failure does not fail a baseline or a regression run.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Quarantine {
+    /// Exact test ids: a JUnit `name`, alone or after its `classname` or `file`.
+    #[serde(deserialize_with = "loosely")]
+    tests: Vec<String>,
+    /// An older name for `tests`.
+    #[serde(deserialize_with = "loosely")]
+    quarantined: Vec<String>,
+}
+
+impl Quarantine {
+    fn excuses(&self, test: &FailedTest) -> bool {
+        self.tests.iter().chain(&self.quarantined).any(|id| test.is_called(id))
+    }
+}
+
+/// Runs each command that `change` must pass and has not. Returns why it cannot land if one fails.
+pub fn run_demanded(project: &Project, change: &Change, say: &dyn Fn(&str)) -> Result<Vec<Reason>> {
+    let mut failures = Vec::new();
+    for (test, last) in Demands::gather(project, change)?.tests {
+        if last.is_some_and(|run| run.passed) {
+            continue;
+        }
+        let run = run(project, &test, say)?;
+        if !run.passed {
+            say(&run.output);
+            let why =
+                format!("`{}` failed at {}: {}.", test.command, test.commit.short(), cause(&run));
+            failures.push(Reason::new(why, "fix what fails, commit, and run mergeseal review"));
+        }
+    }
+    Ok(failures)
+}
+
+/// Runs `test` on exactly its commit, and seals the report.
+pub(super) fn run(project: &Project, test: &Test, say: &dyn Fn(&str)) -> Result<TestRun> {
+    let (repo, key) = (&project.repo, Key::load_or_create()?);
+    // Two runs in one work tree would trip over each other, and the second may not be needed.
+    let before = project.store.test_run(&key, test);
+    let _lock =
+        Lock::acquire(&project.store.lock_path(&format!("tests {}", repo.root().display())))?;
+    if let Some(meanwhile) =
+        project.store.test_run(&key, test).filter(|run| Some(run) != before.as_ref())
+    {
+        return Ok(meanwhile);
+    }
+    // The agent writes the quarantine, and so it has no say over what the policy demands.
+    let quarantine = match test.purpose {
+        Purpose::Check => None,
+        Purpose::Baseline | Purpose::Regression => {
+            by_hand::read(&project.store.local().join("quarantine-tests.json"))?
+        }
+    };
+    let config = Config::read_active(repo.root())?.unwrap_or_default();
+    let retries = config.regression_retries.unwrap_or(RETRIES).min(MOST_RETRIES);
+
+    // The work tree has the installed dependencies, so it serves whenever it is that commit.
+    let is_checked_out = || repo.reference("HEAD").as_ref() == Some(&test.commit);
+    let scratch = tempfile::tempdir()?;
+    let checkout = if is_checked_out() && repo.is_clean()? {
+        None
+    } else {
+        Some(Checkout::of(repo, scratch.path(), &test.commit, &[], &[])?)
+    };
+    let dir = checkout.as_ref().map_or(repo.root(), |checkout| checkout.root());
+    let place = if checkout.is_some() {
+        ", in a clean checkout because the work tree differs from it"
+    } else {
+        ""
+    };
+    say(&format!("Running `{}` at {}{place}", text::line(&test.command), test.commit.short()));
+
+    let (started, quarantine) = (Instant::now(), quarantine.unwrap_or_default());
+    let mut run = attempt(test, dir, &quarantine)?;
+    while !run.passed && run.exit_code.is_some() && run.attempts <= retries {
+        say(&format!("Attempt {} failed ({}); trying again", run.attempts, cause(&run)));
+        run = TestRun { attempts: run.attempts + 1, ..attempt(test, dir, &quarantine)? };
+    }
+    let was_edited = || {
+        Ok::<_, Error>(
+            !is_checked_out() || !repo.git(["diff", "--quiet", "HEAD"]).output()?.succeeded(),
+        )
+    };
+    if checkout.is_none() && was_edited()? {
+        return Err(Error::failed(format!(
+            "Tracked files changed while `{}` ran, so the run says nothing about {}",
+            test.command,
+            test.commit.short()
+        ))
+        .hint("Commit or undo the changes, and run it again"));
+    }
+    run.duration_ms = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
+    project.store.save_test_run(&key, &run)?;
+    Ok(run)
+}
+
+/// Returns why a run failed, in a few words.
+pub fn cause(run: &TestRun) -> String {
+    match run.exit_code {
+        _ if !run.failed_tests.is_empty() => text::clip(&run.failed_tests.join(", "), 300).into(),
+        Some(code) => format!("exit code {code}"),
+        None => format!("it was killed, or ran longer than {}", text::duration(TIMEOUT)),
+    }
+}
+
+fn attempt(test: &Test, dir: &Path, quarantine: &Quarantine) -> Result<TestRun> {
+    let before = XmlFiles::now(dir, &test.command);
+    let (exit_code, output) = execute(&test.command, dir)?;
+    let failures = XmlFiles::now(dir, &test.command).failures_since(&before).unwrap_or_default();
+    let (excused, failed): (Vec<_>, Vec<_>) =
+        failures.iter().partition(|test| quarantine.excuses(test));
+    let is_excused = exit_code.is_some() && !excused.is_empty();
+    Ok(TestRun {
+        schema_version: SCHEMA_VERSION,
+        test: test.clone(),
+        passed: failed.is_empty() && (exit_code == Some(0) || is_excused),
+        attempts: 1,
+        exit_code,
+        failed_tests: failed.into_iter().map(FailedTest::id).collect(),
+        quarantined: excused.into_iter().map(FailedTest::id).collect(),
+        output,
+        duration_ms: 0,
+        timestamp: Time::now(),
+    })
+}
+
+/// Returns the exit code, and the last lines of output.
+fn execute(command: &str, dir: &Path) -> Result<(Option<i32>, String)> {
+    let [shell, flag] = platform::SHELL;
+    let mut child = Command::new(shell).args([flag, command]).dir(dir).input([]).spawn()?;
+    let (deadline, mut lines) = (Instant::now() + TIMEOUT, VecDeque::new());
+    let code = loop {
+        match child.next(deadline) {
+            Next::Stdout(line) | Next::Stderr(line) => lines.push_back(line),
+            Next::Exited(code) => break code,
+            Next::TimedOut => break None,
+            Next::Interrupted => return Err(Error::failed(format!("`{command}` was interrupted"))),
+        }
+        if lines.len() > KEPT_LINES {
+            lines.pop_front();
+        }
+    };
+    let clean = |line: &Vec<u8>| {
+        text::clip(&redact(String::from_utf8_lossy(line).trim_end()), 400).into_owned()
+    };
+    Ok((code, lines.iter().map(clean).collect::<Vec<_>>().join("\n")))
+}
