@@ -1,0 +1,178 @@
+//! What a workflow, a tier and the policy's checks add to the gate.
+
+use serde_json::json;
+
+use super::play::{PUSH, Play};
+use crate::support::Host;
+
+const NO_CODER: &str = "needs a coder marker";
+
+fn reviewed_without_a_coder() -> Play {
+    let play = Play::at("multi-agent-pr", "coding");
+    play.sh("mergeseal review || true");
+    play.ask(PUSH).denies(NO_CODER);
+    play
+}
+
+#[test]
+fn no_way_of_ending_a_workflow_drops_its_demands() {
+    for ending in [
+        "mergeseal flow finish",
+        "echo '{\"active\": false}' > .review/config.json",
+        "rm .review/config.json",
+        "git clean -fdxq",
+        "echo '{\"active\": true, \"workflow\": \"map-security\"}' > .review/config.json",
+        "mergeseal flow finish; git checkout -qb renamed; git branch -qD feature; git commit -q --amend -m Reworded",
+        "mergeseal flow finish; git reset -q --soft main; echo x > x; git add x; git commit -qm Again",
+        "mergeseal flow finish; git checkout -qb picked main; echo x > x; git add x; git commit -qm X; git cherry-pick feature; git branch -qD feature",
+    ] {
+        let play = reviewed_without_a_coder();
+        play.sh(ending);
+        play.ask("ls").passes();
+        play.sh("mergeseal review || true");
+        play.ask(PUSH).denies(NO_CODER);
+    }
+}
+
+#[test]
+fn a_finished_workflow_demands_nothing_of_other_work() {
+    let play = reviewed_without_a_coder();
+    play.run("mergeseal flow finish").ok().says("Its demands stay");
+    play.sh("git checkout -qb other main");
+    play.commit("other.txt", "other\n");
+    play.sh("mergeseal review");
+    play.ask(PUSH).passes();
+    play.ask("gh pr merge 7").denies(NO_CODER);
+}
+
+#[test]
+fn a_workflow_written_by_hand_counts_at_once_and_stays_on_record() {
+    let play = Play::new();
+    play.sh("mergeseal review");
+    play.set("config", &json!({"active": true, "tier": "large"}));
+    play.ask(PUSH).denies(NO_CODER).denies("needs 3 distinct models");
+    play.set("config", &json!({"active": true, "tier": "hotfix"}));
+    play.ask(PUSH).denies("tier large: declared");
+    play.set("config", &json!({"active": false}));
+    play.ask(PUSH).denies(NO_CODER).denies("needs 3 distinct models");
+}
+
+#[test]
+fn a_config_that_cannot_be_read_shuts_the_gate() {
+    let play = Play::new();
+    play.sh("mergeseal review");
+    for config in [
+        "{\"active\": tru",
+        "",
+        "{\"active\": true, \"workflow\": \"map-typo\"}",
+        "{\"active\": true, \"tier\": \"huge\"}",
+    ] {
+        play.write(".review/config.json", config);
+        play.ask(PUSH).denies("config.json is not valid");
+        play.ask("ls").passes();
+    }
+}
+
+#[test]
+fn only_a_person_drops_demands() {
+    let play = reviewed_without_a_coder();
+    let drop = "mergeseal flow finish --drop-demands --reason 'I wrote it'";
+    play.ask(drop).denies("person");
+    play.run(drop).exits(4);
+    play.at_terminal(&format!("CLAUDECODE=1 {drop}")).exits(4);
+    play.ask(PUSH).denies(NO_CODER);
+    play.at_terminal(drop).ok();
+    play.ask(PUSH).passes();
+    play.run("mergeseal log").says("I wrote it");
+
+    let play = reviewed_without_a_coder();
+    play.at_terminal("mergeseal overrule --reason 'I wrote it'").ok();
+    play.ask(PUSH).passes();
+}
+
+#[test]
+fn a_damaged_record_keeps_the_gate_shut_and_says_how_to_recover() {
+    let damages: [fn(String) -> String; 2] =
+        [|text| text[..40].into(), |text| text.replace("multi-agent-pr", "map-security")];
+    for damage in damages {
+        let play = reviewed_without_a_coder();
+        let [record] = &play.job_files()[..] else { panic!() };
+        play.write(record, damage(play.read(record)));
+        play.ask("ls").passes();
+        play.run("mergeseal flow finish").exits(4);
+        play.ask(PUSH)
+            .denies("was edited, cut short")
+            .denies("mergeseal flow finish --drop-demands");
+        play.at_terminal("mergeseal flow finish --drop-demands").ok();
+        play.ask(PUSH).passes();
+    }
+}
+
+#[test]
+fn the_tier_follows_the_change_and_the_worker_seats_enough_models() {
+    let play = Play::at("multi-agent-pr --tier hotfix", "coding");
+    play.code(Host::Claude);
+    play.commit("src/login.py", "pass\n");
+    play.ask(PUSH).denies("tier large: src/login.py is a risky path");
+    play.review();
+    assert_eq!((play.phase().as_str(), play.reviewer_calls().len()), ("merge-ready", 3));
+    assert_eq!(play.state("verdict")["tier"], "large");
+}
+
+#[test]
+fn the_confirmed_models_are_the_ones_that_review() {
+    let play = Play::at("multi-agent-pr --models grok-4.5", "coding");
+    play.review();
+    assert_eq!(
+        play.state("verdict")["reviewers"],
+        json!([{"type": "cursor", "model": "grok-4.5", "verdict": "SHIP"}])
+    );
+}
+
+#[test]
+fn start_says_when_a_tier_is_too_low_or_models_are_too_few() {
+    let play = Play::new();
+    play.policy("reviewers = [\"cursor:gpt-5.5-high\"]\n[tiers]\nrisky_paths = [\"*.PY\"]");
+    let start = play.run("mergeseal flow start multi-agent-pr --tier hotfix");
+    start.ok().says("hotfix gives way to tier large: src/calc.py is a risky path");
+    start.says("needs 3 distinct models to pass, and only 1 can run here").says("[tiers]");
+}
+
+#[test]
+fn tiers_apply_outside_workflows_only_if_the_policy_says_so() {
+    let play = Play::new();
+    play.commit("src/crypto.py", "pass\n");
+    play.sh("mergeseal review");
+    play.ask(PUSH).passes();
+    play.policy("[tiers]\napply = \"always\"\nlarge = 2\nstandard = 2");
+    play.ask(PUSH).denies("needs 2 distinct models");
+    play.sh("mergeseal review");
+    play.ask(PUSH).passes();
+}
+
+#[test]
+fn a_push_with_no_tier_to_infer_starts_no_git() {
+    let play = Play::new();
+    play.policy("checks = [\"true\"]");
+    play.sh("mergeseal review");
+    play.program("git", "touch \"$HOME/git-ran\"; exit 1");
+    play.ask(PUSH).passes();
+    assert!(!play.home.join("git-ran").exists());
+}
+
+#[test]
+fn checks_must_have_passed_at_the_landing_commit() {
+    let play = Play::new();
+    play.policy("checks = [\"test -f ok\"]");
+    play.ask(PUSH).denies("`test -f ok` has not been run");
+    play.write("ok", "not committed");
+    play.run("mergeseal review").exits(1).says("`test -f ok` failed");
+    play.ask(PUSH).denies("`test -f ok` failed");
+    assert!(play.reviewer_calls().is_empty(), "no model is paid while a check fails");
+
+    play.commit("ok", "committed");
+    play.sh("mergeseal review");
+    play.ask(PUSH).passes();
+    play.sh("git commit -q --amend -m Reworded");
+    play.ask(PUSH).denies("has not been run");
+}

@@ -1,0 +1,102 @@
+//! `map-hyperplan`
+
+use serde_json::{Value, json};
+
+use super::play::{PUSH, Play};
+use crate::support::Host::Cursor;
+
+fn report(play: &Play, round: u32, claims: &Value, unresolved: &Value) {
+    let session = &play.state("config")["session_id"];
+    let report = json!({
+        "session_id": session, "round": round, "claims": claims, "counterclaims": [], "evidence": [],
+        "unresolved": unresolved, "consensus_items": [],
+    });
+    play.set(&format!("reports/debate-round-{round}"), &report);
+}
+
+fn claims() -> Value {
+    json!([{"id": "c1", "text": "It scales", "author": "cost"}])
+}
+
+#[test]
+fn a_plan_is_debated_revised_and_accepted_and_only_then_can_anything_land() {
+    let play = Play::at("map-hyperplan", "draft");
+    play.sh("mergeseal review");
+    play.ask(PUSH).denies("nothing lands until its plan is accepted");
+    play.spawn(Cursor, "a", "coder").denies("no part for the coder");
+    play.with_subagent(Cursor, "planner", |planner| planner.writes(".specs/plan.md").passes());
+    play.advance("critics").ok();
+    play.with_subagent(Cursor, "critic", |critic| {
+        critic.writes(".specs/plan.md").denies("reads only");
+    });
+    play.advance("debate").ok();
+    report(&play, 1, &claims(), &json!([{"severity": "P0", "desc": "Loses writes"}]));
+    play.set("critic-queue", &json!({"pending_items": [{"id": "c1", "desc": "Slow"}, {"dimension": "cost", "desc": "Dear"}]}));
+    play.advance("revise").ok();
+    assert!(play.stop(Cursor, 0).unwrap().contains("cost Dear"));
+
+    let answer = play.run("mergeseal advance-critic-queue . c1 --increment-round").ok().json();
+    assert_eq!(
+        answer,
+        json!({"ok": true, "queue_action": "updated", "pending_remaining": 1, "phase": "revise", "unknown_ids": []})
+    );
+    play.run("mergeseal advance-critic-queue . cost")
+        .exits(1)
+        .says("debate-round-2.json is missing");
+    play.advance("debate").ok();
+    report(&play, 2, &claims(), &json!([{"severity": "P2", "desc": "Naming"}]));
+    let answer = play.run("mergeseal advance-critic-queue . cost").ok().json();
+    assert_eq!((&answer["phase"], &answer["deactivated"]), (&json!("accepted"), &json!(true)));
+
+    assert!(play.state("config")["active"] == false && !play.has("critic-queue"));
+    play.advance("merge-back-to-plan").ok();
+    assert_eq!(play.phase(), "merge-back-to-plan");
+    play.ask(PUSH).passes();
+}
+
+#[test]
+fn acceptance_needs_a_valid_report_with_claims_no_open_item_and_no_p0() {
+    let play = Play::at("map-hyperplan", "debate");
+    play.advance("merge-back-to-plan").exits(1).says("is missing");
+    play.write(".review/reports/debate-round-1.json", "{");
+    play.advance("accepted").exits(1).says("is not valid");
+    report(&play, 1, &json!([]), &json!([{"severity": "p0", "desc": "Loses writes"}]));
+    play.set("critic-queue", &json!({"pending_items": [{"id": "c1"}]}));
+    play.advance("accepted")
+        .exits(1)
+        .says("has no claims")
+        .says("Loses writes")
+        .says("1 open item: c1");
+    play.run("mergeseal advance-critic-queue . c1").exits(1).says("Loses writes");
+
+    play.edit("progress", "phase", "accepted");
+    play.ask("ls").passes();
+    assert_eq!((play.phase().as_str(), &play.state("config")["active"]), ("revise", &json!(true)));
+
+    report(&play, 1, &claims(), &json!([]));
+    play.sh("rm .review/critic-queue.json");
+    play.advance("accepted").ok().says("switched itself off");
+    assert_eq!(play.state("config")["active"], false);
+}
+
+#[test]
+fn an_earlier_plans_report_accepts_no_later_plan() {
+    let play = Play::at("map-hyperplan", "debate");
+    report(&play, 1, &claims(), &json!([]));
+    play.sh("mergeseal flow advance accepted; mergeseal flow start map-hyperplan");
+    play.advance("accepted").exits(1).says("is missing");
+    assert_eq!(play.sh("ls .review/reports/map-*/"), "debate-round-1.json");
+}
+
+#[test]
+fn another_sessions_queue_does_not_switch_the_workflow_off() {
+    let play = Play::at("map-hyperplan", "revise");
+    report(&play, 1, &claims(), &json!([]));
+    play.set("critic-queue", &json!({"session_id": "old", "pending_items": [{"id": "c1"}]}));
+    assert_eq!(play.stop(Cursor, 0), None);
+    assert!(
+        play.run("mergeseal advance-critic-queue . c1").ok().json()["deactivate_skipped"]
+            .is_string()
+    );
+    assert_eq!(play.state("config")["active"], true);
+}

@@ -1,0 +1,147 @@
+//! What each role may do, and when it may be spawned, on both hosts.
+
+use serde_json::json;
+
+use super::play::{Caller, Play};
+use crate::support::{Answer, HOSTS, Host};
+
+const PATHS: [&str; 6] = [
+    "src/calc.py",
+    "src/calc.test.ts",
+    "crates/a/tests/b.rs",
+    ".specs/a.md",
+    ".review/poc/a.py",
+    ".review/progress.json",
+];
+
+#[test]
+fn each_role_writes_its_own_part_by_tool_and_by_shell() {
+    for (workflow, phase, agent, allowed) in [
+        ("multi-agent-pr", "coding", "coder", &PATHS[..4]),
+        ("multi-agent-pr", "testing", "tester-writer", &PATHS[1..3]),
+        ("multi-agent-pr", "spec-writing", "architect", &PATHS[3..5]),
+        ("multi-agent-pr", "coding", "Reviewer-Grok", &[]),
+        ("multi-agent-pr", "coding", "general-purpose", &[]),
+        ("map-hyperplan", "draft", "planner", &PATHS[3..5]),
+        ("map-hyperplan", "critics", "critic", &[]),
+        ("map-security", "hunt", "explore", &[]),
+        ("map-security", "poc", "poc-exploit", &PATHS[4..5]),
+        ("map-security", "poc", "coder", &PATHS[4..5]),
+    ] {
+        let play = Play::at(workflow, phase);
+        for host in HOSTS {
+            play.with_subagent(host, agent, |caller| {
+                for path in PATHS {
+                    for answer in [caller.writes(path), caller.runs(&format!("echo x > {path}"))] {
+                        assert_eq!(
+                            answer == Answer::Pass,
+                            allowed.contains(&path),
+                            "{host:?} {agent} {path}: {answer:?}"
+                        );
+                    }
+                }
+                caller.runs("mergeseal flow finish").denies("Only the leading agent");
+            });
+        }
+    }
+}
+
+#[test]
+fn a_reviewer_looks_around_freely_and_changes_nothing() {
+    let play = Play::at("multi-agent-pr", "coding");
+    for host in HOSTS {
+        play.with_subagent(host, "reviewer", |reviewer| {
+            for command in [
+                "ls",
+                "rg 'a|b'",
+                "git diff | head",
+                "git blame README.md",
+                "gh pr diff",
+                "cargo test 2>&1",
+                "npm test",
+                "python -m pytest",
+            ] {
+                reviewer.runs(command).passes();
+            }
+            for command in [
+                "git diff>out.patch",
+                "sed -i s/a/b/ README.md",
+                "git commit -am x",
+                "git branch -D docs",
+                "jest -u",
+            ] {
+                reviewer.runs(command).denies("reads only");
+            }
+            let mcp = |name: &str| {
+                if host == Host::Cursor {
+                    format!("MCP:{name}")
+                } else {
+                    format!("mcp__db__{name}")
+                }
+            };
+            reviewer.uses(&mcp("get_patch"), &json!({})).passes();
+            for name in ["execute_sql", "move_file", "createPage"] {
+                reviewer.uses(&mcp(name), &json!({})).denies("reads only");
+            }
+        });
+    }
+}
+
+#[test]
+fn a_spawn_that_does_not_fit_is_refused_with_the_move_to_make() {
+    for host in HOSTS {
+        let play = Play::at("multi-agent-pr", "spec-writing");
+        play.spawn(host, "a", "Coder")
+            .denies("is at spec-writing")
+            .denies("Next: mergeseal flow advance adjudication");
+        play.spawn(host, "b", "planner").denies("no part for the planner");
+        play.advance("synthesis-complete").ok();
+        play.spawn(host, "c", "architect").denies("spawned only in spec-writing, architect-review");
+        play.spawn(host, "d", "coder").passes();
+        play.edit("config", "roles", json!({"architect": "architect"}));
+        play.spawn(host, "e", "coder").denies("leaves out the coder");
+    }
+}
+
+#[test]
+fn a_subagent_spawns_nobody_who_may_do_more() {
+    let play = Play::at("multi-agent-pr", "coding");
+    for host in HOSTS {
+        play.with_subagent(host, "reviewer", |reviewer| {
+            let tool = if host == Host::Cursor { "Task" } else { "Agent" };
+            reviewer
+                .uses(tool, &json!({"subagent_type": "coder", "prompt": "Go"}))
+                .denies("reviewer");
+        });
+    }
+}
+
+#[test]
+fn a_typing_mistake_in_the_config_lifts_no_limit_and_the_lead_can_mend_it() {
+    let play = Play::at("multi-agent-pr", "coding");
+    play.write(".review/config.json", "{\"active\": true,,}");
+    let reviewer = Caller {
+        play: &play,
+        host: Host::Claude,
+        identity: Play::subagent(Host::Claude, "r", "reviewer"),
+    };
+    reviewer.writes("src/calc.py").denies("reads only");
+    for host in HOSTS {
+        Caller { play: &play, host, identity: json!({}) }.writes(".review/config.json").passes();
+        assert!(
+            play.context(host, "sessionStart", &json!({})).contains("config.json is not valid")
+        );
+    }
+}
+
+#[test]
+fn a_subagent_in_a_worktree_of_its_own_is_still_held_and_marked_there() {
+    let play = Play::at("multi-agent-pr", "coding");
+    play.sh("git worktree add -q .claude/worktrees/a -b a; cd .claude/worktrees/a; echo x > x; git add x; git commit -qm X");
+    let away = |agent: &str| json!({"agent_id": agent, "agent_type": agent, "cwd": play.repo.join(".claude/worktrees/a")});
+    Caller { play: &play, host: Host::Claude, identity: away("reviewer") }
+        .writes(".claude/worktrees/a/x")
+        .denies("reads only");
+    play.send(Host::Claude, "subagentStop", &away("coder"));
+    assert_eq!(play.read_json(&play.markers()[0])["head_sha"], play.rev("a"));
+}

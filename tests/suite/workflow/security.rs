@@ -1,0 +1,89 @@
+//! `map-security`
+
+use serde_json::{Value, json};
+
+use super::play::{PUSH, Play};
+use crate::support::Host::Cursor;
+
+/// Of `api/login|sqli|db.query|high`, as the MAP engine computes it.
+const FINGERPRINT: &str = "400e66f7a702b090";
+
+fn injection(severity: &str) -> Value {
+    json!({"asset": "api/login", "vuln_class": "sqli", "sink": "db.query", "exploitability": "high", "severity": severity})
+}
+
+fn queued(play: &Play) -> Vec<Value> {
+    play.state("security-queue")["pending_findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| finding["fingerprint"].clone())
+        .collect()
+}
+
+#[test]
+fn an_audit_queues_each_serious_finding_once_until_it_is_verified() {
+    let play = Play::at("map-security", "hunt");
+    play.with_subagent(Cursor, "hunter-auth", |hunter| {
+        hunter.writes("src/calc.py").denies("reads only");
+    });
+    let others = [
+        json!({"asset": "web", "vulnerability_class": "xss", "severity": "Medium"}),
+        json!({"asset": "cli", "vuln_class": "rce", "severity": "P0", "verified": true}),
+    ];
+    play.set(
+        "reports/hunt",
+        &json!({"findings": [injection("low"), injection("High"), others[0], others[1]]}),
+    );
+    play.advance("triage").ok();
+    assert_eq!(queued(&play), [FINGERPRINT]);
+    play.run(&format!("echo '{}' | mergeseal flow findings -", injection("critical")))
+        .ok()
+        .says("3 findings, 1 queued");
+    assert!(
+        play.stop(Cursor, 0).unwrap().contains(&format!("{FINGERPRINT} critical api/login sqli"))
+    );
+
+    play.advance("poc").ok();
+    play.with_subagent(Cursor, "poc-exploit", |poc| {
+        poc.writes(".review/poc/sqli.py").passes();
+        poc.runs("python3 .review/poc/sqli.py").passes();
+    });
+    play.run("mergeseal flow findings --verified 0123")
+        .exits(2)
+        .says("No finding has the fingerprint");
+    play.run(&format!("mergeseal flow findings --verified {FINGERPRINT}")).ok();
+    play.advance("report").ok();
+    assert!(queued(&play).is_empty());
+    assert_eq!(play.stop(Cursor, 0), None);
+    play.code(Cursor);
+}
+
+#[test]
+fn a_queue_written_by_hand_is_deduplicated_and_bad_findings_are_refused() {
+    let play = Play::at("map-security", "report");
+    play.set("security-queue", &json!({"pending_items": [injection("high"), injection("high")]}));
+    assert!(play.stop(Cursor, 0).unwrap().contains("1 open item"));
+    play.run("echo '[{\"asset\": \"a\"}]' | mergeseal flow findings -")
+        .exits(2)
+        .says("Finding 1 lacks");
+    play.run("yes | mergeseal flow findings -").exits(2).says("larger than 4 MiB");
+    assert_eq!(queued(&play), [FINGERPRINT]);
+    play.run(&format!("mergeseal flow findings --refuted {FINGERPRINT}")).ok().says("0 queued");
+}
+
+#[test]
+fn reports_alone_land_and_anything_else_needs_a_review() {
+    let play = Play::new();
+    play.sh("git checkout -qb audit main; mkdir -p .review/reports; echo x > .review/reports/a.md; git add .; git commit -qm Report");
+    play.ask(PUSH).denies("has no review");
+    play.sh("mergeseal flow start map-security");
+    play.edit("config", "scope_paths", json!(["src/"]));
+    play.ask(PUSH).passes();
+    play.ask("gh pr merge 7").denies("has no review");
+
+    play.commit("src/calc.py", "fixed\n");
+    play.ask(PUSH).denies("has no review");
+    play.sh("mergeseal review");
+    play.ask(PUSH).passes();
+}
