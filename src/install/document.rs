@@ -37,6 +37,8 @@ impl Document {
         let json = text.trim_start_matches(BYTE_ORDER_MARK);
         let has_byte_order_mark = json.len() < text.len();
         let json = if json.trim().is_empty() { "{}\n" } else { json };
+        // The editor's own parser lets comments through, whatever the options say.
+        jsonc_parser::parse_to_value(json, &options).map_err(|error| invalid(path, error))?;
         let root = CstRootNode::parse(json, &options).map_err(|error| invalid(path, error))?;
         let top = root.object_value().ok_or_else(|| invalid(path, "it is not a JSON object"))?;
         Ok(Self { path: path.into(), root, top, has_byte_order_mark })

@@ -3,10 +3,12 @@
 use serde_json::Value;
 
 use super::Host;
+use super::entries::handlers;
 use crate::permissions::CURSOR_EVENTS;
 
 /// What is wrong, and its cure.
 pub type Fault = (String, String);
+type Test = fn(&Value) -> bool;
 
 /// Returns the faults of `host`'s file, given as its text and as its value.
 pub fn of(host: Host, text: &str, file: &Value) -> Vec<Fault> {
@@ -41,13 +43,12 @@ fn of_cursor(text: &str, file: &Value) -> Vec<Fault> {
 }
 
 fn is_cursor_entry(entry: &Value) -> bool {
-    let optional = |key, is_valid: fn(&Value) -> bool| entry.get(key).is_none_or(is_valid);
     entry[if entry["type"] == "prompt" { "prompt" } else { "command" }].is_string()
-        && optional("type", |kind| kind == "command" || kind == "prompt")
-        && optional("matcher", Value::is_string)
-        && optional("timeout", |seconds| seconds.as_f64().is_some_and(|seconds| seconds > 0.0))
-        && optional("failClosed", Value::is_boolean)
-        && optional("loop_limit", |limit| limit.is_null() || limit.as_u64().is_some_and(|n| n > 0))
+        && optional(entry, "type", |kind| kind == "command" || kind == "prompt")
+        && optional(entry, "matcher", Value::is_string)
+        && optional(entry, "timeout", is_positive)
+        && optional(entry, "failClosed", Value::is_boolean)
+        && optional(entry, "loop_limit", |limit| limit.is_null() || is_positive(limit))
 }
 
 /// Returns the first string, as it is spelt in `text`, in which a comment seems to start.
@@ -64,17 +65,39 @@ fn string_with_comment(text: &str) -> Option<&str> {
     None
 }
 
+/// Claude Code checks every key that it knows. These are the ones that people edit by hand.
 fn of_claude(file: &Value) -> Vec<Fault> {
-    let permissions = &file["permissions"];
-    let is_list = |key: &&str| permissions.get(key).is_none_or(Value::is_array);
-    let wrong = match ["allow", "ask", "deny", "additionalDirectories"]
-        .into_iter()
-        .find(|key| !is_list(key))
-    {
-        Some(key) => Some((format!("permissions.{key}"), "a list")),
-        None if permissions.is_null() || permissions.is_object() => None,
-        None => Some(("permissions".into(), "an object")),
-    };
-    let fault = |(key, kind)| (format!("`{key}` is not {kind}"), format!("Make it {kind}"));
-    wrong.map(fault).into_iter().collect()
+    let kinds: [(&str, Test, &[&str]); 3] = [
+        ("text", Value::is_string, &["model"]),
+        ("an object", Value::is_object, &["env", "permissions"]),
+        ("a list", Value::is_array, &["permissions.allow", "permissions.ask", "permissions.deny"]),
+    ];
+    let mut faults = Vec::new();
+    for (kind, is_right, keys) in kinds {
+        let is_wrong = |key: &&&str| {
+            file.pointer(&format!("/{}", key.replace('.', "/")))
+                .is_some_and(|value| !is_right(value))
+        };
+        let fault =
+            |key| (format!("`{key}` is not {kind}"), format!("Make it {kind}, or remove it"));
+        faults.extend(keys.iter().filter(is_wrong).map(fault));
+    }
+    for (event, groups) in file["hooks"].as_object().into_iter().flatten() {
+        let mut all = groups.as_array().into_iter().flatten().flat_map(handlers);
+        if !all
+            .all(|handler| handler["type"].is_string() && optional(handler, "timeout", is_positive))
+        {
+            let cure = "Give each of its hooks a `type`, and a positive number as `timeout` if any";
+            faults.push((format!("an entry of `{event}` is not valid"), cure.into()));
+        }
+    }
+    faults
+}
+
+fn optional(object: &Value, key: &str, is_valid: Test) -> bool {
+    object.get(key).is_none_or(is_valid)
+}
+
+fn is_positive(number: &Value) -> bool {
+    number.as_f64().is_some_and(|number| number > 0.0)
 }

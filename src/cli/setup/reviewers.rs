@@ -5,20 +5,23 @@ use crate::install::Check;
 use crate::model::Result;
 use crate::policy::UserConfig;
 use crate::project::Project;
+use crate::review::{Choice, Request};
 
 const NAME: &str = "reviewer";
-const NONE_INSTALLED: &str = "none is installed, so no change can pass";
 const GET_ONE: &str = "Install and log in to one of cursor-agent, codex, claude and copilot";
 
 /// Returns the specs of the reviewers in the order in which they are tried. It starts no program.
 pub fn in_order(project: Option<&Project>) -> Result<Vec<String>> {
     let user = UserConfig::load()?;
-    let policy = project.and_then(|project| project.policy().ok());
-    let lists = policy.map(|policy| &policy.reviewers).into_iter().chain([&user.reviewers]);
-    Ok(match lists.into_iter().find(|list| !list.is_empty()) {
-        Some(listed) => listed.iter().map(ToString::to_string).collect(),
-        None => Registry::new(&user)?.installed(),
-    })
+    let policy = project.and_then(|project| project.policy().ok()).cloned().unwrap_or_default();
+    let choice = Choice::of(&policy, &user, &Request::default(), None)?;
+    let mut specs = Vec::new();
+    for spec in choice.reviewers.iter().chain(&choice.others).map(ToString::to_string) {
+        if !specs.contains(&spec) {
+            specs.push(spec);
+        }
+    }
+    Ok(specs)
 }
 
 /// Says who will see the code.
@@ -30,27 +33,27 @@ pub fn disclosure(project: Option<&Project>) -> Check {
     let vendor = |spec: &String| {
         format!("{} ({spec})", backend::vendor(spec.split(':').next().unwrap_or(spec)))
     };
-    let choose = "Choose with `reviewers` in .mergeseal.toml";
-    let detail = match specs.iter().map(vendor).collect::<Vec<_>>().as_slice() {
-        [] => {
-            let detail =
-                format!("{NONE_INSTALLED}. The vendor of the one that you add will see the code");
-            return Check::note(NAME, detail).cure(GET_ONE);
-        }
-        [only] => format!("a review sends the code to {only}. {choose}"),
-        [first, rest @ ..] => format!(
-            "a review sends the code to {first}; as a stand-in or a further opinion, to {}. {choose}",
-            rest.join(", ")
-        ),
+    let mut vendors = specs.iter().map(vendor);
+    let (first, rest) =
+        (vendors.next().unwrap_or_default(), vendors.collect::<Vec<_>>().join(", "));
+    let rest = if rest.is_empty() {
+        rest
+    } else {
+        format!("; as a stand-in or a further opinion, to {rest}")
     };
-    Check::note(NAME, detail)
+    let check = Check::note(
+        NAME,
+        format!(
+            "a review sends the code to {first}{rest}. Choose with `reviewers` in .mergeseal.toml"
+        ),
+    );
+    let has_none = UserConfig::load()
+        .is_ok_and(|user| Registry::new(&user).is_ok_and(|all| all.installed().is_empty()));
+    if has_none { check.cure(format!("No reviewer is installed yet. {GET_ONE}")) } else { check }
 }
 
 /// Checks each reviewer's presence and login. One that is ready makes the others' faults notes.
 pub fn checks(specs: &[String]) -> Vec<Check> {
-    if specs.is_empty() {
-        return vec![Check::fail(NAME, NONE_INSTALLED, GET_ONE)];
-    }
     let checks: Vec<_> = std::thread::scope(|scope| {
         let probes: Vec<_> = specs.iter().map(|spec| scope.spawn(|| check(spec))).collect();
         probes.into_iter().flat_map(std::thread::ScopedJoinHandle::join).collect()

@@ -105,7 +105,9 @@ fn a_user_level_install_gates_each_client_and_doctor_hears_from_it() {
 fn the_plugin_gates_claude_code_and_brings_the_skills_and_agents() {
     let mut world = World::new();
     let model = gates(Agent::Claude, &mut world, ".", &["--plugin-dir", SOURCE]);
-    assert!(model.was_sent("mergeseal:multi-agent-pr") && model.was_sent("mergeseal:tester-writer"));
+    assert!(
+        model.was_sent("mergeseal:multi-agent-pr") && model.was_sent("mergeseal:tester-writer")
+    );
     world.run(&format!("claude plugin validate {SOURCE}")).ok();
 }
 

@@ -31,7 +31,11 @@ fn install_needs_no_reviewer_gh_remote_or_commit() {
     let world = World::empty();
     world.unlink("cursor-agent");
     world.unlink("gh");
-    world.run(&format!("git init -q && {INSTALL}")).ok().says("none is installed").says("refused");
+    world
+        .run(&format!("git init -q && {INSTALL}"))
+        .ok()
+        .says("No reviewer is installed")
+        .says("refused");
 }
 
 #[test]

@@ -85,6 +85,12 @@ fn a_file_that_its_host_would_silently_drop_is_called_out() {
         (CURSOR, json!({"$schema": "https://example.com/s"}), "as a comment"),
         (CURSOR, json!({"hooks": {"stop": [{"command": "fmt a/*.c b/**/c"}]}}), "as a comment"),
         (CLAUDE, json!({"permissions": {"allow": "Bash"}}), "`permissions.allow` is not a list"),
+        (CLAUDE, json!({"model": null}), "`model` is not text"),
+        (
+            CLAUDE,
+            json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "timeout": "9"}]}]}}),
+            "of `Stop`",
+        ),
     ] {
         world.write(file, settings.to_string());
         world.run(&format!("{INSTALL} --gate-only")).ok().says(fault).says("not fully on");
