@@ -1,25 +1,40 @@
 //! Turns shell text into the simple commands that it could run, each word known or unknown.
+//!
+//! The text is walked, never run. Where a step could go two ways both are followed, each with its
+//! own [`state::State`]. What a program such as git does is left to the caller's [`Programs`].
+
+mod braces;
+mod builtins;
+mod condition;
+mod expand;
+mod filters;
+mod invoke;
+mod limits;
+mod options;
+mod overlay;
+mod pattern;
+pub mod powershell;
+mod programs;
+mod quoting;
+mod scripts;
+mod state;
+mod syntax;
+mod utilities;
+mod walk;
+mod word;
+mod wrappers;
 
 use std::path::PathBuf;
 
-/// One argument after expansion.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Word(Option<String>);
-
-impl Word {
-    /// Returns the text, if all of it is known.
-    pub fn known(&self) -> Option<&str> {
-        self.0.as_deref()
-    }
-
-    /// Returns the text with `*` for each unknown part. Globs are left as they were written.
-    pub fn pattern(&self) -> String {
-        self.0.clone().unwrap_or_else(|| "*".into())
-    }
-}
+pub use options::Options;
+pub use overlay::Overlay;
+pub use programs::{Answer, Call, Facts, Programs, Script};
+pub use state::{Status, resolve};
+pub use walk::walk;
+pub use word::{UNKNOWN, Word};
 
 /// One program or builtin that could run, with wrappers such as `env` and `sudo` taken off.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Command {
     /// The program and its arguments; empty for a bare redirection.
     pub words: Vec<Word>,

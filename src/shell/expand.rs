@@ -1,0 +1,277 @@
+//! Works out the arguments that words stand for.
+
+use std::mem;
+use std::path::PathBuf;
+
+use super::quoting::{self, Kind, Parameter, Part, Text};
+use super::state::{Scope, State};
+use super::syntax::Node;
+use super::walk::{Walker, Way};
+use super::{Programs, UNKNOWN, Word, limits, pattern};
+
+/// The longest value that is trimmed by a pattern, which takes quadratic time.
+const LONGEST_TRIMMED: usize = 1024;
+
+/// The arguments that one word has given so far.
+#[derive(Default)]
+struct Fields {
+    done: Vec<Word>,
+    current: Option<String>,
+    /// Whether `current` holds an unquoted expansion.
+    is_loose: bool,
+}
+
+impl Fields {
+    fn push(&mut self, text: &str) {
+        let current = self.current.get_or_insert_default();
+        if current.len() + text.len() <= limits::TEXT {
+            current.push_str(text);
+        } else {
+            current.push(UNKNOWN);
+        }
+    }
+
+    fn push_split(&mut self, text: &str, separators: &str) {
+        for (index, piece) in text.split(|c| separators.contains(c)).enumerate() {
+            if index > 0 {
+                self.end();
+            }
+            if !piece.is_empty() {
+                self.push(piece);
+                self.is_loose = true;
+            }
+        }
+    }
+
+    fn end(&mut self) {
+        let is_loose = mem::take(&mut self.is_loose);
+        let word = self.current.take().map(Word::from);
+        self.done.extend(word.map(|word| if is_loose && word.is_opaque() { Word::unknown_many() } else { word }));
+    }
+}
+
+impl<P: Programs> Walker<'_, P> {
+    /// Expands a command's words. Globs are left as they were written.
+    pub fn fields(&mut self, words: &[Text], way: &mut Way<P>) -> Vec<Word> {
+        let mut fields = Fields::default();
+        for word in words {
+            for part in word {
+                for (index, value) in self.part(part, way).iter().enumerate() {
+                    if index > 0 {
+                        fields.end();
+                    }
+                    if part.quoted || matches!(part.kind, Kind::Literal(_)) {
+                        fields.push(value.as_str());
+                        fields.is_loose |= value.may_split();
+                    } else {
+                        fields.push_split(value.as_str(), separators(&way.scope).as_str());
+                    }
+                }
+            }
+            fields.end();
+        }
+        fields.done
+    }
+
+    /// Expands the list of a `for`, with its globs.
+    pub fn items(&mut self, words: &[Text], way: &mut Way<P>) -> Vec<Word> {
+        let is_glob = |part: &Part| {
+            !part.quoted && matches!(&part.kind, Kind::Literal(text) if text.contains(['*', '?']))
+        };
+        let mut items = Vec::new();
+        for word in words {
+            for field in self.fields(std::slice::from_ref(word), way) {
+                let found = word.iter().any(is_glob).then(|| matching_paths(&field, &way.scope)).flatten();
+                items.extend(found.unwrap_or_else(|| vec![field]));
+            }
+        }
+        items
+    }
+
+    /// Expands text that is not split, such as the value of an assignment.
+    pub fn string(&mut self, text: &Text, way: &mut Way<P>) -> Word {
+        let mut fields = Fields::default();
+        for part in text {
+            fields.push(Word::join(&self.part(part, way), " ").as_str());
+        }
+        fields.current.unwrap_or_default().into()
+    }
+
+    /// Expands a pattern, in which only what is unquoted is special.
+    pub fn glob(&mut self, text: &Text, way: &mut Way<P>) -> String {
+        let mut glob = String::new();
+        for part in text {
+            for c in Word::join(&self.part(part, way), " ").as_str().chars() {
+                glob.extend((part.quoted && "*?[]\\".contains(c)).then_some('\\'));
+                // An extended glob is not worked out.
+                glob.push(if !part.quoted && c == '(' { UNKNOWN } else { c });
+            }
+        }
+        glob
+    }
+
+    /// Gives the value of a lone number or variable, and forgets what an expression may assign.
+    pub fn arithmetic(&mut self, expression: &Text, way: &mut Way<P>) -> Word {
+        let expression = self.string(expression, way);
+        let text = expression.as_str().trim();
+        if ["=", "++", "--"].iter().any(|mark| text.replace("==", "").contains(mark)) {
+            let names = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            for name in names.filter(|name| quoting::is_name(name)) {
+                way.scope.assign(name, vec![Word::unknown()]);
+            }
+        }
+        let value = if quoting::is_name(text) { way.scope.value(text) } else { text.into() };
+        value.as_str().parse::<i64>().map_or_else(|_| Word::unknown(), |number| number.to_string().into())
+    }
+
+    fn part(&mut self, part: &Part, way: &mut Way<P>) -> Vec<Word> {
+        let values = match &part.kind {
+            Kind::Literal(text) => vec![text.as_str().into()],
+            Kind::Parameter(parameter) => self.parameter(parameter, way),
+            Kind::Command(node) => vec![self.capture(node, way).trim_end_matches('\n').into()],
+            Kind::Arithmetic(expression) => vec![self.arithmetic(expression, way)],
+            Kind::Process(node) => {
+                let (content, name) = (self.capture(node, way), "/proc/self/fd/63");
+                way.files.write(name.into(), &content.into(), false);
+                vec![name.into()]
+            }
+        };
+        self.spend(values.iter().map(|value| 8 + value.as_str().len()).sum());
+        values
+    }
+
+    /// Runs a substitution, and returns what it prints whichever way it goes.
+    fn capture(&mut self, node: &Node, way: &mut Way<P>) -> String {
+        let mut inner = State { output: Some(String::new()), ..way.clone() };
+        inner.scope.errexit = false;
+        let Some(ended) = self.subshell(node, inner).into_iter().reduce(|all, way| all.join(&way)) else {
+            return UNKNOWN.into();
+        };
+        (way.files, way.facts, way.status) = (ended.files, ended.facts, ended.status);
+        ended.output.unwrap_or_default()
+    }
+
+    fn parameter(&mut self, parameter: &Parameter, way: &mut Way<P>) -> Vec<Word> {
+        let Parameter { name, index, operator, argument } = parameter;
+        let index = index.as_ref().map(|index| self.string(index, way));
+        let selector = index.as_ref().map_or(name.as_str(), Word::as_str);
+        let mut values = way.scope.values(name);
+        if name == "?" && way.status == super::Status::Success {
+            values = vec!["0".into()];
+        }
+        if !matches!(selector, "@" | "*") {
+            let position = index.as_ref().map_or(Some(0), |index| index.as_str().parse().ok());
+            let is_exact = index.is_none() || !values.iter().any(Word::is_opaque);
+            values = match position.filter(|_| is_exact) {
+                Some(position) => values.get(position).map(|value: &Word| value.as_str().into()).into_iter().collect(),
+                None => vec![Word::unknown()],
+            };
+        }
+        let is_list = selector == "@";
+        let values = match *operator {
+            "" => values,
+            "len" if matches!(selector, "@" | "*") && !values.iter().any(Word::is_opaque) => {
+                return vec![values.len().to_string().into()];
+            }
+            ":-" | "-" | ":=" | "=" | ":+" | "+" | ":?" | "?" => self.default(parameter, values, way),
+            ":" if is_list => {
+                let start = self.string(argument, way).as_str().trim().parse::<usize>().ok();
+                let skipped = start.map(|start| start.saturating_sub(usize::from(name == "@")));
+                skipped.map_or_else(|| vec![Word::unknown_many()], |count| values.into_iter().skip(count).collect())
+            }
+            _ => {
+                let argument = self.glob(argument, way);
+                let edit = |value: &Word| edit(value, operator, &argument).map_or_else(Word::unknown, Word::from);
+                values.iter().map(edit).collect()
+            }
+        };
+        if is_list || values.len() == 1 { values } else { vec![Word::join(&values, " ")] }
+    }
+
+    fn default(&mut self, parameter: &Parameter, values: Vec<Word>, way: &mut Way<P>) -> Vec<Word> {
+        let Parameter { name, operator, argument, .. } = parameter;
+        let is_missing = match &values[..] {
+            [only] if only.is_opaque() => None,
+            [only] => Some(operator.starts_with(':') && only == ""),
+            all => Some(all.is_empty()),
+        };
+        let is_alternative = operator.ends_with('+');
+        match is_missing.map(|is_missing| is_missing != is_alternative) {
+            Some(false) if is_alternative => Vec::new(),
+            Some(false) => values,
+            Some(true) => {
+                let value = self.string(argument, way);
+                if operator.ends_with('=') {
+                    way.scope.assign(name, vec![value.clone()]);
+                }
+                vec![value]
+            }
+            None => {
+                // It may run a command, though its value may not be the one that counts.
+                self.string(argument, way);
+                vec![Word::unknown()]
+            }
+        }
+    }
+}
+
+pub fn separators(scope: &Scope) -> Word {
+    let set = scope.variables.get("IFS").and_then(|variable| variable.values.first());
+    set.filter(|value| value.known().is_some()).cloned().unwrap_or_else(|| " \t\n".into())
+}
+
+/// Applies an operator such as the `#` of `${ref#origin/}`.
+fn edit(value: &Word, operator: &str, argument: &str) -> Option<String> {
+    let is_plain = |text: &str| !text.is_empty() && !text.contains(['*', '?', '[', '\\', UNKNOWN]);
+    if operator == "#" && is_plain(argument) && value.as_str().starts_with(argument) {
+        return Some(value.as_str()[argument.len()..].into());
+    }
+    let text = value.known().filter(|text| text.len() <= LONGEST_TRIMMED && !argument.contains(UNKNOWN))?;
+    let mut cuts = (0..=text.len()).filter(|at| text.is_char_boundary(*at));
+    let starts = |at: &usize| pattern::matches(argument, &text[..*at]);
+    let ends = |at: &usize| pattern::matches(argument, &text[*at..]);
+    Some(match operator {
+        "#" => text[cuts.find(starts).unwrap_or(0)..].into(),
+        "##" => text[cuts.rfind(starts).unwrap_or(0)..].into(),
+        "%" => text[..cuts.rfind(ends).unwrap_or(text.len())].into(),
+        "%%" => text[..cuts.find(ends).unwrap_or(text.len())].into(),
+        "^^" => text.to_uppercase(),
+        ",," => text.to_lowercase(),
+        "len" => text.chars().count().to_string(),
+        "/" | "//" => {
+            let (old, new) = argument.split_once('/').unwrap_or((argument, ""));
+            let count = if operator == "/" { 1 } else { usize::MAX };
+            (is_plain(old) && !old.starts_with(['#', '%'])).then(|| text.replacen(old, new, count))?
+        }
+        ":" => {
+            let (start, length) = argument.split_once(':').unwrap_or((argument, "9999"));
+            text.chars().skip(start.parse().ok()?).take(length.parse().ok()?).collect()
+        }
+        _ => return None,
+    })
+}
+
+/// Returns the paths that fit `glob` now, if there are any.
+fn matching_paths(glob: &Word, scope: &Scope) -> Option<Vec<Word>> {
+    let mut found = vec![String::new()];
+    for component in glob.known()?.split_inclusive('/') {
+        let name = component.trim_end_matches('/');
+        let slash = &component[name.len()..];
+        let within = |start: &String| -> Vec<String> {
+            if !name.contains(['*', '?']) {
+                return vec![format!("{start}{component}")];
+            }
+            let entries = scope.path(&start.as_str().into()).and_then(|dir: PathBuf| dir.read_dir().ok());
+            let names = entries.into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
+            let shown = names.filter(|found| name.starts_with('.') || !found.starts_with('.'));
+            shown.filter(|found| pattern::matches(name, found)).map(|found| format!("{start}{found}{slash}")).collect()
+        };
+        found = found.iter().flat_map(within).take(limits::ROUNDS + 1).collect();
+        if found.len() > limits::ROUNDS {
+            return Some(vec![pattern::loosen(glob.as_str()).into()]);
+        }
+    }
+    found.sort();
+    let exists = |path: &Word| scope.path(path).is_some_and(|at| at.is_dir() || (at.exists() && !path.as_str().ends_with('/')));
+    Some(found.into_iter().map(Word::from).filter(exists).collect::<Vec<_>>()).filter(|paths| !paths.is_empty())
+}

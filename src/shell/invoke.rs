@@ -1,0 +1,243 @@
+//! Runs one simple command: its assignments, its redirections, and whatever its first word names.
+
+use std::mem;
+use std::rc::Rc;
+
+use super::quoting::Text;
+use super::state::{Entry, Jump, State};
+use super::syntax::{Assignment, Node, Redirect, Value};
+use super::walk::{Walker, Way, Ways, settle};
+use super::{Answer, Call, Command, Programs, Status, Word};
+
+/// A command's redirections, expanded.
+#[derive(Default)]
+pub struct Streams {
+    reads: Vec<Word>,
+    writes: Vec<Word>,
+    input: Option<Word>,
+    /// Where standard output goes, and whether it is added to the end.
+    output: Option<(Word, bool)>,
+}
+
+impl<P: Programs> Walker<'_, P> {
+    pub fn simple(
+        &mut self,
+        assignments: &[Assignment],
+        words: &[Text],
+        redirects: &[Redirect],
+        mut way: Way<P>,
+    ) -> Ways<P> {
+        let words = self.fields(words, &mut way);
+        let streams = self.streams(redirects, &mut way);
+        if words.is_empty() {
+            // The status is that of the last substitution, if there is one.
+            let is_plain = assignments.iter().all(Assignment::is_plain);
+            for assignment in assignments {
+                self.assign(assignment, &mut way);
+            }
+            if is_plain {
+                way.status = Status::Success;
+            }
+            return self.with_streams(&streams, way, |walker, mut way| {
+                if !redirects.is_empty() {
+                    walker.note(&[], &streams, &way);
+                }
+                // As in `$(<file)`.
+                way.print(streams.input.as_ref().map_or("", Word::as_str));
+                vec![way]
+            });
+        }
+        let mut saved = Vec::new();
+        for assignment in assignments {
+            let name = &assignment.name;
+            saved.push((name, way.scope.variables.get(name).cloned()));
+            self.assign(assignment, &mut way);
+            way.scope.export(name, way.scope.values(name));
+        }
+        let mut ways = self.with_streams(&streams, way, |walker, way| walker.named(&words, &streams, way));
+        for way in &mut ways {
+            for (name, old) in saved.iter().rev() {
+                way.scope.restore(name, old.clone());
+            }
+        }
+        ways
+    }
+
+    pub fn redirected(&mut self, body: &Node, redirects: &[Redirect], mut way: Way<P>) -> Ways<P> {
+        let streams = self.streams(redirects, &mut way);
+        self.note(&[], &streams, &way);
+        self.with_streams(&streams, way, |walker, way| walker.run(body, vec![way]))
+    }
+
+    fn assign(&mut self, Assignment { name, appends, value }: &Assignment, way: &mut Way<P>) {
+        let old = if *appends { way.scope.values(name) } else { Vec::new() };
+        let values = match value {
+            Value::Scalar(text) => vec![Word::join(&[old, vec![self.string(text, way)]].concat(), "")],
+            Value::Array(items) => [old, self.items(items, way)].concat(),
+        };
+        self.spend(values.iter().map(|value| 8 + value.as_str().len()).sum());
+        way.scope.assign(name, values);
+    }
+
+    fn streams(&mut self, redirects: &[Redirect], way: &mut Way<P>) -> Streams {
+        let mut streams = Streams::default();
+        for redirect in redirects {
+            match redirect {
+                Redirect::Input(text) => streams.input = Some(self.string(text, way)),
+                Redirect::Divert => streams.output = Some(("/dev/stderr".into(), false)),
+                Redirect::Read { file, is_stdin } => {
+                    let file = self.string(file, way);
+                    if *is_stdin {
+                        let content = way.scope.path(&file).and_then(|path| way.files.read(&path));
+                        streams.input = Some(content.unwrap_or_else(Word::unknown));
+                    }
+                    streams.reads.push(file);
+                }
+                Redirect::Write { file, is_stdout, appends } => {
+                    let file = self.string(file, way);
+                    if *is_stdout {
+                        streams.output = Some((file.clone(), *appends));
+                    }
+                    streams.writes.push(file);
+                }
+            }
+        }
+        streams
+    }
+
+    fn with_streams(
+        &mut self,
+        streams: &Streams,
+        mut way: Way<P>,
+        body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
+    ) -> Ways<P> {
+        let input = streams.input.clone().map(|input| way.input.replace(input));
+        let file = streams.output.as_ref().and_then(|(file, appends)| Some((way.scope.path(file)?, *appends)));
+        let file = file.filter(|(path, _)| !path.starts_with("/dev"));
+        let output = streams.output.is_some().then(|| mem::replace(&mut way.output, file.as_ref().map(|_| String::new())));
+        let mut ways = body(self, way);
+        for way in &mut ways {
+            if let Some(input) = &input {
+                way.input.clone_from(input);
+            }
+            if let Some(output) = &output
+                && let Some(printed) = mem::replace(&mut way.output, output.clone())
+                && let Some((path, appends)) = &file
+            {
+                let length = way.files.write(path.clone(), &printed.into(), *appends);
+                self.spend(length / 16);
+            }
+        }
+        ways
+    }
+
+    /// Adds a command to the list of all that could run.
+    pub fn note(&mut self, words: &[Word], streams: &Streams, way: &Way<P>) {
+        let exported = way.scope.variables.iter().filter(|(_, variable)| variable.exported);
+        let changed_variables: Vec<_> = exported.map(|(name, _)| name.clone()).collect();
+        self.spend(way.scope.variables.len() + way.input.as_ref().map_or(0, |input| input.as_str().len()));
+        self.record(Command {
+            words: words.to_vec(),
+            dir: way.scope.dir.as_deref().map(Into::into),
+            changed_variables,
+            environment_cleared: way.scope.environment_cleared,
+            writes: streams.writes.clone(),
+            reads: streams.reads.clone(),
+            stdin: way.input.clone(),
+        });
+    }
+
+    /// Runs an alias or a function, or else a program.
+    fn named(&mut self, words: &[Word], streams: &Streams, mut way: Way<P>) -> Ways<P> {
+        let (name, args) = (words[0].as_str(), &words[1..]);
+        if let Some(alias) = way.scope.aliases.get(name).cloned()
+            && !self.expanding.iter().any(|open| open == name)
+        {
+            self.note(&[], streams, &way);
+            self.expanding.push(name.into());
+            let ways = self.with_arguments(Some(args), way, |walker, way| walker.text(&format!("{alias} \"$@\""), way));
+            self.expanding.pop();
+            return ways;
+        }
+        let Some(body) = way.scope.functions.get(name).cloned() else {
+            return self.program(words, streams, way);
+        };
+        if !streams.reads.is_empty() || !streams.writes.is_empty() {
+            self.note(&[], streams, &way);
+        }
+        let outer = mem::take(&mut way.scope.hidden);
+        let mut ways = self.with_arguments(Some(args), way, |walker, way| walker.nested(&body, way));
+        for way in &mut ways {
+            for (name, old) in mem::replace(&mut way.scope.hidden, outer.clone()).iter() {
+                way.scope.restore(name, old.clone());
+            }
+        }
+        ways
+    }
+
+    /// Runs what `return` leaves: a function or a sourced file.
+    pub fn with_arguments(
+        &mut self,
+        arguments: Option<&[Word]>,
+        mut way: Way<P>,
+        body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
+    ) -> Ways<P> {
+        let outer = arguments.map(|arguments| mem::replace(&mut way.scope.arguments, arguments.into()));
+        let mut ways = body(self, way);
+        for way in &mut ways {
+            way.jump = way.jump.filter(|jump| *jump != Jump::Return);
+            if let Some(outer) = &outer {
+                way.scope.arguments = Rc::clone(outer);
+            }
+        }
+        ways
+    }
+
+    /// Runs a builtin or a program.
+    pub fn program(&mut self, words: &[Word], streams: &Streams, mut way: Way<P>) -> Ways<P> {
+        if words.is_empty() {
+            self.note(words, streams, &way);
+            return vec![way.with_status(Status::Either)];
+        }
+        if let Some(ways) = self.wrapped(words, streams, &way) {
+            return ways;
+        }
+        self.note(words, streams, &way);
+        if let Some(ways) = self.builtin(words, &mut way).or_else(|| self.launched(words, &way)) {
+            return ways;
+        }
+        if let Some(status) = self.utility(words, &mut way) {
+            return vec![way.with_status(status)];
+        }
+        let call = Call {
+            words,
+            dir: way.scope.dir.as_deref(),
+            input: way.input.as_ref(),
+            is_captured: way.output.is_some(),
+            scope: &way.scope,
+            files: &way.files,
+        };
+        let answer = self.programs.run(&call, &way.facts);
+        self.follow(answer, way)
+    }
+
+    fn follow(&mut self, answer: Answer<P::Facts>, mut way: Way<P>) -> Ways<P> {
+        let Answer { status, output, on_success, on_failure, makes, runs } = answer;
+        if runs.is_empty() {
+            way.print(output.as_str());
+        }
+        if let Some(dir) = makes {
+            way.files.0.set(dir, Entry::Directory);
+        }
+        let with = |facts: Option<P::Facts>, status, way: Way<P>| State { facts: facts.unwrap_or(way.facts), status, ..way };
+        let mut ways = if status == Status::Either && on_success != on_failure {
+            vec![with(on_success, Status::Success, way.clone()), with(on_failure, Status::Failure, way)]
+        } else {
+            vec![with(if status == Status::Failure { on_failure } else { on_success }, status, way)]
+        };
+        for script in &runs {
+            ways = settle(ways.into_iter().flat_map(|way| self.script(script, way)).collect());
+        }
+        ways
+    }
+}

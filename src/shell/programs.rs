@@ -1,0 +1,115 @@
+//! How a walk asks its caller what a program would do.
+
+use std::path::{Path, PathBuf};
+
+use super::state::{Files, Scope};
+use super::{Status, Word, resolve};
+
+/// What the programs that ran so far have changed, on one way through the text.
+pub trait Facts: Clone + Default + Eq {
+    /// Makes this cover `other` too.
+    fn join(&mut self, other: &Self);
+}
+
+pub trait Programs {
+    type Facts: Facts;
+
+    /// Says what `call` would do. It is asked once for each way that the text could get there.
+    fn run(&mut self, call: &Call, facts: &Self::Facts) -> Answer<Self::Facts>;
+
+    /// Is told of text that could run but cannot be followed, and why not.
+    fn unreadable(&mut self, text: &str, why: &str);
+}
+
+/// A program that is about to start.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    /// Never empty.
+    pub words: &'a [Word],
+    pub dir: Option<&'a Path>,
+    pub input: Option<&'a Word>,
+    /// Whether something in the text reads what it prints.
+    pub is_captured: bool,
+    pub(super) scope: &'a Scope,
+    pub(super) files: &'a Files,
+}
+
+impl Call<'_> {
+    /// Returns the value that the text gives the program for this variable.
+    pub fn variable(&self, name: &str) -> Option<&Word> {
+        let variable = self.scope.variables.get(name).filter(|variable| variable.exported)?;
+        variable.values.first().filter(|value| *value != "")
+    }
+
+    /// Returns the content of a file; of standard input for `-`.
+    pub fn read(&self, file: &str) -> Word {
+        let content = match file {
+            "-" | "/dev/stdin" => self.input.cloned(),
+            _ => resolve(self.dir, &file.into()).and_then(|path| self.files.read(&path)),
+        };
+        content.unwrap_or_else(Word::unknown)
+    }
+
+    /// Returns whether the directory exists, or the text has made it.
+    pub fn is_dir(&self, path: &Path) -> bool {
+        self.files.is_dir(path)
+    }
+}
+
+/// What a program would do. By default it may fail, prints anything, and changes nothing.
+pub struct Answer<F> {
+    pub status: Status,
+    pub output: Word,
+    /// The facts once it has succeeded, if they are new.
+    pub on_success: Option<F>,
+    pub on_failure: Option<F>,
+    /// A directory that exists once it has succeeded.
+    pub makes: Option<PathBuf>,
+    /// Shell text that it runs, whose status and output become its own.
+    pub runs: Vec<Script>,
+}
+
+impl<F> Default for Answer<F> {
+    fn default() -> Self {
+        Self {
+            status: Status::Either,
+            output: Word::unknown(),
+            on_success: None,
+            on_failure: None,
+            makes: None,
+            runs: Vec::new(),
+        }
+    }
+}
+
+impl<F: Clone> Answer<F> {
+    /// Succeeds, and prints `output`.
+    pub fn prints(output: impl Into<Word>) -> Self {
+        Self { status: Status::Success, output: output.into(), ..Self::default() }
+    }
+
+    pub fn fails() -> Self {
+        Self { status: Status::Failure, output: Word::default(), ..Self::default() }
+    }
+
+    /// Either succeeds and leaves `facts`, or fails and changes nothing.
+    pub fn tries(facts: F) -> Self {
+        Self { on_success: Some(facts), ..Self::default() }
+    }
+
+    /// Leaves `facts` however it ends.
+    pub fn leaves(facts: F) -> Self {
+        Self { on_failure: Some(facts.clone()), ..Self::tries(facts) }
+    }
+
+    pub fn runs(script: Script) -> Self {
+        Self { runs: vec![script], ..Self::default() }
+    }
+}
+
+/// Text for a new shell.
+pub struct Script {
+    pub text: Word,
+    pub arguments: Vec<Word>,
+    pub dir: Option<PathBuf>,
+}

@@ -1,0 +1,337 @@
+//! Takes one word apart into literal text and expansions.
+//!
+//! The parser's own account of a word will not do: it leaves backticks, heredocs, `${x:-...}` and
+//! deeply nested substitutions as plain text, and each of those can run a command.
+
+use super::syntax::{self, Node, Parsed};
+use super::{UNKNOWN, limits};
+
+pub type Text = Vec<Part>;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Part {
+    pub kind: Kind,
+    pub quoted: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Kind {
+    Literal(String),
+    Parameter(Parameter),
+    Command(Node),
+    /// `<(...)` or `>(...)`.
+    Process(Node),
+    Arithmetic(Text),
+}
+
+/// `${NAME[INDEX] OPERATOR ARGUMENT}`. A leading `#` or `!` counts as the operator `len` or `ref`.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Parameter {
+    pub name: String,
+    pub index: Option<Text>,
+    pub operator: &'static str,
+    pub argument: Text,
+}
+
+const OPERATORS: [&str; 19] = [
+    ":-", ":=", ":+", ":?", "##", "%%", "//", "^^", ",,", "-", "=", "+", "?", "#", "%", "/", ":", "@",
+    "^",
+];
+
+impl Part {
+    pub fn quoted(text: &str) -> Self {
+        Self { kind: Kind::Literal(text.into()), quoted: true }
+    }
+}
+
+pub fn is_name(text: &str) -> bool {
+    !text.is_empty() && name_length(text) == text.len() && !text.as_bytes()[0].is_ascii_digit()
+}
+
+fn name_length(text: &str) -> usize {
+    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
+}
+
+pub fn word(raw: &str) -> Parsed<Text> {
+    Scanner { rest: raw, depth: 0 }.word(&[])
+}
+
+/// Reads an argument, which braces may turn into several.
+pub fn words(raw: &str) -> Parsed<Vec<Text>> {
+    let (mut done, mut waiting) = (Vec::new(), vec![raw.to_owned()]);
+    while let Some(next) = waiting.pop() {
+        match super::braces::expand_first(&next) {
+            Some(_) if done.len() + waiting.len() > limits::ROUNDS => {
+                return Ok(vec![word(&format!("{}{UNKNOWN}", &raw[..raw.find('{').unwrap_or(0)]))
+                    .or_else(|_| word(raw))?]);
+            }
+            Some(choices) => waiting.extend(choices.into_iter().rev()),
+            None => done.push(word(&next)?),
+        }
+    }
+    Ok(done)
+}
+
+/// Reads what stands between the brackets of an array.
+pub fn list(raw: &str) -> Parsed<Vec<Text>> {
+    let mut scanner = Scanner { rest: raw.trim_start(), depth: 0 };
+    let mut items = Vec::new();
+    while !scanner.rest.is_empty() {
+        if scanner.rest.starts_with('#') {
+            scanner.until('\n');
+        } else {
+            items.push(scanner.word(&[' ', '\t', '\n'])?);
+        }
+        scanner.rest = scanner.rest.trim_start();
+    }
+    Ok(items)
+}
+
+/// Reads a heredoc or an arithmetic expression, in which quotes are plain characters.
+pub fn body(raw: &str) -> Parsed<Text> {
+    let mut parts = Vec::new();
+    Scanner { rest: raw, depth: 0 }.in_quotes(None, &mut parts)?;
+    Ok(parts)
+}
+
+struct Scanner<'a> {
+    rest: &'a str,
+    depth: usize,
+}
+
+impl<'a> Scanner<'a> {
+    fn word(&mut self, stops: &[char]) -> Parsed<Text> {
+        let mut parts = Vec::new();
+        if let Some(after) = self.rest.strip_prefix('~')
+            && (after.is_empty() || after.starts_with('/') || after.starts_with(stops))
+        {
+            self.rest = after;
+            let home = Parameter { name: "HOME".into(), ..Parameter::default() };
+            parts.push(Part { kind: Kind::Parameter(home), quoted: true });
+        }
+        while !self.rest.starts_with(stops)
+            && let Some(c) = self.next()
+        {
+            match c {
+                '\'' => push(&mut parts, self.until('\''), true),
+                '"' => self.in_quotes(Some('"'), &mut parts)?,
+                '\\' if self.eat("\n") => {}
+                '\\' => push_char(&mut parts, self.next().unwrap_or(c), true),
+                '$' if self.eat("'") => push(&mut parts, &unescape(self.until_unescaped('\'')), true),
+                '$' if self.rest.starts_with('"') => {}
+                '$' | '`' => self.expansion(c, false, &mut parts)?,
+                '<' | '>' if self.eat("(") => {
+                    parts.push(Part { kind: Kind::Process(self.commands()?), quoted: true });
+                }
+                _ => push_char(&mut parts, c, false),
+            }
+        }
+        Ok(parts)
+    }
+
+    fn in_quotes(&mut self, end: Option<char>, parts: &mut Text) -> Parsed<()> {
+        let mut is_empty = true;
+        while let Some(c) = self.next().filter(|c| Some(*c) != end) {
+            is_empty = false;
+            match c {
+                '\\' if self.eat("\n") => {}
+                '\\' if self.rest.starts_with(['$', '`', '\\', end.unwrap_or('$')]) => {
+                    push_char(parts, self.next().unwrap_or(c), true);
+                }
+                '$' | '`' => self.expansion(c, true, parts)?,
+                _ => push_char(parts, c, true),
+            }
+        }
+        if is_empty {
+            push(parts, "", true);
+        }
+        Ok(())
+    }
+
+    fn expansion(&mut self, opener: char, quoted: bool, parts: &mut Text) -> Parsed<()> {
+        self.depth += 1;
+        if self.depth > limits::NESTING {
+            return Err(limits::too_deep());
+        }
+        let kind = if opener == '`' {
+            self.backticks(quoted)?
+        } else if let Some(expression) = self.arithmetic() {
+            let mut inner = Vec::new();
+            Scanner { rest: expression, depth: self.depth }.in_quotes(None, &mut inner)?;
+            Kind::Arithmetic(inner)
+        } else if self.eat("(") {
+            Kind::Command(self.commands()?)
+        } else if self.eat("{") {
+            Kind::Parameter(self.braced(quoted)?)
+        } else {
+            match self.name(false) {
+                "" => Kind::Literal("$".into()),
+                name => Kind::Parameter(Parameter { name: name.into(), ..Parameter::default() }),
+            }
+        };
+        self.depth -= 1;
+        parts.push(Part { kind, quoted });
+        Ok(())
+    }
+
+    fn backticks(&mut self, quoted: bool) -> Parsed<Kind> {
+        let mut inner = Scanner { rest: self.until_unescaped('`'), depth: 0 };
+        let mut script = String::new();
+        while let Some(c) = inner.next() {
+            let escapes = c == '\\' && inner.rest.starts_with(['$', '`', '\\', if quoted { '"' } else { '$' }]);
+            script.extend(if escapes { inner.next() } else { Some(c) });
+        }
+        // Bash parses these only when it gets there, and goes on if it cannot. So does `eval`.
+        let words = vec![vec![Part::quoted("eval")], vec![Part::quoted(&script)]];
+        Ok(Kind::Command(Node::Simple { assignments: Vec::new(), words, redirects: Vec::new() }))
+    }
+
+    /// Takes `((...))`, unless the brackets turn out to be a subshell in a substitution.
+    fn arithmetic(&mut self) -> Option<&'a str> {
+        let inner = self.rest.strip_prefix("((")?;
+        let mut open = 1;
+        let end = inner.bytes().position(|byte| {
+            open += i32::from(byte == b'(') - i32::from(byte == b')');
+            open == 0
+        })?;
+        self.rest = inner[end..].strip_prefix("))")?;
+        Some(&inner[..end])
+    }
+
+    /// Takes commands up to the `)` that ends them.
+    fn commands(&mut self) -> Parsed<Node> {
+        let end = closing_bracket(self.rest).ok_or("a `$(` in it is never closed")?;
+        let script = &self.rest[..end];
+        self.rest = &self.rest[end + 1..];
+        syntax::parse_checked(script)
+    }
+
+    fn braced(&mut self, quoted: bool) -> Parsed<Parameter> {
+        let mut parameter = Parameter::default();
+        if !self.rest.get(1..).is_some_and(|rest| rest.starts_with('}')) {
+            let prefix = [("#", "len"), ("!", "ref")].into_iter().find(|(mark, _)| self.eat(mark));
+            parameter.operator = prefix.map_or("", |(_, operator)| operator);
+        }
+        parameter.name = self.name(true).into();
+        if self.eat("[") {
+            parameter.index = Some(self.word(&[']'])?);
+            self.next();
+        }
+        if parameter.operator.is_empty() && !self.rest.starts_with('}') {
+            parameter.operator = OPERATORS.into_iter().find(|mark| self.eat(mark)).unwrap_or("@");
+        }
+        if quoted && parameter.operator.ends_with(['-', '=', '+', '?']) {
+            // Within double quotes, an apostrophe in a default is only an apostrophe.
+            while !self.rest.is_empty() && !self.rest.starts_with('}') {
+                parameter.argument.extend(self.word(&['}', '\''])?);
+                if self.eat("'") {
+                    push(&mut parameter.argument, "'", true);
+                }
+            }
+        } else {
+            parameter.argument = self.word(&['}'])?;
+        }
+        self.next();
+        Ok(parameter)
+    }
+
+    fn name(&mut self, braced: bool) -> &'a str {
+        let length = match self.rest.bytes().next() {
+            Some(b'0'..=b'9') if !braced => 1,
+            Some(b'@' | b'*' | b'#' | b'?' | b'$' | b'!' | b'-') => 1,
+            _ => name_length(self.rest),
+        };
+        let (name, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        name
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let c = self.rest.chars().next()?;
+        self.rest = &self.rest[c.len_utf8()..];
+        Some(c)
+    }
+
+    fn eat(&mut self, start: &str) -> bool {
+        self.rest.strip_prefix(start).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn until(&mut self, end: char) -> &'a str {
+        let (taken, rest) = self.rest.split_once(end).unwrap_or((self.rest, ""));
+        self.rest = rest;
+        taken
+    }
+
+    fn until_unescaped(&mut self, end: char) -> &'a str {
+        let start = self.rest;
+        while let Some(c) = self.next() {
+            if c == end {
+                return &start[..start.len() - self.rest.len() - 1];
+            } else if c == '\\' {
+                self.next();
+            }
+        }
+        start
+    }
+}
+
+/// Finds the first `)` that the parser does not expect. It is shown twice as much text each time,
+/// so that many short substitutions in a long heredoc cost no more than their own length.
+fn closing_bracket(text: &str) -> Option<usize> {
+    let mut reach = 0;
+    while let Some(offset) = text.as_bytes().get(reach..).and_then(|rest| memchr::memchr(b')', rest)) {
+        let shown = &text[..=reach + offset];
+        if let Err(error) = rable::parse(shown, false)
+            && error.message().contains("')'")
+            && let Some((end, ')')) = shown.char_indices().nth(error.pos())
+        {
+            return Some(end);
+        }
+        reach = (shown.len() * 2).min(text.rfind(')')?).max(shown.len());
+    }
+    // Bash lets `EOF)` end a heredoc and its substitution at once.
+    let ends = |at: &usize| text[..*at].rsplit_once('\n').is_some_and(|(_, line)| is_name(line.trim()));
+    text.match_indices(')').map(|(at, _)| at).take(limits::ROUNDS).find(ends)
+}
+
+fn push(parts: &mut Text, text: &str, quoted: bool) {
+    match parts.last_mut() {
+        Some(Part { kind: Kind::Literal(last), quoted: same }) if *same == quoted => last.push_str(text),
+        _ => parts.push(Part { kind: Kind::Literal(text.into()), quoted }),
+    }
+}
+
+fn push_char(parts: &mut Text, c: char, quoted: bool) {
+    push(parts, c.encode_utf8(&mut [0; 4]), quoted);
+}
+
+/// Decodes the backslash escapes of `$'...'`, `printf` and `echo -e`.
+pub fn unescape(text: &str) -> String {
+    let mut scanner = Scanner { rest: text, depth: 0 };
+    let mut plain = String::new();
+    while let Some(c) = scanner.next() {
+        if c != '\\' {
+            plain.push(c);
+            continue;
+        }
+        let (radix, most) = match () {
+            () if scanner.eat("x") => (16, 2),
+            () if scanner.eat("u") => (16, 4),
+            () => (8, 3),
+        };
+        let length = scanner.rest.chars().take(most).take_while(|c| c.is_digit(radix)).count();
+        let (digits, rest) = scanner.rest.split_at(length);
+        scanner.rest = rest;
+        match u32::from_str_radix(digits, radix).ok().and_then(char::from_u32) {
+            Some(coded) => plain.push(coded),
+            None => match scanner.next() {
+                Some('n') => plain.push('\n'),
+                Some('t') => plain.push('\t'),
+                Some('r') => plain.push('\r'),
+                Some(same @ ('\\' | '\'' | '"')) => plain.push(same),
+                other => plain.extend([c].into_iter().chain(other)),
+            },
+        }
+    }
+    plain
+}

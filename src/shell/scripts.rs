@@ -1,0 +1,99 @@
+//! Follows text into other shells: `bash -c`, piped text, script files and sourced files.
+
+use std::mem;
+
+use super::builtins::set_options;
+use super::state::Scope;
+use super::walk::{Walker, Way, Ways};
+use super::{Programs, Script, Status, Word, powershell};
+
+const SHELLS: [&str; 8] = ["bash", "sh", "zsh", "dash", "ksh", "ash", "mksh", "fish"];
+
+impl<P: Programs> Walker<'_, P> {
+    /// Follows a shell or a shell script. Returns `None` for any other program.
+    pub fn launched(&mut self, words: &[Word], way: &Way<P>) -> Option<Ways<P>> {
+        let (first, args) = (&words[0], &words[1..]);
+        let name = if first.is_opaque() && args.first().is_some_and(|arg| arg == "-c") { "sh" } else { first.program() };
+        if SHELLS.contains(&name) {
+            return self.shell(args, way);
+        }
+        if matches!(name, "pwsh" | "powershell" | "cmd") {
+            let text = powershell::script_of(name, args, |file| content(file, way))?;
+            return Some(self.child(&text.into(), None, &[], &[], way.clone()));
+        }
+        // A wrapper called `git` is still git.
+        if !first.as_str().contains('/') || matches!(name, "git" | "gh" | "glab" | "mergeseal") {
+            return None;
+        }
+        let text = content(first, way)?;
+        let switches = shebang(text.as_str())?;
+        Some(self.child(&text, Some(first), args, &switches, way.clone()))
+    }
+
+    fn shell(&mut self, args: &[Word], way: &Way<P>) -> Option<Ways<P>> {
+        let (operands, letters) = set_options(args, &mut Scope::default());
+        let switches = &args[..args.len() - operands.len()];
+        let mut way = way.clone();
+        let (text, name, arguments) = match operands {
+            _ if letters.contains('n') => return None,
+            [text, rest @ ..] if letters.contains('c') => (text.clone(), rest.first(), rest.get(1..).unwrap_or_default()),
+            [file, rest @ ..] if !letters.contains('s') => (content(file, &way)?, Some(file), rest),
+            _ => (way.input.take()?, None, operands),
+        };
+        Some(self.child(&text, name, arguments, switches, way))
+    }
+
+    pub fn script(&mut self, script: &Script, way: Way<P>) -> Ways<P> {
+        self.isolated(way, |walker, mut way| {
+            way.scope.dir = script.dir.as_deref().map(Into::into);
+            walker.child(&script.text, None, &script.arguments, &[], way)
+        })
+    }
+
+    /// Runs `text` in a new shell, which inherits only what is exported.
+    pub fn child(&mut self, text: &Word, name: Option<&Word>, arguments: &[Word], switches: &[Word], way: Way<P>) -> Ways<P> {
+        let was_testing = mem::take(&mut self.testing);
+        let ways = self.isolated(way, |walker, mut way| {
+            // Functions are kept, since `export -f` may have passed them on.
+            let Scope { dir, mut variables, functions, environment_cleared, .. } = way.scope;
+            variables.edit().retain(|_, variable| variable.exported);
+            let arguments = arguments.into();
+            way.scope = Scope { dir, variables, functions, arguments, environment_cleared, ..Scope::default() };
+            way.scope.assign("BASH_SOURCE", vec![name.cloned().unwrap_or_else(Word::unknown)]);
+            set_options(switches, &mut way.scope);
+            walker.text(text.as_str(), way.with_status(Status::Success))
+        });
+        self.testing = was_testing;
+        ways
+    }
+
+    pub fn source(&mut self, args: &[Word], mut way: Way<P>) -> Ways<P> {
+        let Some(text) = args.first().and_then(|file| content(file, &way)) else {
+            return vec![way.with_status(Status::Either)];
+        };
+        let outer = way.scope.variables.get("BASH_SOURCE").cloned();
+        // `$0` stays the caller's, which is how a script tells that it is being sourced.
+        way.scope.assign("BASH_SOURCE", vec![args[0].clone(), way.scope.value("0")]);
+        let arguments = Some(&args[1..]).filter(|arguments| !arguments.is_empty());
+        let mut ways = self.with_arguments(arguments, way, |walker, way| walker.text(text.as_str(), way));
+        for way in &mut ways {
+            way.scope.restore("BASH_SOURCE", outer.clone());
+        }
+        ways
+    }
+}
+
+pub fn content<F>(file: &Word, way: &super::state::State<F>) -> Option<Word> {
+    match file.as_str() {
+        "-" | "/dev/stdin" => way.input.clone(),
+        _ => way.files.read(&way.scope.path(file)?),
+    }
+}
+
+/// Returns the shell's options if `text` is a shell script, as one with no `#!` line is.
+fn shebang(text: &str) -> Option<Vec<Word>> {
+    let Some(line) = text.strip_prefix("#!") else { return Some(Vec::new()) };
+    let words = line.lines().next()?.split_whitespace().map(Word::from);
+    let mut words = words.skip_while(|word| word.program() == "env" || word == "-S");
+    SHELLS.contains(&words.next()?.program()).then(|| words.collect())
+}

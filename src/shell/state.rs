@@ -1,0 +1,275 @@
+//! What is known at one point, on one way through the text.
+
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+use super::syntax::Node;
+use super::{Facts, Overlay, UNKNOWN, Word, limits};
+use crate::env;
+
+/// The variables that are the same for the hook as for the agent's shell. All others are unknown.
+const SHARED_VARIABLES: [&str; 7] = [
+    "HOME",
+    "USER",
+    "XDG_CONFIG_HOME",
+    "XDG_STATE_HOME",
+    "MERGESEAL_SECRET_FILE",
+    "CLAUDE_PROJECT_DIR",
+    "CURSOR_PROJECT_DIR",
+];
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Status {
+    #[default]
+    Success,
+    Failure,
+    Either,
+}
+
+impl From<Option<bool>> for Status {
+    fn from(succeeds: Option<bool>) -> Self {
+        succeeds.map_or(Self::Either, |yes| if yes { Self::Success } else { Self::Failure })
+    }
+}
+
+impl Status {
+    pub fn join(self, other: Self) -> Self {
+        if self == other { self } else { Self::Either }
+    }
+}
+
+/// Why the commands that follow are being skipped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Jump {
+    Break(usize),
+    Continue(usize),
+    Return,
+    Exit,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Variable {
+    /// A scalar is an array of one; an unset variable has none.
+    pub values: Vec<Word>,
+    pub exported: bool,
+}
+
+/// What a subshell copies, and cannot change for its parent.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "the shell's switches are independent")]
+pub struct Scope {
+    pub dir: Option<Rc<Path>>,
+    pub dir_stack: Vec<Option<Rc<Path>>>,
+    pub variables: Overlay<String, Variable>,
+    /// What `local` has hidden in the running function.
+    pub hidden: Overlay<String, Option<Variable>>,
+    pub functions: Overlay<String, Rc<Node>>,
+    pub aliases: Overlay<String, Word>,
+    pub arguments: Rc<[Word]>,
+    pub traps: Vec<Word>,
+    pub errexit: bool,
+    pub pipefail: bool,
+    pub allexport: bool,
+    pub environment_cleared: bool,
+}
+
+impl Scope {
+    pub fn values(&self, name: &str) -> Vec<Word> {
+        let arguments = &self.arguments;
+        let is_vague = |count| arguments.iter().take(count).any(Word::may_split);
+        match (name, name.parse::<usize>()) {
+            ("@" | "*", _) => arguments.to_vec(),
+            ("#", _) if !is_vague(usize::MAX) => vec![arguments.len().to_string().into()],
+            ("0", _) => self.values("BASH_SOURCE").pop().into_iter().collect(),
+            (_, Ok(position @ 1..)) if !is_vague(position) => {
+                arguments.get(position - 1).cloned().into_iter().collect()
+            }
+            ("PWD", _) => vec![path_word(self.dir.as_deref())],
+            _ => self.variables.get(name).map_or_else(
+                || {
+                    let shared = SHARED_VARIABLES.contains(&name).then(|| env::var(name)).flatten();
+                    vec![shared.map_or_else(Word::unknown, Word::from)]
+                },
+                |variable| variable.values.clone(),
+            ),
+        }
+    }
+
+    pub fn value(&self, name: &str) -> Word {
+        self.values(name).into_iter().next().unwrap_or_default()
+    }
+
+    pub fn assign(&mut self, name: &str, values: Vec<Word>) {
+        let was_exported = match self.variables.get(name) {
+            Some(old) => old.exported,
+            None => matches!(name, "PATH" | "HOME") || env::var(name).is_some(),
+        };
+        self.variables.set(name.into(), Variable { values, exported: was_exported || self.allexport });
+    }
+
+    pub fn export(&mut self, name: &str, values: Vec<Word>) {
+        self.variables.set(name.into(), Variable { values, exported: true });
+    }
+
+    pub fn restore(&mut self, name: &str, old: Option<Variable>) {
+        match old {
+            Some(old) => self.variables.set(name.into(), old),
+            None => drop(self.variables.edit().remove(name)),
+        }
+    }
+
+    pub fn path(&self, word: &Word) -> Option<PathBuf> {
+        resolve(self.dir.as_deref(), word)
+    }
+
+    fn join(&mut self, other: &Self) {
+        if self.dir != other.dir {
+            self.dir = None;
+        }
+        if self.dir_stack != other.dir_stack {
+            self.dir_stack = vec![None; self.dir_stack.len().max(other.dir_stack.len())];
+        }
+        if self.arguments != other.arguments {
+            self.arguments = [Word::unknown_many()].into();
+        }
+        let vague = |old: &Variable| Variable { values: vec![Word::unknown_many()], ..*old };
+        self.variables.join(&other.variables, vague);
+        self.hidden.join(&other.hidden, |old| old.as_ref().map(vague));
+        self.functions.join(&other.functions, Rc::clone);
+        self.aliases.join(&other.aliases, Word::clone);
+        let new: Vec<_> = other.traps.iter().filter(|trap| !self.traps.contains(trap)).collect();
+        self.traps.extend(new.into_iter().cloned());
+        self.errexit &= other.errexit;
+        self.pipefail &= other.pipefail;
+        self.environment_cleared |= other.environment_cleared;
+    }
+}
+
+/// What the text has put at a path.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Entry {
+    File(Word),
+    /// A copy of what is on disk at another path.
+    Copy(PathBuf),
+    Directory,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Files(pub Overlay<PathBuf, Entry>);
+
+impl Files {
+    /// Returns the content as the text has left it, or else as it is on disk.
+    pub fn read(&self, path: &Path) -> Option<Word> {
+        match self.0.get(path) {
+            Some(Entry::File(content)) => Some(content.clone()),
+            Some(Entry::Copy(original)) => read_text(original),
+            Some(Entry::Directory) => None,
+            None => read_text(path),
+        }
+    }
+
+    /// Returns the length of the file.
+    pub fn write(&mut self, path: PathBuf, content: &Word, appends: bool) -> usize {
+        let before = appends.then(|| self.read(&path)).flatten();
+        let content = match before {
+            Some(before) if before.as_str().len() > limits::TEXT => before,
+            Some(before) if before.as_str().ends_with(content.as_str()) && content.known().is_none() => before,
+            Some(before) => format!("{before}{content}").into(),
+            None => content.clone(),
+        };
+        let length = content.as_str().len();
+        self.0.set(path, Entry::File(content));
+        length
+    }
+
+    pub fn copy(&mut self, from: PathBuf, to: PathBuf) {
+        let entry = self.0.get(&from).cloned();
+        self.0.set(to, entry.unwrap_or(Entry::Copy(from)));
+    }
+
+    pub fn is_dir(&self, path: &Path) -> bool {
+        self.0.get(path) == Some(&Entry::Directory) || path.is_dir()
+    }
+}
+
+/// Reads a regular file, as a pipe or a device could make us wait. A binary one is not read far.
+fn read_text(path: &Path) -> Option<Word> {
+    let mut file = path.is_file().then(|| fs_err::File::open(path).ok())??;
+    let mut bytes = Vec::new();
+    file.by_ref().take(256).read_to_end(&mut bytes).ok()?;
+    if bytes.contains(&0) {
+        return None;
+    }
+    file.take(limits::TEXT as u64).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").into())
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct State<F> {
+    pub scope: Scope,
+    pub files: Files,
+    pub facts: F,
+    /// What is left of standard input, where the text gives it.
+    pub input: Option<Word>,
+    /// What has been printed, if something in the text will read it.
+    pub output: Option<String>,
+    pub status: Status,
+    pub jump: Option<Jump>,
+}
+
+impl<F: Facts> State<F> {
+    pub fn with_status(self, status: Status) -> Self {
+        Self { status, ..self }
+    }
+
+    pub fn print(&mut self, text: &str) {
+        let Some(output) = &mut self.output else { return };
+        let fits = output.len() + text.len() <= limits::TEXT;
+        if fits && !text.chars().eq([UNKNOWN]) {
+            output.push_str(text);
+        } else if !output.ends_with(UNKNOWN) {
+            output.push(UNKNOWN);
+        }
+    }
+
+    /// Returns whether the two differ in their status at most.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.jump, &self.facts, &self.scope) == (other.jump, &other.facts, &other.scope)
+            && (&self.files, &self.input, &self.output) == (&other.files, &other.input, &other.output)
+    }
+
+    /// Returns a state that covers both.
+    pub fn join(mut self, other: &Self) -> Self {
+        self.scope.join(&other.scope);
+        // Keeping one content of a file lets a script that was perhaps written still be read.
+        self.files.0.join(&other.files.0, Entry::clone);
+        self.facts.join(&other.facts);
+        if self.input != other.input {
+            self.input = Some(Word::unknown());
+        }
+        if self.output != other.output {
+            self.output = Some(UNKNOWN.into());
+        }
+        self.status = self.status.join(other.status);
+        self
+    }
+}
+
+/// Returns the path that `word` names from `dir`, with `.` and `..` worked out as `cd` does.
+pub fn resolve(dir: Option<&Path>, word: &Word) -> Option<PathBuf> {
+    let given = Path::new(word.known()?);
+    let mut path = if given.has_root() { PathBuf::new() } else { dir?.into() };
+    for component in given.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(path.pop()),
+            _ => path.push(component),
+        }
+    }
+    Some(path)
+}
+
+pub fn path_word(path: Option<&Path>) -> Word {
+    path.and_then(Path::to_str).map_or_else(Word::unknown, Word::from)
+}

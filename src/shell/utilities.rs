@@ -1,0 +1,148 @@
+//! The small programs that make text and files, which a later step may run or pass to git.
+
+use std::path::{Path, PathBuf};
+
+use super::scripts::content;
+use super::state::{Entry, path_word};
+use super::walk::{Walker, Way};
+use super::{Options, Programs, Status, UNKNOWN, Word, filters, quoting};
+
+impl<P: Programs> Walker<'_, P> {
+    /// Returns `None` if this is no such program, or its effect cannot be worked out.
+    pub fn utility(&mut self, words: &[Word], way: &mut Way<P>) -> Option<Status> {
+        let (name, args) = (words[0].program(), &words[1..]);
+        let printed = match name {
+            "printf" if args.first().is_some_and(|first| first == "-v") => {
+                let name = args.get(1).map(Word::as_str).filter(|name| quoting::is_name(name))?;
+                way.scope.assign(name, vec![printf(&args[2..]).map_or_else(Word::unknown, Word::from)]);
+                String::new()
+            }
+            "tee" => {
+                let (options, input) = (Options::parse(args, ""), way.input.take().unwrap_or_else(Word::unknown));
+                for path in options.operands.iter().filter_map(|file| way.scope.path(file)) {
+                    way.files.write(path, &input, options.has("-a --append"));
+                }
+                input.to_string()
+            }
+            "mkdir" => {
+                let options = Options::parse(args, "-m --mode");
+                for path in options.operands.iter().filter_map(|dir| way.scope.path(dir)) {
+                    way.files.0.set(path, Entry::Directory);
+                }
+                return Some(if options.has("-p --parents") { Status::Success } else { Status::Either });
+            }
+            "mktemp" => {
+                let path = self.temporary(args, way)?;
+                format!("{}\n", path.display())
+            }
+            "cp" | "mv" | "install" | "ln" => {
+                let [from, to] = &Options::parse(args, "-m --mode").operands[..] else { return None };
+                let (from, mut to) = (way.scope.path(from)?, way.scope.path(to)?);
+                if way.files.is_dir(&to) {
+                    to.push(from.file_name()?);
+                }
+                way.files.copy(from, to);
+                return Some(Status::Either);
+            }
+            _ if way.output.is_none() => return None,
+            "echo" => echo(args),
+            "printf" => printf(args)?,
+            "pwd" => format!("{}\n", path_word(way.scope.dir.as_deref())),
+            "dirname" => match args.last()?.known()?.trim_end_matches('/').rsplit_once('/') {
+                Some(("", _)) => "/\n".into(),
+                split => format!("{}\n", split.map_or(".", |(dir, _)| dir)),
+            },
+            "basename" => {
+                let name = Path::new(args.first()?.known().filter(|_| args.len() == 1)?).file_name()?;
+                format!("{}\n", name.display())
+            }
+            "realpath" | "readlink" => {
+                let options = Options::parse(args, "");
+                let path = way.scope.path(options.operands.first().filter(|_| options.only("-f -e -m"))?)?;
+                format!("{}\n", dunce::canonicalize(&path).unwrap_or(path).display())
+            }
+            "which" | "command" => format!("{UNKNOWN}/{}\n", args.last()?),
+            "cat" => {
+                let mut files = Options::parse(args, "").operands;
+                if files.is_empty() {
+                    files.push("-".into());
+                }
+                let mut status = Status::Success;
+                for file in &files {
+                    let text = content(file, way).unwrap_or_else(Word::unknown);
+                    self.spend(text.as_str().len() / 16);
+                    way.print(text.as_str());
+                    status = status.join(text.known().map(|_| true).into());
+                }
+                return Some(status);
+            }
+            _ => {
+                let printed = filters::apply(name, args, way.input.as_ref())?;
+                way.print(&printed);
+                return Some(Some(name != "grep" || !printed.is_empty()).into());
+            }
+        };
+        way.print(&printed);
+        Some(if matches!(name, "which" | "command") { Status::Either } else { Status::Success })
+    }
+
+    /// Makes up a name. The true one cannot be known, but all that matters is that it is new.
+    fn temporary(&mut self, args: &[Word], way: &mut Way<P>) -> Option<PathBuf> {
+        let options = Options::parse(args, "-p --suffix");
+        let template = options.operands.first();
+        let dir = match options.value("-p --tmpdir") {
+            Some(dir) => way.scope.path(dir),
+            None if template.is_some() && !options.has("-t --tmpdir") => way.scope.dir.as_deref().map(Into::into),
+            None => None,
+        };
+        let dir = dir.unwrap_or_else(std::env::temp_dir);
+        self.temporaries += 1;
+        let stem = template.and_then(Word::known).unwrap_or("tmp.XXXXXX");
+        let path = super::resolve(Some(&dir), &format!("{stem}{}", self.temporaries).into())?;
+        let entry = if options.has("-d --directory") { Entry::Directory } else { Entry::File(Word::default()) };
+        way.files.0.set(path.clone(), entry);
+        Some(path)
+    }
+}
+
+fn echo(args: &[Word]) -> String {
+    let is_flag = |arg: &&Word| arg.as_str().strip_prefix('-').is_some_and(|rest| !rest.is_empty() && rest.chars().all(|c| "neE".contains(c)));
+    let (flags, words) = args.split_at(args.iter().take_while(is_flag).count());
+    let has = |letter| flags.iter().any(|flag| flag.as_str().contains(letter));
+    let line = Word::join(words, " ");
+    let line = if has('e') { quoting::unescape(line.as_str()) } else { line.to_string() };
+    if has('n') { line } else { line + "\n" }
+}
+
+fn printf(args: &[Word]) -> Option<String> {
+    let mut args = args.iter().skip_while(|arg| *arg == "--").peekable();
+    let format = quoting::unescape(args.next()?.as_str());
+    let mut printed = String::new();
+    loop {
+        let (mut rest, mut took_any) = (format.as_str(), false);
+        while let Some((plain, directive)) = rest.split_once('%') {
+            printed.push_str(plain);
+            let (width, after) = directive.split_at(directive.find(|c: char| c.is_ascii_alphabetic() || c == '%')?);
+            rest = &after[1..];
+            if after.starts_with('%') {
+                printed.push('%');
+                continue;
+            }
+            took_any = true;
+            let value = args.next().map_or("", Word::as_str);
+            match (width, &after[..1]) {
+                ("", "s" | "d") => printed.push_str(value),
+                ("", "b") => printed.push_str(&quoting::unescape(value)),
+                ("", "q") => printed.push_str(&shlex::try_quote(value).ok()?),
+                _ => printed.push(UNKNOWN),
+            }
+        }
+        printed.push_str(rest);
+        if !took_any || args.peek().is_none() {
+            return Some(printed);
+        }
+        if printed.len() > super::limits::TEXT {
+            return None;
+        }
+    }
+}

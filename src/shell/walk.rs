@@ -1,0 +1,367 @@
+//! Follows the control flow of a script, along every way that it could go.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::mem;
+use std::path::Path;
+
+use super::quoting::Text;
+use super::state::{Jump, Scope, State};
+use super::syntax::{self, Arm, Node};
+use super::{Command, Facts, Programs, Status, Word, condition, limits};
+
+/// The states that the text could be in.
+pub type Ways<P> = Vec<Way<P>>;
+pub type Way<P> = State<<P as Programs>::Facts>;
+
+pub struct Walker<'a, P> {
+    pub programs: &'a mut P,
+    commands: Vec<Command>,
+    recorded: HashSet<u64>,
+    hasher: RandomState,
+    steps_left: usize,
+    /// How many times some text had to be left unread.
+    lapses: usize,
+    depth: usize,
+    /// Whether a status is being tested, so that `set -e` does not apply.
+    pub testing: bool,
+    /// How many names have been made up for temporary files.
+    pub temporaries: usize,
+    /// The aliases that are being expanded.
+    pub expanding: Vec<String>,
+}
+
+/// Walks `text` from `dir`, and returns each simple command that could run.
+pub fn walk<P: Programs>(text: &str, dir: Option<&Path>, programs: &mut P) -> Vec<Command> {
+    let mut walker = Walker {
+        programs,
+        commands: Vec::new(),
+        recorded: HashSet::new(),
+        hasher: RandomState::new(),
+        steps_left: limits::STEPS + text.len(),
+        lapses: 0,
+        depth: 0,
+        testing: false,
+        temporaries: 0,
+        expanding: Vec::new(),
+    };
+    let scope = Scope { dir: dir.map(Into::into), ..Scope::default() };
+    walker.isolated(State { scope, ..State::default() }, |walker, way| walker.text(text, way));
+    walker.commands
+}
+
+impl<P: Programs> Walker<'_, P> {
+    pub fn record(&mut self, command: Command) {
+        if self.recorded.insert(self.hasher.hash_one(&command)) {
+            self.commands.push(command);
+        }
+    }
+
+    /// Counts work on `bytes` of text against the limit.
+    pub fn spend(&mut self, bytes: usize) {
+        self.steps_left = self.steps_left.saturating_sub(1 + bytes / 64);
+    }
+
+    /// Runs `text` in the current shell.
+    pub fn text(&mut self, text: &str, way: Way<P>) -> Ways<P> {
+        self.spend(text.len());
+        let lapses = self.lapses;
+        let (ways, why) = match syntax::parse(text) {
+            Ok(node) => {
+                let ways = self.nested(&node, way);
+                let why = if self.steps_left == 0 { limits::too_long } else { limits::too_deep };
+                (ways, (self.lapses > lapses).then(why))
+            }
+            Err(why) => (vec![way.with_status(Status::Either)], Some(why)),
+        };
+        if let Some(why) = why {
+            self.programs.unreadable(text, &why);
+        }
+        ways
+    }
+
+    /// Runs the body of a script or a function.
+    pub fn nested(&mut self, node: &Node, way: Way<P>) -> Ways<P> {
+        self.deeper(way, |walker, way| walker.run(node, vec![way]))
+    }
+
+    /// Runs `body`, unless that would go past a limit.
+    pub fn deeper(&mut self, way: Way<P>, body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>) -> Ways<P> {
+        if self.depth > limits::NESTING || self.steps_left == 0 {
+            self.lapses += 1;
+            return vec![way.with_status(Status::Either)];
+        }
+        self.depth += 1;
+        let ways = body(self, way);
+        self.depth -= 1;
+        ways
+    }
+
+    pub fn run(&mut self, node: &Node, ways: Ways<P>) -> Ways<P> {
+        let (live, mut done): (Vec<_>, Vec<_>) = ways.into_iter().partition(|way| way.jump.is_none());
+        if live.is_empty() {
+            return done;
+        }
+        if self.steps_left == 0 {
+            self.lapses += 1;
+            done.extend(live);
+            return done;
+        }
+        self.spend(0);
+        done.extend(match node {
+            Node::Sequence(nodes) if nodes.is_empty() => succeed(live),
+            Node::Sequence(nodes) => nodes.iter().fold(live, |ways, node| self.run(node, ways)),
+            Node::Chain(first, links) => self.chain(first, links, live),
+            Node::Not(inner) => {
+                let (passed, failed) = split(self.test(inner, live), true);
+                let flip = |way: Way<P>, status| if way.jump.is_some() { way } else { way.with_status(status) };
+                let passed = passed.into_iter().map(|way| flip(way, Status::Failure));
+                passed.chain(failed.into_iter().map(|way| flip(way, Status::Success))).collect()
+            }
+            Node::If { condition, then, otherwise } => {
+                let (passed, failed) = split(self.test(condition, live), true);
+                [self.run(then, passed), self.run(otherwise, failed)].concat()
+            }
+            Node::While { condition, body } => self.repeat(Some(condition), body, live),
+            _ => live.into_iter().flat_map(|way| self.step(node, way)).collect(),
+        });
+        settle(done)
+    }
+
+    /// Runs a node whose words must be expanded for each way apart.
+    fn step(&mut self, node: &Node, mut way: Way<P>) -> Ways<P> {
+        let ways = match node {
+            Node::Simple { assignments, words, redirects } => self.simple(assignments, words, redirects, way),
+            Node::Declared(assignments) => succeed(self.simple(assignments, &[], &[], way)),
+            Node::Pipeline(stages) => self.pipeline(stages, way),
+            Node::Subshell(body) => self.subshell(body, way),
+            Node::Background(body) => succeed(self.subshell(body, way)),
+            Node::Redirected(body, redirects) => return self.redirected(body, redirects, way),
+            Node::For { name, items, body } => return self.each(name, items, body, way),
+            Node::Case { subject, arms } => return self.case(subject, arms, way),
+            Node::Function(name, body) => {
+                way.scope.functions.set(name.clone(), body.clone());
+                succeed(vec![way])
+            }
+            Node::Test { left, operator, right } => {
+                let left = left.as_ref().map(|left| self.string(left, &mut way));
+                let holds = match (left, operator.as_str()) {
+                    (Some(left), "=" | "==") => left.fits(&self.glob(right, &mut way)),
+                    (Some(left), "!=") => left.fits(&self.glob(right, &mut way)).map(|fits| !fits),
+                    (Some(left), _) => condition::binary(&left, operator, &self.string(right, &mut way)),
+                    (None, _) => condition::unary(operator, &self.string(right, &mut way)),
+                };
+                return vec![way.with_status(holds.into())];
+            }
+            Node::Arithmetic(expression) => {
+                let holds = self.arithmetic(expression, &mut way).known().map(|value| value != "0");
+                return vec![way.with_status(holds.into())];
+            }
+            Node::Sequence(_) | Node::Chain(..) | Node::Not(_) | Node::If { .. } | Node::While { .. } => {
+                return self.run(node, vec![way]);
+            }
+        };
+        if self.testing || !ways.iter().any(|way| way.scope.errexit) {
+            return ways;
+        }
+        let (mut failed, others) = split(ways, false);
+        for way in failed.iter_mut().filter(|way| way.scope.errexit) {
+            way.jump = Some(Jump::Exit);
+        }
+        [others, failed].concat()
+    }
+
+    fn test(&mut self, node: &Node, ways: Ways<P>) -> Ways<P> {
+        let was_testing = mem::replace(&mut self.testing, true);
+        let ways = self.run(node, ways);
+        self.testing = was_testing;
+        ways
+    }
+
+    fn chain(&mut self, first: &Node, links: &[(bool, Node)], ways: Ways<P>) -> Ways<P> {
+        let mut ways = self.test(first, ways);
+        for (index, (on_success, node)) in links.iter().enumerate() {
+            let (going, skipping) = split(ways, *on_success);
+            ways = if index + 1 < links.len() { self.test(node, going) } else { self.run(node, going) };
+            ways.extend(skipping);
+            ways = settle(ways);
+        }
+        ways
+    }
+
+    pub fn subshell(&mut self, body: &Node, way: Way<P>) -> Ways<P> {
+        self.isolated(way, |walker, way| walker.run(body, vec![way]))
+    }
+
+    /// Runs `body` as a process of its own: its traps fire as it ends, and its scope ends with it.
+    pub fn isolated(&mut self, mut way: Way<P>, body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>) -> Ways<P> {
+        let scope = way.scope.clone();
+        way.scope.traps.clear();
+        let mut ended = Vec::new();
+        for mut way in body(self, way) {
+            let (status, traps) = (way.status, mem::take(&mut way.scope.traps));
+            let mut ways = vec![way];
+            for trap in traps {
+                let resumed = ways.into_iter().map(|way| State { jump: None, ..way });
+                ways = settle(resumed.flat_map(|way| self.text(trap.as_str(), way)).collect());
+            }
+            ended.extend(ways.into_iter().map(|way| State { scope: scope.clone(), status, jump: None, ..way }));
+        }
+        settle(ended)
+    }
+
+    fn pipeline(&mut self, stages: &[Node], mut way: Way<P>) -> Ways<P> {
+        let (input, output) = (way.input.clone(), way.output.take());
+        let mut ways = succeed(vec![way]);
+        for (index, stage) in stages.iter().enumerate() {
+            let is_last = index + 1 == stages.len();
+            let mut next = Vec::new();
+            for mut way in ways {
+                let before = if way.scope.pipefail { way.status } else { Status::Success };
+                way.output = if is_last { output.clone() } else { Some(String::new()) };
+                next.extend(self.subshell(stage, way).into_iter().map(|mut way| {
+                    way.input = if is_last { input.clone() } else { way.output.take().map(Word::from) };
+                    if way.status == Status::Success || before == Status::Failure {
+                        way.status = before;
+                    }
+                    way
+                }));
+            }
+            ways = settle(next);
+        }
+        ways
+    }
+
+    fn each(&mut self, name: &str, items: &[Text], body: &Node, mut way: Way<P>) -> Ways<P> {
+        let mut items = self.items(items, &mut way);
+        if items.len() > limits::ROUNDS {
+            items = vec![Word::unknown_many()];
+        }
+        let (mut ways, mut left) = (succeed(vec![way]), Vec::new());
+        for item in items {
+            for way in &mut ways {
+                way.scope.assign(name, vec![item.as_str().into()]);
+            }
+            if item.may_split() {
+                ways = self.repeat(None, body, ways);
+            } else {
+                ways = self.run(body, ways);
+                ways = end_round(ways, &mut left);
+            }
+        }
+        [ways, left].concat()
+    }
+
+    /// Runs `body` until no new state comes of it. With no condition it may end after any round.
+    fn repeat(&mut self, condition: Option<&Node>, body: &Node, mut ways: Ways<P>) -> Ways<P> {
+        let (mut seen, mut left): (Ways<P>, _) = (Vec::new(), Vec::new());
+        let mut patience = limits::ROUNDS;
+        while !ways.is_empty() && self.steps_left > 0 {
+            seen.extend(ways.iter().cloned());
+            let (going, ending) = match condition {
+                Some(condition) => split(self.test(condition, ways), true),
+                None => (ways.clone(), ways),
+            };
+            let has_ways_out = !ending.is_empty();
+            left.extend(succeed(ending));
+            let before = left.len();
+            ways = self.run(body, going);
+            ways = end_round(ways, &mut left);
+            // Only a loop whose every round is certain is worth following for long.
+            let is_certain = !has_ways_out && left.len() == before;
+            patience = patience.saturating_sub(if is_certain { 1 } else { limits::ROUNDS / 2 });
+            if patience == 0 && ways.iter().any(|way| !seen.iter().any(|old| old.is_like(way))) {
+                ways = ways.into_iter().map(|way| seen.iter().fold(way, State::join)).collect();
+            }
+            ways.retain(|way| !seen.iter().any(|old| old.is_like(way)));
+            (ways, left) = (settle(ways), settle(left));
+        }
+        self.lapses += usize::from(!ways.is_empty());
+        // What follows an endless loop is read all the same: something unseen may end it.
+        if left.is_empty() { seen } else { left }
+    }
+
+    fn case(&mut self, subject: &Text, arms: &[Arm], mut way: Way<P>) -> Ways<P> {
+        let subject = self.string(subject, &mut way);
+        let (mut done, mut falling, mut unmatched) = (Vec::new(), Vec::new(), true);
+        for arm in arms {
+            if unmatched {
+                let fits: Vec<_> = arm.patterns.iter().map(|text| subject.fits(&self.glob(text, &mut way))).collect();
+                unmatched = arm.falls_through || !fits.contains(&Some(true));
+                if fits.iter().any(|fits| *fits != Some(false)) {
+                    falling.push(way.clone());
+                }
+            }
+            let ways = self.run(&arm.body, mem::take(&mut falling));
+            if arm.falls_through {
+                falling.clone_from(&ways);
+            }
+            done.extend(ways);
+        }
+        done.extend(unmatched.then(|| way.with_status(Status::Success)));
+        done
+    }
+}
+
+fn succeed<F: Facts>(mut ways: Vec<State<F>>) -> Vec<State<F>> {
+    for way in ways.iter_mut().filter(|way| way.jump.is_none()) {
+        way.status = Status::Success;
+    }
+    ways
+}
+
+/// Returns the ways whose success is as `wanted`, and the rest. One that is undecided is in both.
+fn split<F: Facts>(ways: Vec<State<F>>, wanted: bool) -> (Vec<State<F>>, Vec<State<F>>) {
+    let (wanted, unwanted) = (Some(wanted).into(), Some(!wanted).into());
+    let (mut chosen, mut rest) = (Vec::new(), Vec::new());
+    for way in ways {
+        if way.jump.is_some() || way.status == unwanted {
+            rest.push(way);
+        } else {
+            rest.extend((way.status == Status::Either).then(|| way.clone().with_status(unwanted)));
+            chosen.push(way.with_status(wanted));
+        }
+    }
+    (chosen, rest)
+}
+
+/// Returns the ways that go round again, and moves those that leave the loop to `left`.
+fn end_round<F: Facts>(ways: Vec<State<F>>, left: &mut Vec<State<F>>) -> Vec<State<F>> {
+    let mut again = Vec::new();
+    for way in ways {
+        match way.jump {
+            None | Some(Jump::Continue(..=1)) => again.push(State { jump: None, ..way }),
+            Some(Jump::Break(..=1)) => left.push(State { jump: None, ..way }),
+            Some(Jump::Break(n)) => left.push(State { jump: Some(Jump::Break(n - 1)), ..way }),
+            Some(Jump::Continue(n)) => left.push(State { jump: Some(Jump::Continue(n - 1)), ..way }),
+            Some(Jump::Return | Jump::Exit) => left.push(way),
+        }
+    }
+    again
+}
+
+/// Drops repeated ways. If too many are left, it joins those that lose the least by it.
+pub fn settle<F: Facts>(ways: Vec<State<F>>) -> Vec<State<F>> {
+    let rules: [fn(&State<F>, &State<F>) -> bool; 4] = [
+        State::is_like,
+        |a, b| a.jump.is_some() && (a.jump, a.status) == (b.jump, b.status),
+        |a, b| (a.jump, a.status, &a.scope.dir, &a.facts) == (b.jump, b.status, &b.scope.dir, &b.facts),
+        |a, b| (a.jump, a.status) == (b.jump, b.status),
+    ];
+    let mut ways = ways;
+    for (index, belong_together) in rules.into_iter().enumerate() {
+        if ways.len() <= if index == 0 { 1 } else { limits::WAYS } {
+            break;
+        }
+        let mut kept: Vec<State<F>> = Vec::new();
+        for way in ways {
+            match kept.iter_mut().find(|old| belong_together(old, &way)) {
+                Some(old) if index == 0 => old.status = old.status.join(way.status),
+                Some(old) => *old = way.join(old),
+                None => kept.push(way),
+            }
+        }
+        ways = kept;
+    }
+    ways
+}

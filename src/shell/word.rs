@@ -1,0 +1,101 @@
+//! Text of which parts may be unknown.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::pattern;
+
+/// Stands for any text. Unicode keeps this code point free for such use, and because it is only a
+/// character, what is unknown stays so through slicing, quoting and being parsed again.
+pub const UNKNOWN: char = '\u{fdd0}';
+
+/// One argument after expansion.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Word {
+    text: Arc<str>,
+    splits: bool,
+}
+
+impl Word {
+    pub fn unknown() -> Self {
+        UNKNOWN.to_string().into()
+    }
+
+    /// Returns what stands for any number of arguments, as an unquoted `$X` does.
+    pub fn unknown_many() -> Self {
+        Self { splits: true, ..Self::unknown() }
+    }
+
+    /// Returns the text, if all of it is known.
+    pub fn known(&self) -> Option<&str> {
+        Some(self.as_str()).filter(|text| !text.contains(UNKNOWN))
+    }
+
+    /// Returns the text with `*` for each unknown part. Globs are left as they were written.
+    pub fn pattern(&self) -> String {
+        self.text.replace(UNKNOWN, "*")
+    }
+
+    /// Returns the text with [`UNKNOWN`] for each unknown part.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// Returns whether nothing at all is known.
+    pub fn is_opaque(&self) -> bool {
+        !self.text.is_empty() && self.text.chars().all(|c| c == UNKNOWN)
+    }
+
+    pub fn may_split(&self) -> bool {
+        self.splits
+    }
+
+    /// Returns whether the two could turn out to be the same text.
+    pub fn may_be(&self, other: &str) -> bool {
+        pattern::overlap(&self.text, other)
+    }
+
+    /// Returns whether this fits the shell pattern, if that can be told.
+    pub fn fits(&self, glob: &str) -> Option<bool> {
+        match self.known() {
+            Some(text) if !glob.contains(UNKNOWN) => Some(pattern::matches(glob, text)),
+            _ if glob == "*" => Some(true),
+            _ => (!self.may_be(&pattern::loosen(glob))).then_some(false),
+        }
+    }
+
+    /// Returns the name of the program that this word would start.
+    pub fn program(&self) -> &str {
+        let name = self.text.rsplit(['/', '\\']).next().unwrap_or_default();
+        name.strip_suffix(".exe").unwrap_or(name)
+    }
+
+    pub fn join(words: &[Self], separator: &str) -> Self {
+        words.iter().map(Self::as_str).collect::<Vec<_>>().join(separator).into()
+    }
+}
+
+impl From<&str> for Word {
+    fn from(text: &str) -> Self {
+        Self { text: text.into(), splits: false }
+    }
+}
+
+impl From<String> for Word {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl PartialEq<str> for Word {
+    fn eq(&self, other: &str) -> bool {
+        self.as_str() == other
+    }
+}
+
+/// Writes the text as [`Word::as_str`] gives it, to build other words from.
+impl fmt::Display for Word {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
