@@ -1,9 +1,14 @@
 //! The only door to `gh`.
 
+mod aliases;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use aliases::aliases;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::model::{Error, Oid, Result, redact, text};
 use crate::process::{self, Command};
@@ -11,6 +16,9 @@ use crate::process::{self, Command};
 /// A pull request as the forge has it now.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct PullRequest {
+    /// What the GraphQL API knows it by.
+    #[serde(default)]
+    pub id: String,
     pub number: u64,
     /// `https://HOST/OWNER/NAME/pull/NUMBER`, in the repository that it would be merged into.
     pub url: String,
@@ -40,21 +48,26 @@ impl Forge {
 
     /// Looks a pull request up by number, URL or branch; with `None`, that of the current branch.
     pub fn pull_request(&self, selector: Option<&str>) -> Result<PullRequest> {
-        let fields = "number,url,state,headRefOid,headRefName,baseRefName";
+        let fields = "id,number,url,state,headRefOid,headRefName,baseRefName";
         let mut view = self.gh(["pr", "view", "--json", fields])?;
         if let Some(repository) = &self.repository {
             view = view.arg(format!("--repo={repository}"));
         }
-        let output = view.arg("--").args(selector).output()?;
-        if !output.succeeded() {
-            return Err(Error::failed(format!(
-                "gh said: {}",
-                redact(&text::clip(output.stderr.trim(), 300))
-            )));
-        }
-        serde_json::from_slice(&output.stdout).map_err(|error| {
-            Error::failed(format!("gh gave an answer that cannot be read: {error}"))
-        })
+        answer(view.arg("--").args(selector))
+    }
+
+    /// Returns the URL of the pull request with this GraphQL id.
+    pub fn pull_request_url(&self, id: &str) -> Result<String> {
+        let query = "query=query($id: ID!) { node(id: $id) { ... on PullRequest { url } } }";
+        let found: Value = answer(self.gh(["api", "graphql", "-f", query, "-f", &format!("id={id}")])?)?;
+        let url = found["data"]["node"]["url"].as_str();
+        url.map(Into::into).ok_or_else(|| Error::failed("gh found no such pull request"))
+    }
+
+    /// Counts the open issues that have `label`, up to gh's usual limit of 30.
+    pub fn open_issues(&self, label: &str) -> Result<usize> {
+        let list = self.gh(["issue", "list", "--state=open", "--json=number", &format!("--label={label}")])?;
+        answer::<Vec<Value>>(list).map(|issues| issues.len())
     }
 
     /// Returns `gh ARGS`, set never to prompt or to colour its output.
@@ -64,4 +77,13 @@ impl Forge {
         let plain = gh.inherit_only(|name| !matches!(name, "GH_FORCE_TTY" | "CLICOLOR_FORCE"));
         Ok(plain.env("GH_PROMPT_DISABLED", "1").env("GH_NO_UPDATE_NOTIFIER", "1"))
     }
+}
+
+fn answer<T: DeserializeOwned>(gh: Command) -> Result<T> {
+    let output = gh.output()?;
+    if !output.succeeded() {
+        return Err(Error::failed(format!("gh said: {}", redact(&text::clip(output.stderr.trim(), 300)))));
+    }
+    serde_json::from_slice(&output.stdout)
+        .map_err(|error| Error::failed(format!("gh gave an answer that cannot be read: {error}")))
 }

@@ -1,20 +1,37 @@
 //! Turns commands and MCP calls into the moves of protected branches that they would make.
 
+mod address;
+mod advice;
+mod api;
+mod changes;
+mod gh;
+mod git;
+mod mcp;
+mod pre_push;
+mod reader;
+mod site;
+mod view;
+
 use std::path::Path;
 use std::rc::Rc;
 
-use serde_json::Value;
+pub use mcp::read_mcp;
+pub use pre_push::read_pre_push;
+use reader::Reader;
 
 use crate::git::Target;
 use crate::model::{Oid, Reason};
 use crate::project::{Project, Workspace};
 use crate::shell;
+use crate::store::armed::Armed;
 
 /// One call that would move a protected branch of a covered repository.
 pub struct Landing {
     /// The call as a person would recognise it, such as `gh pr merge 412`.
     pub spelling: String,
     pub effect: Effect,
+    /// What to say first if the gate refuses it. By itself it refuses nothing.
+    pub context: Option<Reason>,
 }
 
 pub enum Effect {
@@ -53,11 +70,18 @@ pub struct Reading {
     pub commands: Vec<shell::Command>,
     /// Whether some of the text could not be followed, so that `commands` may lack some.
     pub incomplete: bool,
+    /// The branches that the call arms for auto-merge, or with `None` disarms.
+    arming: Vec<(Rc<Project>, String, Option<Armed>)>,
 }
 
 impl Reading {
     /// Records what follows from the call being let through, such as an armed auto-merge.
-    pub fn let_through(&self) {}
+    pub fn let_through(&self) -> crate::model::Result<()> {
+        self.arming.iter().try_for_each(|(project, branch, armed)| match armed {
+            Some(armed) => project.store.arm(branch, armed),
+            None => project.store.disarm(branch),
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,31 +91,47 @@ pub enum Dialect {
 }
 
 /// Reads a shell command that would start in `dir`.
-pub fn read_shell(
-    _text: &str,
-    _dialect: Dialect,
-    _dir: Option<&Path>,
-    _workspace: &Workspace,
-) -> Reading {
-    Reading::default()
-}
-
-/// Reads a call to an MCP tool, whose name has no server prefix.
-pub fn read_mcp(
-    _tool: &str,
-    _input: &Value,
-    _dir: Option<&Path>,
-    _workspace: &Workspace,
-) -> Reading {
-    Reading::default()
-}
-
-/// Reads what git gives its `pre-push` hook: the remote's name or URL, and the lines on stdin.
-pub fn read_pre_push(_project: &Rc<Project>, _remote: &str, _updates: &str) -> Reading {
-    Reading::default()
+pub fn read_shell(text: &str, dialect: Dialect, dir: Option<&Path>, workspace: &Workspace) -> Reading {
+    let translated = (dialect == Dialect::PowerShell).then(|| shell::powershell::to_bash(text));
+    let text = translated.as_deref().unwrap_or(text);
+    // Nearly every command lands nothing, which a first walk shows without opening a repository.
+    let mut reader = Reader::skimming(workspace, dir);
+    let mut commands = shell::walk(text, dir, &mut reader);
+    if reader.wants_a_closer_look {
+        reader = Reader::new(workspace, dir);
+        commands = shell::walk(text, dir, &mut reader);
+    }
+    Reading { commands, ..reader.reading }
 }
 
 /// Returns whether text that could not be understood might hold a push or a merge.
 pub fn could_land(text: &str) -> bool {
-    text.contains("push") || text.contains("merge")
+    const SURE: [&str; 14] = [
+        "send-pack",
+        "git/refs",
+        "repo sync",
+        "mr accept",
+        "mergepullrequest",
+        "pullrequestautomerge",
+        "enqueuepullrequest",
+        "createcommitonbranch",
+        "merge_pull_request",
+        "merge_merge_request",
+        "accept_merge_request",
+        "push_files",
+        "create_or_update_file",
+        "/merge",
+    ];
+    let text = text.to_ascii_lowercase();
+    let has = |word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
+    // Not `pushd`, `items.push(x)` or `mergeseal`.
+    let has_verb = |verb: &str| {
+        memchr::memmem::find_iter(text.as_bytes(), verb).any(|at| {
+            !text[at + verb.len()..].starts_with(|c: char| c.is_ascii_alphanumeric() || "(_".contains(c))
+        })
+    };
+    (has("git") && has_verb("push"))
+        || (["gh", "glab", "hub"].into_iter().any(has_verb) && has_verb("merge"))
+        || (has("repos/") && (has("/contents/") || has_verb("/merges")))
+        || SURE.into_iter().any(has_verb)
 }

@@ -1,0 +1,56 @@
+//! Tells whether two ways of naming a repository name the same one.
+
+use std::path::{Path, PathBuf};
+
+use crate::shell;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Address {
+    /// `owner/name`. The host is left out, as ssh aliases and proxies give one host many names.
+    Hosted(String),
+    Local(PathBuf),
+}
+
+impl Address {
+    /// Reads a remote's URL, or its path from `dir`.
+    pub fn of_url(url: &str, dir: &Path) -> Self {
+        let local = url.strip_prefix("file://");
+        let hosted = match url.split_once("://") {
+            Some((_, rest)) => rest.split_once('/').map(|(_, path)| path),
+            // One letter before the colon is a drive.
+            None => url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/')).map(|(_, path)| path),
+        };
+        if let (None, Some(path)) = (local, hosted) {
+            return Self::of_name(path);
+        }
+        let path = shell::resolve(Some(dir), &local.unwrap_or(url).into()).unwrap_or_else(|| url.into());
+        Self::Local(dunce::canonicalize(&path).unwrap_or(path))
+    }
+
+    /// Reads `[HOST/]OWNER/NAME`, or the URL of a repository or of one of its pull requests.
+    pub fn of_name(name: &str) -> Self {
+        let name = name.split("/pull/").next().unwrap_or(name).split("/-/").next().unwrap_or(name);
+        let name = name.trim_end_matches('/');
+        let mut parts = name.strip_suffix(".git").unwrap_or(name).rsplit(['/', ':']);
+        let (name, owner) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        Self::Hosted(format!("{owner}/{name}").to_lowercase())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_hosted_repository_is_one_address() {
+        for url in [
+            "git@github.com:acme/widgets.git",
+            "work:Acme/Widgets",
+            "ssh://git@ssh.github.com:443/acme/widgets.git/",
+            "https://x-access-token:secret@github.com/acme/widgets",
+            "https://github.com/acme/widgets/pull/7/files",
+        ] {
+            assert_eq!(Address::of_url(url, Path::new("/")), Address::of_name("acme/widgets"), "{url}");
+        }
+    }
+}

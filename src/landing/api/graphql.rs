@@ -1,0 +1,163 @@
+//! The GraphQL mutations of GitHub that move a branch.
+
+use serde_json::Value;
+
+use super::super::advice;
+use super::super::changes::Changes;
+use super::super::gh::{Merge, Visit};
+use super::super::reader::Reader;
+use super::super::site::Write;
+use super::{Request, word};
+use crate::shell::{Call, UNKNOWN, Word};
+
+const LANDING: [&str; 9] = [
+    "mergePullRequest",
+    "enablePullRequestAutoMerge",
+    "enqueuePullRequest",
+    "mergeBranch",
+    "createCommitOnBranch",
+    "createRef",
+    "updateRef",
+    "updateRefs",
+    "deleteRef",
+];
+const PREPARING: [&str; 3] = ["disablePullRequestAutoMerge", "updatePullRequest", "updatePullRequestBranch"];
+
+#[derive(PartialEq, Eq)]
+enum Token<'a> {
+    Name(&'a str),
+    Text(&'a str),
+    Mark(char),
+}
+
+/// One field of a mutation.
+struct Mutation<'a> {
+    name: &'a str,
+    arguments: &'a [Token<'a>],
+    request: &'a Request,
+}
+
+impl Mutation<'_> {
+    /// Returns the argument `key`, at any depth, be it written out or passed as a variable.
+    fn argument(&self, key: &str) -> Option<Word> {
+        let variable = |name: &str| {
+            let fields = &self.request.fields;
+            fields.get("variables").and_then(|variables| variables.get(name)).or_else(|| fields.get(name))
+        };
+        let written = self.arguments.windows(3).find_map(|tokens| match tokens {
+            [Token::Name(name), Token::Mark(':'), value] if *name == key => Some(value),
+            _ => None,
+        });
+        match written {
+            Some(Token::Text(text)) => Some((*text).into()),
+            Some(Token::Name(name)) => Some(name.strip_prefix('$').and_then(variable).and_then(word).unwrap_or_else(Word::unknown)),
+            Some(Token::Mark(_)) | None => self.arguments.iter().find_map(|token| match token {
+                Token::Name(name) => nested(variable(name.strip_prefix('$')?)?, key),
+                _ => None,
+            }),
+        }
+    }
+}
+
+fn nested(value: &Value, key: &str) -> Option<Word> {
+    let fields = value.as_object()?;
+    fields.get(key).and_then(word).or_else(|| fields.values().find_map(|value| nested(value, key)))
+}
+
+fn tokens(mut query: &str) -> Vec<Token<'_>> {
+    let is_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$' | UNKNOWN);
+    let mut tokens = Vec::new();
+    while let Some(c) = query.chars().next() {
+        let rest = &query[c.len_utf8()..];
+        let (token, after) = if let Some(block) = query.strip_prefix("\"\"\"") {
+            let (text, after) = block.split_once("\"\"\"").unwrap_or((block, ""));
+            (Some(Token::Text(text)), after)
+        } else if c == '"' {
+            let mut is_escaped = false;
+            let ends = |c| {
+                let ends = c == '"' && !is_escaped;
+                is_escaped = c == '\\' && !is_escaped;
+                ends
+            };
+            let (text, after) = rest.split_once(ends).unwrap_or((rest, ""));
+            (Some(Token::Text(text)), after)
+        } else if c == '#' {
+            (None, rest.split_once('\n').map_or("", |(_, after)| after))
+        } else if is_name(c) {
+            let (name, after) = query.split_at(query.find(|c| !is_name(c)).unwrap_or(query.len()));
+            (Some(Token::Name(name)), after)
+        } else {
+            ((!c.is_whitespace()).then_some(Token::Mark(c)), rest)
+        };
+        tokens.extend(token);
+        query = after;
+    }
+    tokens
+}
+
+impl Reader<'_> {
+    pub(super) fn graphql(&mut self, request: &Request, call: &Call, changes: &Changes) -> Option<Changes> {
+        let query = request.field("query")?;
+        let tokens = tokens(query.as_str());
+        if matches!(tokens[..], [Token::Name(name)] if name.contains(UNKNOWN)) && !self.skims(true) {
+            self.add_unplaced(advice::not_literal("The GraphQL query", "gh api graphql -f query='query { viewer { login } }'"));
+        }
+        if !tokens.contains(&Token::Name("mutation")) {
+            return None;
+        }
+        let mut after: Option<Changes> = None;
+        for (at, pair) in tokens.windows(2).enumerate() {
+            let [Token::Name(name), Token::Mark('(')] = pair else { continue };
+            let is_operation = at > 0 && tokens[at - 1] == Token::Name("mutation");
+            let lands = LANDING.contains(name);
+            if is_operation || !(lands || PREPARING.contains(name)) || self.skims(lands || *name == PREPARING[0]) {
+                continue;
+            }
+            let arguments = tokens[at + 2..].split(|token| *token == Token::Mark(')')).next()?;
+            let mutation = Mutation { name, arguments, request };
+            let named = mutation.argument("repositoryNameWithOwner");
+            let changes = after.as_ref().unwrap_or(changes);
+            let visit = if lands { self.visit_to_merge(call.dir, named.as_ref(), changes) } else { self.visit(call.dir, None, changes) };
+            after = visit.map(|visit| self.mutate(&mutation, visit)).or(after);
+        }
+        after
+    }
+
+    fn mutate(&mut self, mutation: &Mutation, mut visit: Visit) -> Changes {
+        let or_unknown = |key| mutation.argument(key).unwrap_or_else(Word::unknown);
+        let mut pull = |visit: &Visit| self.url_of(visit, mutation.argument("pullRequestId")?.known()?);
+        let write = match mutation.name {
+            "mergePullRequest" | "enablePullRequestAutoMerge" | "enqueuePullRequest" => {
+                let pinned = mutation.argument("expectedHeadOid").filter(|commit| commit.known().is_some());
+                let selector = pull(&visit);
+                if selector.is_some() || pinned.is_some() {
+                    let is_automatic = mutation.name == "enablePullRequestAutoMerge";
+                    return self.merge(visit, &Merge { selector: selector.or_else(|| Some(Word::unknown())), pinned, is_automatic }, false);
+                }
+                Write::unknown(visit.site.default_branch(), advice::use_gh("Which pull request that id stands for could not be found out."))
+            }
+            "disablePullRequestAutoMerge" => {
+                let selector = pull(&visit).unwrap_or_else(Word::unknown);
+                return self.disarm(visit, Some(&selector));
+            }
+            "updatePullRequestBranch" => return self.update_branch(visit, Some(&Word::unknown())),
+            "updatePullRequest" => {
+                let Some(base) = mutation.argument("baseRefName") else { return visit.changes };
+                return self.retarget(visit, Some(&Word::unknown()), &base);
+            }
+            "mergeBranch" => {
+                self.merge_branch(&mut visit, &or_unknown("base"), &or_unknown("head"));
+                return visit.changes;
+            }
+            name => {
+                let key = if name == "createCommitOnBranch" { "branchName" } else { "name" };
+                // `updateRefs` may list several, and the others may name theirs only by its id.
+                let named = if name == "updateRefs" { Word::unknown() } else { or_unknown(key) };
+                let Some(branch) = super::super::git::branch_of(named.as_str()) else { return visit.changes };
+                Write::unknown(branch, advice::made_on_the_forge())
+            }
+        };
+        self.write(&mut visit, &write);
+        visit.changes
+    }
+}

@@ -1,0 +1,252 @@
+//! Pull requests, as the forge has them and as the earlier steps would have left them.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::super::address::Address;
+use super::super::advice;
+use super::super::changes::{Changes, Head, Tip};
+use super::super::reader::Reader;
+use super::super::site::{Manner, Site, Write};
+use super::Visit;
+use crate::forge::{Forge, PullRequest};
+use crate::model::{Error, Result, text};
+use crate::shell::{UNKNOWN, Word};
+use crate::store::armed::Armed;
+
+/// Two answers must fit within the hook's own deadline.
+const PATIENCE: Duration = Duration::from_secs(8);
+
+/// What marks the number of a pull request that does not exist yet.
+const NEW: &str = "new-";
+
+type Question = (PathBuf, Option<String>, Option<String>);
+
+/// The forge's answers so far, as each question may come up on many ways through the text.
+#[derive(Default)]
+pub struct Pulls(Vec<(Question, Result<PullRequest>)>);
+
+pub struct Merge {
+    /// A number, a URL or a branch; `None` for the checked-out branch.
+    pub selector: Option<Word>,
+    /// The only commit that the forge is allowed to merge.
+    pub pinned: Option<Word>,
+    pub is_automatic: bool,
+}
+
+pub struct Pull {
+    /// `None` if the command itself opens it.
+    found: Option<PullRequest>,
+    pub head_branch: Word,
+    base: Word,
+}
+
+/// Returns a stand-in for the URL that `gh pr create` prints, by which a later step finds it again.
+pub fn made_up_url(site: &Site, head: &Word) -> String {
+    format!("https://github.com/{}/pull/{}", site.name().unwrap_or_default(), made_up_number(head))
+}
+
+fn made_up_number(head: &Word) -> String {
+    format!("{NEW}{}", text::digest(head.as_str()))
+}
+
+impl Visit {
+    pub fn forge(&self) -> Forge {
+        let dir = self.view.as_ref().map(|view| view.top.as_path()).filter(|top| top.is_dir());
+        let mut forge = Forge::at(dir.unwrap_or(self.site.project.repo.root()));
+        forge.repository = self.named.clone().filter(|name| !name.contains("/pull/"));
+        forge.timeout = PATIENCE;
+        forge
+    }
+
+    fn key(&self) -> PathBuf {
+        self.site.project.repo.common_dir().into()
+    }
+
+    /// Returns what the earlier steps have written to `branch`, and whether that is surely its tip.
+    fn pushed(&self, branch: &Word, known: Option<&PullRequest>) -> (Vec<Tip>, bool) {
+        let repo = &self.site.project.repo;
+        let writes = self.changes.pushed.iter().filter(|((key, _, other), _)| *key == self.key() && other.may_be(branch.as_str()));
+        let (mut tips, mut is_sure) = (Vec::new(), false);
+        for ((_, remote, other), tip) in writes {
+            // With several remotes, the head is on the one that had it before.
+            let had_it = |pull: &PullRequest| repo.target(remote.as_deref(), branch.as_str()).tip.as_ref() == Some(&pull.head);
+            is_sure |= other == branch && (repo.remotes().len() == 1 || known.is_none_or(had_it));
+            tips.extend((*tip != Tip::Absent).then(|| if other.known().is_some() || other == branch { tip.clone() } else { Tip::Unknown(advice::moved_by("git push")) }));
+        }
+        (tips, is_sure)
+    }
+
+    /// Returns each commit that `branch` could be at on the forge.
+    pub fn heads(&self, branch: &Word, known: Option<&PullRequest>) -> Vec<Tip> {
+        let (mut tips, is_sure) = self.pushed(branch, known);
+        if !is_sure {
+            tips.push(known.map_or_else(|| self.remote_tip(branch), |pull| Tip::At(pull.head.clone())));
+        }
+        tips
+    }
+
+    /// Asks the remote, as the tracking ref may be behind.
+    fn remote_tip(&self, branch: &Word) -> Tip {
+        let ask = || {
+            let name = format!("refs/heads/{}", branch.known()?);
+            let list = self.site.project.repo.git(["ls-remote", "--", self.site.remote.as_ref()?, &name]);
+            list.timeout(PATIENCE).run().ok()?.text().split_whitespace().next()?.parse().ok()
+        };
+        ask().map_or_else(|| Tip::Unknown(advice::use_gh(&format!("Where {} stands on the forge could not be found out.", branch.pattern()))), Tip::At)
+    }
+}
+
+impl Reader<'_> {
+    fn ask(&mut self, visit: &Visit, selector: Option<&str>) -> Result<PullRequest> {
+        let top = visit.view.as_ref().map_or_else(|| visit.key(), |view| view.top.clone());
+        let question = (top, visit.named.clone(), selector.map(str::to_owned));
+        let is_it = |pull: &PullRequest| question.1.is_none() && selector.is_some_and(|selector| selector == pull.number.to_string());
+        let earlier = self.pulls.0.iter().find(|(asked, answer)| *asked == question || ((&asked.0, &asked.1) == (&question.0, &None) && answer.as_ref().is_ok_and(is_it)));
+        if let Some((_, answer)) = earlier {
+            return answer.clone();
+        }
+        let answer = visit.forge().pull_request(selector);
+        self.pulls.0.push((question, answer.clone()));
+        answer
+    }
+
+    /// Returns the URL of the pull request with this GraphQL id.
+    pub(in super::super) fn url_of(&mut self, visit: &Visit, id: &str) -> Option<Word> {
+        let seen = self.pulls.0.iter().filter_map(|(_, answer)| answer.as_ref().ok()).find(|pull| pull.id == id).cloned();
+        let asked = || visit.forge().pull_request_url(id).ok();
+        let url = seen.map(|pull| pull.url).or_else(asked).or_else(|| self.ask(visit, None).ok().filter(|pull| pull.id == id).map(|pull| pull.url));
+        url.map(Word::from)
+    }
+
+    pub(super) fn find_pull(&mut self, visit: &Visit, selector: Option<&Word>) -> Result<Pull> {
+        let view = visit.view.as_ref();
+        let current = view.and_then(|view| view.branch());
+        let opened = visit.changes.opened.iter().find(|((key, head), _)| {
+            *key == visit.key() && selector.or(current.as_ref()).is_some_and(|named| named == head || named.as_str().ends_with(&made_up_number(head)))
+        });
+        let mut pull = if let Some(((_, head), base)) = opened {
+            Pull { found: None, head_branch: head.clone(), base: base.clone() }
+        } else {
+            // gh finds the pull request of the branch that is checked out now, not of a later one.
+            let has_switched = view.is_some_and(|view| view.changes.heads.contains_key(&view.top));
+            let selector = selector.or(current.as_ref().filter(|_| has_switched || visit.named.is_some()));
+            if selector.is_some_and(|selector| selector.known().is_none()) {
+                return Err(Error::usage("which pull request is meant cannot be known before the command runs"));
+            }
+            let found = self.ask(visit, selector.map(Word::as_str))?;
+            Pull { head_branch: found.head_branch.as_str().into(), base: found.base_branch.as_str().into(), found: Some(found) }
+        };
+        let mut retargeted = visit.changes.retargeted.iter();
+        if let Some((_, base)) = retargeted.find(|((key, head), _)| *key == visit.key() && head.may_be(pull.head_branch.as_str())) {
+            pull.base = base.clone();
+        }
+        Ok(pull)
+    }
+
+    pub(in super::super) fn pull_field(&mut self, visit: &Visit, selector: Option<&Word>, field: &str) -> Option<String> {
+        if !["number", "url", "id", "headRefName", "baseRefName", "headRefOid"].contains(&field) {
+            return None;
+        }
+        let pull = self.find_pull(visit, selector).ok()?;
+        Some(match (field, &pull.found) {
+            ("headRefName", _) => pull.head_branch.to_string(),
+            ("baseRefName", _) => pull.base.to_string(),
+            ("headRefOid", found) => match &visit.heads(&pull.head_branch, found.as_ref())[..] {
+                [Tip::At(commit)] => commit.to_string(),
+                _ => UNKNOWN.into(),
+            },
+            ("number", Some(found)) => found.number.to_string(),
+            ("url", Some(found)) => found.url.clone(),
+            (_, Some(found)) => found.id.clone(),
+            (_, None) => made_up_url(&visit.site, &pull.head_branch),
+        })
+    }
+
+    /// Lands a merge, and returns the changes once it is done.
+    pub(in super::super) fn merge(&mut self, mut visit: Visit, merge: &Merge, deletes_branch: bool) -> Changes {
+        let Merge { selector, pinned, is_automatic } = merge;
+        let pinned = pinned.as_ref().filter(|commit| commit.known().is_some_and(|id| !id.is_empty())).map(|commit| visit.commit(commit));
+        let pull = match self.find_pull(&visit, selector.as_ref()) {
+            Ok(pull) => pull,
+            Err(_) if pinned.is_some() => {
+                let head_branch = visit.view.as_ref().and_then(|view| view.branch()).unwrap_or_else(Word::unknown);
+                Pull { found: None, head_branch, base: visit.site.default_branch() }
+            }
+            Err(error) => {
+                let reason = match selector {
+                    Some(selector) if selector.known().is_none() => advice::not_literal("The pull request", "gh pr merge 7"),
+                    _ => {
+                        let commit = visit.site.project.repo.reference("HEAD").map_or("COMMIT".into(), |head| head.to_string());
+                        let which = selector.as_ref().map(|selector| text::shell_word(selector.as_str()) + " ").unwrap_or_default();
+                        advice::forge_is_silent(&error, &format!("gh pr merge {which}--match-head-commit {commit}"))
+                    }
+                };
+                self.add_unknown(Some(&visit.site.project), reason);
+                return visit.changes;
+            }
+        };
+        let found = pull.found.as_ref();
+        if found.is_some_and(|found| found.state == "MERGED") {
+            return visit.changes;
+        }
+        if let Some(site) = found.and_then(|found| Site::at(&visit.site.project, &Address::of_name(&found.url))) {
+            visit.site = site;
+        }
+        let manner = Manner::Merge { pull_request: found.map(|found| found.number) };
+        for tip in pinned.map_or_else(|| visit.heads(&pull.head_branch, found), |tip| vec![tip]) {
+            self.write(&mut visit, &Write { branch: pull.base.clone(), tip, manner });
+        }
+        if let (true, Some(branch), Some(base)) = (*is_automatic && visit.site.protects(&pull.base), pull.head_branch.known(), pull.base.known()) {
+            let armed = Armed::new(found.map(|found| found.url.clone()), visit.site.remote.clone(), base.into());
+            self.set_armed(&mut visit, branch, Some(armed));
+        }
+        match visit.view {
+            // gh leaves the branch that it deletes for the base, and pulls that.
+            Some(mut view) if deletes_branch && view.branch().as_ref() == Some(&pull.head_branch) => {
+                view.changes = visit.changes;
+                view.check_out(Head::Branch(pull.base));
+                view.move_head(Tip::Unknown(advice::moved_by("gh pr merge --delete-branch")));
+                view.changes
+            }
+            _ => visit.changes,
+        }
+    }
+
+    pub(in super::super) fn retarget(&mut self, mut visit: Visit, selector: Option<&Word>, base: &Word) -> Changes {
+        let head = self.find_pull(&visit, selector).map_or_else(|_| Word::unknown(), |pull| pull.head_branch);
+        visit.changes.retargeted.set((visit.key(), head), base.clone());
+        visit.changes
+    }
+
+    pub(in super::super) fn update_branch(&mut self, mut visit: Visit, selector: Option<&Word>) -> Changes {
+        let head = self.find_pull(&visit, selector).map_or_else(|_| Word::unknown(), |pull| pull.head_branch);
+        // It brings in only what the base has, so by itself it lands nothing new.
+        visit.site.note(&head, Tip::Unknown(advice::moved_by("gh pr update-branch")), &mut visit.changes);
+        visit.changes
+    }
+
+    pub(in super::super) fn disarm(&mut self, mut visit: Visit, selector: Option<&Word>) -> Changes {
+        if !visit.site.armed(&visit.changes).is_empty()
+            && let Ok(pull) = self.find_pull(&visit, selector)
+        {
+            self.set_armed(&mut visit, pull.head_branch.as_str(), None);
+        }
+        visit.changes
+    }
+
+    fn set_armed(&mut self, visit: &mut Visit, branch: &str, armed: Option<Armed>) {
+        visit.changes.armed.set((visit.key(), branch.into()), armed.clone());
+        self.reading.arming.push((visit.site.project.clone(), branch.into(), armed));
+    }
+
+    /// Returns whether the pull request is still open. If the forge does not say, it is.
+    pub(in super::super) fn is_still_armed(&mut self, site: &Site, branch: &str, armed: &Armed) -> bool {
+        let visit = Visit { site: site.clone(), view: None, named: None, changes: Changes::default() };
+        let is_over = self.ask(&visit, Some(armed.url.as_deref().unwrap_or(branch))).is_ok_and(|pull| pull.state != "OPEN");
+        if is_over {
+            self.reading.arming.push((site.project.clone(), branch.into(), None));
+        }
+        !is_over
+    }
+}

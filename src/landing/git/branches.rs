@@ -1,0 +1,206 @@
+//! The commands that make refs, remove them, or choose the checked-out branch.
+
+use super::super::advice;
+use super::super::changes::{Changes, Head, Made, Tip};
+use super::super::view::View;
+use super::{Git, surely};
+use crate::shell::{self, Answer, Options, UNKNOWN, Word};
+
+pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
+    let args = &git.args;
+    match git.verb.as_str() {
+        "checkout" | "switch" => return checkout(git, view),
+        "branch" => branch(args, &mut view)?,
+        "worktree" => worktree(git, &mut view)?,
+        "tag" => {
+            let options = Options::parse(args, "-m --message -F --file -u --local-user");
+            let name = options.operands.first().filter(|_| !options.has("-l --list -d --delete -v -n --contains --points-at"))?;
+            let tip = view.resolve(options.operands.get(1).unwrap_or(&"HEAD".into()));
+            let is_new = view.stored(&format!("refs/tags/{name}")) == Tip::Absent;
+            view.set_ref(&format!("refs/tags/{name}"), tip);
+            if is_new {
+                return Some(Answer::leaves(view.changes));
+            }
+        }
+        "update-ref" => {
+            let options = Options::parse(args, "-m");
+            let moved = || Tip::Unknown(advice::moved_by("git update-ref"));
+            match &options.operands[..] {
+                [] => view.set_ref(&format!("refs/heads/{UNKNOWN}"), moved()),
+                [name, ..] if options.has("-d") => view.set_ref(name.as_str(), Tip::Absent),
+                [name, value, ..] if name == "HEAD" => view.move_head(view.resolve(value)),
+                [name, value, ..] => view.set_ref(name.as_str(), view.resolve(value)),
+                [_] => return None,
+            }
+        }
+        "symbolic-ref" => match &Options::parse(args, "-m").operands[..] {
+            [head, name] if head == "HEAD" => view.check_out(Head::Branch(super::refspec::branch_of(name.as_str())?)),
+            [name, target] => view.set_ref(name.as_str(), view.resolve(target)),
+            _ => return None,
+        },
+        _ => return None,
+    }
+    Some(Answer::tries(view.changes))
+}
+
+fn checkout(git: &Git, mut view: View) -> Option<Answer<Changes>> {
+    let options = Options::abbreviated(&git.args, "-b -B -c -C --create --force-create --orphan", "--detach --force --track --patch");
+    let start = options.operands.first();
+    if let Some(name) = options.value("--orphan") {
+        view.set_ref(&format!("refs/heads/{name}"), Tip::Absent);
+        view.check_out(Head::Branch(name.clone()));
+    } else if let Some(name) = options.value("-b -B -c -C --create --force-create") {
+        // A new branch where we stand touches no file, so nothing can be in its way.
+        let stays = start.is_none_or(|start| matches!(view.resolve(start), tip @ Tip::At(_) if tip == view.resolve(&"HEAD".into())));
+        let is_new = match name.known() {
+            Some(_) => !view.has_branch(name),
+            None => !name.is_opaque() && !view.refs_under("refs/heads/").iter().any(|old| name.may_be(&old["refs/heads/".len()..])),
+        };
+        let is_safe = stays && is_new && has_room(&view, name);
+        create(&mut view, name, start, &options);
+        view.check_out(Head::Branch(name.clone()));
+        if is_safe {
+            return Some(surely(view.changes));
+        }
+    } else if options.has("-d --detach") {
+        view.check_out(Head::Detached(view.resolve(start.unwrap_or(&"HEAD".into()))));
+    } else {
+        let has_paths = options.operands.len() > 1 || options.before_dashes == Some(0) || options.has("-p --patch --ours --theirs");
+        let name = start.filter(|_| !has_paths)?;
+        let is_path = git.verb == *"checkout"
+            && (name.as_str().contains('*') || shell::resolve(git.dir.as_deref(), name).is_some_and(|path| path.exists()));
+        let head = match name.as_str() {
+            "-" | "@{-1}" => view.previous_head(),
+            "HEAD" | "@" => return None,
+            _ if options.has("-t --track") => {
+                let local = Word::from(name.as_str().split_once('/')?.1);
+                create(&mut view, &local, Some(name), &options);
+                Head::Branch(local)
+            }
+            _ if view.has_branch(name) => Head::Branch(name.clone()),
+            _ if is_path => return None,
+            _ => guess(&mut view, name, git.verb == *"switch")?,
+        };
+        if head == view.head() && name.known().is_some() {
+            return Some(surely(view.changes));
+        }
+        view.check_out(head);
+    }
+    Some(Answer::tries(view.changes))
+}
+
+/// Returns whether git would take the name: `a/b` cannot stand beside `a`.
+fn has_room(view: &View, name: &Word) -> bool {
+    let text = name.as_str();
+    let is_valid = !text.contains([' ', '~', '^', ':', '?', '*', '[', '\\']) && !text.contains("..") && !text.ends_with(['/', '.']);
+    let parents = text.match_indices('/').map(|(at, _)| format!("refs/heads/{}", &text[..at]));
+    is_valid
+        && !text.is_empty()
+        && parents.into_iter().all(|parent| view.stored(&parent) == Tip::Absent)
+        && view.refs_under(&format!("refs/heads/{name}/")).is_empty()
+}
+
+/// Returns what checking out `name`, which is no local branch, leads to.
+fn guess(view: &mut View, name: &Word, is_surely_a_branch: bool) -> Option<Head> {
+    let is_revision = view.full_name(name.as_str()).is_some() || name.as_str().contains(['~', '^', '@']) || name.as_str().ends_with("_HEAD");
+    let tip = view.resolve(name);
+    if is_revision || matches!(tip, Tip::At(_)) {
+        return Some(Head::Detached(tip));
+    }
+    let tracking = |remote: &String| format!("refs/remotes/{remote}/{name}");
+    let remotes = view.remotes();
+    let known = remotes.iter().find(|remote| view.stored(&tracking(remote)) != Tip::Absent);
+    // After a fetch any name may be a branch, but `notes.txt` is rather a file to bring back.
+    let is_file_name = name.as_str().rsplit_once('.').is_some_and(|(_, end)| end.chars().all(char::is_alphabetic));
+    let fetched = || remotes.iter().find(|remote| view.tip(&tracking(remote)) != Tip::Absent);
+    let remote = known.or_else(fetched).filter(|_| known.is_some() || is_surely_a_branch || !is_file_name);
+    match remote {
+        Some(remote) => create(view, name, Some(&format!("{remote}/{name}").into()), &Options::default()),
+        // Some step that we cannot see may have made it.
+        None if is_surely_a_branch || !is_file_name => view.set_ref(&format!("refs/heads/{name}"), tip),
+        None => return None,
+    }
+    Some(Head::Branch(name.clone()))
+}
+
+fn create(view: &mut View, name: &Word, start: Option<&Word>, options: &Options) {
+    let tip = view.resolve(start.unwrap_or(&"HEAD".into()));
+    let mode = view.setting("branch.autosetupmerge");
+    let tracks = !options.has("--no-track") && (options.has("-t --track") || mode.as_ref().is_none_or(|mode| mode != "false" && mode != "simple"));
+    if let Some(start) = start.filter(|_| tracks) {
+        follow(view, name, start);
+    }
+    view.set_ref(&format!("refs/heads/{name}"), tip);
+}
+
+/// Makes `upstream` the upstream of `branch`, if it is a remote's branch.
+fn follow(view: &mut View, branch: &Word, upstream: &Word) {
+    let short = upstream.as_str().trim_start_matches("refs/").trim_start_matches("remotes/");
+    if let Some((remote, name)) = short.split_once('/').filter(|(remote, _)| view.remotes().iter().any(|known| known == remote)) {
+        view.track(branch, remote.into(), name);
+    }
+}
+
+fn branch(args: &[Word], view: &mut View) -> Option<()> {
+    let options = Options::parse(args, "-u --set-upstream-to --sort --format");
+    let operands = &options.operands[..];
+    let subject = operands.first().cloned().or_else(|| view.branch());
+    if let Some(upstream) = options.value("-u --set-upstream-to") {
+        follow(view, &subject?, upstream);
+    } else if options.has("--unset-upstream") {
+        view.set(&format!("branch.{}.merge", subject?), Vec::new());
+    } else if options.has("-d -D --delete") {
+        // Forgetting that some branch is gone loses nothing, and a push of it would fail.
+        for name in operands.iter().filter(|name| name.known().is_some() && !options.has("-r --remotes")) {
+            view.set_ref(&format!("refs/heads/{name}"), Tip::Absent);
+        }
+    } else if options.has("-m -M --move -c -C --copy") {
+        let (old, new) = match operands {
+            [new] => (view.branch()?, new),
+            [old, new] => (old.clone(), new),
+            _ => return None,
+        };
+        let tip = view.tip(&format!("refs/heads/{old}"));
+        if let Some((remote, name)) = view.upstream(&old) {
+            view.track(new, remote, name.as_str());
+        }
+        if options.has("-m -M --move") {
+            if view.branch().as_ref() == Some(&old) {
+                view.changes.heads.set(view.top.clone(), Head::Branch(new.clone()));
+            }
+            view.set_ref(&format!("refs/heads/{old}"), Tip::Absent);
+        }
+        view.set_ref(&format!("refs/heads/{new}"), tip);
+    } else if options.only("-f --force -t --track --no-track -q --quiet") {
+        create(view, operands.first()?, operands.get(1), &options);
+    } else {
+        return None;
+    }
+    Some(())
+}
+
+fn worktree(git: &Git, view: &mut View) -> Option<()> {
+    let options = Options::parse(&git.args, "-b -B --reason");
+    let [_, path, rest @ ..] = &options.operands[..] else { return None };
+    let top = shell::resolve(git.dir.as_deref(), path).filter(|_| options.operand(0) == Some("add"))?;
+    let namesake = Word::from(top.file_name()?.to_str()?);
+    let head = match (options.value("-b -B"), rest.first()) {
+        (Some(name), start) => {
+            create(view, name, start, &options);
+            Head::Branch(name.clone())
+        }
+        (None, start) if options.has("-d --detach") => Head::Detached(view.resolve(start.unwrap_or(&"HEAD".into()))),
+        (None, Some(name)) if view.has_branch(name) => Head::Branch(name.clone()),
+        (None, Some(name)) if name == "HEAD" => Head::Detached(view.resolve(name)),
+        (None, Some(name)) => guess(view, name, true)?,
+        (None, None) => {
+            if !view.has_branch(&namesake) {
+                create(view, &namesake, None, &options);
+            }
+            Head::Branch(namesake)
+        }
+    };
+    view.changes.made.set(top.clone(), Made::Worktree(view.top.clone()));
+    view.changes.heads.set(top, head);
+    Some(())
+}

@@ -1,0 +1,170 @@
+//! `git push`, and the two other commands that push.
+
+use super::super::address::Address;
+use super::super::advice;
+use super::super::changes::{Changes, Tip};
+use super::super::reader::Reader;
+use super::super::site::{Site, Write, may_fit};
+use super::super::view::{Ground, View};
+use super::Git;
+use super::refspec::{Push, branch_of};
+use crate::policy::Policy;
+use crate::shell::{Answer, Options, Word};
+
+const VALUED: &str = "--repo --receive-pack --exec -o --push-option --recurse-submodules";
+const FLAGS: &str = "--all --branches --mirror --delete --tags --dry-run --porcelain --force \
+    --force-with-lease --force-if-includes --follow-tags --prune --set-upstream --thin --quiet \
+    --verbose --verify --no-verify --progress --signed --atomic --ipv4 --ipv6 --help";
+
+/// Where a push goes, as far as the gate cares.
+enum Destination {
+    Covered(Site),
+    /// From a covered repository, to a place of which it has no record.
+    Stranger(Site),
+    /// The repository itself is not known, and the agent has none of its own.
+    Anywhere,
+}
+
+impl Reader<'_> {
+    pub(super) fn push(&mut self, git: &Git, mut view: View) -> Option<Answer<Changes>> {
+        let is_subtree = git.verb == *"subtree";
+        let valued = if is_subtree { "-P --prefix -m --message -b --branch --onto --annotate" } else { VALUED };
+        let options = Options::abbreviated(&git.args, valued, FLAGS);
+        let mut operands = &options.operands[..];
+        if is_subtree {
+            let (verb, rest) = operands.split_first()?;
+            if verb != "push" {
+                return Some(super::history::subtree(verb, &options, view));
+            }
+            operands = rest;
+        }
+        if options.has("-n --dry-run") || options.has("-h --help") {
+            return None;
+        }
+        // An unknown that stands before the name of a remote can only be options.
+        while let [unknown, next, ..] = operands
+            && unknown.is_opaque()
+            && (next.is_opaque() && unknown.may_split() && operands.len() > 2 || view.remotes().contains(&next.to_string()))
+        {
+            operands = &operands[1..];
+        }
+        let remote = operands.first().or(options.value("--repo")).cloned().unwrap_or_else(|| usual_remote(&view));
+        let given = if remote.may_split() && operands.len() == 1 { operands } else { operands.get(1..).unwrap_or_default() };
+        let remotes = if remote.is_opaque() && !view.remotes().is_empty() { view.remotes().into_iter().map(Word::from).collect() } else { vec![remote] };
+        let before = view.clone();
+        for remote in &remotes {
+            let destinations = self.destinations(&before, remote);
+            let guarded = guarded(&destinations, &before.changes);
+            let push = Push { view: &before, options: &options, remote, guarded: &guarded };
+            let writes = if is_subtree {
+                let branch = branch_of(given.first()?.as_str().rsplit(':').next()?.trim_start_matches('+'))?;
+                vec![Write::unknown(branch, advice::rewritten_history("git subtree push"))]
+            } else if git.verb == *"send-pack" && given.is_empty() {
+                push.writes(&[":".into()])
+            } else {
+                push.writes(given)
+            };
+            for destination in &destinations {
+                if let (Destination::Covered(site), true) = (destination, push.is_bulk(given)) {
+                    site.note(&Word::unknown(), Tip::Unknown(advice::moved_by("git push")), &mut view.changes);
+                }
+                for write in &writes {
+                    self.arrive(destination, remote, write, &mut view);
+                }
+            }
+            for write in &writes {
+                let kind = if remote == "." { "heads".into() } else { format!("remotes/{remote}") };
+                view.set_ref(&format!("refs/{kind}/{}", write.branch), write.tip.clone());
+            }
+            if let (true, [write], Some(branch)) = (options.has("-u --set-upstream"), &writes[..], before.branch()) {
+                let source = given.first().map_or("HEAD", |given| given.as_str().split(':').next().unwrap_or_default());
+                let source = if matches!(source, "HEAD" | "@") { branch } else { source.into() };
+                view.track(&source, remote.clone(), write.branch.as_str());
+            }
+        }
+        Some(Answer::tries(view.changes))
+    }
+
+    fn arrive(&mut self, destination: &Destination, remote: &Word, write: &Write, view: &mut View) {
+        match destination {
+            Destination::Covered(site) => {
+                let mut write = write.clone();
+                if let Ground::Lost(reason) = &view.ground
+                    && write.branch.is_opaque()
+                {
+                    write = Write::unknown(site.default_branch(), reason.clone());
+                }
+                self.land(site, &write, &view.changes);
+                site.note(&write.branch, write.tip, &mut view.changes);
+            }
+            Destination::Stranger(site) if site.protects(&write.branch) => {
+                self.add_unknown(Some(&site.project), advice::unknown_remote(remote, &write.branch.pattern()));
+            }
+            Destination::Anywhere if may_fit(&write.branch, &Policy::default().protected) => {
+                let reason = if let Ground::Lost(reason) = &view.ground { reason.clone() } else { advice::unknown_directory() };
+                self.add_unknown(None, reason);
+            }
+            Destination::Stranger(_) | Destination::Anywhere => {}
+        }
+    }
+
+    fn destinations(&mut self, view: &View, remote: &Word) -> Vec<Destination> {
+        let urls = urls(view, remote);
+        let own = match &view.ground {
+            Ground::OnDisk(project) => Some(project).filter(|project| self.covers(project)),
+            Ground::New if urls.iter().all(|url| url.known().is_some()) => None,
+            Ground::New | Ground::Lost(_) => {
+                let projects = self.own_projects();
+                if projects.is_empty() {
+                    return vec![Destination::Anywhere];
+                }
+                let covered = projects.into_iter().filter(|project| self.covers(project));
+                return covered.map(|project| Destination::Covered(Site::main(project))).collect();
+            }
+        };
+        if let Some(project) = own {
+            let (repo, name) = (&project.repo, remote.as_str());
+            let site = |remote: Option<&str>| vec![Destination::Covered(Site { project: project.clone(), remote: remote.map(Into::into) })];
+            if name == "." {
+                return if repo.remotes().is_empty() { site(None) } else { Vec::new() };
+            }
+            let key = |key| format!("remote.{name}.{key}");
+            let is_unchanged = |key: String| view.setting(&key).as_ref().map(Word::as_str) == repo.config(&key);
+            if is_unchanged(key("url")) && is_unchanged(key("pushurl")) && repo.remote_default_branch(name).is_some() {
+                return site(Some(name));
+            }
+        }
+        let mut find = |url: &Word| {
+            // Credentials are often unknown, and make no difference.
+            let site = self.site_at(Some(view), &Address::of_url(url.as_str(), &view.top));
+            site.map(Destination::Covered).or_else(|| Some(Destination::Stranger(Site::main(own?.clone()))))
+        };
+        urls.iter().filter_map(&mut find).collect()
+    }
+}
+
+/// Returns the remote of a push that names none.
+fn usual_remote(view: &View) -> Word {
+    let of_branch = |key| view.setting(&format!("branch.{}.{key}", view.branch()?));
+    let chosen = of_branch("pushremote").or_else(|| view.setting("remote.pushdefault")).or_else(|| of_branch("remote"));
+    chosen.unwrap_or_else(|| match &view.remotes()[..] {
+        [only] => only.as_str().into(),
+        _ => "origin".into(),
+    })
+}
+
+fn urls(view: &View, remote: &Word) -> Vec<Word> {
+    let listed = ["pushurl", "url"].map(|key| view.settings(&format!("remote.{remote}.{key}")));
+    listed.into_iter().find(|urls| !urls.is_empty()).unwrap_or_else(|| vec![remote.clone()])
+}
+
+fn guarded(destinations: &[Destination], changes: &Changes) -> Vec<String> {
+    let globs = |destination: &Destination| match destination {
+        Destination::Covered(site) | Destination::Stranger(site) => {
+            let armed = site.armed(changes).into_iter().map(|(branch, _)| branch);
+            site.project.protected().globs().iter().cloned().chain(armed).collect()
+        }
+        Destination::Anywhere => Policy::default().protected,
+    };
+    destinations.iter().flat_map(globs).collect()
+}

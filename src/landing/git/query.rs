@@ -1,0 +1,117 @@
+//! Answers the questions that agents put to git in substitutions, from the repository.
+
+use super::super::changes::{Changes, Tip};
+use super::super::view::{Ground, View, setting_name};
+use super::Git;
+use crate::shell::{Answer, Options, UNKNOWN, Word};
+
+/// Answers `git rev-parse --show-toplevel`, for which no repository need be opened.
+pub fn top_level(git: &Git) -> Option<Answer<Changes>> {
+    let is_asked = git.verb == *"rev-parse" && matches!(&git.args[..], [only] if only == "--show-toplevel");
+    let top = crate::git::worktree_root(git.dir.as_deref().filter(|_| is_asked)?)?;
+    Some(line(top.to_str()?))
+}
+
+pub fn answer(git: &Git, view: &View) -> Option<Answer<Changes>> {
+    if matches!(view.ground, Ground::Lost(_)) {
+        return None;
+    }
+    let options = Options::parse(&git.args, "--format --sort -n --default");
+    let operands: Vec<_> = options.operands.iter().map(Word::as_str).collect();
+    let shorten = |name: &str| if options.has("--short --abbrev-ref") { short(name).to_owned() } else { name.into() };
+    let found = |text: Option<String>| Some(text.map_or_else(Answer::fails, |text| line(&text)));
+    match (git.verb.as_str(), &operands[..]) {
+        ("branch", []) if options.has("--show-current") => Some(view.branch().map_or_else(|| Answer::prints(""), |branch| line(branch.as_str()))),
+        ("branch" | "for-each-ref", _) => list(git, view, &options),
+        ("symbolic-ref", [name]) => found(symbolic(view, name).map(|name| shorten(&name))),
+        ("rev-parse", []) if options.has("--show-toplevel") => Some(line(view.top.to_str()?)),
+        ("rev-parse", [name]) if options.has("--abbrev-ref --symbolic-full-name") => {
+            let full = symbolic(view, name).or_else(|| view.upstream_named(name)).or_else(|| view.full_name(name));
+            found(full.map(|name| shorten(&name)).or_else(|| (*name == "HEAD").then(|| "HEAD".into())))
+        }
+        ("rev-parse", [name]) if options.only("--verify -q --quiet --short") => commit(view, name, options.has("--short")),
+        ("log" | "show" | "rev-list", [] | [_]) if options.has("-1") || options.value("-n").is_some_and(|count| count == "1") => {
+            let format = options.value("--format --pretty").map_or("", |format| format.as_str().trim_start_matches("format:"));
+            let is_id = options.only("-1 -n --format --pretty -s") && (format.eq_ignore_ascii_case("%H") || git.verb == *"rev-list");
+            is_id.then(|| commit(view, operands.first().unwrap_or(&"HEAD"), format == "%h"))?
+        }
+        ("config", [name] | ["get", name]) if options.only("--get --local") && !name.contains(UNKNOWN) => {
+            found(view.setting(&setting_name(name)).map(|value| value.to_string()))
+        }
+        ("remote", []) if options.only("") => Some(Answer::prints(view.remotes().join("\n") + "\n")),
+        ("remote", ["get-url", name]) => found(view.setting(&format!("remote.{name}.url")).map(|url| url.to_string())),
+        // Only this line of the report is ever picked out.
+        ("remote", ["show", name]) => Some(line(&format!("  HEAD branch: {}", view.repo()?.remote_default_branch(name)?))),
+        _ => None,
+    }
+}
+
+/// Decides whether a branch exists, which guards many a `git checkout -b`.
+pub fn check(git: &Git, view: &View) -> Option<Answer<Changes>> {
+    let options = Options::parse(&git.args, "");
+    let [name] = &options.operands[..] else { return None };
+    let is_asked = matches!(git.verb.as_str(), "show-ref" | "rev-parse") && options.has("--verify");
+    let tip = view.tip(&view.full_name(name.known().filter(|_| is_asked)?)?);
+    matches!(tip, Tip::At(_)).then(|| Answer::prints(Word::unknown()))
+}
+
+fn line(text: &str) -> Answer<Changes> {
+    Answer::prints(format!("{text}\n"))
+}
+
+fn short(name: &str) -> &str {
+    ["refs/heads/", "refs/remotes/", "refs/tags/"].iter().find_map(|kind| name.strip_prefix(kind)).unwrap_or(name)
+}
+
+fn symbolic(view: &View, name: &str) -> Option<String> {
+    match name {
+        "HEAD" | "@" => Some(format!("refs/heads/{}", view.branch()?)),
+        _ if name.starts_with("refs/") => view.repo()?.symbolic_ref(name),
+        _ => view.repo()?.symbolic_ref(&format!("refs/remotes/{name}")),
+    }
+}
+
+fn commit(view: &View, revision: &str, is_short: bool) -> Option<Answer<Changes>> {
+    let Tip::At(commit) = view.resolve(&revision.into()) else { return None };
+    Some(line(if is_short { commit.short() } else { commit.as_str() }))
+}
+
+/// Lists branches. With a filter such as `--merged`, it lists all that the filter could let through.
+fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
+    let is_branch = git.verb == *"branch";
+    let is_filtered = options.has("--merged --no-merged");
+    if !options.only("--format --sort -r --remotes -l --list --merged --no-merged --no-color") {
+        return None;
+    }
+    let mut globs = options.operands.iter().map(Word::as_str);
+    let base = is_filtered.then(|| view.resolve(&globs.next().unwrap_or("HEAD").into()));
+    let globs: Vec<_> = globs.collect();
+    if is_branch && !globs.is_empty() && !options.has("-l --list") {
+        return None;
+    }
+    let under = match (is_branch, options.has("-r --remotes")) {
+        (false, _) => globs.first().filter(|_| globs.len() == 1)?.split('*').next()?,
+        (true, true) => "refs/remotes/",
+        (true, false) => "refs/heads/",
+    };
+    let mut listed = String::new();
+    for name in view.refs_under(under).iter().filter(|name| !name.contains(UNKNOWN) || name.starts_with("refs/heads/")) {
+        let is_left_out = match (&base, view.tip(name), view.repo()) {
+            (Some(Tip::At(base)), Tip::At(tip), Some(repo)) => repo.contains(base, &tip) != options.has("--merged"),
+            _ => false,
+        };
+        let fits = |glob: &&str| Word::from(short(name)).fits(glob) != Some(false);
+        if is_left_out || (is_branch && !globs.is_empty() && !globs.iter().any(fits)) {
+            continue;
+        }
+        let mark = if view.branch().is_some_and(|branch| *name == format!("refs/heads/{branch}")) { '*' } else { ' ' };
+        listed += &match options.value("--format").map(Word::as_str) {
+            None if is_branch => format!("{mark} {}\n", short(name)),
+            Some("%(refname:short)") => format!("{}\n", short(name)),
+            Some("%(refname)") => format!("{name}\n"),
+            _ => return None,
+        };
+    }
+    // The order of any other sort is not worked out, and `head -1` would trust it.
+    (!options.has("--sort")).then(|| Answer::prints(listed))
+}

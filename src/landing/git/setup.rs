@@ -1,0 +1,116 @@
+//! The commands that make repositories, or change settings and remotes.
+
+use std::path::{Path, PathBuf};
+
+use super::super::address::Address;
+use super::super::changes::{Changes, Head, Made, Tip};
+use super::super::reader::Reader;
+use super::super::view::{View, setting_name};
+use super::{Git, history, surely};
+use crate::shell::{self, Answer, Options, Word};
+
+const CLONE_VALUED: &str = "-b --branch -o --origin --depth -c --config --filter --reference -j --jobs --template --initial-branch";
+
+pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
+    match git.verb.as_str() {
+        "config" => config(&git.args, &mut view).map(|()| surely(view.changes)),
+        "remote" => remote(&git.args, &mut view).map(|()| Answer::tries(view.changes)),
+        _ => None,
+    }
+}
+
+fn config(args: &[Word], view: &mut View) -> Option<()> {
+    let options = Options::parse(args, "-f --file --type --default");
+    let (name, value) = match &options.operands[..] {
+        _ if options.has("-f --file --get --get-all --get-regexp") => return None,
+        [verb, name, value] if verb == "set" => (name, Some(value)),
+        [verb, name] if verb == "unset" => (name, None),
+        [name, ..] if options.has("--unset --unset-all") => (name, None),
+        [name, value, ..] if name != "get" => (name, Some(value)),
+        _ => return None,
+    };
+    let name = setting_name(name.as_str());
+    let mut values = if options.has("--add --append") { view.settings(&name) } else { Vec::new() };
+    values.extend(value.cloned());
+    let key = if options.has("--global --system") { PathBuf::new() } else { view.key.clone() };
+    view.changes.settings.set((key, name), values);
+    Some(())
+}
+
+fn remote(args: &[Word], view: &mut View) -> Option<()> {
+    let options = Options::parse(args, "-t -m");
+    let [verb, name, rest @ ..] = &options.operands[..] else { return None };
+    let key = |key: &str| format!("remote.{name}.{key}");
+    match (verb.as_str(), rest) {
+        ("add", [url]) => {
+            view.set(&key("url"), vec![url.clone()]);
+            if options.has("--mirror") {
+                view.set(&key("mirror"), vec!["true".into()]);
+            }
+        }
+        ("set-url", [url, ..]) => {
+            let key = key(if options.has("--push") { "pushurl" } else { "url" });
+            let kept = if options.has("--add") { view.settings(&key) } else { Vec::new() };
+            view.set(&key, [kept, vec![url.clone()]].concat());
+        }
+        ("rename", [new]) => {
+            view.set(&format!("remote.{new}.url"), view.settings(&key("url")));
+            if let Some(branch) = view.branch().filter(|branch| view.upstream(branch).is_some_and(|(remote, _)| remote == *name)) {
+                view.set(&format!("branch.{branch}.remote"), vec![new.clone()]);
+            }
+            view.set(&key("url"), Vec::new());
+        }
+        ("remove" | "rm", []) => view.set(&key("url"), Vec::new()),
+        _ => return None,
+    }
+    Some(())
+}
+
+impl Reader<'_> {
+    /// Reads `git init` and `git clone`.
+    pub(super) fn begin(&mut self, git: &Git, changes: &Changes) -> Option<Answer<Changes>> {
+        let options = Options::parse(&git.args, CLONE_VALUED);
+        if git.verb == *"clone" {
+            return begin_clone(self, &options, git.dir.as_deref(), changes);
+        }
+        let top = shell::resolve(git.dir.as_deref(), options.operands.first().unwrap_or(&".".into()))?;
+        if top.join(".git").exists() || changes.made.contains_key(&top) {
+            return None;
+        }
+        let mut changes = changes.clone();
+        changes.made.set(top.clone(), Made::Repository);
+        // Without `-b` the name is a matter of settings, but it is one of the usual two.
+        let branch = options.value("-b --initial-branch").cloned().unwrap_or_else(|| "main".into());
+        changes.heads.set(top.clone(), Head::Branch(branch));
+        Some(Answer { makes: Some(top), ..surely(changes) })
+    }
+}
+
+pub fn begin_clone(reader: &mut Reader, options: &Options, dir: Option<&Path>, changes: &Changes) -> Option<Answer<Changes>> {
+    let url = options.operands.first()?;
+    let namesake = || url.as_str().trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().map(Word::from);
+    let top = shell::resolve(dir, &options.operands.get(1).cloned().or_else(namesake)?)?;
+    if top.join(".git").exists() {
+        return None;
+    }
+    let address = Address::of_url(url.as_str(), dir.unwrap_or(Path::new("/")));
+    let usual = reader.site_at(None, &address).map_or_else(|| "main".into(), |site| site.default_branch());
+    let branch = options.value("-b --branch").unwrap_or(&usual);
+    let remote = options.value("-o --origin").map_or("origin", Word::as_str);
+    let mut changes = changes.clone();
+    changes.made.set(top.clone(), Made::Repository);
+    let mut view = reader.view(Some(&top), &changes)?;
+    let url = match address {
+        Address::Local(path) if url.known().is_some() => path.to_str()?.into(),
+        _ => url.clone(),
+    };
+    view.set(&format!("remote.{remote}.url"), vec![url]);
+    if options.has("--mirror") {
+        view.set(&format!("remote.{remote}.mirror"), vec!["true".into()]);
+    }
+    history::refresh(&mut view, remote);
+    view.set_ref(&format!("refs/heads/{branch}"), Tip::Fetched(format!("refs/remotes/{remote}/{branch}")));
+    view.track(branch, remote.into(), branch.as_str());
+    view.changes.heads.set(top.clone(), Head::Branch(branch.clone()));
+    Some(Answer { makes: Some(top), ..Answer::leaves(view.changes) })
+}

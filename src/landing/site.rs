@@ -1,0 +1,196 @@
+//! Which covered repository a write goes to, and whether the branch there is guarded.
+
+use std::rc::Rc;
+
+use super::address::Address;
+use super::changes::{Changes, Tip};
+use super::reader::Reader;
+use super::view::{Ground, View};
+use super::{Effect, Update, advice};
+use crate::git::{Repo, Target};
+use crate::model::{Oid, Reason};
+use crate::project::Project;
+use crate::shell::Word;
+use crate::store::armed::Armed;
+
+/// A remote of a covered repository.
+#[derive(Clone)]
+pub struct Site {
+    pub project: Rc<Project>,
+    /// `None` in a repository that has no remote.
+    pub remote: Option<String>,
+}
+
+/// A write to one branch.
+#[derive(Debug, Clone)]
+pub struct Write {
+    pub branch: Word,
+    /// [`Tip::Absent`] deletes the branch.
+    pub tip: Tip,
+    pub manner: Manner,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    Push { forced: bool },
+    Merge { pull_request: Option<u64> },
+}
+
+impl Write {
+    pub fn unknown(branch: Word, reason: Reason) -> Self {
+        Self { branch, tip: Tip::Unknown(reason), manner: Manner::Push { forced: false } }
+    }
+}
+
+impl Site {
+    pub fn main(project: Rc<Project>) -> Self {
+        Self { remote: project.repo.main_remote().map(Into::into), project }
+    }
+
+    /// Finds the remote with this address; of several, one that has been fetched.
+    pub fn at(project: &Rc<Project>, address: &Address) -> Option<Self> {
+        let repo = &project.repo;
+        let mut remotes = repo.ranked_remotes();
+        remotes.retain(|remote| addresses(repo, remote).any(|own| own == *address));
+        let fetched = remotes.iter().find(|remote| repo.remote_default_branch(remote).is_some());
+        let remote = fetched.or(remotes.first())?;
+        Some(Self { project: project.clone(), remote: Some((*remote).into()) })
+    }
+
+    pub fn target(&self, branch: &str) -> Target {
+        self.project.repo.target(self.remote.as_deref(), branch)
+    }
+
+    pub fn default_branch(&self) -> Word {
+        let repo = &self.project.repo;
+        let own = self.remote.as_ref().and_then(|remote| repo.remote_default_branch(remote));
+        own.unwrap_or_else(|| repo.default_target().branch).into()
+    }
+
+    /// Returns `owner/name`, if the remote is on a forge.
+    pub fn name(&self) -> Option<String> {
+        addresses(&self.project.repo, self.remote.as_ref()?).find_map(|address| match address {
+            Address::Hosted(name) => Some(name),
+            Address::Local(_) => None,
+        })
+    }
+
+    /// Returns whether `branch` is protected, or with unknown parts, could be.
+    pub fn protects(&self, branch: &Word) -> bool {
+        let protected = self.project.protected();
+        branch.known().map_or_else(|| may_fit(branch, protected.globs()), |name| protected.contains(name))
+    }
+
+    /// Returns the armed branches, as the earlier steps would have left them.
+    pub fn armed(&self, changes: &Changes) -> Vec<(String, Armed)> {
+        let key = self.project.repo.common_dir();
+        let usual = || Armed::new(None, self.remote.clone(), self.default_branch().to_string());
+        let stored = self.project.store.armed().into_iter();
+        let stored = stored.filter(|(branch, _)| !changes.armed.contains_key(&(key.into(), branch.clone())));
+        let changed = changes.armed.iter().filter(|((of, _), _)| of == key);
+        let changed = changed.filter_map(|((_, branch), armed)| Some((branch.clone(), armed.clone()?)));
+        stored.map(|(branch, armed)| (branch, armed.unwrap_or_else(usual))).chain(changed).collect()
+    }
+
+    /// Notes a write, for the steps that follow it.
+    pub fn note(&self, branch: &Word, tip: Tip, changes: &mut Changes) {
+        let key = self.project.repo.common_dir();
+        let covered = |(of, remote, other): &(_, _, Word)| of == key && *remote == self.remote && branch.may_be(other.as_str());
+        changes.pushed.edit().retain(|place, _| !covered(place));
+        changes.pushed.set((key.into(), self.remote.clone(), branch.clone()), tip);
+    }
+
+    /// Returns whether pushing `tip` only brings a fork up to date with its `upstream`.
+    pub fn catches_up(&self, target: &Target, tip: &Tip, forced: bool) -> bool {
+        let repo = &self.project.repo;
+        let is_fork = self.remote.as_deref() != Some("upstream") && repo.remotes().contains(&"upstream");
+        let Some(branch) = is_fork.then(|| repo.remote_default_branch("upstream")).flatten() else { return false };
+        let name = format!("refs/remotes/upstream/{branch}");
+        let Some(newest) = repo.reference(&name).filter(|_| !was_set_by_hand(repo, &name)) else { return false };
+        let commit = match tip {
+            Tip::At(commit) if repo.contains(&newest, commit) => commit,
+            Tip::Fetched(fetched) if *fetched == name => &newest,
+            _ => return false,
+        };
+        !forced || target.tip.as_ref().is_none_or(|old| repo.contains(commit, old))
+    }
+}
+
+pub fn may_fit(branch: &Word, globs: &[impl AsRef<str>]) -> bool {
+    let fits = |glob: &str| branch.fits(glob) != Some(false);
+    globs.iter().any(|glob| fits(glob.as_ref()) || fits(&format!("refs/heads/{}", glob.as_ref())))
+}
+
+fn addresses(repo: &Repo, remote: &str) -> impl Iterator<Item = Address> {
+    let urls = ["url", "pushurl"].map(|key| repo.config(&format!("remote.{remote}.{key}")));
+    urls.into_iter().flatten().map(|url| Address::of_url(url, repo.root()))
+}
+
+/// A fetch or a push says so in the ref's log, and `git update-ref` says nothing.
+fn was_set_by_hand(repo: &Repo, name: &str) -> bool {
+    repo.reflog_messages(name).first().is_some_and(String::is_empty)
+}
+
+impl Reader<'_> {
+    /// Finds the covered repository at `address`, looking from `view` and from the workspace.
+    pub fn site_at(&mut self, view: Option<&View>, address: &Address) -> Option<Site> {
+        let mut found = |reader: &mut Self, project: &Rc<Project>| Site::at(project, address).filter(|_| reader.covers(project));
+        if let Some(Ground::OnDisk(project)) = view.map(|view| &view.ground)
+            && let Some(site) = found(self, project)
+        {
+            return Some(site);
+        }
+        self.own_projects().iter().find_map(|project| found(self, project))
+    }
+
+    /// Adds the landing that `write` makes, if its branch is guarded.
+    pub fn land(&mut self, site: &Site, write: &Write, changes: &Changes) {
+        if site.protects(&write.branch) {
+            return self.land_protected(site, write, changes.has_reviewed.then(advice::review_first));
+        }
+        for (branch, armed) in site.armed(changes) {
+            let is_hit = write.tip != Tip::Absent && write.branch.may_be(&branch);
+            if is_hit && self.is_still_armed(site, &branch, &armed) {
+                let site = Site { project: site.project.clone(), remote: armed.remote };
+                let base = if write.branch.known().is_some() { armed.base.as_str().into() } else { Word::unknown() };
+                let merge = Write { branch: base, tip: write.tip.clone(), manner: Manner::Merge { pull_request: None } };
+                self.land_protected(&site, &merge, Some(advice::armed(&branch, &armed.base)));
+            }
+        }
+    }
+
+    fn land_protected(&mut self, site: &Site, write: &Write, context: Option<Reason>) {
+        let project = &site.project;
+        let Some(branch) = write.branch.known() else {
+            return self.add_unknown(Some(project), advice::unknown_branch());
+        };
+        let target = site.target(branch);
+        let tracking = format!("refs/remotes/{target}");
+        let update = match (&write.tip, write.manner) {
+            (tip, Manner::Push { forced }) if site.catches_up(&target, tip, forced) => return,
+            (Tip::Fetched(name), _) if *name == tracking => return,
+            (Tip::Fetched(_), _) => Err(advice::moved_by("git fetch")),
+            (Tip::Unknown(reason), _) => Err(reason.clone()),
+            (Tip::Absent, _) => Ok(Update::Delete),
+            (Tip::At(commit), _) if is_hidden(&project.repo, &target, &tracking, commit) => {
+                Err(advice::set_by_hand(target.remote.as_deref().unwrap_or_default(), branch))
+            }
+            (Tip::At(commit), Manner::Push { forced }) => Ok(Update::Push { commit: commit.clone(), forced }),
+            (Tip::At(commit), Manner::Merge { pull_request }) => Ok(Update::Merge { commit: commit.clone(), pull_request }),
+        };
+        match update {
+            Ok(update) => self.add(Effect::Known { project: project.clone(), target, update }, context),
+            Err(mut reason) => {
+                if let Some(context) = context {
+                    reason.why = format!("{} {}", context.why, reason.why);
+                }
+                self.add_unknown(Some(project), reason);
+            }
+        }
+    }
+}
+
+/// Returns whether `commit` seems to have landed only because someone moved the tracking ref.
+fn is_hidden(repo: &Repo, target: &Target, tracking: &str, commit: &Oid) -> bool {
+    target.remote.is_some() && target.tip.as_ref() == Some(commit) && was_set_by_hand(repo, tracking)
+}
