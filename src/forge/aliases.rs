@@ -29,7 +29,10 @@ fn parse(config: &str) -> Vec<(String, String)> {
             Some((_, _, more)) if indent > *depth.get_or_insert(indent) => more.push(line.trim()),
             _ => {
                 depth = Some(indent);
-                entries.extend(line.split_once(':').map(|(name, first)| (name.trim(), first.trim(), Vec::new())));
+                entries.extend(
+                    line.split_once(':')
+                        .map(|(name, first)| (name.trim(), first.trim(), Vec::new())),
+                );
             }
         }
     }
@@ -54,7 +57,12 @@ mod tests {
     fn plain_quoted_and_block_values_are_read() {
         let config = "editor: vi\r\naliases:\r\n    co: pr checkout\r\n\r\n    # mine\r\n    pr land: '!echo ''a: b'''\n    \
                       q: \"pr merge \\\"$1\\\"\"\n    go: |-\n        !git push\n        gh pr merge\npager: less\n";
-        let expected = [("co", "pr checkout"), ("pr land", "!echo 'a: b'"), ("q", "pr merge \"$1\""), ("go", "!git push\ngh pr merge")];
+        let expected = [
+            ("co", "pr checkout"),
+            ("pr land", "!echo 'a: b'"),
+            ("q", "pr merge \"$1\""),
+            ("go", "!git push\ngh pr merge"),
+        ];
         assert_eq!(super::parse(config), expected.map(|(name, text)| (name.into(), text.into())));
     }
 }

@@ -1,6 +1,7 @@
 //! The only door to `gh`.
 
 mod aliases;
+mod comment;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -59,14 +60,26 @@ impl Forge {
     /// Returns the URL of the pull request with this GraphQL id.
     pub fn pull_request_url(&self, id: &str) -> Result<String> {
         let query = "query=query($id: ID!) { node(id: $id) { ... on PullRequest { url } } }";
-        let found: Value = answer(self.gh(["api", "graphql", "-f", query, "-f", &format!("id={id}")])?)?;
+        let found: Value =
+            answer(self.gh(["api", "graphql", "-f", query, "-f", &format!("id={id}")])?)?;
         let url = found["data"]["node"]["url"].as_str();
         url.map(Into::into).ok_or_else(|| Error::failed("gh found no such pull request"))
     }
 
+    /// Fails, in gh's own words, unless it is logged in.
+    pub fn check_login(&self) -> Result<()> {
+        succeed(self.gh(["auth", "status"])?).map(drop)
+    }
+
     /// Counts the open issues that have `label`, up to gh's usual limit of 30.
     pub fn open_issues(&self, label: &str) -> Result<usize> {
-        let list = self.gh(["issue", "list", "--state=open", "--json=number", &format!("--label={label}")])?;
+        let list = self.gh([
+            "issue",
+            "list",
+            "--state=open",
+            "--json=number",
+            &format!("--label={label}"),
+        ])?;
         answer::<Vec<Value>>(list).map(|issues| issues.len())
     }
 
@@ -79,11 +92,18 @@ impl Forge {
     }
 }
 
-fn answer<T: DeserializeOwned>(gh: Command) -> Result<T> {
+fn succeed(gh: Command) -> Result<Vec<u8>> {
     let output = gh.output()?;
     if !output.succeeded() {
-        return Err(Error::failed(format!("gh said: {}", redact(&text::clip(output.stderr.trim(), 300)))));
+        return Err(Error::failed(format!(
+            "gh said: {}",
+            redact(&text::clip(output.stderr.trim(), 300))
+        )));
     }
-    serde_json::from_slice(&output.stdout)
+    Ok(output.stdout)
+}
+
+fn answer<T: DeserializeOwned>(gh: Command) -> Result<T> {
+    serde_json::from_slice(&succeed(gh)?)
         .map_err(|error| Error::failed(format!("gh gave an answer that cannot be read: {error}")))
 }

@@ -18,12 +18,16 @@ impl Address {
         let hosted = match url.split_once("://") {
             Some((_, rest)) => rest.split_once('/').map(|(_, path)| path),
             // One letter before the colon is a drive.
-            None => url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/')).map(|(_, path)| path),
+            None => url
+                .split_once(':')
+                .filter(|(host, _)| host.len() > 1 && !host.contains('/'))
+                .map(|(_, path)| path),
         };
         if let (None, Some(path)) = (local, hosted) {
             return Self::of_name(path);
         }
-        let path = shell::resolve(Some(dir), &local.unwrap_or(url).into()).unwrap_or_else(|| url.into());
+        let path =
+            shell::resolve(Some(dir), &local.unwrap_or(url).into()).unwrap_or_else(|| url.into());
         Self::Local(dunce::canonicalize(&path).unwrap_or(path))
     }
 
@@ -50,7 +54,11 @@ mod tests {
             "https://x-access-token:secret@github.com/acme/widgets",
             "https://github.com/acme/widgets/pull/7/files",
         ] {
-            assert_eq!(Address::of_url(url, Path::new("/")), Address::of_name("acme/widgets"), "{url}");
+            assert_eq!(
+                Address::of_url(url, Path::new("/")),
+                Address::of_name("acme/widgets"),
+                "{url}"
+            );
         }
     }
 }

@@ -3,7 +3,8 @@
 use crate::model::{Error, Reason, redact, text};
 use crate::shell::Word;
 
-const PULL_REQUEST: &str = "Commit the change, push it to a branch, and merge a pull request: gh pr create --fill";
+const PULL_REQUEST: &str =
+    "Commit the change, push it to a branch, and merge a pull request: gh pr create --fill";
 
 /// Returns a command as a person would recognise it.
 pub fn spell(words: &[Word]) -> String {
@@ -18,7 +19,9 @@ pub fn spell(words: &[Word]) -> String {
 
 pub fn moved_by(step: &str) -> Reason {
     Reason::new(
-        format!("`{step}` runs earlier in this command, so the commit that would land cannot be known yet."),
+        format!(
+            "`{step}` runs earlier in this command, so the commit that would land cannot be known yet."
+        ),
         "Split the command: run the earlier steps on their own, then `mergeseal review`, then the push or merge as a separate command",
     )
 }
@@ -40,7 +43,9 @@ pub fn review_first() -> Reason {
 /// For `what`, such as "The branch", whose value is only known once the command runs.
 pub fn not_literal(what: &str, example: &str) -> Reason {
     Reason::new(
-        format!("{what} cannot be known before the command runs, so this could move a protected branch."),
+        format!(
+            "{what} cannot be known before the command runs, so this could move a protected branch."
+        ),
         format!("Write it out literally, as in: {example}"),
     )
 }
@@ -65,7 +70,10 @@ pub fn no_such_commit(revision: &Word) -> Reason {
 
 pub fn unknown_remote(remote: &Word, branch: &str) -> Reason {
     Reason::new(
-        format!("This clone has no record of where {branch} stands at {}, so the change cannot be measured.", redact(&remote.pattern())),
+        format!(
+            "This clone has no record of where {branch} stands at {}, so the change cannot be measured.",
+            redact(&remote.pattern())
+        ),
         "Add it as a remote and fetch it in a separate command, then push to it by name: git remote add -f NAME URL",
     )
 }
@@ -78,16 +86,25 @@ pub fn set_by_hand(remote: &str, branch: &str) -> Reason {
 }
 
 pub fn made_on_the_forge() -> Reason {
-    Reason::new("It makes a new commit on the forge, which no reviewer can have seen.", PULL_REQUEST)
+    Reason::new(
+        "It makes a new commit on the forge, which no reviewer can have seen.",
+        PULL_REQUEST,
+    )
 }
 
 pub fn rewritten_history(step: &str) -> Reason {
-    Reason::new(format!("`{step}` pushes commits that it makes itself, which no reviewer can have seen."), PULL_REQUEST)
+    Reason::new(
+        format!("`{step}` pushes commits that it makes itself, which no reviewer can have seen."),
+        PULL_REQUEST,
+    )
 }
 
 pub fn forge_is_silent(error: &Error, pinned: &str) -> Reason {
     Reason::new(
-        format!("The forge could not be asked what would land ({}).", error.message.trim_end_matches('.')),
+        format!(
+            "The forge could not be asked what would land ({}).",
+            error.message.trim_end_matches('.')
+        ),
         format!("Name the commit, so that only that one can be merged: {pinned}"),
     )
 }
@@ -98,7 +115,9 @@ pub fn use_gh(why: &str) -> Reason {
 
 pub fn armed(branch: &str, base: &str) -> Reason {
     Reason::new(
-        format!("{branch} is armed for auto-merge, so what is pushed to it lands on {base} (`gh pr merge --disable-auto` disarms it)."),
+        format!(
+            "{branch} is armed for auto-merge, so what is pushed to it lands on {base} (`gh pr merge --disable-auto` disarms it)."
+        ),
         "mergeseal review",
     )
 }

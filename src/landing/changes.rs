@@ -71,7 +71,9 @@ impl Facts for Changes {
         for (branch, armed) in other.armed.iter().filter(|(_, armed)| armed.is_some()) {
             self.armed.set(branch.clone(), armed.clone());
         }
-        self.armed.edit().retain(|branch, armed| armed.is_some() || other.armed.contains_key(branch));
+        self.armed
+            .edit()
+            .retain(|branch, armed| armed.is_some() || other.armed.contains_key(branch));
         self.gh_aliases.join(&other.gh_aliases, Word::clone);
         self.has_reviewed |= other.has_reviewed;
     }

@@ -76,11 +76,14 @@ pub struct Reading {
 
 impl Reading {
     /// Records what follows from the call being let through, such as an armed auto-merge.
-    pub fn let_through(&self) -> crate::model::Result<()> {
-        self.arming.iter().try_for_each(|(project, branch, armed)| match armed {
-            Some(armed) => project.store.arm(branch, armed),
-            None => project.store.disarm(branch),
-        })
+    pub fn let_through(&self) {
+        for (project, branch, armed) in &self.arming {
+            // The call has been allowed by now, and a hook has no one to tell of a full disk.
+            let _ = match armed {
+                Some(armed) => project.store.arm(branch, armed),
+                None => project.store.disarm(branch),
+            };
+        }
     }
 }
 
@@ -91,7 +94,12 @@ pub enum Dialect {
 }
 
 /// Reads a shell command that would start in `dir`.
-pub fn read_shell(text: &str, dialect: Dialect, dir: Option<&Path>, workspace: &Workspace) -> Reading {
+pub fn read_shell(
+    text: &str,
+    dialect: Dialect,
+    dir: Option<&Path>,
+    workspace: &Workspace,
+) -> Reading {
     let translated = (dialect == Dialect::PowerShell).then(|| shell::powershell::to_bash(text));
     let text = translated.as_deref().unwrap_or(text);
     // Nearly every command lands nothing, which a first walk shows without opening a repository.
@@ -127,7 +135,8 @@ pub fn could_land(text: &str) -> bool {
     // Not `pushd`, `items.push(x)` or `mergeseal`.
     let has_verb = |verb: &str| {
         memchr::memmem::find_iter(text.as_bytes(), verb).any(|at| {
-            !text[at + verb.len()..].starts_with(|c: char| c.is_ascii_alphanumeric() || "(_".contains(c))
+            !text[at + verb.len()..]
+                .starts_with(|c: char| c.is_ascii_alphanumeric() || "(_".contains(c))
         })
     };
     (has("git") && has_verb("push"))

@@ -19,26 +19,40 @@ pub fn read_pre_push(project: &Rc<Project>, remote: &str, updates: &str) -> Read
     if remote == "." && !repo.remotes().is_empty() {
         return reader.reading;
     }
-    let named = || Site { project: project.clone(), remote: (remote != ".").then(|| crate::model::redact(remote)) };
-    let by_url = (!repo.remotes().contains(&remote)).then(|| Site::at(project, &Address::of_url(remote, repo.root())));
+    let named = || Site {
+        project: project.clone(),
+        remote: (remote != ".").then(|| crate::model::redact(remote)),
+    };
+    let by_url = (!repo.remotes().contains(&remote))
+        .then(|| Site::at(project, &Address::of_url(remote, repo.root())));
     let site = by_url.flatten().unwrap_or_else(named);
     for line in updates.lines().filter(|line| !line.trim().is_empty()) {
         // The source is as it was typed, and so may hold spaces.
         let fields: Vec<_> = line.trim_end().rsplitn(4, ' ').collect();
         let parsed = match fields[..] {
-            [old, name, new, source] => commit(old).ok().zip(commit(new).ok()).map(|(old, new)| (old, name, new, source)),
+            [old, name, new, source] => {
+                commit(old).ok().zip(commit(new).ok()).map(|(old, new)| (old, name, new, source))
+            }
             _ => None,
         };
         let Some((old, name, new, source)) = parsed else {
             reader.spelling = "git push".into();
-            reader.add_unknown(Some(project), advice::unreadable("git's list of refs is not in its usual form"));
+            reader.add_unknown(
+                Some(project),
+                advice::unreadable("git's list of refs is not in its usual form"),
+            );
             continue;
         };
         let Some(branch) = name.strip_prefix("refs/heads/") else { continue };
         let source = if new.is_some() { source.trim_start_matches("refs/heads/") } else { "" };
-        reader.spelling = advice::spell(&["git", "push", remote, &format!("{source}:{branch}")].map(Into::into));
+        reader.spelling =
+            advice::spell(&["git", "push", remote, &format!("{source}:{branch}")].map(Into::into));
         // By now git has dropped each update that loses commits without being forced.
-        let write = Write { branch: branch.into(), tip: new.clone().map_or(Tip::Absent, Tip::At), manner: Manner::Push { forced: true } };
+        let write = Write {
+            branch: branch.into(),
+            tip: new.clone().map_or(Tip::Absent, Tip::At),
+            manner: Manner::Push { forced: true },
+        };
         let target = Target { remote: site.remote.clone(), branch: branch.into(), tip: old };
         if !site.protects(&write.branch) {
             reader.land(&site, &write, &Changes::default());

@@ -51,7 +51,8 @@ impl<'a> Reader<'a> {
 
     /// Returns the worktree that holds `dir`, or `None` if that is surely in no repository.
     pub fn view(&mut self, dir: Option<&Path>, changes: &Changes) -> Option<View> {
-        let made = dir.and_then(|dir| dir.ancestors().find_map(|top| Some((top, changes.made.get(top)?))));
+        let made =
+            dir.and_then(|dir| dir.ancestors().find_map(|top| Some((top, changes.made.get(top)?))));
         let lost = |reason| (Ground::Lost(reason), PathBuf::from("?"), PathBuf::from("?"));
         let (ground, key, top) = match (made, dir) {
             (Some((top, Made::Repository)), _) => (Ground::New, top.into(), top.into()),
@@ -111,14 +112,21 @@ impl<'a> Reader<'a> {
     /// Adds a landing, unless another way through the text has led to the same one.
     pub fn add(&mut self, effect: Effect, context: Option<Reason>) {
         let is_same = |old: &Landing| match (&old.effect, &effect) {
-            (Effect::Known { project, target, update }, Effect::Known { project: p, target: t, update: u }) => {
-                (project.repo.common_dir(), target, update) == (p.repo.common_dir(), t, u)
+            (
+                Effect::Known { project, target, update },
+                Effect::Known { project: p, target: t, update: u },
+            ) => (project.repo.common_dir(), target, update) == (p.repo.common_dir(), t, u),
+            (Effect::Unknown { reason, .. }, Effect::Unknown { reason: other, .. }) => {
+                reason == other
             }
-            (Effect::Unknown { reason, .. }, Effect::Unknown { reason: other, .. }) => reason == other,
             _ => false,
         };
         if !self.reading.landings.iter().any(is_same) {
-            self.reading.landings.push(Landing { spelling: self.spelling.clone(), effect, context });
+            self.reading.landings.push(Landing {
+                spelling: self.spelling.clone(),
+                effect,
+                context,
+            });
         }
     }
 
@@ -140,11 +148,19 @@ impl Programs for Reader<'_> {
     type Facts = Changes;
 
     fn run(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
-        let has = |wanted: &[&str]| call.words[1..].windows(wanted.len()).any(|words| words.iter().zip(wanted).all(|(word, wanted)| word == *wanted));
+        let has = |wanted: &[&str]| {
+            call.words[1..]
+                .windows(wanted.len())
+                .any(|words| words.iter().zip(wanted).all(|(word, wanted)| word == *wanted))
+        };
         let program = match call.words[0].program() {
             // `"$GIT" push origin main` is a push, and `"$EDITOR" file` is not.
             name if Word::from(name).is_opaque() && has(&["pr", "merge"]) => "gh",
-            name if Word::from(name).is_opaque() && super::git::looks_like_a_push(&call.words[1..]) => "git",
+            name if Word::from(name).is_opaque()
+                && super::git::looks_like_a_push(&call.words[1..]) =>
+            {
+                "git"
+            }
             name => name,
         };
         let read = match program {
@@ -168,7 +184,9 @@ impl Programs for Reader<'_> {
         self.reading.incomplete = true;
         if could_land(text) {
             let line = text.lines().find(|line| could_land(line)).unwrap_or(text);
-            self.spelling = advice::spell(&line.split_whitespace().take(24).map(Word::from).collect::<Vec<_>>());
+            self.spelling = advice::spell(
+                &line.split_whitespace().take(24).map(Word::from).collect::<Vec<_>>(),
+            );
             self.add_unplaced(advice::unreadable(why));
         }
     }

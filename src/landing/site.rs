@@ -78,7 +78,9 @@ impl Site {
     /// Returns whether `branch` is protected, or with unknown parts, could be.
     pub fn protects(&self, branch: &Word) -> bool {
         let protected = self.project.protected();
-        branch.known().map_or_else(|| may_fit(branch, protected.globs()), |name| protected.contains(name))
+        branch
+            .known()
+            .map_or_else(|| may_fit(branch, protected.globs()), |name| protected.contains(name))
     }
 
     /// Returns the armed branches, as the earlier steps would have left them.
@@ -86,16 +88,20 @@ impl Site {
         let key = self.project.repo.common_dir();
         let usual = || Armed::new(None, self.remote.clone(), self.default_branch().to_string());
         let stored = self.project.store.armed().into_iter();
-        let stored = stored.filter(|(branch, _)| !changes.armed.contains_key(&(key.into(), branch.clone())));
+        let stored =
+            stored.filter(|(branch, _)| !changes.armed.contains_key(&(key.into(), branch.clone())));
         let changed = changes.armed.iter().filter(|((of, _), _)| of == key);
-        let changed = changed.filter_map(|((_, branch), armed)| Some((branch.clone(), armed.clone()?)));
+        let changed =
+            changed.filter_map(|((_, branch), armed)| Some((branch.clone(), armed.clone()?)));
         stored.map(|(branch, armed)| (branch, armed.unwrap_or_else(usual))).chain(changed).collect()
     }
 
     /// Notes a write, for the steps that follow it.
     pub fn note(&self, branch: &Word, tip: Tip, changes: &mut Changes) {
         let key = self.project.repo.common_dir();
-        let covered = |(of, remote, other): &(_, _, Word)| of == key && *remote == self.remote && branch.may_be(other.as_str());
+        let covered = |(of, remote, other): &(_, _, Word)| {
+            of == key && *remote == self.remote && branch.may_be(other.as_str())
+        };
         changes.pushed.edit().retain(|place, _| !covered(place));
         changes.pushed.set((key.into(), self.remote.clone(), branch.clone()), tip);
     }
@@ -103,10 +109,15 @@ impl Site {
     /// Returns whether pushing `tip` only brings a fork up to date with its `upstream`.
     pub fn catches_up(&self, target: &Target, tip: &Tip, forced: bool) -> bool {
         let repo = &self.project.repo;
-        let is_fork = self.remote.as_deref() != Some("upstream") && repo.remotes().contains(&"upstream");
-        let Some(branch) = is_fork.then(|| repo.remote_default_branch("upstream")).flatten() else { return false };
+        let is_fork =
+            self.remote.as_deref() != Some("upstream") && repo.remotes().contains(&"upstream");
+        let Some(branch) = is_fork.then(|| repo.remote_default_branch("upstream")).flatten() else {
+            return false;
+        };
         let name = format!("refs/remotes/upstream/{branch}");
-        let Some(newest) = repo.reference(&name).filter(|_| !was_set_by_hand(repo, &name)) else { return false };
+        let Some(newest) = repo.reference(&name).filter(|_| !was_set_by_hand(repo, &name)) else {
+            return false;
+        };
         let commit = match tip {
             Tip::At(commit) if repo.contains(&newest, commit) => commit,
             Tip::Fetched(fetched) if *fetched == name => &newest,
@@ -134,7 +145,9 @@ fn was_set_by_hand(repo: &Repo, name: &str) -> bool {
 impl Reader<'_> {
     /// Finds the covered repository at `address`, looking from `view` and from the workspace.
     pub fn site_at(&mut self, view: Option<&View>, address: &Address) -> Option<Site> {
-        let mut found = |reader: &mut Self, project: &Rc<Project>| Site::at(project, address).filter(|_| reader.covers(project));
+        let found = |reader: &mut Self, project: &Rc<Project>| {
+            Site::at(project, address).filter(|_| reader.covers(project))
+        };
         if let Some(Ground::OnDisk(project)) = view.map(|view| &view.ground)
             && let Some(site) = found(self, project)
         {
@@ -146,14 +159,26 @@ impl Reader<'_> {
     /// Adds the landing that `write` makes, if its branch is guarded.
     pub fn land(&mut self, site: &Site, write: &Write, changes: &Changes) {
         if site.protects(&write.branch) {
-            return self.land_protected(site, write, changes.has_reviewed.then(advice::review_first));
+            return self.land_protected(
+                site,
+                write,
+                changes.has_reviewed.then(advice::review_first),
+            );
         }
         for (branch, armed) in site.armed(changes) {
             let is_hit = write.tip != Tip::Absent && write.branch.may_be(&branch);
             if is_hit && self.is_still_armed(site, &branch, &armed) {
                 let site = Site { project: site.project.clone(), remote: armed.remote };
-                let base = if write.branch.known().is_some() { armed.base.as_str().into() } else { Word::unknown() };
-                let merge = Write { branch: base, tip: write.tip.clone(), manner: Manner::Merge { pull_request: None } };
+                let base = if write.branch.known().is_some() {
+                    armed.base.as_str().into()
+                } else {
+                    Word::unknown()
+                };
+                let merge = Write {
+                    branch: base,
+                    tip: write.tip.clone(),
+                    manner: Manner::Merge { pull_request: None },
+                };
                 self.land_protected(&site, &merge, Some(advice::armed(&branch, &armed.base)));
             }
         }
@@ -175,11 +200,17 @@ impl Reader<'_> {
             (Tip::At(commit), _) if is_hidden(&project.repo, &target, &tracking, commit) => {
                 Err(advice::set_by_hand(target.remote.as_deref().unwrap_or_default(), branch))
             }
-            (Tip::At(commit), Manner::Push { forced }) => Ok(Update::Push { commit: commit.clone(), forced }),
-            (Tip::At(commit), Manner::Merge { pull_request }) => Ok(Update::Merge { commit: commit.clone(), pull_request }),
+            (Tip::At(commit), Manner::Push { forced }) => {
+                Ok(Update::Push { commit: commit.clone(), forced })
+            }
+            (Tip::At(commit), Manner::Merge { pull_request }) => {
+                Ok(Update::Merge { commit: commit.clone(), pull_request })
+            }
         };
         match update {
-            Ok(update) => self.add(Effect::Known { project: project.clone(), target, update }, context),
+            Ok(update) => {
+                self.add(Effect::Known { project: project.clone(), target, update }, context)
+            }
             Err(mut reason) => {
                 if let Some(context) = context {
                     reason.why = format!("{} {}", context.why, reason.why);
@@ -192,5 +223,7 @@ impl Reader<'_> {
 
 /// Returns whether `commit` seems to have landed only because someone moved the tracking ref.
 fn is_hidden(repo: &Repo, target: &Target, tracking: &str, commit: &Oid) -> bool {
-    target.remote.is_some() && target.tip.as_ref() == Some(commit) && was_set_by_hand(repo, tracking)
+    target.remote.is_some()
+        && target.tip.as_ref() == Some(commit)
+        && was_set_by_hand(repo, tracking)
 }

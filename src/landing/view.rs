@@ -58,12 +58,22 @@ impl View {
         }
     }
 
+    /// Returns what the last checkout before this command left, and what it went to.
+    pub fn last_switch(&self) -> Option<(Word, Word)> {
+        let messages = self.repo()?.reflog_messages("HEAD");
+        let moved =
+            messages.iter().find_map(|message| message.strip_prefix("checkout: moving from "))?;
+        moved.split_once(" to ").map(|(from, to)| (from.into(), to.into()))
+    }
+
     pub fn previous_head(&self) -> Head {
         let logged = || {
-            let messages = self.repo()?.reflog_messages("HEAD");
-            let moved = messages.iter().find_map(|message| message.strip_prefix("checkout: moving from "))?;
-            let name = Word::from(moved.split(' ').next()?);
-            Some(if self.has_branch(&name) { Head::Branch(name) } else { Head::Detached(self.resolve(&name)) })
+            let (name, _) = self.last_switch()?;
+            Some(if self.has_branch(&name) {
+                Head::Branch(name)
+            } else {
+                Head::Detached(self.resolve(&name))
+            })
         };
         let changed = self.changes.previous_heads.get(&self.top).cloned();
         changed.or_else(logged).unwrap_or_else(|| Head::Branch(Word::unknown()))
@@ -73,15 +83,20 @@ impl View {
     pub fn tip(&self, name: &str) -> Tip {
         let refs = &self.changes.refs;
         let changed = refs.get(&(self.key.clone(), name.into())).or_else(|| {
-            let mut vague = refs.iter().filter(|((key, other), _)| *key == self.key && other.known().is_none());
+            let mut vague =
+                refs.iter().filter(|((key, other), _)| *key == self.key && other.known().is_none());
             let (_, tip) = vague.find(|((_, other), _)| other.may_be(name))?;
             Some(tip).filter(|_| !name.starts_with("refs/tags/"))
         });
         match (changed, &self.ground) {
-            (Some(Tip::Fetched(fetched)), _) if Word::from(fetched.as_str()).known().is_none() => Tip::Fetched(name.into()),
+            (Some(Tip::Fetched(fetched)), _) if Word::from(fetched.as_str()).known().is_none() => {
+                Tip::Fetched(name.into())
+            }
             (Some(tip), _) => tip.clone(),
             (None, Ground::Lost(reason)) => Tip::Unknown(reason.clone()),
-            (None, _) if Word::from(name).known().is_none() => Tip::Unknown(advice::no_such_commit(&name.into())),
+            (None, _) if Word::from(name).known().is_none() => {
+                Tip::Unknown(advice::no_such_commit(&name.into()))
+            }
             (None, _) => self.stored(name),
         }
     }
@@ -90,7 +105,11 @@ impl View {
     pub fn stored(&self, name: &str) -> Tip {
         let commit = |repo: &Repo| {
             let target = repo.reference(name)?;
-            if name.starts_with("refs/tags/") { repo.find_commit(target.as_str()) } else { Some(target) }
+            if name.starts_with("refs/tags/") {
+                repo.find_commit(target.as_str())
+            } else {
+                Some(target)
+            }
         };
         self.repo().and_then(commit).map_or(Tip::Absent, Tip::At)
     }
@@ -122,16 +141,24 @@ impl View {
             _ if let Some(name) = self.full_name(base) => {
                 // Outside a refspec, git takes a tag before a branch of the same name.
                 match self.stored(&format!("refs/tags/{base}")) {
-                    tag @ Tip::At(_) if tag != self.tip(&name) && name.starts_with("refs/heads/") => missing(),
+                    tag @ Tip::At(_)
+                        if tag != self.tip(&name) && name.starts_with("refs/heads/") =>
+                    {
+                        missing()
+                    }
                     _ => self.tip(&name),
                 }
             }
             // `FETCH_HEAD`, `main@{1}` and the like change under almost any step.
-            _ if !base.bytes().all(|byte| byte.is_ascii_hexdigit()) && self.has_moved() => missing(),
+            _ if !base.bytes().all(|byte| byte.is_ascii_hexdigit()) && self.has_moved() => {
+                missing()
+            }
             _ => find(base).map_or_else(missing, Tip::At),
         };
         match tip {
-            Tip::At(commit) if !suffix.is_empty() => find(&format!("{commit}{suffix}")).map_or_else(missing, Tip::At),
+            Tip::At(commit) if !suffix.is_empty() => {
+                find(&format!("{commit}{suffix}")).map_or_else(missing, Tip::At)
+            }
             Tip::Fetched(_) if !suffix.is_empty() => missing(),
             Tip::Absent => missing(),
             tip => tip,
@@ -144,10 +171,15 @@ impl View {
 
     /// Returns the ref that `@{u}` or `NAME@{upstream}` stands for.
     pub fn upstream_named(&self, revision: &str) -> Option<String> {
-        let branch = revision.strip_suffix("@{u}").or_else(|| revision.strip_suffix("@{upstream}"))?;
+        let branch =
+            revision.strip_suffix("@{u}").or_else(|| revision.strip_suffix("@{upstream}"))?;
         let branch = if matches!(branch, "" | "HEAD") { self.branch()? } else { branch.into() };
         let (remote, name) = self.upstream(&branch)?;
-        Some(if remote == *"." { format!("refs/heads/{name}") } else { format!("refs/remotes/{remote}/{name}") })
+        Some(if remote == *"." {
+            format!("refs/heads/{name}")
+        } else {
+            format!("refs/remotes/{remote}/{name}")
+        })
     }
 
     /// Returns the remote and the branch that `branch` tracks.
@@ -160,11 +192,18 @@ impl View {
     /// Returns the full names of the refs under `prefix`.
     pub fn refs_under(&self, prefix: &str) -> Vec<String> {
         let stored = self.repo().and_then(|repo| repo.references(&format!("{prefix}*")).ok());
-        let changed = self.changes.refs.keys().filter(|(key, name)| *key == self.key && name.as_str().starts_with(prefix));
-        let mut names: Vec<_> = stored.into_iter().flatten().chain(changed.map(|(_, name)| name.to_string())).collect();
+        let changed = self
+            .changes
+            .refs
+            .keys()
+            .filter(|(key, name)| *key == self.key && name.as_str().starts_with(prefix));
+        let mut names: Vec<_> =
+            stored.into_iter().flatten().chain(changed.map(|(_, name)| name.to_string())).collect();
         names.sort();
         names.dedup();
-        names.retain(|name| self.changes.refs.get(&(self.key.clone(), name.as_str().into())) != Some(&Tip::Absent));
+        names.retain(|name| {
+            self.changes.refs.get(&(self.key.clone(), name.as_str().into())) != Some(&Tip::Absent)
+        });
         names
     }
 
@@ -172,11 +211,20 @@ impl View {
     pub fn settings(&self, name: &str) -> Vec<Word> {
         let changed = |key: &Path| self.changes.settings.get(&(key.into(), name.into())).cloned();
         let is_personal = name.starts_with("alias.") || name.starts_with("push.");
-        let repo = self.repo().or(self.neighbour.as_ref().filter(|_| is_personal).map(|project| &project.repo));
+        let repo = self.repo().or(self
+            .neighbour
+            .as_ref()
+            .filter(|_| is_personal)
+            .map(|project| &project.repo));
         let stored = repo.map(Repo::config_entries).unwrap_or_default().iter();
-        let stored = || stored.filter(|(key, _)| key == name).map(|(_, value)| value.as_str().into()).collect();
-        let mut values = changed(&self.key).or_else(|| changed(Path::new(""))).unwrap_or_else(stored);
-        values.extend(self.inline.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone()));
+        let stored = || {
+            stored.filter(|(key, _)| key == name).map(|(_, value)| value.as_str().into()).collect()
+        };
+        let mut values =
+            changed(&self.key).or_else(|| changed(Path::new(""))).unwrap_or_else(stored);
+        values.extend(
+            self.inline.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone()),
+        );
         values
     }
 
@@ -185,17 +233,25 @@ impl View {
     }
 
     pub fn is_on(&self, name: &str) -> bool {
-        let is_off = |value: Word| ["false", "no", "off", "0", ""].contains(&value.as_str().to_lowercase().as_str());
+        let is_off = |value: Word| {
+            ["false", "no", "off", "0", ""].contains(&value.as_str().to_lowercase().as_str())
+        };
         !self.setting(name).is_none_or(is_off)
     }
 
     pub fn remotes(&self) -> Vec<String> {
         let changed = self.changes.settings.keys().filter(|(key, _)| *key == self.key);
-        let added = changed.filter_map(|(_, name)| name.strip_prefix("remote.")?.strip_suffix(".url"));
-        let mut names: Vec<_> = self.repo().map(Repo::remotes).unwrap_or_default().into_iter().chain(added).collect();
+        let added =
+            changed.filter_map(|(_, name)| name.strip_prefix("remote.")?.strip_suffix(".url"));
+        let mut names: Vec<_> =
+            self.repo().map(Repo::remotes).unwrap_or_default().into_iter().chain(added).collect();
         names.sort_unstable();
         names.dedup();
-        names.into_iter().filter(|name| self.setting(&format!("remote.{name}.url")).is_some()).map(Into::into).collect()
+        names
+            .into_iter()
+            .filter(|name| self.setting(&format!("remote.{name}.url")).is_some())
+            .map(Into::into)
+            .collect()
     }
 
     pub fn set(&mut self, name: &str, values: Vec<Word>) {
@@ -210,7 +266,10 @@ impl View {
     pub fn set_ref(&mut self, name: &str, mut tip: Tip) {
         let name = Word::from(name);
         if name.known().is_none() {
-            self.changes.refs.edit().retain(|(key, other), _| *key != self.key || !name.may_be(other.as_str()));
+            self.changes
+                .refs
+                .edit()
+                .retain(|(key, other), _| *key != self.key || !name.may_be(other.as_str()));
             if !matches!(&tip, Tip::Unknown(_)) && tip != Tip::Fetched(name.to_string()) {
                 tip = Tip::Unknown(advice::no_such_commit(&name));
             }
@@ -235,7 +294,9 @@ impl View {
 /// Returns a setting's name as git stores it: the section and the key in lower case.
 pub fn setting_name(name: &str) -> String {
     match name.find('.').zip(name.rfind('.')) {
-        Some((first, last)) => name[..first].to_lowercase() + &name[first..last] + &name[last..].to_lowercase(),
+        Some((first, last)) => {
+            name[..first].to_lowercase() + &name[first..last] + &name[last..].to_lowercase()
+        }
         None => name.to_lowercase(),
     }
 }

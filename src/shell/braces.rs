@@ -24,11 +24,14 @@ pub fn expand_first(raw: &str) -> Option<Vec<String>> {
             (None, '}') => {
                 let Some(mut marks) = open.pop().flatten() else { continue };
                 marks.push(at);
-                let pieces: Vec<_> = marks.windows(2).map(|m| raw[m[0] + 1..m[1]].to_owned()).collect();
+                let pieces: Vec<_> =
+                    marks.windows(2).map(|m| raw[m[0] + 1..m[1]].to_owned()).collect();
                 let choices = if let [only] = &pieces[..] { range(only) } else { Some(pieces) };
                 if let Some(choices) = choices {
                     let (before, after) = (&raw[..marks[0]], &raw[at + 1..]);
-                    return Some(choices.iter().map(|one| format!("{before}{one}{after}")).collect());
+                    return Some(
+                        choices.iter().map(|one| format!("{before}{one}{after}")).collect(),
+                    );
                 }
             }
             _ => {}

@@ -23,10 +23,15 @@ impl<P: Programs> Walker<'_, P> {
             "cd" | "pushd" | "popd" => return Some(change_directory(name, args, mem::take(way))),
             "eval" => return Some(self.text(Word::join(args, " ").as_str(), mem::take(way))),
             "source" | "." => return Some(self.source(args, mem::take(way))),
-            "export" | "local" | "declare" | "typeset" | "readonly" => declare(name, args, &mut way.scope),
+            "export" | "local" | "declare" | "typeset" | "readonly" => {
+                declare(name, args, &mut way.scope)
+            }
             "unset" => unset(args, &mut way.scope),
             "set" => set(args, &mut way.scope),
-            "shift" if args.iter().any(Word::is_opaque) || way.scope.arguments.iter().any(Word::may_split) => {
+            "shift"
+                if args.iter().any(Word::is_opaque)
+                    || way.scope.arguments.iter().any(Word::may_split) =>
+            {
                 way.scope.arguments = [Word::unknown_many()].into();
             }
             "shift" => match way.scope.arguments.get(count()..) {
@@ -38,7 +43,9 @@ impl<P: Programs> Walker<'_, P> {
                 let input = way.input.take().filter(|input| input.known().is_some());
                 let lines = input.map(|input| input.as_str().lines().map(Word::from).collect());
                 let options = Options::parse(args, "-d -n -O -s -u -C -c");
-                let lines = lines.filter(|_| options.only("-t")).unwrap_or_else(|| vec![Word::unknown_many()]);
+                let lines = lines
+                    .filter(|_| options.only("-t"))
+                    .unwrap_or_else(|| vec![Word::unknown_many()]);
                 way.scope.assign(options.operand(0).unwrap_or("MAPFILE"), lines);
             }
             "getopts" => status = getopts(args, &mut way.scope),
@@ -49,14 +56,18 @@ impl<P: Programs> Walker<'_, P> {
             }
             "trap" => {
                 let mut operands = Options::leading(args, "").operands.into_iter();
-                let action = operands.next().filter(|action| action != "-" && !way.scope.traps.contains(action));
+                let action = operands
+                    .next()
+                    .filter(|action| action != "-" && !way.scope.traps.contains(action));
                 way.scope.traps.extend(action);
             }
             "break" => way.jump = Some(Jump::Break(count())),
             "continue" => way.jump = Some(Jump::Continue(count())),
             "exit" | "return" => {
                 way.jump = Some(if name == "exit" { Jump::Exit } else { Jump::Return });
-                status = args.first().map_or(way.status, |code| code.known().map(|code| code == "0").into());
+                status = args
+                    .first()
+                    .map_or(way.status, |code| code.known().map(|code| code == "0").into());
             }
             _ => return None,
         }
@@ -91,12 +102,18 @@ fn declare(builtin: &str, args: &[Word], scope: &mut Scope) {
     }
     for operand in &options.operands {
         // Values that were spelt out are assigned apart. This one came from an expansion.
-        let (name, value) = operand.as_str().split_once('=').map_or((operand.as_str(), None), |(n, v)| (n, Some(v)));
+        let (name, value) = operand
+            .as_str()
+            .split_once('=')
+            .map_or((operand.as_str(), None), |(n, v)| (n, Some(v)));
         if !quoting::is_name(name) {
             continue;
         }
         let old = scope.variables.get(name).cloned();
-        if !matches!(builtin, "export" | "readonly") && !options.has("-g") && !scope.hidden.contains_key(name) {
+        if !matches!(builtin, "export" | "readonly")
+            && !options.has("-g")
+            && !scope.hidden.contains_key(name)
+        {
             scope.hidden.set(name.into(), old.clone());
             if old.is_none() && crate::env::var(name).is_none() {
                 scope.assign(name, Vec::new());
@@ -162,13 +179,15 @@ fn set(args: &[Word], scope: &mut Scope) {
 
 fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> Status {
     let options = Options::parse(args, "-a -d -i -n -N -p -t -u");
-    let mut names: Vec<_> = options.operands.iter().map(Word::as_str).filter(|name| quoting::is_name(name)).collect();
+    let mut names: Vec<_> =
+        options.operands.iter().map(Word::as_str).filter(|name| quoting::is_name(name)).collect();
     if names.is_empty() {
         names.push("REPLY");
     }
     let input = way.input.clone().filter(|_| options.only("-r -a -p -s -d"));
     let whole = options.value("-d").is_some();
-    let Some(input) = input.as_ref().and_then(Word::known).filter(|input| input.len() < 1 << 16) else {
+    let Some(input) = input.as_ref().and_then(Word::known).filter(|input| input.len() < 1 << 16)
+    else {
         for name in names.into_iter().chain(options.value("-a").map(Word::as_str)) {
             way.scope.assign(name, vec![Word::unknown_many()]);
         }
@@ -182,10 +201,14 @@ fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> Status {
     let is_blank = |c: char| c.is_whitespace() && separates(c);
     let mut line = line.trim_matches(is_blank);
     if let Some(array) = options.value("-a") {
-        way.scope.assign(array.as_str(), line.split(separates).filter(|field| !field.is_empty()).map(Word::from).collect());
+        way.scope.assign(
+            array.as_str(),
+            line.split(separates).filter(|field| !field.is_empty()).map(Word::from).collect(),
+        );
     }
     for (index, name) in names.iter().enumerate() {
-        let (field, rest) = line.split_once(separates).filter(|_| index + 1 < names.len()).unwrap_or((line, ""));
+        let (field, rest) =
+            line.split_once(separates).filter(|_| index + 1 < names.len()).unwrap_or((line, ""));
         way.scope.assign(name, vec![field.into()]);
         line = rest.trim_start_matches(is_blank);
     }

@@ -46,7 +46,9 @@ impl Fields {
     fn end(&mut self) {
         let is_loose = mem::take(&mut self.is_loose);
         let word = self.current.take().map(Word::from);
-        self.done.extend(word.map(|word| if is_loose && word.is_opaque() { Word::unknown_many() } else { word }));
+        self.done.extend(
+            word.map(|word| if is_loose && word.is_opaque() { Word::unknown_many() } else { word }),
+        );
     }
 }
 
@@ -81,7 +83,8 @@ impl<P: Programs> Walker<'_, P> {
         let mut items = Vec::new();
         for word in words {
             for field in self.fields(std::slice::from_ref(word), way) {
-                let found = word.iter().any(is_glob).then(|| matching_paths(&field, &way.scope)).flatten();
+                let found =
+                    word.iter().any(is_glob).then(|| matching_paths(&field, &way.scope)).flatten();
                 items.extend(found.unwrap_or_else(|| vec![field]));
             }
         }
@@ -121,7 +124,10 @@ impl<P: Programs> Walker<'_, P> {
             }
         }
         let value = if quoting::is_name(text) { way.scope.value(text) } else { text.into() };
-        value.as_str().parse::<i64>().map_or_else(|_| Word::unknown(), |number| number.to_string().into())
+        value
+            .as_str()
+            .parse::<i64>()
+            .map_or_else(|_| Word::unknown(), |number| number.to_string().into())
     }
 
     fn part(&mut self, part: &Part, way: &mut Way<P>) -> Vec<Word> {
@@ -144,7 +150,8 @@ impl<P: Programs> Walker<'_, P> {
     fn capture(&mut self, node: &Node, way: &mut Way<P>) -> String {
         let mut inner = State { output: Some(String::new()), ..way.clone() };
         inner.scope.errexit = false;
-        let Some(ended) = self.subshell(node, inner).into_iter().reduce(|all, way| all.join(&way)) else {
+        let Some(ended) = self.subshell(node, inner).into_iter().reduce(|all, way| all.join(&way))
+        else {
             return UNKNOWN.into();
         };
         (way.files, way.facts, way.status) = (ended.files, ended.facts, ended.status);
@@ -163,7 +170,11 @@ impl<P: Programs> Walker<'_, P> {
             let position = index.as_ref().map_or(Some(0), |index| index.as_str().parse().ok());
             let is_exact = index.is_none() || !values.iter().any(Word::is_opaque);
             values = match position.filter(|_| is_exact) {
-                Some(position) => values.get(position).map(|value: &Word| value.as_str().into()).into_iter().collect(),
+                Some(position) => values
+                    .get(position)
+                    .map(|value: &Word| value.as_str().into())
+                    .into_iter()
+                    .collect(),
                 None => vec![Word::unknown()],
             };
         }
@@ -173,15 +184,22 @@ impl<P: Programs> Walker<'_, P> {
             "len" if matches!(selector, "@" | "*") && !values.iter().any(Word::is_opaque) => {
                 return vec![values.len().to_string().into()];
             }
-            ":-" | "-" | ":=" | "=" | ":+" | "+" | ":?" | "?" => self.default(parameter, values, way),
+            ":-" | "-" | ":=" | "=" | ":+" | "+" | ":?" | "?" => {
+                self.default(parameter, values, way)
+            }
             ":" if is_list => {
                 let start = self.string(argument, way).as_str().trim().parse::<usize>().ok();
                 let skipped = start.map(|start| start.saturating_sub(usize::from(name == "@")));
-                skipped.map_or_else(|| vec![Word::unknown_many()], |count| values.into_iter().skip(count).collect())
+                skipped.map_or_else(
+                    || vec![Word::unknown_many()],
+                    |count| values.into_iter().skip(count).collect(),
+                )
             }
             _ => {
                 let argument = self.glob(argument, way);
-                let edit = |value: &Word| edit(value, operator, &argument).map_or_else(Word::unknown, Word::from);
+                let edit = |value: &Word| {
+                    edit(value, operator, &argument).map_or_else(Word::unknown, Word::from)
+                };
                 values.iter().map(edit).collect()
             }
         };
@@ -226,7 +244,9 @@ fn edit(value: &Word, operator: &str, argument: &str) -> Option<String> {
     if operator == "#" && is_plain(argument) && value.as_str().starts_with(argument) {
         return Some(value.as_str()[argument.len()..].into());
     }
-    let text = value.known().filter(|text| text.len() <= LONGEST_TRIMMED && !argument.contains(UNKNOWN))?;
+    let text = value
+        .known()
+        .filter(|text| text.len() <= LONGEST_TRIMMED && !argument.contains(UNKNOWN))?;
     let mut cuts = (0..=text.len()).filter(|at| text.is_char_boundary(*at));
     let starts = |at: &usize| pattern::matches(argument, &text[..*at]);
     let ends = |at: &usize| pattern::matches(argument, &text[*at..]);
@@ -241,7 +261,8 @@ fn edit(value: &Word, operator: &str, argument: &str) -> Option<String> {
         "/" | "//" => {
             let (old, new) = argument.split_once('/').unwrap_or((argument, ""));
             let count = if operator == "/" { 1 } else { usize::MAX };
-            (is_plain(old) && !old.starts_with(['#', '%'])).then(|| text.replacen(old, new, count))?
+            (is_plain(old) && !old.starts_with(['#', '%']))
+                .then(|| text.replacen(old, new, count))?
         }
         ":" => {
             let (start, length) = argument.split_once(':').unwrap_or((argument, "9999"));
@@ -261,10 +282,18 @@ fn matching_paths(glob: &Word, scope: &Scope) -> Option<Vec<Word>> {
             if !name.contains(['*', '?']) {
                 return vec![format!("{start}{component}")];
             }
-            let entries = scope.path(&start.as_str().into()).and_then(|dir: PathBuf| dir.read_dir().ok());
-            let names = entries.into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
+            let entries =
+                scope.path(&start.as_str().into()).and_then(|dir: PathBuf| dir.read_dir().ok());
+            let names = entries
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(|entry| entry.file_name().into_string().ok());
             let shown = names.filter(|found| name.starts_with('.') || !found.starts_with('.'));
-            shown.filter(|found| pattern::matches(name, found)).map(|found| format!("{start}{found}{slash}")).collect()
+            shown
+                .filter(|found| pattern::matches(name, found))
+                .map(|found| format!("{start}{found}{slash}"))
+                .collect()
         };
         found = found.iter().flat_map(within).take(limits::ROUNDS + 1).collect();
         if found.len() > limits::ROUNDS {
@@ -272,6 +301,11 @@ fn matching_paths(glob: &Word, scope: &Scope) -> Option<Vec<Word>> {
         }
     }
     found.sort();
-    let exists = |path: &Word| scope.path(path).is_some_and(|at| at.is_dir() || (at.exists() && !path.as_str().ends_with('/')));
-    Some(found.into_iter().map(Word::from).filter(exists).collect::<Vec<_>>()).filter(|paths| !paths.is_empty())
+    let exists = |path: &Word| {
+        scope
+            .path(path)
+            .is_some_and(|at| at.is_dir() || (at.exists() && !path.as_str().ends_with('/')))
+    };
+    Some(found.into_iter().map(Word::from).filter(exists).collect::<Vec<_>>())
+        .filter(|paths| !paths.is_empty())
 }

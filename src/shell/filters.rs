@@ -38,7 +38,11 @@ fn ends(name: &str, args: &[Word], mut lines: Vec<String>) -> Option<Vec<String>
     let count = Word::join(args, "");
     let count = count.as_str().strip_prefix('-')?.trim_start_matches('n');
     let count = count.parse::<usize>().ok().filter(|_| !count.starts_with('+'))?.min(lines.len());
-    Some(if name == "head" { lines.drain(..count).collect() } else { lines.split_off(lines.len() - count) })
+    Some(if name == "head" {
+        lines.drain(..count).collect()
+    } else {
+        lines.split_off(lines.len() - count)
+    })
 }
 
 fn cut(args: &[Word], input: &str) -> Option<Vec<String>> {
@@ -61,9 +65,14 @@ fn awk(args: &[Word], input: &str) -> Option<Vec<String>> {
     let options = Options::parse(args, "-F");
     let [program] = &options.operands[..] else { return None };
     let (guard, action) = program.as_str().split_once('{')?;
-    let guard = if guard.trim().is_empty() { "" } else { guard.trim().strip_prefix('/')?.strip_suffix('/')? };
+    let guard = if guard.trim().is_empty() {
+        ""
+    } else {
+        guard.trim().strip_prefix('/')?.strip_suffix('/')?
+    };
     let guard = pattern::regex(guard, true, false)?;
-    let field = action.trim().strip_suffix('}')?.trim().strip_prefix("print")?.trim().strip_prefix('$')?;
+    let field =
+        action.trim().strip_suffix('}')?.trim().strip_prefix("print")?.trim().strip_prefix('$')?;
     let print = |line: &str| {
         let fields: Vec<_> = match options.value("-F") {
             Some(separator) => line.split(separator.as_str()).collect(),
@@ -86,11 +95,18 @@ fn grep(args: &[Word], input: &str) -> Option<Vec<String>> {
         let extended = options.has("-E -F");
         let source = if options.has("-F") { regex_lite::escape(source) } else { (*source).into() };
         let group = if extended { format!("({source})") } else { format!("\\({source}\\)") };
-        let (start, end) = if options.has("-x") { ("^", "$") } else if options.has("-w") { ("\\b", "\\b") } else { ("", "") };
+        let (start, end) = if options.has("-x") {
+            ("^", "$")
+        } else if options.has("-w") {
+            ("\\b", "\\b")
+        } else {
+            ("", "")
+        };
         pattern::regex(&format!("{start}{group}{end}"), extended, options.has("-i"))
     };
     let patterns: Vec<_> = sources.iter().map(compile).collect::<Option<_>>()?;
-    let is_kept = |line: &&str| patterns.iter().any(|pattern| pattern.is_match(line)) != options.has("-v");
+    let is_kept =
+        |line: &&str| patterns.iter().any(|pattern| pattern.is_match(line)) != options.has("-v");
     Some(input.lines().filter(is_kept).map(str::to_owned).collect())
 }
 
@@ -104,15 +120,18 @@ fn sed(args: &[Word], input: &str) -> Option<Vec<String>> {
     };
     let delimiter = script.chars().next()?;
     let script = script.replace(&format!("\\{delimiter}"), "\0");
-    let pieces: Vec<_> = script.split(delimiter).map(|piece| piece.replace('\0', &delimiter.to_string())).collect();
+    let pieces: Vec<_> =
+        script.split(delimiter).map(|piece| piece.replace('\0', &delimiter.to_string())).collect();
     let [_, old, new, flags] = &pieces[..] else { return None };
     let new = new.replace('$', "$$").replace("\\1", "${1}").replace("\\2", "${2}");
     if new.contains(['&', '\\']) || !flags.chars().all(|flag| "gp".contains(flag)) {
         return None;
     }
     let old = pattern::regex(old, options.has("-E -r"), false)?;
-    let is_printed = |line: &&str| !options.has("-n") || (flags.contains('p') && old.is_match(line));
-    let edit = |line| old.replacen(line, usize::from(!flags.contains('g')), new.as_str()).into_owned();
+    let is_printed =
+        |line: &&str| !options.has("-n") || (flags.contains('p') && old.is_match(line));
+    let edit =
+        |line| old.replacen(line, usize::from(!flags.contains('g')), new.as_str()).into_owned();
     Some(input.lines().filter(is_printed).map(edit).collect())
 }
 
@@ -133,6 +152,11 @@ fn tr(args: &[Word], input: &str) -> Option<String> {
         return Some(input.replace(&second[..], ""));
     }
     let first = set(first).filter(|_| !first.as_str().starts_with('-') || first == "-")?;
-    let swap = |c| first.iter().position(|old| *old == c).map_or(Some(c), |at| second.get(at).or(second.last()).copied());
+    let swap = |c| {
+        first
+            .iter()
+            .position(|old| *old == c)
+            .map_or(Some(c), |at| second.get(at).or(second.last()).copied())
+    };
     input.chars().map(swap).collect()
 }

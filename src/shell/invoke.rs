@@ -54,7 +54,8 @@ impl<P: Programs> Walker<'_, P> {
             self.assign(assignment, &mut way);
             way.scope.export(name, way.scope.values(name));
         }
-        let mut ways = self.with_streams(&streams, way, |walker, way| walker.named(&words, &streams, way));
+        let mut ways =
+            self.with_streams(&streams, way, |walker, way| walker.named(&words, &streams, way));
         for way in &mut ways {
             for (name, old) in saved.iter().rev() {
                 way.scope.restore(name, old.clone());
@@ -72,7 +73,9 @@ impl<P: Programs> Walker<'_, P> {
     fn assign(&mut self, Assignment { name, appends, value }: &Assignment, way: &mut Way<P>) {
         let old = if *appends { way.scope.values(name) } else { Vec::new() };
         let values = match value {
-            Value::Scalar(text) => vec![Word::join(&[old, vec![self.string(text, way)]].concat(), "")],
+            Value::Scalar(text) => {
+                vec![Word::join(&[old, vec![self.string(text, way)]].concat(), "")]
+            }
             Value::Array(items) => [old, self.items(items, way)].concat(),
         };
         self.spend(values.iter().map(|value| 8 + value.as_str().len()).sum());
@@ -112,9 +115,15 @@ impl<P: Programs> Walker<'_, P> {
         body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
     ) -> Ways<P> {
         let input = streams.input.clone().map(|input| way.input.replace(input));
-        let file = streams.output.as_ref().and_then(|(file, appends)| Some((way.scope.path(file)?, *appends)));
+        let file = streams
+            .output
+            .as_ref()
+            .and_then(|(file, appends)| Some((way.scope.path(file)?, *appends)));
         let file = file.filter(|(path, _)| !path.starts_with("/dev"));
-        let output = streams.output.is_some().then(|| mem::replace(&mut way.output, file.as_ref().map(|_| String::new())));
+        let output = streams
+            .output
+            .is_some()
+            .then(|| mem::replace(&mut way.output, file.as_ref().map(|_| String::new())));
         let mut ways = body(self, way);
         for way in &mut ways {
             if let Some(input) = &input {
@@ -135,7 +144,9 @@ impl<P: Programs> Walker<'_, P> {
     pub fn note(&mut self, words: &[Word], streams: &Streams, way: &Way<P>) {
         let exported = way.scope.variables.iter().filter(|(_, variable)| variable.exported);
         let changed_variables: Vec<_> = exported.map(|(name, _)| name.clone()).collect();
-        self.spend(way.scope.variables.len() + way.input.as_ref().map_or(0, |input| input.as_str().len()));
+        self.spend(
+            way.scope.variables.len() + way.input.as_ref().map_or(0, |input| input.as_str().len()),
+        );
         self.record(Command {
             words: words.to_vec(),
             dir: way.scope.dir.as_deref().map(Into::into),
@@ -155,7 +166,9 @@ impl<P: Programs> Walker<'_, P> {
         {
             self.note(&[], streams, &way);
             self.expanding.push(name.into());
-            let ways = self.with_arguments(Some(args), way, |walker, way| walker.text(&format!("{alias} \"$@\""), way));
+            let ways = self.with_arguments(Some(args), way, |walker, way| {
+                walker.text(&format!("{alias} \"$@\""), way)
+            });
             self.expanding.pop();
             return ways;
         }
@@ -166,7 +179,8 @@ impl<P: Programs> Walker<'_, P> {
             self.note(&[], streams, &way);
         }
         let outer = mem::take(&mut way.scope.hidden);
-        let mut ways = self.with_arguments(Some(args), way, |walker, way| walker.nested(&body, way));
+        let mut ways =
+            self.with_arguments(Some(args), way, |walker, way| walker.nested(&body, way));
         for way in &mut ways {
             for (name, old) in mem::replace(&mut way.scope.hidden, outer.clone()).iter() {
                 way.scope.restore(name, old.clone());
@@ -182,7 +196,8 @@ impl<P: Programs> Walker<'_, P> {
         mut way: Way<P>,
         body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
     ) -> Ways<P> {
-        let outer = arguments.map(|arguments| mem::replace(&mut way.scope.arguments, arguments.into()));
+        let outer =
+            arguments.map(|arguments| mem::replace(&mut way.scope.arguments, arguments.into()));
         let mut ways = body(self, way);
         for way in &mut ways {
             way.jump = way.jump.filter(|jump| *jump != Jump::Return);
@@ -229,9 +244,16 @@ impl<P: Programs> Walker<'_, P> {
         if let Some(dir) = makes {
             way.files.0.set(dir, Entry::Directory);
         }
-        let with = |facts: Option<P::Facts>, status, way: Way<P>| State { facts: facts.unwrap_or(way.facts), status, ..way };
+        let with = |facts: Option<P::Facts>, status, way: Way<P>| State {
+            facts: facts.unwrap_or(way.facts),
+            status,
+            ..way
+        };
         let mut ways = if status == Status::Either && on_success != on_failure {
-            vec![with(on_success, Status::Success, way.clone()), with(on_failure, Status::Failure, way)]
+            vec![
+                with(on_success, Status::Success, way.clone()),
+                with(on_failure, Status::Failure, way),
+            ]
         } else {
             vec![with(if status == Status::Failure { on_failure } else { on_success }, status, way)]
         };

@@ -37,7 +37,8 @@ impl Options {
                 options.before_dashes = Some(options.operands.len());
                 break;
             } else if text.starts_with("--") {
-                let (name, value) = text.split_once('=').map_or((text, None), |(n, v)| (n, Some(v)));
+                let (name, value) =
+                    text.split_once('=').map_or((text, None), |(n, v)| (n, Some(v)));
                 let name = flags.map_or(name.into(), |flags| complete(name, valued, flags));
                 let next = || listed(valued, &name).then(|| args.next().cloned()).flatten();
                 let value = value.map(Word::from).or_else(next);
@@ -47,7 +48,8 @@ impl Options {
                     let (name, rest) = (format!("-{letter}"), &text[at + letter.len_utf8()..]);
                     if listed(valued, &name) {
                         let joined = Some(rest).filter(|rest| !rest.is_empty());
-                        let joined = joined.map(|rest| rest.strip_prefix('=').unwrap_or(rest).into());
+                        let joined =
+                            joined.map(|rest| rest.strip_prefix('=').unwrap_or(rest).into());
                         options.found.push((name, joined.or_else(|| args.next().cloned())));
                         break;
                     }

@@ -43,7 +43,8 @@ fn covers(partial: &str, text: &str) -> bool {
     let mut pieces = partial.split(UNKNOWN);
     let (start, end) = (pieces.next().unwrap_or_default(), pieces.next_back().unwrap_or_default());
     let middle = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-    middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1)))
+    middle
+        .and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1)))
         .is_some()
 }
 

@@ -5,17 +5,30 @@
 use super::{UNKNOWN, Word, limits};
 
 /// Returns as bash what `pwsh ARGS` or `cmd ARGS` runs, if that can be seen.
-pub(super) fn script_of(program: &str, args: &[Word], read: impl Fn(&Word) -> Option<Word>) -> Option<String> {
+pub(super) fn script_of(
+    program: &str,
+    args: &[Word],
+    read: impl Fn(&Word) -> Option<Word>,
+) -> Option<String> {
     let after = |flags: &[&str]| {
-        let at = args.iter().position(|arg| flags.iter().any(|flag| arg.as_str().eq_ignore_ascii_case(flag)))?;
+        let at = args
+            .iter()
+            .position(|arg| flags.iter().any(|flag| arg.as_str().eq_ignore_ascii_case(flag)))?;
         Some(&args[at + 1..])
     };
     let text = match (program, after(&["-command", "-c", "/c", "//c", "/k"])) {
-        ("cmd", line) => return Some(Word::join(line?, " ").as_str().replace('\\', "/").replace("cd /d ", "cd ")),
+        ("cmd", line) => {
+            return Some(
+                Word::join(line?, " ").as_str().replace('\\', "/").replace("cd /d ", "cd "),
+            );
+        }
         (_, Some(line)) => Word::join(line, " "),
         (_, None) => match args.iter().find(|arg| arg.as_str().to_lowercase().ends_with(".ps1")) {
             Some(file) => read(file)?,
-            None => Word::join(&args[args.iter().position(|arg| !arg.as_str().starts_with('-'))?..], " "),
+            None => Word::join(
+                &args[args.iter().position(|arg| !arg.as_str().starts_with('-'))?..],
+                " ",
+            ),
         },
     };
     Some(to_bash(text.as_str()))
@@ -46,13 +59,15 @@ impl<'a> Translator<'a> {
                 self.until("#>");
             } else if self.rest.starts_with('#') {
                 self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..];
-            } else if let Some(joint) = ["&&", "||", "|"].into_iter().find(|joint| self.eat(joint)) {
+            } else if let Some(joint) = ["&&", "||", "|"].into_iter().find(|joint| self.eat(joint))
+            {
                 bash += &format!("{} {joint} ", statement(&std::mem::take(&mut words)));
                 self.rest = self.rest.trim_start();
             } else if self.eat(";") || self.eat("\n") {
                 bash += &(statement(&std::mem::take(&mut words)) + "\n");
             } else if self.eat("{") {
-                let (head, body) = (statement(&std::mem::take(&mut words)), self.statements(Some('}')));
+                let (head, body) =
+                    (statement(&std::mem::take(&mut words)), self.statements(Some('}')));
                 bash += &format!("{head}\nif {UNKNOWN}; then {body}\nfi\n");
             } else if self.rest.is_empty() || end.is_some_and(|end| self.rest.starts_with(end)) {
                 self.next();
@@ -66,7 +81,9 @@ impl<'a> Translator<'a> {
 
     /// Returns one word, quoted for bash.
     fn word(&mut self) -> String {
-        if let Some(redirect) = ["2>&1", "*>&1", "2>", "*>", ">>", ">"].into_iter().find(|mark| self.eat(mark)) {
+        if let Some(redirect) =
+            ["2>&1", "*>&1", "2>", "*>", ">>", ">"].into_iter().find(|mark| self.eat(mark))
+        {
             return redirect.replace('*', "2");
         }
         self.eat("&");
@@ -136,15 +153,19 @@ impl<'a> Translator<'a> {
 
 fn statement(words: &[String]) -> String {
     let [first, args @ ..] = words else { return ":".into() };
-    if let ([equals, value @ ..], Some(name)) = (args, first.strip_prefix("\"${").and_then(|name| name.strip_suffix("}\"")))
+    if let ([equals, value @ ..], Some(name)) =
+        (args, first.strip_prefix("\"${").and_then(|name| name.strip_suffix("}\"")))
         && equals == "="
     {
         return match value {
-            [only] if only.starts_with(['\'', '"']) || only.parse::<u64>().is_ok() => format!("export {name}={only}"),
+            [only] if only.starts_with(['\'', '"']) || only.parse::<u64>().is_ok() => {
+                format!("export {name}={only}")
+            }
             _ => format!("export {name}=\"$({})\"", statement(value)),
         };
     }
-    let operands = || args.iter().filter(|arg| !arg.starts_with('-')).cloned().collect::<Vec<_>>().join(" ");
+    let operands =
+        || args.iter().filter(|arg| !arg.starts_with('-')).cloned().collect::<Vec<_>>().join(" ");
     match first.to_lowercase().as_str() {
         "cd" | "set-location" | "sl" | "chdir" => format!("cd {}", operands()),
         "push-location" | "pushd" => format!("pushd {}", operands()),
@@ -173,7 +194,11 @@ fn statement(words: &[String]) -> String {
 
 /// PowerShell's names ignore case.
 fn variable(name: &str) -> String {
-    if super::quoting::is_name(name) { format!("\"${{{}}}\"", name.to_uppercase()) } else { UNKNOWN.into() }
+    if super::quoting::is_name(name) {
+        format!("\"${{{}}}\"", name.to_uppercase())
+    } else {
+        UNKNOWN.into()
+    }
 }
 
 fn quote(text: &str) -> String {

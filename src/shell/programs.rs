@@ -49,11 +49,6 @@ impl Call<'_> {
         };
         content.unwrap_or_else(Word::unknown)
     }
-
-    /// Returns whether the directory exists, or the text has made it.
-    pub fn is_dir(&self, path: &Path) -> bool {
-        self.files.is_dir(path)
-    }
 }
 
 /// What a program would do. By default it may fail, prints anything, and changes nothing.

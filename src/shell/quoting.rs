@@ -34,8 +34,8 @@ pub struct Parameter {
 }
 
 const OPERATORS: [&str; 19] = [
-    ":-", ":=", ":+", ":?", "##", "%%", "//", "^^", ",,", "-", "=", "+", "?", "#", "%", "/", ":", "@",
-    "^",
+    ":-", ":=", ":+", ":?", "##", "%%", "//", "^^", ",,", "-", "=", "+", "?", "#", "%", "/", ":",
+    "@", "^",
 ];
 
 impl Part {
@@ -62,8 +62,10 @@ pub fn words(raw: &str) -> Parsed<Vec<Text>> {
     while let Some(next) = waiting.pop() {
         match super::braces::expand_first(&next) {
             Some(_) if done.len() + waiting.len() > limits::ROUNDS => {
-                return Ok(vec![word(&format!("{}{UNKNOWN}", &raw[..raw.find('{').unwrap_or(0)]))
-                    .or_else(|_| word(raw))?]);
+                return Ok(vec![
+                    word(&format!("{}{UNKNOWN}", &raw[..raw.find('{').unwrap_or(0)]))
+                        .or_else(|_| word(raw))?,
+                ]);
             }
             Some(choices) => waiting.extend(choices.into_iter().rev()),
             None => done.push(word(&next)?),
@@ -117,7 +119,9 @@ impl<'a> Scanner<'a> {
                 '"' => self.in_quotes(Some('"'), &mut parts)?,
                 '\\' if self.eat("\n") => {}
                 '\\' => push_char(&mut parts, self.next().unwrap_or(c), true),
-                '$' if self.eat("'") => push(&mut parts, &unescape(self.until_unescaped('\'')), true),
+                '$' if self.eat("'") => {
+                    push(&mut parts, &unescape(self.until_unescaped('\'')), true)
+                }
                 '$' if self.rest.starts_with('"') => {}
                 '$' | '`' => self.expansion(c, false, &mut parts)?,
                 '<' | '>' if self.eat("(") => {
@@ -178,7 +182,8 @@ impl<'a> Scanner<'a> {
         let mut inner = Scanner { rest: self.until_unescaped('`'), depth: 0 };
         let mut script = String::new();
         while let Some(c) = inner.next() {
-            let escapes = c == '\\' && inner.rest.starts_with(['$', '`', '\\', if quoted { '"' } else { '$' }]);
+            let escapes = c == '\\'
+                && inner.rest.starts_with(['$', '`', '\\', if quoted { '"' } else { '$' }]);
             script.extend(if escapes { inner.next() } else { Some(c) });
         }
         // Bash parses these only when it gets there, and goes on if it cannot. So does `eval`.
@@ -279,7 +284,9 @@ impl<'a> Scanner<'a> {
 /// so that many short substitutions in a long heredoc cost no more than their own length.
 fn closing_bracket(text: &str) -> Option<usize> {
     let mut reach = 0;
-    while let Some(offset) = text.as_bytes().get(reach..).and_then(|rest| memchr::memchr(b')', rest)) {
+    while let Some(offset) =
+        text.as_bytes().get(reach..).and_then(|rest| memchr::memchr(b')', rest))
+    {
         let shown = &text[..=reach + offset];
         if let Err(error) = rable::parse(shown, false)
             && error.message().contains("')'")
@@ -290,13 +297,16 @@ fn closing_bracket(text: &str) -> Option<usize> {
         reach = (shown.len() * 2).min(text.rfind(')')?).max(shown.len());
     }
     // Bash lets `EOF)` end a heredoc and its substitution at once.
-    let ends = |at: &usize| text[..*at].rsplit_once('\n').is_some_and(|(_, line)| is_name(line.trim()));
+    let ends =
+        |at: &usize| text[..*at].rsplit_once('\n').is_some_and(|(_, line)| is_name(line.trim()));
     text.match_indices(')').map(|(at, _)| at).take(limits::ROUNDS).find(ends)
 }
 
 fn push(parts: &mut Text, text: &str, quoted: bool) {
     match parts.last_mut() {
-        Some(Part { kind: Kind::Literal(last), quoted: same }) if *same == quoted => last.push_str(text),
+        Some(Part { kind: Kind::Literal(last), quoted: same }) if *same == quoted => {
+            last.push_str(text)
+        }
         _ => parts.push(Part { kind: Kind::Literal(text.into()), quoted }),
     }
 }

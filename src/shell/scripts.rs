@@ -13,7 +13,11 @@ impl<P: Programs> Walker<'_, P> {
     /// Follows a shell or a shell script. Returns `None` for any other program.
     pub fn launched(&mut self, words: &[Word], way: &Way<P>) -> Option<Ways<P>> {
         let (first, args) = (&words[0], &words[1..]);
-        let name = if first.is_opaque() && args.first().is_some_and(|arg| arg == "-c") { "sh" } else { first.program() };
+        let name = if first.is_opaque() && args.first().is_some_and(|arg| arg == "-c") {
+            "sh"
+        } else {
+            first.program()
+        };
         if SHELLS.contains(&name) {
             return self.shell(args, way);
         }
@@ -36,7 +40,9 @@ impl<P: Programs> Walker<'_, P> {
         let mut way = way.clone();
         let (text, name, arguments) = match operands {
             _ if letters.contains('n') => return None,
-            [text, rest @ ..] if letters.contains('c') => (text.clone(), rest.first(), rest.get(1..).unwrap_or_default()),
+            [text, rest @ ..] if letters.contains('c') => {
+                (text.clone(), rest.first(), rest.get(1..).unwrap_or_default())
+            }
             [file, rest @ ..] if !letters.contains('s') => (content(file, &way)?, Some(file), rest),
             _ => (way.input.take()?, None, operands),
         };
@@ -51,14 +57,28 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Runs `text` in a new shell, which inherits only what is exported.
-    pub fn child(&mut self, text: &Word, name: Option<&Word>, arguments: &[Word], switches: &[Word], way: Way<P>) -> Ways<P> {
+    pub fn child(
+        &mut self,
+        text: &Word,
+        name: Option<&Word>,
+        arguments: &[Word],
+        switches: &[Word],
+        way: Way<P>,
+    ) -> Ways<P> {
         let was_testing = mem::take(&mut self.testing);
         let ways = self.isolated(way, |walker, mut way| {
             // Functions are kept, since `export -f` may have passed them on.
             let Scope { dir, mut variables, functions, environment_cleared, .. } = way.scope;
             variables.edit().retain(|_, variable| variable.exported);
             let arguments = arguments.into();
-            way.scope = Scope { dir, variables, functions, arguments, environment_cleared, ..Scope::default() };
+            way.scope = Scope {
+                dir,
+                variables,
+                functions,
+                arguments,
+                environment_cleared,
+                ..Scope::default()
+            };
             way.scope.assign("BASH_SOURCE", vec![name.cloned().unwrap_or_else(Word::unknown)]);
             set_options(switches, &mut way.scope);
             walker.text(text.as_str(), way.with_status(Status::Success))
@@ -75,7 +95,8 @@ impl<P: Programs> Walker<'_, P> {
         // `$0` stays the caller's, which is how a script tells that it is being sourced.
         way.scope.assign("BASH_SOURCE", vec![args[0].clone(), way.scope.value("0")]);
         let arguments = Some(&args[1..]).filter(|arguments| !arguments.is_empty());
-        let mut ways = self.with_arguments(arguments, way, |walker, way| walker.text(text.as_str(), way));
+        let mut ways =
+            self.with_arguments(arguments, way, |walker, way| walker.text(text.as_str(), way));
         for way in &mut ways {
             way.scope.restore("BASH_SOURCE", outer.clone());
         }

@@ -105,7 +105,8 @@ impl Scope {
             Some(old) => old.exported,
             None => matches!(name, "PATH" | "HOME") || env::var(name).is_some(),
         };
-        self.variables.set(name.into(), Variable { values, exported: was_exported || self.allexport });
+        self.variables
+            .set(name.into(), Variable { values, exported: was_exported || self.allexport });
     }
 
     pub fn export(&mut self, name: &str, values: Vec<Word>) {
@@ -174,7 +175,11 @@ impl Files {
         let before = appends.then(|| self.read(&path)).flatten();
         let content = match before {
             Some(before) if before.as_str().len() > limits::TEXT => before,
-            Some(before) if before.as_str().ends_with(content.as_str()) && content.known().is_none() => before,
+            Some(before)
+                if before.as_str().ends_with(content.as_str()) && content.known().is_none() =>
+            {
+                before
+            }
             Some(before) => format!("{before}{content}").into(),
             None => content.clone(),
         };
@@ -202,7 +207,9 @@ fn read_text(path: &Path) -> Option<Word> {
         return None;
     }
     file.take(limits::TEXT as u64).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").into())
+    Some(
+        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").into(),
+    )
 }
 
 #[derive(Debug, Clone, Default)]
@@ -236,7 +243,8 @@ impl<F: Facts> State<F> {
     /// Returns whether the two differ in their status at most.
     pub fn is_like(&self, other: &Self) -> bool {
         (self.jump, &self.facts, &self.scope) == (other.jump, &other.facts, &other.scope)
-            && (&self.files, &self.input, &self.output) == (&other.files, &other.input, &other.output)
+            && (&self.files, &self.input, &self.output)
+                == (&other.files, &other.input, &other.output)
     }
 
     /// Returns a state that covers both.

@@ -12,7 +12,11 @@ pub type Parsed<T> = Result<T, String>;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Node {
-    Simple { assignments: Vec<Assignment>, words: Vec<Text>, redirects: Vec<Redirect> },
+    Simple {
+        assignments: Vec<Assignment>,
+        words: Vec<Text>,
+        redirects: Vec<Redirect>,
+    },
     /// The values given to `export`, `local` and the like, which succeed whatever those do.
     Declared(Vec<Assignment>),
     Sequence(Vec<Node>),
@@ -23,13 +27,31 @@ pub enum Node {
     Subshell(Box<Node>),
     Background(Box<Node>),
     Redirected(Box<Node>, Vec<Redirect>),
-    If { condition: Box<Node>, then: Box<Node>, otherwise: Box<Node> },
-    While { condition: Box<Node>, body: Box<Node> },
-    For { name: String, items: Vec<Text>, body: Box<Node> },
-    Case { subject: Text, arms: Vec<Arm> },
+    If {
+        condition: Box<Node>,
+        then: Box<Node>,
+        otherwise: Box<Node>,
+    },
+    While {
+        condition: Box<Node>,
+        body: Box<Node>,
+    },
+    For {
+        name: String,
+        items: Vec<Text>,
+        body: Box<Node>,
+    },
+    Case {
+        subject: Text,
+        arms: Vec<Arm>,
+    },
     Function(String, Rc<Node>),
     /// One test in `[[ ]]`.
-    Test { left: Option<Text>, operator: String, right: Text },
+    Test {
+        left: Option<Text>,
+        operator: String,
+        right: Text,
+    },
     Arithmetic(Text),
 }
 
@@ -56,8 +78,15 @@ pub enum Value {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Redirect {
-    Read { file: Text, is_stdin: bool },
-    Write { file: Text, is_stdout: bool, appends: bool },
+    Read {
+        file: Text,
+        is_stdin: bool,
+    },
+    Write {
+        file: Text,
+        is_stdout: bool,
+        appends: bool,
+    },
     /// A heredoc or a here-string.
     Input(Text),
     /// `>&2` and the like.
@@ -80,8 +109,9 @@ pub fn parse(text: &str) -> Parsed<Node> {
 
 /// Parses part of a text that is within the limits.
 pub fn parse_checked(text: &str) -> Parsed<Node> {
-    let nodes = rable::parse(text, has_extglob(text))
-        .map_err(|error| format!("line {} is not valid bash ({})", error.line(), error.message()))?;
+    let nodes = rable::parse(text, has_extglob(text)).map_err(|error| {
+        format!("line {} is not valid bash ({})", error.line(), error.message())
+    })?;
     nodes.iter().map(lower).collect::<Parsed<_>>().map(Node::Sequence)
 }
 
@@ -102,7 +132,10 @@ fn lower(node: &rable::Node) -> Parsed<Node> {
         }
         NodeKind::If { condition, then_body, else_body, redirects } => {
             let otherwise = Box::new(else_body.as_deref().map_or(Ok(NOTHING), lower)?);
-            (Node::If { condition: boxed(condition)?, then: boxed(then_body)?, otherwise }, redirects)
+            (
+                Node::If { condition: boxed(condition)?, then: boxed(then_body)?, otherwise },
+                redirects,
+            )
         }
         NodeKind::While { condition, body, redirects } => {
             (Node::While { condition: boxed(condition)?, body: boxed(body)? }, redirects)
@@ -124,21 +157,28 @@ fn lower(node: &rable::Node) -> Parsed<Node> {
             let arms = patterns.iter().map(arm).collect::<Parsed<_>>()?;
             (Node::Case { subject: text(word)?, arms }, redirects)
         }
-        NodeKind::Function { name, body } => (Node::Function(name.clone(), lower(body)?.into()), &[]),
-        NodeKind::Subshell { body, redirects } => (Node::Subshell(boxed(body)?), redirects),
-        NodeKind::BraceGroup { body, redirects } | NodeKind::ConditionalExpr { body, redirects } => {
-            (lower(body)?, redirects)
+        NodeKind::Function { name, body } => {
+            (Node::Function(name.clone(), lower(body)?.into()), &[])
         }
+        NodeKind::Subshell { body, redirects } => (Node::Subshell(boxed(body)?), redirects),
+        NodeKind::BraceGroup { body, redirects }
+        | NodeKind::ConditionalExpr { body, redirects } => (lower(body)?, redirects),
         NodeKind::Coproc { command, .. } => (Node::Background(boxed(command)?), &[]),
         NodeKind::Negation { pipeline: inner } | NodeKind::CondNot { operand: inner } => {
             (Node::Not(boxed(inner)?), &[])
         }
-        NodeKind::Time { pipeline: inner, .. } | NodeKind::CondParen { inner } => (lower(inner)?, &[]),
+        NodeKind::Time { pipeline: inner, .. } | NodeKind::CondParen { inner } => {
+            (lower(inner)?, &[])
+        }
         NodeKind::ArithmeticCommand { raw_content, redirects, .. } => {
             (Node::Arithmetic(quoting::body(raw_content)?), redirects)
         }
-        NodeKind::CondAnd { left, right } => (Node::Chain(boxed(left)?, vec![(true, lower(right)?)]), &[]),
-        NodeKind::CondOr { left, right } => (Node::Chain(boxed(left)?, vec![(false, lower(right)?)]), &[]),
+        NodeKind::CondAnd { left, right } => {
+            (Node::Chain(boxed(left)?, vec![(true, lower(right)?)]), &[])
+        }
+        NodeKind::CondOr { left, right } => {
+            (Node::Chain(boxed(left)?, vec![(false, lower(right)?)]), &[])
+        }
         NodeKind::UnaryTest { op, operand } => {
             (Node::Test { left: None, operator: op.clone(), right: text(operand)? }, &[])
         }
@@ -189,13 +229,18 @@ fn list(mut node: &rable::Node) -> Parsed<Node> {
     Ok(Node::Sequence(done))
 }
 
-fn simple(prefix: &[rable::Node], words: &[rable::Node], redirects: &[rable::Node]) -> Parsed<Node> {
+fn simple(
+    prefix: &[rable::Node],
+    words: &[rable::Node],
+    redirects: &[rable::Node],
+) -> Parsed<Node> {
     let mut assignments = Vec::new();
     for raw in prefix.iter().map(raw) {
         assignments.extend(assignment(raw)?);
     }
     let redirects = lower_redirects(redirects)?;
-    let declares = |word| ["export", "local", "declare", "typeset", "readonly"].contains(&raw(word));
+    let declares =
+        |word| ["export", "local", "declare", "typeset", "readonly"].contains(&raw(word));
     if !words.first().is_some_and(declares) {
         return Ok(Node::Simple { assignments, words: arguments(words)?, redirects });
     }

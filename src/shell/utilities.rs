@@ -14,11 +14,13 @@ impl<P: Programs> Walker<'_, P> {
         let printed = match name {
             "printf" if args.first().is_some_and(|first| first == "-v") => {
                 let name = args.get(1).map(Word::as_str).filter(|name| quoting::is_name(name))?;
-                way.scope.assign(name, vec![printf(&args[2..]).map_or_else(Word::unknown, Word::from)]);
+                way.scope
+                    .assign(name, vec![printf(&args[2..]).map_or_else(Word::unknown, Word::from)]);
                 String::new()
             }
             "tee" => {
-                let (options, input) = (Options::parse(args, ""), way.input.take().unwrap_or_else(Word::unknown));
+                let (options, input) =
+                    (Options::parse(args, ""), way.input.take().unwrap_or_else(Word::unknown));
                 for path in options.operands.iter().filter_map(|file| way.scope.path(file)) {
                     way.files.write(path, &input, options.has("-a --append"));
                 }
@@ -29,14 +31,20 @@ impl<P: Programs> Walker<'_, P> {
                 for path in options.operands.iter().filter_map(|dir| way.scope.path(dir)) {
                     way.files.0.set(path, Entry::Directory);
                 }
-                return Some(if options.has("-p --parents") { Status::Success } else { Status::Either });
+                return Some(if options.has("-p --parents") {
+                    Status::Success
+                } else {
+                    Status::Either
+                });
             }
             "mktemp" => {
                 let path = self.temporary(args, way)?;
                 format!("{}\n", path.display())
             }
             "cp" | "mv" | "install" | "ln" => {
-                let [from, to] = &Options::parse(args, "-m --mode").operands[..] else { return None };
+                let [from, to] = &Options::parse(args, "-m --mode").operands[..] else {
+                    return None;
+                };
                 let (from, mut to) = (way.scope.path(from)?, way.scope.path(to)?);
                 if way.files.is_dir(&to) {
                     to.push(from.file_name()?);
@@ -53,12 +61,15 @@ impl<P: Programs> Walker<'_, P> {
                 split => format!("{}\n", split.map_or(".", |(dir, _)| dir)),
             },
             "basename" => {
-                let name = Path::new(args.first()?.known().filter(|_| args.len() == 1)?).file_name()?;
+                let name =
+                    Path::new(args.first()?.known().filter(|_| args.len() == 1)?).file_name()?;
                 format!("{}\n", name.display())
             }
             "realpath" | "readlink" => {
                 let options = Options::parse(args, "");
-                let path = way.scope.path(options.operands.first().filter(|_| options.only("-f -e -m"))?)?;
+                let path = way
+                    .scope
+                    .path(options.operands.first().filter(|_| options.only("-f -e -m"))?)?;
                 format!("{}\n", dunce::canonicalize(&path).unwrap_or(path).display())
             }
             "which" | "command" => format!("{UNKNOWN}/{}\n", args.last()?),
@@ -92,21 +103,31 @@ impl<P: Programs> Walker<'_, P> {
         let template = options.operands.first();
         let dir = match options.value("-p --tmpdir") {
             Some(dir) => way.scope.path(dir),
-            None if template.is_some() && !options.has("-t --tmpdir") => way.scope.dir.as_deref().map(Into::into),
+            None if template.is_some() && !options.has("-t --tmpdir") => {
+                way.scope.dir.as_deref().map(Into::into)
+            }
             None => None,
         };
         let dir = dir.unwrap_or_else(std::env::temp_dir);
         self.temporaries += 1;
         let stem = template.and_then(Word::known).unwrap_or("tmp.XXXXXX");
         let path = super::resolve(Some(&dir), &format!("{stem}{}", self.temporaries).into())?;
-        let entry = if options.has("-d --directory") { Entry::Directory } else { Entry::File(Word::default()) };
+        let entry = if options.has("-d --directory") {
+            Entry::Directory
+        } else {
+            Entry::File(Word::default())
+        };
         way.files.0.set(path.clone(), entry);
         Some(path)
     }
 }
 
 fn echo(args: &[Word]) -> String {
-    let is_flag = |arg: &&Word| arg.as_str().strip_prefix('-').is_some_and(|rest| !rest.is_empty() && rest.chars().all(|c| "neE".contains(c)));
+    let is_flag = |arg: &&Word| {
+        arg.as_str()
+            .strip_prefix('-')
+            .is_some_and(|rest| !rest.is_empty() && rest.chars().all(|c| "neE".contains(c)))
+    };
     let (flags, words) = args.split_at(args.iter().take_while(is_flag).count());
     let has = |letter| flags.iter().any(|flag| flag.as_str().contains(letter));
     let line = Word::join(words, " ");
@@ -122,7 +143,8 @@ fn printf(args: &[Word]) -> Option<String> {
         let (mut rest, mut took_any) = (format.as_str(), false);
         while let Some((plain, directive)) = rest.split_once('%') {
             printed.push_str(plain);
-            let (width, after) = directive.split_at(directive.find(|c: char| c.is_ascii_alphabetic() || c == '%')?);
+            let (width, after) =
+                directive.split_at(directive.find(|c: char| c.is_ascii_alphabetic() || c == '%')?);
             rest = &after[1..];
             if after.starts_with('%') {
                 printed.push('%');

@@ -86,7 +86,11 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Runs `body`, unless that would go past a limit.
-    pub fn deeper(&mut self, way: Way<P>, body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>) -> Ways<P> {
+    pub fn deeper(
+        &mut self,
+        way: Way<P>,
+        body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
+    ) -> Ways<P> {
         if self.depth > limits::NESTING || self.steps_left == 0 {
             self.lapses += 1;
             return vec![way.with_status(Status::Either)];
@@ -98,7 +102,8 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     pub fn run(&mut self, node: &Node, ways: Ways<P>) -> Ways<P> {
-        let (live, mut done): (Vec<_>, Vec<_>) = ways.into_iter().partition(|way| way.jump.is_none());
+        let (live, mut done): (Vec<_>, Vec<_>) =
+            ways.into_iter().partition(|way| way.jump.is_none());
         if live.is_empty() {
             return done;
         }
@@ -114,7 +119,9 @@ impl<P: Programs> Walker<'_, P> {
             Node::Chain(first, links) => self.chain(first, links, live),
             Node::Not(inner) => {
                 let (passed, failed) = split(self.test(inner, live), true);
-                let flip = |way: Way<P>, status| if way.jump.is_some() { way } else { way.with_status(status) };
+                let flip = |way: Way<P>, status| {
+                    if way.jump.is_some() { way } else { way.with_status(status) }
+                };
                 let passed = passed.into_iter().map(|way| flip(way, Status::Failure));
                 passed.chain(failed.into_iter().map(|way| flip(way, Status::Success))).collect()
             }
@@ -131,7 +138,9 @@ impl<P: Programs> Walker<'_, P> {
     /// Runs a node whose words must be expanded for each way apart.
     fn step(&mut self, node: &Node, mut way: Way<P>) -> Ways<P> {
         let ways = match node {
-            Node::Simple { assignments, words, redirects } => self.simple(assignments, words, redirects, way),
+            Node::Simple { assignments, words, redirects } => {
+                self.simple(assignments, words, redirects, way)
+            }
             Node::Declared(assignments) => succeed(self.simple(assignments, &[], &[], way)),
             Node::Pipeline(stages) => self.pipeline(stages, way),
             Node::Subshell(body) => self.subshell(body, way),
@@ -148,7 +157,9 @@ impl<P: Programs> Walker<'_, P> {
                 let holds = match (left, operator.as_str()) {
                     (Some(left), "=" | "==") => left.fits(&self.glob(right, &mut way)),
                     (Some(left), "!=") => left.fits(&self.glob(right, &mut way)).map(|fits| !fits),
-                    (Some(left), _) => condition::binary(&left, operator, &self.string(right, &mut way)),
+                    (Some(left), _) => {
+                        condition::binary(&left, operator, &self.string(right, &mut way))
+                    }
                     (None, _) => condition::unary(operator, &self.string(right, &mut way)),
                 };
                 return vec![way.with_status(holds.into())];
@@ -157,7 +168,11 @@ impl<P: Programs> Walker<'_, P> {
                 let holds = self.arithmetic(expression, &mut way).known().map(|value| value != "0");
                 return vec![way.with_status(holds.into())];
             }
-            Node::Sequence(_) | Node::Chain(..) | Node::Not(_) | Node::If { .. } | Node::While { .. } => {
+            Node::Sequence(_)
+            | Node::Chain(..)
+            | Node::Not(_)
+            | Node::If { .. }
+            | Node::While { .. } => {
                 return self.run(node, vec![way]);
             }
         };
@@ -182,7 +197,11 @@ impl<P: Programs> Walker<'_, P> {
         let mut ways = self.test(first, ways);
         for (index, (on_success, node)) in links.iter().enumerate() {
             let (going, skipping) = split(ways, *on_success);
-            ways = if index + 1 < links.len() { self.test(node, going) } else { self.run(node, going) };
+            ways = if index + 1 < links.len() {
+                self.test(node, going)
+            } else {
+                self.run(node, going)
+            };
             ways.extend(skipping);
             ways = settle(ways);
         }
@@ -194,7 +213,11 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Runs `body` as a process of its own: its traps fire as it ends, and its scope ends with it.
-    pub fn isolated(&mut self, mut way: Way<P>, body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>) -> Ways<P> {
+    pub fn isolated(
+        &mut self,
+        mut way: Way<P>,
+        body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
+    ) -> Ways<P> {
         let scope = way.scope.clone();
         way.scope.traps.clear();
         let mut ended = Vec::new();
@@ -205,7 +228,12 @@ impl<P: Programs> Walker<'_, P> {
                 let resumed = ways.into_iter().map(|way| State { jump: None, ..way });
                 ways = settle(resumed.flat_map(|way| self.text(trap.as_str(), way)).collect());
             }
-            ended.extend(ways.into_iter().map(|way| State { scope: scope.clone(), status, jump: None, ..way }));
+            ended.extend(ways.into_iter().map(|way| State {
+                scope: scope.clone(),
+                status,
+                jump: None,
+                ..way
+            }));
         }
         settle(ended)
     }
@@ -220,7 +248,8 @@ impl<P: Programs> Walker<'_, P> {
                 let before = if way.scope.pipefail { way.status } else { Status::Success };
                 way.output = if is_last { output.clone() } else { Some(String::new()) };
                 next.extend(self.subshell(stage, way).into_iter().map(|mut way| {
-                    way.input = if is_last { input.clone() } else { way.output.take().map(Word::from) };
+                    way.input =
+                        if is_last { input.clone() } else { way.output.take().map(Word::from) };
                     if way.status == Status::Success || before == Status::Failure {
                         way.status = before;
                     }
@@ -286,7 +315,11 @@ impl<P: Programs> Walker<'_, P> {
         let (mut done, mut falling, mut unmatched) = (Vec::new(), Vec::new(), true);
         for arm in arms {
             if unmatched {
-                let fits: Vec<_> = arm.patterns.iter().map(|text| subject.fits(&self.glob(text, &mut way))).collect();
+                let fits: Vec<_> = arm
+                    .patterns
+                    .iter()
+                    .map(|text| subject.fits(&self.glob(text, &mut way)))
+                    .collect();
                 unmatched = arm.falls_through || !fits.contains(&Some(true));
                 if fits.iter().any(|fits| *fits != Some(false)) {
                     falling.push(way.clone());
@@ -333,7 +366,9 @@ fn end_round<F: Facts>(ways: Vec<State<F>>, left: &mut Vec<State<F>>) -> Vec<Sta
             None | Some(Jump::Continue(..=1)) => again.push(State { jump: None, ..way }),
             Some(Jump::Break(..=1)) => left.push(State { jump: None, ..way }),
             Some(Jump::Break(n)) => left.push(State { jump: Some(Jump::Break(n - 1)), ..way }),
-            Some(Jump::Continue(n)) => left.push(State { jump: Some(Jump::Continue(n - 1)), ..way }),
+            Some(Jump::Continue(n)) => {
+                left.push(State { jump: Some(Jump::Continue(n - 1)), ..way })
+            }
             Some(Jump::Return | Jump::Exit) => left.push(way),
         }
     }
@@ -345,7 +380,9 @@ pub fn settle<F: Facts>(ways: Vec<State<F>>) -> Vec<State<F>> {
     let rules: [fn(&State<F>, &State<F>) -> bool; 4] = [
         State::is_like,
         |a, b| a.jump.is_some() && (a.jump, a.status) == (b.jump, b.status),
-        |a, b| (a.jump, a.status, &a.scope.dir, &a.facts) == (b.jump, b.status, &b.scope.dir, &b.facts),
+        |a, b| {
+            (a.jump, a.status, &a.scope.dir, &a.facts) == (b.jump, b.status, &b.scope.dir, &b.facts)
+        },
         |a, b| (a.jump, a.status) == (b.jump, b.status),
     ];
     let mut ways = ways;

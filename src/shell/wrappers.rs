@@ -71,7 +71,8 @@ const MARKED: [(&str, &str); 8] = [
     ("nix", "--command"),
 ];
 
-const XARGS_VALUED: &str = "-I -n --max-args -L -P --max-procs -d --delimiter -a --arg-file -E -s -j --jobs";
+const XARGS_VALUED: &str =
+    "-I -n --max-args -L -P --max-procs -d --delimiter -a --arg-file -E -s -j --jobs";
 
 impl<P: Programs> Walker<'_, P> {
     /// Runs what a wrapper wraps. Returns `None` if `words` is no wrapper, or wraps nothing.
@@ -99,9 +100,15 @@ impl<P: Programs> Walker<'_, P> {
             return None;
         }
         let split = options.value("-S --split-string").filter(|_| name == "env");
-        let split = split.and_then(|line| shlex::split(line.as_str())).into_iter().flatten().map(Word::from);
+        let split = split
+            .and_then(|line| shlex::split(line.as_str()))
+            .into_iter()
+            .flatten()
+            .map(Word::from);
         let command: Vec<_> = split.chain(command).collect();
-        let settings = command.iter().map_while(|word| word.as_str().split_once('=').filter(|(name, _)| quoting::is_name(name)));
+        let settings = command.iter().map_while(|word| {
+            word.as_str().split_once('=').filter(|(name, _)| quoting::is_name(name))
+        });
         let settings: Vec<_> = settings.collect();
         let command = Some(&command[settings.len()..]).filter(|command| !command.is_empty())?;
         self.spend(words.len() * 64);
@@ -115,9 +122,13 @@ impl<P: Programs> Walker<'_, P> {
                     scope.environment_cleared = true;
                     scope.variables.edit().clear();
                 }
-                options.values("-u --unset").for_each(|name| scope.export(name.as_str(), Vec::new()));
+                options
+                    .values("-u --unset")
+                    .for_each(|name| scope.export(name.as_str(), Vec::new()));
             }
-            if let Some(dir) = options.value(if name == "env" { "-C --chdir" } else { "-D --chdir" }) {
+            if let Some(dir) =
+                options.value(if name == "env" { "-C --chdir" } else { "-D --chdir" })
+            {
                 scope.dir = scope.path(dir).map(Into::into);
             }
             for (name, value) in settings {
@@ -138,27 +149,42 @@ impl<P: Programs> Walker<'_, P> {
     fn xargs(&mut self, name: &str, args: &[Word], streams: &Streams, mut way: Way<P>) -> Ways<P> {
         let options = Options::leading(args, XARGS_VALUED);
         let mut command = options.operands.clone();
-        let input = match (command.iter().position(|word| word == ":::"), options.value("-a --arg-file")) {
-            (Some(at), _) => Some(Word::join(&command.split_off(at)[1..], "\n")),
-            (None, Some(file)) => super::scripts::content(file, &way),
-            (None, None) => way.input.take(),
-        };
+        let input =
+            match (command.iter().position(|word| word == ":::"), options.value("-a --arg-file")) {
+                (Some(at), _) => Some(Word::join(&command.split_off(at)[1..], "\n")),
+                (None, Some(file)) => super::scripts::content(file, &way),
+                (None, None) => way.input.take(),
+            };
         if command.is_empty() {
             command.push("echo".into());
         }
         let has_braces = command.iter().any(|word| word.as_str().contains("{}"));
-        let implied = (options.has("-i --replace") || (name == "parallel" && has_braces)).then_some("{}");
-        let slot = options.value("-I").map(Word::as_str).or(implied).filter(|slot| !slot.is_empty());
+        let implied =
+            (options.has("-i --replace") || (name == "parallel" && has_braces)).then_some("{}");
+        let slot =
+            options.value("-I").map(Word::as_str).or(implied).filter(|slot| !slot.is_empty());
         let by_line = slot.is_some() || options.has("-d --delimiter -0 --null");
         let input = input.unwrap_or_else(Word::unknown);
-        let items = input.as_str().split(|c: char| matches!(c, '\n' | '\0') || (!by_line && c.is_whitespace()));
-        let item = |text: &str| if Word::from(text).is_opaque() { Word::unknown_many() } else { text.trim().trim_matches(['"', '\'']).into() };
+        let items = input
+            .as_str()
+            .split(|c: char| matches!(c, '\n' | '\0') || (!by_line && c.is_whitespace()));
+        let item = |text: &str| {
+            if Word::from(text).is_opaque() {
+                Word::unknown_many()
+            } else {
+                text.trim().trim_matches(['"', '\'']).into()
+            }
+        };
         let mut items: Vec<_> = items.filter(|item| !item.is_empty()).map(item).collect();
         if items.len() > limits::ROUNDS {
             items = vec![Word::unknown_many()];
         }
         let batch = options.value("-n --max-args").and_then(|count| count.as_str().parse().ok());
-        let batch = if slot.is_some() || name == "parallel" { 1 } else { batch.unwrap_or(usize::MAX).max(1) };
+        let batch = if slot.is_some() || name == "parallel" {
+            1
+        } else {
+            batch.unwrap_or(usize::MAX).max(1)
+        };
         let mut commands: Vec<Vec<Word>> = match slot {
             Some(slot) => items.iter().map(|item| fill(&command, slot, item.as_str())).collect(),
             None => items.chunks(batch).map(|items| [&command, items].concat()).collect(),
@@ -175,19 +201,43 @@ impl<P: Programs> Walker<'_, P> {
     fn find(&mut self, words: &[Word], streams: &Streams, mut way: Way<P>) -> Ways<P> {
         self.note(words, streams, &way);
         let args = &words[1..];
-        let mut starts: Vec<_> = args.iter().map(Word::as_str).take_while(|arg| !arg.starts_with(['-', '(', '!'])).collect();
+        let mut starts: Vec<_> = args
+            .iter()
+            .map(Word::as_str)
+            .take_while(|arg| !arg.starts_with(['-', '(', '!']))
+            .collect();
         if starts.is_empty() {
             starts.push(".");
         }
         let only_starts = args.windows(2).any(|pair| pair[0] == *"-maxdepth" && pair[1] == *"0");
-        let found = |start: &&str| if only_starts { (*start).to_owned() } else { format!("{}/{UNKNOWN}", start.trim_end_matches('/')) };
+        let found = |start: &&str| {
+            if only_starts {
+                (*start).to_owned()
+            } else {
+                format!("{}/{UNKNOWN}", start.trim_end_matches('/'))
+            }
+        };
         let found: Vec<_> = starts.iter().map(found).collect();
         let mut commands = Vec::new();
         for clause in args.split(|arg| arg == ";" || arg == "+") {
-            let Some(at) = clause.iter().position(|arg| ["-exec", "-execdir", "-ok", "-okdir"].contains(&arg.as_str())) else { continue };
+            let Some(at) = clause
+                .iter()
+                .position(|arg| ["-exec", "-execdir", "-ok", "-okdir"].contains(&arg.as_str()))
+            else {
+                continue;
+            };
             for path in &found {
-                let elsewhere = clause[at].as_str().ends_with("dir").then(|| ["env", "-C", path].map(Word::from));
-                commands.push(elsewhere.into_iter().flatten().chain(fill(&clause[at + 1..], "{}", path)).collect());
+                let elsewhere = clause[at]
+                    .as_str()
+                    .ends_with("dir")
+                    .then(|| ["env", "-C", path].map(Word::from));
+                commands.push(
+                    elsewhere
+                        .into_iter()
+                        .flatten()
+                        .chain(fill(&clause[at + 1..], "{}", path))
+                        .collect(),
+                );
             }
         }
         if commands.is_empty() {
@@ -209,7 +259,11 @@ fn unwrap(name: &str, args: &[Word]) -> Option<(Options, Vec<Word>)> {
     let (args, valued, own) = WRAPPERS.iter().find_map(|(start, valued, own)| {
         let args = match start.strip_prefix(name)? {
             "" => args,
-            verb => args.split_first().filter(|(first, _)| Some(first.as_str()) == verb.strip_prefix(' '))?.1,
+            verb => {
+                args.split_first()
+                    .filter(|(first, _)| Some(first.as_str()) == verb.strip_prefix(' '))?
+                    .1
+            }
         };
         Some((args, valued, *own))
     })?;

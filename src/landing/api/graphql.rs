@@ -21,7 +21,8 @@ const LANDING: [&str; 9] = [
     "updateRefs",
     "deleteRef",
 ];
-const PREPARING: [&str; 3] = ["disablePullRequestAutoMerge", "updatePullRequest", "updatePullRequestBranch"];
+const PREPARING: [&str; 3] =
+    ["disablePullRequestAutoMerge", "updatePullRequest", "updatePullRequestBranch"];
 
 #[derive(PartialEq, Eq)]
 enum Token<'a> {
@@ -42,7 +43,10 @@ impl Mutation<'_> {
     fn argument(&self, key: &str) -> Option<Word> {
         let variable = |name: &str| {
             let fields = &self.request.fields;
-            fields.get("variables").and_then(|variables| variables.get(name)).or_else(|| fields.get(name))
+            fields
+                .get("variables")
+                .and_then(|variables| variables.get(name))
+                .or_else(|| fields.get(name))
         };
         let written = self.arguments.windows(3).find_map(|tokens| match tokens {
             [Token::Name(name), Token::Mark(':'), value] if *name == key => Some(value),
@@ -50,7 +54,12 @@ impl Mutation<'_> {
         });
         match written {
             Some(Token::Text(text)) => Some((*text).into()),
-            Some(Token::Name(name)) => Some(name.strip_prefix('$').and_then(variable).and_then(word).unwrap_or_else(Word::unknown)),
+            Some(Token::Name(name)) => Some(
+                name.strip_prefix('$')
+                    .and_then(variable)
+                    .and_then(word)
+                    .unwrap_or_else(Word::unknown),
+            ),
             Some(Token::Mark(_)) | None => self.arguments.iter().find_map(|token| match token {
                 Token::Name(name) => nested(variable(name.strip_prefix('$')?)?, key),
                 _ => None,
@@ -96,11 +105,20 @@ fn tokens(mut query: &str) -> Vec<Token<'_>> {
 }
 
 impl Reader<'_> {
-    pub(super) fn graphql(&mut self, request: &Request, call: &Call, changes: &Changes) -> Option<Changes> {
+    pub(super) fn graphql(
+        &mut self,
+        request: &Request,
+        call: &Call,
+        changes: &Changes,
+    ) -> Option<Changes> {
         let query = request.field("query")?;
         let tokens = tokens(query.as_str());
-        if matches!(tokens[..], [Token::Name(name)] if name.contains(UNKNOWN)) && !self.skims(true) {
-            self.add_unplaced(advice::not_literal("The GraphQL query", "gh api graphql -f query='query { viewer { login } }'"));
+        if matches!(tokens[..], [Token::Name(name)] if name.contains(UNKNOWN)) && !self.skims(true)
+        {
+            self.add_unplaced(advice::not_literal(
+                "The GraphQL query",
+                "gh api graphql -f query='query { viewer { login } }'",
+            ));
         }
         if !tokens.contains(&Token::Name("mutation")) {
             return None;
@@ -110,14 +128,21 @@ impl Reader<'_> {
             let [Token::Name(name), Token::Mark('(')] = pair else { continue };
             let is_operation = at > 0 && tokens[at - 1] == Token::Name("mutation");
             let lands = LANDING.contains(name);
-            if is_operation || !(lands || PREPARING.contains(name)) || self.skims(lands || *name == PREPARING[0]) {
+            if is_operation
+                || !(lands || PREPARING.contains(name))
+                || self.skims(lands || *name == PREPARING[0])
+            {
                 continue;
             }
             let arguments = tokens[at + 2..].split(|token| *token == Token::Mark(')')).next()?;
             let mutation = Mutation { name, arguments, request };
             let named = mutation.argument("repositoryNameWithOwner");
             let changes = after.as_ref().unwrap_or(changes);
-            let visit = if lands { self.visit_to_merge(call.dir, named.as_ref(), changes) } else { self.visit(call.dir, None, changes) };
+            let visit = if lands {
+                self.visit_to_merge(call.dir, named.as_ref(), changes)
+            } else {
+                self.visit(call.dir, None, changes)
+            };
             after = visit.map(|visit| self.mutate(&mutation, visit)).or(after);
         }
         after
@@ -125,16 +150,29 @@ impl Reader<'_> {
 
     fn mutate(&mut self, mutation: &Mutation, mut visit: Visit) -> Changes {
         let or_unknown = |key| mutation.argument(key).unwrap_or_else(Word::unknown);
-        let mut pull = |visit: &Visit| self.url_of(visit, mutation.argument("pullRequestId")?.known()?);
+        let mut pull =
+            |visit: &Visit| self.url_of(visit, mutation.argument("pullRequestId")?.known()?);
         let write = match mutation.name {
             "mergePullRequest" | "enablePullRequestAutoMerge" | "enqueuePullRequest" => {
-                let pinned = mutation.argument("expectedHeadOid").filter(|commit| commit.known().is_some());
+                let pinned =
+                    mutation.argument("expectedHeadOid").filter(|commit| commit.known().is_some());
                 let selector = pull(&visit);
                 if selector.is_some() || pinned.is_some() {
                     let is_automatic = mutation.name == "enablePullRequestAutoMerge";
-                    return self.merge(visit, &Merge { selector: selector.or_else(|| Some(Word::unknown())), pinned, is_automatic }, false);
+                    return self.merge(
+                        visit,
+                        &Merge {
+                            selector: selector.or_else(|| Some(Word::unknown())),
+                            pinned,
+                            is_automatic,
+                        },
+                        false,
+                    );
                 }
-                Write::unknown(visit.site.default_branch(), advice::use_gh("Which pull request that id stands for could not be found out."))
+                Write::unknown(
+                    visit.site.default_branch(),
+                    advice::use_gh("Which pull request that id stands for could not be found out."),
+                )
             }
             "disablePullRequestAutoMerge" => {
                 let selector = pull(&visit).unwrap_or_else(Word::unknown);
@@ -153,7 +191,9 @@ impl Reader<'_> {
                 let key = if name == "createCommitOnBranch" { "branchName" } else { "name" };
                 // `updateRefs` may list several, and the others may name theirs only by its id.
                 let named = if name == "updateRefs" { Word::unknown() } else { or_unknown(key) };
-                let Some(branch) = super::super::git::branch_of(named.as_str()) else { return visit.changes };
+                let Some(branch) = super::super::git::branch_of(named.as_str()) else {
+                    return visit.changes;
+                };
                 Write::unknown(branch, advice::made_on_the_forge())
             }
         };

@@ -27,10 +27,19 @@ pub struct Request {
 
 impl Request {
     fn new(method: Option<&Word>, endpoint: &str, has_body: bool) -> Self {
-        let method = method.map_or(if has_body { "POST" } else { "GET" }.into(), |method| method.as_str().to_uppercase().into());
+        let method = method.map_or(if has_body { "POST" } else { "GET" }.into(), |method| {
+            method.as_str().to_uppercase().into()
+        });
         let (path, query) = endpoint.split_once('?').unwrap_or((endpoint, ""));
-        let path = path.split_once("://").map_or(path, |(_, rest)| rest.split_once('/').map_or("", |(_, path)| path));
-        let mut request = Self { method, path: path.trim_matches('/').into(), fields: Map::new(), is_partial: false };
+        let path = path
+            .split_once("://")
+            .map_or(path, |(_, rest)| rest.split_once('/').map_or("", |(_, path)| path));
+        let mut request = Self {
+            method,
+            path: path.trim_matches('/').into(),
+            fields: Map::new(),
+            is_partial: false,
+        };
         request.add_form(query);
         request
     }
@@ -47,7 +56,9 @@ impl Request {
             _ if body.as_str().trim_start().starts_with(['{', UNKNOWN]) => {
                 self.is_partial = true;
                 // It may be JSON that an unknown part has broken, in which a mutation still shows.
-                self.fields.entry("query").or_insert_with(|| body.as_str().replace('"', " ").into());
+                self.fields
+                    .entry("query")
+                    .or_insert_with(|| body.as_str().replace('"', " ").into());
             }
             _ => self.add_form(body.as_str()),
         }
@@ -89,20 +100,30 @@ fn decode(text: &str) -> String {
 
 impl Reader<'_> {
     /// Reads `gh api ARGS`, and glab's, which takes the same.
-    pub(super) fn api(&mut self, call: &Call, args: &[Word], changes: &Changes) -> Option<Answer<Changes>> {
+    pub(super) fn api(
+        &mut self,
+        call: &Call,
+        args: &[Word],
+        changes: &Changes,
+    ) -> Option<Answer<Changes>> {
         let options = Options::parse(args, GH_VALUED);
         let endpoint = options.operands.first().filter(|_| !options.has("-h --help"))?;
         let has_body = options.value("-f --raw-field -F --field --input").is_some();
         let mut request = Request::new(options.value("-X --method"), endpoint.as_str(), has_body);
         if request.method == *"GET" && request.path != "graphql" {
-            let wanted = options.value("-q --jq").filter(|_| call.is_captured && !self.skims(false))?;
+            let wanted =
+                options.value("-q --jq").filter(|_| call.is_captured && !self.skims(false))?;
             return self.look_up(&request, wanted.as_str(), call, changes);
         }
         for (names, reads_files) in [("-f --raw-field", false), ("-F --field", true)] {
             for field in options.values(names) {
                 match field.as_str().split_once('=') {
-                    Some((name, value)) if reads_files && value.starts_with('@') => request.add_field(name, call.read(&value[1..]).as_str()),
-                    Some((name, "{branch}")) if reads_files => request.add_field(name, &UNKNOWN.to_string()),
+                    Some((name, value)) if reads_files && value.starts_with('@') => {
+                        request.add_field(name, call.read(&value[1..]).as_str())
+                    }
+                    Some((name, "{branch}")) if reads_files => {
+                        request.add_field(name, &UNKNOWN.to_string())
+                    }
                     Some((name, value)) => request.add_field(name, value),
                     None => request.is_partial = true,
                 }
@@ -125,29 +146,59 @@ impl Reader<'_> {
         {
             (method, operands) = (Some(first.clone()), rest);
         }
-        let method = method.or_else(|| options.has("-G --get").then(|| "GET".into())).or_else(|| options.has("-T --upload-file").then(|| "PUT".into()));
-        let read = |data: &Word| data.as_str().strip_prefix('@').map_or_else(|| data.clone(), |file| call.read(file));
+        let method = method
+            .or_else(|| options.has("-G --get").then(|| "GET".into()))
+            .or_else(|| options.has("-T --upload-file").then(|| "PUT".into()));
+        let read = |data: &Word| {
+            data.as_str().strip_prefix('@').map_or_else(|| data.clone(), |file| call.read(file))
+        };
         let mut answer = Answer::default();
         // Any server may have a `/merge`. A forge's has one of these before it.
-        let is_api = |url: &&Word| ["/repos/", "/graphql", "/api/v4/"].iter().any(|mark| url.as_str().contains(mark));
+        let is_api = |url: &&Word| {
+            ["/repos/", "/graphql", "/api/v4/"].iter().any(|mark| url.as_str().contains(mark))
+        };
         for url in operands.iter().chain(options.values("--url")).filter(is_api) {
             let mut bodies: Vec<_> = options.values(CURL_DATA).map(read).collect();
             bodies.extend(options.values("--data-raw --body-data --post-data -F --form").cloned());
-            bodies.extend(options.values("-T --upload-file --body-file --post-file").map(|file| call.read(file.as_str())));
-            bodies.extend(operands.iter().skip(1).filter(|item| is_httpie && item.as_str().contains('=')).cloned());
+            bodies.extend(
+                options
+                    .values("-T --upload-file --body-file --post-file")
+                    .map(|file| call.read(file.as_str())),
+            );
+            bodies.extend(
+                operands
+                    .iter()
+                    .skip(1)
+                    .filter(|item| is_httpie && item.as_str().contains('='))
+                    .cloned(),
+            );
             let mut request = Request::new(method.as_ref(), url.as_str(), !bodies.is_empty());
             bodies.iter().for_each(|body| request.add_body(body));
             // A query that cannot be seen is only a worry if it goes to a forge.
-            let is_hidden = request.path.ends_with("graphql") && request.field("query").is_none_or(|query| query.known().is_none());
-            if request.method != *"GET" && (!is_hidden || url.as_str().contains("git") || url.as_str().starts_with(UNKNOWN) && !request.is_partial) {
+            let is_hidden = request.path.ends_with("graphql")
+                && request.field("query").is_none_or(|query| query.known().is_none());
+            if request.method != *"GET"
+                && (!is_hidden
+                    || url.as_str().contains("git")
+                    || url.as_str().starts_with(UNKNOWN) && !request.is_partial)
+            {
                 answer = self.send(&request, call, changes).unwrap_or(answer);
             }
         }
         answer
     }
 
-    fn send(&mut self, request: &Request, call: &Call, changes: &Changes) -> Option<Answer<Changes>> {
-        let after = if request.path.ends_with("graphql") { self.graphql(request, call, changes) } else { self.rest(request, call, changes) };
+    fn send(
+        &mut self,
+        request: &Request,
+        call: &Call,
+        changes: &Changes,
+    ) -> Option<Answer<Changes>> {
+        let after = if request.path.ends_with("graphql") {
+            self.graphql(request, call, changes)
+        } else {
+            self.rest(request, call, changes)
+        };
         after.map(Answer::tries)
     }
 }

@@ -9,14 +9,27 @@ use super::{Request, decode};
 use crate::shell::{Answer, Call, UNKNOWN, Word};
 
 /// The first segments of the routes that matter.
-const RESOURCES: [&str; 8] = ["pulls", "merges", "merge-upstream", "git", "contents", "branches", "merge_requests", "repository"];
+const RESOURCES: [&str; 8] = [
+    "pulls",
+    "merges",
+    "merge-upstream",
+    "git",
+    "contents",
+    "branches",
+    "merge_requests",
+    "repository",
+];
 
 /// Splits a path into the repository that it names and the route within that.
 fn route(path: &str) -> Option<(Word, Vec<&str>)> {
     let segments: Vec<_> = path.split('/').collect();
-    let start = segments.iter().position(|segment| matches!(*segment, "repos" | "projects" | "repositories"));
+    let start = segments
+        .iter()
+        .position(|segment| matches!(*segment, "repos" | "projects" | "repositories"));
     let (name, route) = match start {
-        Some(at) if segments[at] == "repos" && !segments.get(at + 1)?.contains(UNKNOWN) => segments[at + 1..].split_at_checked(2)?,
+        Some(at) if segments[at] == "repos" && !segments.get(at + 1)?.contains(UNKNOWN) => {
+            segments[at + 1..].split_at_checked(2)?
+        }
         // One unknown may stand for owner and name, or for all that comes before the route.
         _ if path.contains(UNKNOWN) || start.is_some() => {
             let rest = &segments[start.map_or(0, |at| at + 1)..];
@@ -30,34 +43,60 @@ fn route(path: &str) -> Option<(Word, Vec<&str>)> {
 }
 
 impl Reader<'_> {
-    pub(super) fn rest(&mut self, request: &Request, call: &Call, changes: &Changes) -> Option<Changes> {
+    pub(super) fn rest(
+        &mut self,
+        request: &Request,
+        call: &Call,
+        changes: &Changes,
+    ) -> Option<Changes> {
         if Word::from(request.path.as_str()).is_opaque() && request.is("PUT") && !self.skims(true) {
-            self.add_unplaced(advice::not_literal("The address that it writes to", "gh api -X PUT repos/OWNER/NAME/pulls/7/merge"));
+            self.add_unplaced(advice::not_literal(
+                "The address that it writes to",
+                "gh api -X PUT repos/OWNER/NAME/pulls/7/merge",
+            ));
         }
         let (name, route) = route(&request.path)?;
         let writes = match route[..] {
-            ["pulls" | "merge_requests", _, "merge"] => request.is("PUT") || request.is("POST") && !request.path.starts_with("repos"),
+            ["pulls" | "merge_requests", _, "merge"] => {
+                request.is("PUT") || request.is("POST") && !request.path.starts_with("repos")
+            }
             ["pulls", _] | ["pulls", _, "update-branch"] => false,
-            ["merges" | "merge-upstream"] | ["git", "refs", ..] | ["contents", _, ..] | ["branches", .., "rename"] | ["repository", "commits" | "files", ..] => true,
+            ["merges" | "merge-upstream"]
+            | ["git", "refs", ..]
+            | ["contents", _, ..]
+            | ["branches", .., "rename"]
+            | ["repository", "commits" | "files", ..] => true,
             _ => return None,
         };
         if self.skims(writes) {
             return None;
         }
         let name = if name.is_opaque() { call.variable("GH_REPO").unwrap_or(&name) } else { &name };
-        let mut visit = if writes { self.visit_to_merge(call.dir, Some(name), changes) } else { self.visit(call.dir, Some(name), changes) }?;
+        let mut visit = if writes {
+            self.visit_to_merge(call.dir, Some(name), changes)
+        } else {
+            self.visit(call.dir, Some(name), changes)
+        }?;
         let branch = |field| request.field(field).unwrap_or_else(|| visit.site.default_branch());
         let write = match route[..] {
             ["pulls", number, "merge"] if writes => {
-                let merge = Merge { selector: Some(number.into()), pinned: request.field("sha"), is_automatic: false };
+                let merge = Merge {
+                    selector: Some(number.into()),
+                    pinned: request.field("sha"),
+                    is_automatic: false,
+                };
                 return Some(self.merge(visit, &merge, false));
             }
             ["merge_requests", _, "merge"] if writes => {
                 self.merge_request(&mut visit, request.field("sha").as_ref());
                 return Some(visit.changes);
             }
-            ["pulls", number] => return Some(self.retarget(visit, Some(&number.into()), &request.field("base")?)),
-            ["pulls", number, "update-branch"] => return Some(self.update_branch(visit, Some(&number.into()))),
+            ["pulls", number] => {
+                return Some(self.retarget(visit, Some(&number.into()), &request.field("base")?));
+            }
+            ["pulls", number, "update-branch"] => {
+                return Some(self.update_branch(visit, Some(&number.into())));
+            }
             ["merges"] => {
                 self.merge_branch(&mut visit, &request.field("base")?, &request.field("head")?);
                 return Some(visit.changes);
@@ -67,19 +106,40 @@ impl Reader<'_> {
                 return self.sync(visit, branch, None, false).on_success;
             }
             ["git", "refs", ref name @ ..] => {
-                let name = if name.is_empty() { request.field("ref")? } else { format!("refs/{}", decode(&name.join("/"))).into() };
+                let name = if name.is_empty() {
+                    request.field("ref")?
+                } else {
+                    format!("refs/{}", decode(&name.join("/"))).into()
+                };
                 let current = || visit.view.as_ref()?.branch().map(|branch| branch.to_string());
-                let name = name.as_str().replace("{branch}", &current().unwrap_or_else(|| UNKNOWN.into()));
-                let tip = if request.method == *"DELETE" { Tip::Absent } else { visit.commit(&request.field("sha")?) };
+                let name =
+                    name.as_str().replace("{branch}", &current().unwrap_or_else(|| UNKNOWN.into()));
+                let tip = if request.method == *"DELETE" {
+                    Tip::Absent
+                } else {
+                    visit.commit(&request.field("sha")?)
+                };
                 let forced = request.field("force").is_some_and(|force| force != *"false");
-                Write { branch: super::super::git::branch_of(&name)?, tip, manner: Manner::Push { forced } }
+                Write {
+                    branch: super::super::git::branch_of(&name)?,
+                    tip,
+                    manner: Manner::Push { forced },
+                }
             }
             ["branches", ref name @ .., "rename"] => {
                 let old = Word::from(decode(&name.join("/")));
-                self.write(&mut visit, &Write { branch: old, tip: Tip::Absent, manner: Manner::Push { forced: true } });
-                Write::unknown(request.field("new_name")?, advice::use_gh("Renaming a branch puts all its commits on the new name."))
+                self.write(
+                    &mut visit,
+                    &Write { branch: old, tip: Tip::Absent, manner: Manner::Push { forced: true } },
+                );
+                Write::unknown(
+                    request.field("new_name")?,
+                    advice::use_gh("Renaming a branch puts all its commits on the new name."),
+                )
             }
-            ["contents" | "repository", ..] => Write::unknown(branch("branch"), advice::made_on_the_forge()),
+            ["contents" | "repository", ..] => {
+                Write::unknown(branch("branch"), advice::made_on_the_forge())
+            }
             _ => return None,
         };
         self.write(&mut visit, &write);
@@ -94,18 +154,32 @@ impl Reader<'_> {
             tip => vec![tip],
         };
         for tip in tips {
-            self.write(visit, &Write { branch: base.clone(), tip, manner: Manner::Merge { pull_request: None } });
+            self.write(
+                visit,
+                &Write { branch: base.clone(), tip, manner: Manner::Merge { pull_request: None } },
+            );
         }
     }
 
     /// Answers a read whose `--jq` picks out something that a later step may use.
-    pub(super) fn look_up(&mut self, request: &Request, wanted: &str, call: &Call, changes: &Changes) -> Option<Answer<Changes>> {
+    pub(super) fn look_up(
+        &mut self,
+        request: &Request,
+        wanted: &str,
+        call: &Call,
+        changes: &Changes,
+    ) -> Option<Answer<Changes>> {
         let (name, route) = route(&request.path)?;
         let visit = self.visit(call.dir, Some(&name), changes)?;
         let value = match (&route[..], wanted) {
             ([], ".default_branch") => visit.site.default_branch().to_string(),
             (["pulls", number], _) => {
-                let fields = [(".head.sha", "headRefOid"), (".head.ref", "headRefName"), (".base.ref", "baseRefName"), (".node_id", "id")];
+                let fields = [
+                    (".head.sha", "headRefOid"),
+                    (".head.ref", "headRefName"),
+                    (".base.ref", "baseRefName"),
+                    (".node_id", "id"),
+                ];
                 let (_, field) = fields.into_iter().find(|(path, _)| *path == wanted)?;
                 self.pull_field(&visit, Some(&(*number).into()), field)?
             }

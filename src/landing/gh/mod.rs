@@ -33,30 +33,58 @@ pub struct Visit {
 
 impl Reader<'_> {
     /// Finds the covered repository that a call from `dir` is about.
-    pub(super) fn visit(&mut self, dir: Option<&Path>, named: Option<&Word>, changes: &Changes) -> Option<Visit> {
+    pub(super) fn visit(
+        &mut self,
+        dir: Option<&Path>,
+        named: Option<&Word>,
+        changes: &Changes,
+    ) -> Option<Visit> {
         let view = self.view(dir, changes);
-        let named = named.and_then(Word::known).filter(|name| !name.contains(['{', ':']) || name.contains("://") || name.contains('@'));
+        let named = named.and_then(Word::known).filter(|name| {
+            !name.contains(['{', ':']) || name.contains("://") || name.contains('@')
+        });
         let own = match view.as_ref().map(|view| (view, &view.ground)) {
-            Some((_, Ground::OnDisk(project))) => Some(project.clone()).filter(|project| self.covers(project)).map(Site::main),
-            Some((view, Ground::New)) => view.setting("remote.origin.url").and_then(|url| self.site_at(None, &Address::of_url(url.as_str(), &view.top))),
+            Some((_, Ground::OnDisk(project))) => {
+                Some(project.clone()).filter(|project| self.covers(project)).map(Site::main)
+            }
+            Some((view, Ground::New)) => view
+                .setting("remote.origin.url")
+                .and_then(|url| self.site_at(None, &Address::of_url(url.as_str(), &view.top))),
             Some((_, Ground::Lost(_))) | None => None,
         };
         let site = match named {
             // A remote that is a path does not tell which repository on the forge is ours.
-            Some(name) => self.site_at(view.as_ref(), &Address::of_name(name)).or(own.filter(|own| own.name().is_none())),
+            Some(name) => self
+                .site_at(view.as_ref(), &Address::of_name(name))
+                .or(own.filter(|own| own.name().is_none())),
             None => own,
         }?;
-        let is_its_own = |view: &View| view.repo().is_none_or(|repo| repo.common_dir() == site.project.repo.common_dir());
-        Some(Visit { view: view.filter(is_its_own), site, named: named.map(Into::into), changes: changes.clone() })
+        let is_its_own = |view: &View| {
+            view.repo().is_none_or(|repo| repo.common_dir() == site.project.repo.common_dir())
+        };
+        Some(Visit {
+            view: view.filter(is_its_own),
+            site,
+            named: named.map(Into::into),
+            changes: changes.clone(),
+        })
     }
 
     /// Like [`Self::visit`] for a call that merges, which is refused if its repository is unknown.
-    pub(super) fn visit_to_merge(&mut self, dir: Option<&Path>, named: Option<&Word>, changes: &Changes) -> Option<Visit> {
+    pub(super) fn visit_to_merge(
+        &mut self,
+        dir: Option<&Path>,
+        named: Option<&Word>,
+        changes: &Changes,
+    ) -> Option<Visit> {
         let visit = self.visit(dir, named, changes);
         let is_placed = named.and_then(Word::known).is_some_and(|name| !name.contains('{'))
             || self.view(dir, changes).is_some_and(|view| !matches!(view.ground, Ground::Lost(_)));
         if visit.is_none() && !is_placed {
-            self.add_unplaced(advice::not_literal("The repository that it is about", "gh pr merge NUMBER --repo OWNER/NAME"));
+            self.add_unplaced(advice::not_literal(
+                "The repository that it is about",
+                "gh pr merge NUMBER --repo OWNER/NAME",
+            ));
         }
         visit
     }
@@ -67,13 +95,16 @@ impl Reader<'_> {
 
     fn gh_with(&mut self, call: &Call, changes: &Changes) -> Option<Answer<Changes>> {
         let (group, verb, args) = verbs(&call.words[1..]);
-        let is_in = |list: &str, word: &str| list.split_ascii_whitespace().any(|known| known == word);
+        let is_in =
+            |list: &str, word: &str| list.split_ascii_whitespace().any(|known| known == word);
         let (group, verb) = (group.as_str(), verb.as_str());
         if group == "api" {
             let at = call.words.iter().position(|word| word == "api")?;
             return self.api(call, &call.words[at + 1..], changes);
         }
-        let may_be_alias = !group.is_empty() && (!is_in(GROUPS, group) || (group == "pr" && !verb.is_empty() && !is_in(PR_VERBS, verb)));
+        let may_be_alias = !group.is_empty()
+            && (!is_in(GROUPS, group)
+                || (group == "pr" && !verb.is_empty() && !is_in(PR_VERBS, verb)));
         if self.skims(may_be_alias || matches!((group, verb), ("pr", "merge") | ("repo", "sync"))) {
             return None;
         }
@@ -81,10 +112,14 @@ impl Reader<'_> {
             return alias(call, changes);
         }
         let valued = match (group, verb) {
-            ("pr", "merge") => "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit",
-            _ => "-R --repo -B --base -H --head -b --body --branch -F --body-file -t --title -T --template -a --assignee -l --label \
+            ("pr", "merge") => {
+                "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit"
+            }
+            _ => {
+                "-R --repo -B --base -H --head -b --body --branch -F --body-file -t --title -T --template -a --assignee -l --label \
                   -m --milestone -p --project -r --reviewer --add-label --remove-label --add-reviewer --add-assignee -c --comment \
-                  --json -q --jq -s --source --state -L --limit",
+                  --json -q --jq -s --source --state -L --limit"
+            }
         };
         let options = Options::parse(&args, if group == "alias" { "" } else { valued });
         if options.has("-h --help") {
@@ -98,32 +133,45 @@ impl Reader<'_> {
                 let [name, text] = &options.operands[..] else { return None };
                 let text = if text == "-" { call.read("-") } else { text.clone() };
                 let mut changes = changes.clone();
-                changes.gh_aliases.set(name.to_string(), if options.has("-s --shell") { format!("!{text}").into() } else { text });
+                changes.gh_aliases.set(
+                    name.to_string(),
+                    if options.has("-s --shell") { format!("!{text}").into() } else { text },
+                );
                 Some(Answer::leaves(changes))
             }
             ("repo", "clone") => {
                 let name = selector?;
-                let url = if name.as_str().contains(':') { name.clone() } else { format!("https://github.com/{name}").into() };
+                let url = if name.as_str().contains(':') {
+                    name.clone()
+                } else {
+                    format!("https://github.com/{name}").into()
+                };
                 let dir = options.operands.get(1).filter(|_| options.before_dashes != Some(1));
                 let operands: Vec<_> = [url].into_iter().chain(dir.cloned()).collect();
                 super::git::begin_clone(self, &Options::parse(&operands, ""), call.dir, changes)
             }
             ("repo", "sync") if selector.is_some() => {
                 let visit = self.visit(call.dir, named, changes)?;
-                let branch = options.value("-b --branch").cloned().unwrap_or_else(|| visit.site.default_branch());
+                let branch = options
+                    .value("-b --branch")
+                    .cloned()
+                    .unwrap_or_else(|| visit.site.default_branch());
                 Some(self.sync(visit, branch, options.value("-s --source"), options.has("--force")))
             }
             ("repo", "view") => {
                 let site = self.visit(call.dir, named, changes)?.site;
                 match options.value("-q --jq")?.as_str() {
-                    ".defaultBranchRef.name" => Some(Answer::prints(format!("{}\n", site.default_branch()))),
+                    ".defaultBranchRef.name" => {
+                        Some(Answer::prints(format!("{}\n", site.default_branch())))
+                    }
                     ".nameWithOwner" => Some(Answer::prints(format!("{}\n", site.name()?))),
                     _ => None,
                 }
             }
             ("pr", "merge") if !options.has("--disable-auto") => {
                 let visit = self.visit_to_merge(call.dir, named, changes)?;
-                let (pinned, is_automatic) = (options.value("--match-head-commit").cloned(), options.has("--auto"));
+                let (pinned, is_automatic) =
+                    (options.value("--match-head-commit").cloned(), options.has("--auto"));
                 let deletes = options.has("-d --delete-branch") && !is_automatic;
                 let merge = Merge { selector: selector.cloned(), pinned, is_automatic };
                 Some(Answer::tries(self.merge(visit, &merge, deletes)))
@@ -136,33 +184,59 @@ impl Reader<'_> {
         }
     }
 
-    fn pull_request(&mut self, verb: &str, options: &Options, mut visit: Visit, is_captured: bool) -> Option<Answer<Changes>> {
+    fn pull_request(
+        &mut self,
+        verb: &str,
+        options: &Options,
+        mut visit: Visit,
+        is_captured: bool,
+    ) -> Option<Answer<Changes>> {
         let selector = options.operands.first();
         match verb {
             "merge" | "close" => Some(Answer::tries(self.disarm(visit, selector))),
             "create" | "new" if !options.has("--dry-run") => {
                 let current = || visit.view.as_ref()?.branch();
-                let head = options.value("-H --head").and_then(|head| head.as_str().rsplit(':').next().map(Word::from)).or_else(current)?;
-                let preferred = || visit.view.as_ref()?.setting(&format!("branch.{head}.gh-merge-base"));
-                let base = options.value("-B --base").cloned().or_else(preferred).unwrap_or_else(|| visit.site.default_branch());
+                let head = options
+                    .value("-H --head")
+                    .and_then(|head| head.as_str().rsplit(':').next().map(Word::from))
+                    .or_else(current)?;
+                let preferred =
+                    || visit.view.as_ref()?.setting(&format!("branch.{head}.gh-merge-base"));
+                let base = options
+                    .value("-B --base")
+                    .cloned()
+                    .or_else(preferred)
+                    .unwrap_or_else(|| visit.site.default_branch());
                 let url = pulls::made_up_url(&visit.site, &head);
                 visit.changes.opened.set((visit.site.project.repo.common_dir().into(), head), base);
                 Some(Answer { output: format!("{url}\n").into(), ..Answer::tries(visit.changes) })
             }
-            "edit" => Some(Answer::tries(self.retarget(visit, selector, options.value("-B --base")?))),
+            "edit" => {
+                Some(Answer::tries(self.retarget(visit, selector, options.value("-B --base")?)))
+            }
             "update-branch" => Some(Answer::tries(self.update_branch(visit, selector))),
             "checkout" => {
                 let found = self.find_pull(&visit, selector).ok();
-                let branch = options.value("-b --branch").cloned().or(found.map(|pull| pull.head_branch)).unwrap_or_else(Word::unknown);
+                let branch = options
+                    .value("-b --branch")
+                    .cloned()
+                    .or(found.map(|pull| pull.head_branch))
+                    .unwrap_or_else(Word::unknown);
                 let mut view = visit.view?;
-                view.set_ref(&format!("refs/heads/{branch}"), Tip::Unknown(advice::moved_by("gh pr checkout")));
+                view.set_ref(
+                    &format!("refs/heads/{branch}"),
+                    Tip::Unknown(advice::moved_by("gh pr checkout")),
+                );
                 view.check_out(Head::Branch(branch));
                 Some(Answer::tries(view.changes))
             }
             "view" | "list" if is_captured => {
                 let field = options.value("-q --jq")?.as_str().trim_end_matches(" // empty");
                 let (selector, field) = match verb {
-                    "list" => (Some(options.value("-H --head")?), field.strip_prefix(".[0]").or_else(|| field.strip_prefix(".[]"))?),
+                    "list" => (
+                        Some(options.value("-H --head")?),
+                        field.strip_prefix(".[0]").or_else(|| field.strip_prefix(".[]"))?,
+                    ),
                     _ => (selector, field),
                 };
                 let value = self.pull_field(&visit, selector, field.strip_prefix('.')?)?;
@@ -173,11 +247,23 @@ impl Reader<'_> {
     }
 
     /// Reads a sync on the forge. From a fork's own upstream it brings only what has landed there.
-    pub(super) fn sync(&mut self, mut visit: Visit, branch: Word, source: Option<&Word>, forced: bool) -> Answer<Changes> {
-        let upstream = Site { project: visit.site.project.clone(), remote: Some("upstream".into()) };
-        let is_from_upstream = source.is_none_or(|source| upstream.name().is_some_and(|name| Address::of_name(source.as_str()) == Address::Hosted(name)));
+    pub(super) fn sync(
+        &mut self,
+        mut visit: Visit,
+        branch: Word,
+        source: Option<&Word>,
+        forced: bool,
+    ) -> Answer<Changes> {
+        let upstream =
+            Site { project: visit.site.project.clone(), remote: Some("upstream".into()) };
+        let is_from_upstream = source.is_none_or(|source| {
+            upstream
+                .name()
+                .is_some_and(|name| Address::of_name(source.as_str()) == Address::Hosted(name))
+        });
         let tip = Tip::Fetched(format!("refs/remotes/upstream/{branch}"));
-        let is_harmless = is_from_upstream && visit.site.catches_up(&visit.site.target(branch.as_str()), &tip, forced);
+        let is_harmless = is_from_upstream
+            && visit.site.catches_up(&visit.site.target(branch.as_str()), &tip, forced);
         if !is_harmless {
             let reason = Reason::new(
                 "It brings in commits from another repository, which cannot be known before it runs.",
@@ -200,14 +286,19 @@ impl Reader<'_> {
 
     pub(super) fn glab(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
         let (group, verb, args) = verbs(&call.words[1..]);
-        if let Some(at) = call.words.iter().position(|word| word == "api").filter(|_| group == *"api") {
+        if let Some(at) =
+            call.words.iter().position(|word| word == "api").filter(|_| group == *"api")
+        {
             return self.api(call, &call.words[at + 1..], changes).unwrap_or_default();
         }
         let options = Options::parse(&args, "-R --repo -m --message --squash-message --sha");
-        let merges = group == *"mr" && matches!(verb.as_str(), "merge" | "accept") && !options.has("-h --help");
+        let merges = group == *"mr"
+            && matches!(verb.as_str(), "merge" | "accept")
+            && !options.has("-h --help");
         if merges
             && !self.skims(true)
-            && let Some(mut visit) = self.visit_to_merge(call.dir, options.value("-R --repo"), changes)
+            && let Some(mut visit) =
+                self.visit_to_merge(call.dir, options.value("-R --repo"), changes)
         {
             self.merge_request(&mut visit, options.value("--sha"));
         }
@@ -221,7 +312,14 @@ impl Reader<'_> {
             "Name the commit, so that only that one can be merged: glab mr merge NUMBER --sha COMMIT",
         );
         let tip = pinned.map_or(Tip::Unknown(unpinned), |commit| visit.commit(commit));
-        self.write(visit, &Write { branch: visit.site.default_branch(), tip, manner: Manner::Merge { pull_request: None } });
+        self.write(
+            visit,
+            &Write {
+                branch: visit.site.default_branch(),
+                tip,
+                manner: Manner::Merge { pull_request: None },
+            },
+        );
     }
 }
 
@@ -230,7 +328,11 @@ impl Visit {
     pub fn commit(&self, id: &Word) -> Tip {
         let is_id = id.as_str().bytes().all(|byte| byte.is_ascii_hexdigit());
         let here = || self.site.project.repo.find_commit(id.as_str()).filter(|_| is_id);
-        id.as_str().parse().ok().or_else(here).map_or_else(|| Tip::Unknown(advice::no_such_commit(id)), Tip::At)
+        id.as_str()
+            .parse()
+            .ok()
+            .or_else(here)
+            .map_or_else(|| Tip::Unknown(advice::no_such_commit(id)), Tip::At)
     }
 }
 
@@ -239,7 +341,11 @@ fn verbs(words: &[Word]) -> (Word, Word, Vec<Word>) {
     let (mut verbs, mut rest) = (Vec::new(), Vec::<Word>::new());
     for word in words {
         let is_value = rest.last().is_some_and(|last| last == "-R" || last == "--repo");
-        if verbs.len() < 2 && !is_value && !word.as_str().starts_with('-') { verbs.push(word.clone()) } else { rest.push(word.clone()) }
+        if verbs.len() < 2 && !is_value && !word.as_str().starts_with('-') {
+            verbs.push(word.clone())
+        } else {
+            rest.push(word.clone())
+        }
     }
     let mut verbs = verbs.into_iter();
     (verbs.next().unwrap_or_default(), verbs.next().unwrap_or_default(), rest)
@@ -250,10 +356,14 @@ fn alias(call: &Call, changes: &Changes) -> Option<Answer<Changes>> {
     let (text, arguments) = (1..=2).rev().find_map(|length| {
         let (name, arguments) = call.words[1..].split_at_checked(length)?;
         let name = Word::join(name, " ").to_string();
-        let stored = || stored.iter().find(|(known, _)| *known == name).map(|(_, text)| text.as_str().into());
+        let stored = || {
+            stored.iter().find(|(known, _)| *known == name).map(|(_, text)| text.as_str().into())
+        };
         Some((changes.gh_aliases.get(&name).cloned().or_else(stored)?, arguments))
     })?;
-    let script = |text: &str, arguments| Answer::runs(Script { text: text.into(), arguments, dir: call.dir.map(Into::into) });
+    let script = |text: &str, arguments| {
+        Answer::runs(Script { text: text.into(), arguments, dir: call.dir.map(Into::into) })
+    };
     if let Some(text) = text.as_str().strip_prefix('!') {
         return Some(script(text, arguments.to_vec()));
     }
@@ -266,5 +376,8 @@ fn alias(call: &Call, changes: &Changes) -> Option<Answer<Changes>> {
             extra.push(argument.clone());
         }
     }
-    Some(script("gh \"$@\"", shlex::split(&text)?.into_iter().map(Word::from).chain(extra).collect()))
+    Some(script(
+        "gh \"$@\"",
+        shlex::split(&text)?.into_iter().map(Word::from).chain(extra).collect(),
+    ))
 }

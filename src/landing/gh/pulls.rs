@@ -66,13 +66,25 @@ impl Visit {
     /// Returns what the earlier steps have written to `branch`, and whether that is surely its tip.
     fn pushed(&self, branch: &Word, known: Option<&PullRequest>) -> (Vec<Tip>, bool) {
         let repo = &self.site.project.repo;
-        let writes = self.changes.pushed.iter().filter(|((key, _, other), _)| *key == self.key() && other.may_be(branch.as_str()));
+        let writes = self
+            .changes
+            .pushed
+            .iter()
+            .filter(|((key, _, other), _)| *key == self.key() && other.may_be(branch.as_str()));
         let (mut tips, mut is_sure) = (Vec::new(), false);
         for ((_, remote, other), tip) in writes {
             // With several remotes, the head is on the one that had it before.
-            let had_it = |pull: &PullRequest| repo.target(remote.as_deref(), branch.as_str()).tip.as_ref() == Some(&pull.head);
+            let had_it = |pull: &PullRequest| {
+                repo.target(remote.as_deref(), branch.as_str()).tip.as_ref() == Some(&pull.head)
+            };
             is_sure |= other == branch && (repo.remotes().len() == 1 || known.is_none_or(had_it));
-            tips.extend((*tip != Tip::Absent).then(|| if other.known().is_some() || other == branch { tip.clone() } else { Tip::Unknown(advice::moved_by("git push")) }));
+            tips.extend((*tip != Tip::Absent).then(|| {
+                if other.known().is_some() || other == branch {
+                    tip.clone()
+                } else {
+                    Tip::Unknown(advice::moved_by("git push"))
+                }
+            }));
         }
         (tips, is_sure)
     }
@@ -81,7 +93,9 @@ impl Visit {
     pub fn heads(&self, branch: &Word, known: Option<&PullRequest>) -> Vec<Tip> {
         let (mut tips, is_sure) = self.pushed(branch, known);
         if !is_sure {
-            tips.push(known.map_or_else(|| self.remote_tip(branch), |pull| Tip::At(pull.head.clone())));
+            tips.push(
+                known.map_or_else(|| self.remote_tip(branch), |pull| Tip::At(pull.head.clone())),
+            );
         }
         tips
     }
@@ -90,10 +104,19 @@ impl Visit {
     fn remote_tip(&self, branch: &Word) -> Tip {
         let ask = || {
             let name = format!("refs/heads/{}", branch.known()?);
-            let list = self.site.project.repo.git(["ls-remote", "--", self.site.remote.as_ref()?, &name]);
+            let list =
+                self.site.project.repo.git(["ls-remote", "--", self.site.remote.as_ref()?, &name]);
             list.timeout(PATIENCE).run().ok()?.text().split_whitespace().next()?.parse().ok()
         };
-        ask().map_or_else(|| Tip::Unknown(advice::use_gh(&format!("Where {} stands on the forge could not be found out.", branch.pattern()))), Tip::At)
+        ask().map_or_else(
+            || {
+                Tip::Unknown(advice::use_gh(&format!(
+                    "Where {} stands on the forge could not be found out.",
+                    branch.pattern()
+                )))
+            },
+            Tip::At,
+        )
     }
 }
 
@@ -101,8 +124,15 @@ impl Reader<'_> {
     fn ask(&mut self, visit: &Visit, selector: Option<&str>) -> Result<PullRequest> {
         let top = visit.view.as_ref().map_or_else(|| visit.key(), |view| view.top.clone());
         let question = (top, visit.named.clone(), selector.map(str::to_owned));
-        let is_it = |pull: &PullRequest| question.1.is_none() && selector.is_some_and(|selector| selector == pull.number.to_string());
-        let earlier = self.pulls.0.iter().find(|(asked, answer)| *asked == question || ((&asked.0, &asked.1) == (&question.0, &None) && answer.as_ref().is_ok_and(is_it)));
+        let is_it = |pull: &PullRequest| {
+            question.1.is_none()
+                && selector.is_some_and(|selector| selector == pull.number.to_string())
+        };
+        let earlier = self.pulls.0.iter().find(|(asked, answer)| {
+            *asked == question
+                || ((&asked.0, &asked.1) == (&question.0, &None)
+                    && answer.as_ref().is_ok_and(is_it))
+        });
         if let Some((_, answer)) = earlier {
             return answer.clone();
         }
@@ -113,9 +143,17 @@ impl Reader<'_> {
 
     /// Returns the URL of the pull request with this GraphQL id.
     pub(in super::super) fn url_of(&mut self, visit: &Visit, id: &str) -> Option<Word> {
-        let seen = self.pulls.0.iter().filter_map(|(_, answer)| answer.as_ref().ok()).find(|pull| pull.id == id).cloned();
+        let seen = self
+            .pulls
+            .0
+            .iter()
+            .filter_map(|(_, answer)| answer.as_ref().ok())
+            .find(|pull| pull.id == id)
+            .cloned();
         let asked = || visit.forge().pull_request_url(id).ok();
-        let url = seen.map(|pull| pull.url).or_else(asked).or_else(|| self.ask(visit, None).ok().filter(|pull| pull.id == id).map(|pull| pull.url));
+        let url = seen.map(|pull| pull.url).or_else(asked).or_else(|| {
+            self.ask(visit, None).ok().filter(|pull| pull.id == id).map(|pull| pull.url)
+        });
         url.map(Word::from)
     }
 
@@ -123,28 +161,45 @@ impl Reader<'_> {
         let view = visit.view.as_ref();
         let current = view.and_then(|view| view.branch());
         let opened = visit.changes.opened.iter().find(|((key, head), _)| {
-            *key == visit.key() && selector.or(current.as_ref()).is_some_and(|named| named == head || named.as_str().ends_with(&made_up_number(head)))
+            *key == visit.key()
+                && selector.or(current.as_ref()).is_some_and(|named| {
+                    named == head || named.as_str().ends_with(&made_up_number(head))
+                })
         });
         let mut pull = if let Some(((_, head), base)) = opened {
             Pull { found: None, head_branch: head.clone(), base: base.clone() }
         } else {
             // gh finds the pull request of the branch that is checked out now, not of a later one.
             let has_switched = view.is_some_and(|view| view.changes.heads.contains_key(&view.top));
-            let selector = selector.or(current.as_ref().filter(|_| has_switched || visit.named.is_some()));
+            let selector =
+                selector.or(current.as_ref().filter(|_| has_switched || visit.named.is_some()));
             if selector.is_some_and(|selector| selector.known().is_none()) {
-                return Err(Error::usage("which pull request is meant cannot be known before the command runs"));
+                return Err(Error::usage(
+                    "which pull request is meant cannot be known before the command runs",
+                ));
             }
             let found = self.ask(visit, selector.map(Word::as_str))?;
-            Pull { head_branch: found.head_branch.as_str().into(), base: found.base_branch.as_str().into(), found: Some(found) }
+            Pull {
+                head_branch: found.head_branch.as_str().into(),
+                base: found.base_branch.as_str().into(),
+                found: Some(found),
+            }
         };
         let mut retargeted = visit.changes.retargeted.iter();
-        if let Some((_, base)) = retargeted.find(|((key, head), _)| *key == visit.key() && head.may_be(pull.head_branch.as_str())) {
+        if let Some((_, base)) = retargeted
+            .find(|((key, head), _)| *key == visit.key() && head.may_be(pull.head_branch.as_str()))
+        {
             pull.base = base.clone();
         }
         Ok(pull)
     }
 
-    pub(in super::super) fn pull_field(&mut self, visit: &Visit, selector: Option<&Word>, field: &str) -> Option<String> {
+    pub(in super::super) fn pull_field(
+        &mut self,
+        visit: &Visit,
+        selector: Option<&Word>,
+        field: &str,
+    ) -> Option<String> {
         if !["number", "url", "id", "headRefName", "baseRefName", "headRefOid"].contains(&field) {
             return None;
         }
@@ -164,22 +219,47 @@ impl Reader<'_> {
     }
 
     /// Lands a merge, and returns the changes once it is done.
-    pub(in super::super) fn merge(&mut self, mut visit: Visit, merge: &Merge, deletes_branch: bool) -> Changes {
+    pub(in super::super) fn merge(
+        &mut self,
+        mut visit: Visit,
+        merge: &Merge,
+        deletes_branch: bool,
+    ) -> Changes {
         let Merge { selector, pinned, is_automatic } = merge;
-        let pinned = pinned.as_ref().filter(|commit| commit.known().is_some_and(|id| !id.is_empty())).map(|commit| visit.commit(commit));
+        let pinned = pinned
+            .as_ref()
+            .filter(|commit| commit.known().is_some_and(|id| !id.is_empty()))
+            .map(|commit| visit.commit(commit));
         let pull = match self.find_pull(&visit, selector.as_ref()) {
             Ok(pull) => pull,
             Err(_) if pinned.is_some() => {
-                let head_branch = visit.view.as_ref().and_then(|view| view.branch()).unwrap_or_else(Word::unknown);
+                let head_branch = visit
+                    .view
+                    .as_ref()
+                    .and_then(|view| view.branch())
+                    .unwrap_or_else(Word::unknown);
                 Pull { found: None, head_branch, base: visit.site.default_branch() }
             }
             Err(error) => {
                 let reason = match selector {
-                    Some(selector) if selector.known().is_none() => advice::not_literal("The pull request", "gh pr merge 7"),
+                    Some(selector) if selector.known().is_none() => {
+                        advice::not_literal("The pull request", "gh pr merge 7")
+                    }
                     _ => {
-                        let commit = visit.site.project.repo.reference("HEAD").map_or("COMMIT".into(), |head| head.to_string());
-                        let which = selector.as_ref().map(|selector| text::shell_word(selector.as_str()) + " ").unwrap_or_default();
-                        advice::forge_is_silent(&error, &format!("gh pr merge {which}--match-head-commit {commit}"))
+                        let commit = visit
+                            .site
+                            .project
+                            .repo
+                            .reference("HEAD")
+                            .map_or("COMMIT".into(), |head| head.to_string());
+                        let which = selector
+                            .as_ref()
+                            .map(|selector| text::shell_word(selector.as_str()) + " ")
+                            .unwrap_or_default();
+                        advice::forge_is_silent(
+                            &error,
+                            &format!("gh pr merge {which}--match-head-commit {commit}"),
+                        )
                     }
                 };
                 self.add_unknown(Some(&visit.site.project), reason);
@@ -190,20 +270,32 @@ impl Reader<'_> {
         if found.is_some_and(|found| found.state == "MERGED") {
             return visit.changes;
         }
-        if let Some(site) = found.and_then(|found| Site::at(&visit.site.project, &Address::of_name(&found.url))) {
+        if let Some(site) =
+            found.and_then(|found| Site::at(&visit.site.project, &Address::of_name(&found.url)))
+        {
             visit.site = site;
         }
         let manner = Manner::Merge { pull_request: found.map(|found| found.number) };
         for tip in pinned.map_or_else(|| visit.heads(&pull.head_branch, found), |tip| vec![tip]) {
             self.write(&mut visit, &Write { branch: pull.base.clone(), tip, manner });
         }
-        if let (true, Some(branch), Some(base)) = (*is_automatic && visit.site.protects(&pull.base), pull.head_branch.known(), pull.base.known()) {
-            let armed = Armed::new(found.map(|found| found.url.clone()), visit.site.remote.clone(), base.into());
+        if let (true, Some(branch), Some(base)) = (
+            *is_automatic && visit.site.protects(&pull.base),
+            pull.head_branch.known(),
+            pull.base.known(),
+        ) {
+            let armed = Armed::new(
+                found.map(|found| found.url.clone()),
+                visit.site.remote.clone(),
+                base.into(),
+            );
             self.set_armed(&mut visit, branch, Some(armed));
         }
         match visit.view {
             // gh leaves the branch that it deletes for the base, and pulls that.
-            Some(mut view) if deletes_branch && view.branch().as_ref() == Some(&pull.head_branch) => {
+            Some(mut view)
+                if deletes_branch && view.branch().as_ref() == Some(&pull.head_branch) =>
+            {
                 view.changes = visit.changes;
                 view.check_out(Head::Branch(pull.base));
                 view.move_head(Tip::Unknown(advice::moved_by("gh pr merge --delete-branch")));
@@ -213,20 +305,41 @@ impl Reader<'_> {
         }
     }
 
-    pub(in super::super) fn retarget(&mut self, mut visit: Visit, selector: Option<&Word>, base: &Word) -> Changes {
-        let head = self.find_pull(&visit, selector).map_or_else(|_| Word::unknown(), |pull| pull.head_branch);
+    pub(in super::super) fn retarget(
+        &mut self,
+        mut visit: Visit,
+        selector: Option<&Word>,
+        base: &Word,
+    ) -> Changes {
+        let head = self
+            .find_pull(&visit, selector)
+            .map_or_else(|_| Word::unknown(), |pull| pull.head_branch);
         visit.changes.retargeted.set((visit.key(), head), base.clone());
         visit.changes
     }
 
-    pub(in super::super) fn update_branch(&mut self, mut visit: Visit, selector: Option<&Word>) -> Changes {
-        let head = self.find_pull(&visit, selector).map_or_else(|_| Word::unknown(), |pull| pull.head_branch);
+    pub(in super::super) fn update_branch(
+        &mut self,
+        mut visit: Visit,
+        selector: Option<&Word>,
+    ) -> Changes {
+        let head = self
+            .find_pull(&visit, selector)
+            .map_or_else(|_| Word::unknown(), |pull| pull.head_branch);
         // It brings in only what the base has, so by itself it lands nothing new.
-        visit.site.note(&head, Tip::Unknown(advice::moved_by("gh pr update-branch")), &mut visit.changes);
+        visit.site.note(
+            &head,
+            Tip::Unknown(advice::moved_by("gh pr update-branch")),
+            &mut visit.changes,
+        );
         visit.changes
     }
 
-    pub(in super::super) fn disarm(&mut self, mut visit: Visit, selector: Option<&Word>) -> Changes {
+    pub(in super::super) fn disarm(
+        &mut self,
+        mut visit: Visit,
+        selector: Option<&Word>,
+    ) -> Changes {
         if !visit.site.armed(&visit.changes).is_empty()
             && let Ok(pull) = self.find_pull(&visit, selector)
         {
@@ -241,9 +354,17 @@ impl Reader<'_> {
     }
 
     /// Returns whether the pull request is still open. If the forge does not say, it is.
-    pub(in super::super) fn is_still_armed(&mut self, site: &Site, branch: &str, armed: &Armed) -> bool {
-        let visit = Visit { site: site.clone(), view: None, named: None, changes: Changes::default() };
-        let is_over = self.ask(&visit, Some(armed.url.as_deref().unwrap_or(branch))).is_ok_and(|pull| pull.state != "OPEN");
+    pub(in super::super) fn is_still_armed(
+        &mut self,
+        site: &Site,
+        branch: &str,
+        armed: &Armed,
+    ) -> bool {
+        let visit =
+            Visit { site: site.clone(), view: None, named: None, changes: Changes::default() };
+        let is_over = self
+            .ask(&visit, Some(armed.url.as_deref().unwrap_or(branch)))
+            .is_ok_and(|pull| pull.state != "OPEN");
         if is_over {
             self.reading.arming.push((site.project.clone(), branch.into(), None));
         }

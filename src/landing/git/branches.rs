@@ -14,7 +14,10 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
         "worktree" => worktree(git, &mut view)?,
         "tag" => {
             let options = Options::parse(args, "-m --message -F --file -u --local-user");
-            let name = options.operands.first().filter(|_| !options.has("-l --list -d --delete -v -n --contains --points-at"))?;
+            let name = options
+                .operands
+                .first()
+                .filter(|_| !options.has("-l --list -d --delete -v -n --contains --points-at"))?;
             let tip = view.resolve(options.operands.get(1).unwrap_or(&"HEAD".into()));
             let is_new = view.stored(&format!("refs/tags/{name}")) == Tip::Absent;
             view.set_ref(&format!("refs/tags/{name}"), tip);
@@ -34,7 +37,9 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
             }
         }
         "symbolic-ref" => match &Options::parse(args, "-m").operands[..] {
-            [head, name] if head == "HEAD" => view.check_out(Head::Branch(super::refspec::branch_of(name.as_str())?)),
+            [head, name] if head == "HEAD" => {
+                view.check_out(Head::Branch(super::refspec::branch_of(name.as_str())?))
+            }
             [name, target] => view.set_ref(name.as_str(), view.resolve(target)),
             _ => return None,
         },
@@ -44,7 +49,11 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
 }
 
 fn checkout(git: &Git, mut view: View) -> Option<Answer<Changes>> {
-    let options = Options::abbreviated(&git.args, "-b -B -c -C --create --force-create --orphan", "--detach --force --track --patch");
+    let options = Options::abbreviated(
+        &git.args,
+        "-b -B -c -C --create --force-create --orphan",
+        "--detach --force --track --patch",
+    );
     let start = options.operands.first();
     if let Some(name) = options.value("--orphan") {
         view.set_ref(&format!("refs/heads/{name}"), Tip::Absent);
@@ -54,7 +63,13 @@ fn checkout(git: &Git, mut view: View) -> Option<Answer<Changes>> {
         let stays = start.is_none_or(|start| matches!(view.resolve(start), tip @ Tip::At(_) if tip == view.resolve(&"HEAD".into())));
         let is_new = match name.known() {
             Some(_) => !view.has_branch(name),
-            None => !name.is_opaque() && !view.refs_under("refs/heads/").iter().any(|old| name.may_be(&old["refs/heads/".len()..])),
+            None => {
+                !name.is_opaque()
+                    && !view
+                        .refs_under("refs/heads/")
+                        .iter()
+                        .any(|old| name.may_be(&old["refs/heads/".len()..]))
+            }
         };
         let is_safe = stays && is_new && has_room(&view, name);
         create(&mut view, name, start, &options);
@@ -65,10 +80,13 @@ fn checkout(git: &Git, mut view: View) -> Option<Answer<Changes>> {
     } else if options.has("-d --detach") {
         view.check_out(Head::Detached(view.resolve(start.unwrap_or(&"HEAD".into()))));
     } else {
-        let has_paths = options.operands.len() > 1 || options.before_dashes == Some(0) || options.has("-p --patch --ours --theirs");
+        let has_paths = options.operands.len() > 1
+            || options.before_dashes == Some(0)
+            || options.has("-p --patch --ours --theirs");
         let name = start.filter(|_| !has_paths)?;
         let is_path = git.verb == *"checkout"
-            && (name.as_str().contains('*') || shell::resolve(git.dir.as_deref(), name).is_some_and(|path| path.exists()));
+            && (name.as_str().contains('*')
+                || shell::resolve(git.dir.as_deref(), name).is_some_and(|path| path.exists()));
         let head = match name.as_str() {
             "-" | "@{-1}" => view.previous_head(),
             "HEAD" | "@" => return None,
@@ -92,7 +110,9 @@ fn checkout(git: &Git, mut view: View) -> Option<Answer<Changes>> {
 /// Returns whether git would take the name: `a/b` cannot stand beside `a`.
 fn has_room(view: &View, name: &Word) -> bool {
     let text = name.as_str();
-    let is_valid = !text.contains([' ', '~', '^', ':', '?', '*', '[', '\\']) && !text.contains("..") && !text.ends_with(['/', '.']);
+    let is_valid = !text.contains([' ', '~', '^', ':', '?', '*', '[', '\\'])
+        && !text.contains("..")
+        && !text.ends_with(['/', '.']);
     let parents = text.match_indices('/').map(|(at, _)| format!("refs/heads/{}", &text[..at]));
     is_valid
         && !text.is_empty()
@@ -102,7 +122,9 @@ fn has_room(view: &View, name: &Word) -> bool {
 
 /// Returns what checking out `name`, which is no local branch, leads to.
 fn guess(view: &mut View, name: &Word, is_surely_a_branch: bool) -> Option<Head> {
-    let is_revision = view.full_name(name.as_str()).is_some() || name.as_str().contains(['~', '^', '@']) || name.as_str().ends_with("_HEAD");
+    let is_revision = view.full_name(name.as_str()).is_some()
+        || name.as_str().contains(['~', '^', '@'])
+        || name.as_str().ends_with("_HEAD");
     let tip = view.resolve(name);
     if is_revision || matches!(tip, Tip::At(_)) {
         return Some(Head::Detached(tip));
@@ -111,13 +133,19 @@ fn guess(view: &mut View, name: &Word, is_surely_a_branch: bool) -> Option<Head>
     let remotes = view.remotes();
     let known = remotes.iter().find(|remote| view.stored(&tracking(remote)) != Tip::Absent);
     // After a fetch any name may be a branch, but `notes.txt` is rather a file to bring back.
-    let is_file_name = name.as_str().rsplit_once('.').is_some_and(|(_, end)| end.chars().all(char::is_alphabetic));
+    let is_file_name =
+        name.as_str().rsplit_once('.').is_some_and(|(_, end)| end.chars().all(char::is_alphabetic));
     let fetched = || remotes.iter().find(|remote| view.tip(&tracking(remote)) != Tip::Absent);
-    let remote = known.or_else(fetched).filter(|_| known.is_some() || is_surely_a_branch || !is_file_name);
+    let remote =
+        known.or_else(fetched).filter(|_| known.is_some() || is_surely_a_branch || !is_file_name);
     match remote {
-        Some(remote) => create(view, name, Some(&format!("{remote}/{name}").into()), &Options::default()),
+        Some(remote) => {
+            create(view, name, Some(&format!("{remote}/{name}").into()), &Options::default())
+        }
         // Some step that we cannot see may have made it.
-        None if is_surely_a_branch || !is_file_name => view.set_ref(&format!("refs/heads/{name}"), tip),
+        None if is_surely_a_branch || !is_file_name => {
+            view.set_ref(&format!("refs/heads/{name}"), tip)
+        }
         None => return None,
     }
     Some(Head::Branch(name.clone()))
@@ -126,7 +154,9 @@ fn guess(view: &mut View, name: &Word, is_surely_a_branch: bool) -> Option<Head>
 fn create(view: &mut View, name: &Word, start: Option<&Word>, options: &Options) {
     let tip = view.resolve(start.unwrap_or(&"HEAD".into()));
     let mode = view.setting("branch.autosetupmerge");
-    let tracks = !options.has("--no-track") && (options.has("-t --track") || mode.as_ref().is_none_or(|mode| mode != "false" && mode != "simple"));
+    let tracks = !options.has("--no-track")
+        && (options.has("-t --track")
+            || mode.as_ref().is_none_or(|mode| mode != "false" && mode != "simple"));
     if let Some(start) = start.filter(|_| tracks) {
         follow(view, name, start);
     }
@@ -136,7 +166,10 @@ fn create(view: &mut View, name: &Word, start: Option<&Word>, options: &Options)
 /// Makes `upstream` the upstream of `branch`, if it is a remote's branch.
 fn follow(view: &mut View, branch: &Word, upstream: &Word) {
     let short = upstream.as_str().trim_start_matches("refs/").trim_start_matches("remotes/");
-    if let Some((remote, name)) = short.split_once('/').filter(|(remote, _)| view.remotes().iter().any(|known| known == remote)) {
+    if let Some((remote, name)) = short
+        .split_once('/')
+        .filter(|(remote, _)| view.remotes().iter().any(|known| known == remote))
+    {
         view.track(branch, remote.into(), name);
     }
 }
@@ -151,7 +184,9 @@ fn branch(args: &[Word], view: &mut View) -> Option<()> {
         view.set(&format!("branch.{}.merge", subject?), Vec::new());
     } else if options.has("-d -D --delete") {
         // Forgetting that some branch is gone loses nothing, and a push of it would fail.
-        for name in operands.iter().filter(|name| name.known().is_some() && !options.has("-r --remotes")) {
+        for name in
+            operands.iter().filter(|name| name.known().is_some() && !options.has("-r --remotes"))
+        {
             view.set_ref(&format!("refs/heads/{name}"), Tip::Absent);
         }
     } else if options.has("-m -M --move -c -C --copy") {
@@ -182,14 +217,17 @@ fn branch(args: &[Word], view: &mut View) -> Option<()> {
 fn worktree(git: &Git, view: &mut View) -> Option<()> {
     let options = Options::parse(&git.args, "-b -B --reason");
     let [_, path, rest @ ..] = &options.operands[..] else { return None };
-    let top = shell::resolve(git.dir.as_deref(), path).filter(|_| options.operand(0) == Some("add"))?;
+    let top =
+        shell::resolve(git.dir.as_deref(), path).filter(|_| options.operand(0) == Some("add"))?;
     let namesake = Word::from(top.file_name()?.to_str()?);
     let head = match (options.value("-b -B"), rest.first()) {
         (Some(name), start) => {
             create(view, name, start, &options);
             Head::Branch(name.clone())
         }
-        (None, start) if options.has("-d --detach") => Head::Detached(view.resolve(start.unwrap_or(&"HEAD".into()))),
+        (None, start) if options.has("-d --detach") => {
+            Head::Detached(view.resolve(start.unwrap_or(&"HEAD".into())))
+        }
         (None, Some(name)) if view.has_branch(name) => Head::Branch(name.clone()),
         (None, Some(name)) if name == "HEAD" => Head::Detached(view.resolve(name)),
         (None, Some(name)) => guess(view, name, true)?,

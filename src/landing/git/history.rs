@@ -24,7 +24,8 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
         }
         "reset" => {
             let [revision] = &options.operands[..] else { return None };
-            let is_path = crate::shell::resolve(git.dir.as_deref(), revision).is_some_and(|path| path.exists());
+            let is_path = crate::shell::resolve(git.dir.as_deref(), revision)
+                .is_some_and(|path| path.exists());
             if options.before_dashes == Some(0) || (is_path && !view.has_branch(revision)) {
                 return None;
             }
@@ -56,9 +57,13 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
         "rebase" => {
             if let Some(branch) = options.operands.get(1) {
                 view.check_out(Head::Branch(branch.clone()));
-            } else if let (Head::Detached(_), true) = (view.head(), options.has("--continue --abort --skip")) {
+            } else if let (Head::Detached(_), true) =
+                (view.head(), options.has("--continue --abort --skip"))
+            {
                 // The rebase that is under way ends on the branch that it began on.
-                view.check_out(Head::Branch(view.repo().and_then(crate::git::Repo::rebased_branch).map_or_else(Word::unknown, Word::from)));
+                view.check_out(Head::Branch(
+                    view.last_switch().map_or_else(Word::unknown, |(_, to)| to),
+                ));
             }
             let onto = view.resolve(options.operands.first().unwrap_or(&upstream));
             let is_plain = options.only("-q --quiet --autostash");
@@ -69,7 +74,11 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
     };
     let is_unknown = matches!(tip, Tip::Unknown(_));
     view.move_head(tip);
-    Some(if is_unknown && verb != "rebase" { Answer::leaves(view.changes) } else { Answer::tries(view.changes) })
+    Some(if is_unknown && verb != "rebase" {
+        Answer::leaves(view.changes)
+    } else {
+        Answer::tries(view.changes)
+    })
 }
 
 pub fn subtree(verb: &Word, options: &Options, mut view: View) -> Answer<Changes> {
@@ -85,7 +94,9 @@ pub fn subtree(verb: &Word, options: &Options, mut view: View) -> Answer<Changes
 /// Returns where taking in `incoming` leaves `current`, if that makes no commit.
 fn forward(view: &View, current: Tip, incoming: Tip, options: &Options) -> Option<Tip> {
     let is_only_forward = options.has("--ff-only");
-    let is_forbidden = ["merge.ff", "pull.ff"].iter().any(|name| view.setting(name).is_some_and(|value| value == *"false"));
+    let is_forbidden = ["merge.ff", "pull.ff"]
+        .iter()
+        .any(|name| view.setting(name).is_some_and(|value| value == *"false"));
     if options.has("--no-ff") || (is_forbidden && !is_only_forward) {
         return None;
     }
@@ -94,15 +105,23 @@ fn forward(view: &View, current: Tip, incoming: Tip, options: &Options) -> Optio
         tip => tip.clone(),
     };
     let contains = |outer: &Tip, inner: &Tip| match (last_known(outer), last_known(inner)) {
-        (Tip::At(outer), Tip::At(inner)) => view.repo().is_some_and(|repo| repo.contains(&outer, &inner)),
+        (Tip::At(outer), Tip::At(inner)) => {
+            view.repo().is_some_and(|repo| repo.contains(&outer, &inner))
+        }
         _ => false,
     };
     match (&current, &incoming) {
         (Tip::Fetched(one), Tip::Fetched(other)) if one == other => Some(current),
-        (Tip::At(_), Tip::At(_) | Tip::Fetched(_)) if contains(&incoming, &current) => Some(incoming),
+        (Tip::At(_), Tip::At(_) | Tip::Fetched(_)) if contains(&incoming, &current) => {
+            Some(incoming)
+        }
         (Tip::At(_), Tip::At(_)) if contains(&current, &incoming) => Some(current),
         // Either it is `incoming`, or the remote's branch of this very name has that already.
-        (Tip::Fetched(name), Tip::At(_) | Tip::Fetched(_)) if is_only_forward && name.ends_with(&format!("/{}", view.branch()?)) => Some(incoming),
+        (Tip::Fetched(name), Tip::At(_) | Tip::Fetched(_))
+            if is_only_forward && name.ends_with(&format!("/{}", view.branch()?)) =>
+        {
+            Some(incoming)
+        }
         _ => None,
     }
 }
@@ -114,10 +133,15 @@ fn fetch(options: &Options, view: &mut View) {
     if view.remotes().contains(&remote.to_string()) {
         refresh(view, remote.as_str());
     }
-    for (source, destination) in refspecs.iter().filter_map(|refspec| refspec.as_str().trim_start_matches('+').split_once(':')) {
+    for (source, destination) in refspecs
+        .iter()
+        .filter_map(|refspec| refspec.as_str().trim_start_matches('+').split_once(':'))
+    {
         let tip = match super::refspec::branch_of(source) {
             _ if remote == "." => view.resolve(&source.into()),
-            Some(branch) if !source.contains('*') => Tip::Fetched(format!("refs/remotes/{remote}/{branch}")),
+            Some(branch) if !source.contains('*') => {
+                Tip::Fetched(format!("refs/remotes/{remote}/{branch}"))
+            }
             _ => Tip::Unknown(advice::moved_by("git fetch")),
         };
         let destination = destination.replace('*', &UNKNOWN.to_string());

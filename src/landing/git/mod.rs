@@ -48,7 +48,8 @@ impl<'a> Git<'a> {
         let dir = call.dir.map(Path::to_owned);
         let count = call.variable("GIT_CONFIG_COUNT").and_then(|count| count.as_str().parse().ok());
         let pair = |n| {
-            let value = call.variable(&format!("GIT_CONFIG_VALUE_{n}")).cloned().unwrap_or_default();
+            let value =
+                call.variable(&format!("GIT_CONFIG_VALUE_{n}")).cloned().unwrap_or_default();
             Some((setting_name(call.variable(&format!("GIT_CONFIG_KEY_{n}"))?.as_str()), value))
         };
         let inline = (0..count.unwrap_or(0)).map_while(pair).collect();
@@ -62,17 +63,24 @@ impl<'a> Git<'a> {
             self.dir = shell::resolve(self.dir.as_deref(), dir);
             self.place.clone_from(&self.dir);
         }
-        if let Some(git_dir) = options.value("--git-dir").or_else(|| self.call.variable("GIT_DIR")) {
+        if let Some(git_dir) = options.value("--git-dir").or_else(|| self.call.variable("GIT_DIR"))
+        {
             self.place = shell::resolve(self.dir.as_deref(), git_dir);
         }
         for setting in options.values("-c").map(Word::as_str) {
             let (name, value) = setting.split_once('=').unwrap_or((setting, "true"));
             self.inline.push((setting_name(name), value.into()));
         }
-        for (name, variable) in options.values("--config-env").filter_map(|setting| setting.as_str().split_once('=')) {
-            self.inline.push((setting_name(name), self.call.variable(variable).cloned().unwrap_or_else(Word::unknown)));
+        for (name, variable) in
+            options.values("--config-env").filter_map(|setting| setting.as_str().split_once('='))
+        {
+            self.inline.push((
+                setting_name(name),
+                self.call.variable(variable).cloned().unwrap_or_else(Word::unknown),
+            ));
         }
-        let (verb, args) = options.operands.split_first().filter(|_| !options.has("-h --help -v --version"))?;
+        let (verb, args) =
+            options.operands.split_first().filter(|_| !options.has("-h --help -v --version"))?;
         (self.verb, self.args) = (verb.clone(), args.to_vec());
         Some(())
     }
@@ -83,10 +91,16 @@ impl<'a> Git<'a> {
         match (self.verb.as_str(), &Options::leading(&self.args, "").operands[..]) {
             ("rebase", _) => {
                 let options = Options::parse(&self.args, "-x --exec");
-                options.values("-x --exec").map(|text| script(text.clone(), self.dir.clone())).collect()
+                options
+                    .values("-x --exec")
+                    .map(|text| script(text.clone(), self.dir.clone()))
+                    .collect()
             }
             ("bisect", [run, command @ ..]) if run == "run" => {
-                vec![Script { arguments: command.to_vec(), ..script("\"$@\"".into(), self.dir.clone()) }]
+                vec![Script {
+                    arguments: command.to_vec(),
+                    ..script("\"$@\"".into(), self.dir.clone())
+                }]
             }
             ("submodule", [each, rest @ ..]) if each == "foreach" => {
                 let (text, arguments) = match Options::leading(rest, "").operands {
@@ -94,11 +108,17 @@ impl<'a> Git<'a> {
                     words => ("\"$@\"".into(), words),
                 };
                 let top = self.dir.as_deref().and_then(crate::git::worktree_root);
-                let listed = top.and_then(|top| crate::file::read_text(&top.join(".gitmodules")).ok()?).unwrap_or_default();
-                let paths = listed.lines().filter_map(|line| line.trim().strip_prefix("path")?.trim().strip_prefix('='));
+                let listed = top
+                    .and_then(|top| crate::file::read_text(&top.join(".gitmodules")).ok()?)
+                    .unwrap_or_default();
+                let paths = listed
+                    .lines()
+                    .filter_map(|line| line.trim().strip_prefix("path")?.trim().strip_prefix('='));
                 let dirs: Vec<_> = paths.map(|path| top.map(|top| top.join(path.trim()))).collect();
                 let dirs = if top.is_some() { dirs } else { vec![None] };
-                dirs.into_iter().map(|dir| Script { text: text.clone(), arguments: arguments.clone(), dir }).collect()
+                dirs.into_iter()
+                    .map(|dir| Script { text: text.clone(), arguments: arguments.clone(), dir })
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -108,7 +128,9 @@ impl<'a> Git<'a> {
 /// Returns whether these arguments to an unknown program are those of `git push`.
 pub fn looks_like_a_push(args: &[Word]) -> bool {
     let operands = Options::leading(args, GLOBAL_VALUED).operands;
-    let Some((_, rest)) = operands.split_first().filter(|(verb, _)| *verb == "push") else { return false };
+    let Some((_, rest)) = operands.split_first().filter(|(verb, _)| *verb == "push") else {
+        return false;
+    };
     // A lone operand is more often an image or a package than a remote.
     match &Options::parse(rest, "").operands[..] {
         [only] => only == "origin" || only == "upstream",
@@ -127,18 +149,28 @@ impl Reader<'_> {
         self.git_with(call, &[&[verb], &call.words[1..]].concat(), changes).unwrap_or_default()
     }
 
-    fn git_with(&mut self, call: &Call, words: &[Word], changes: &Changes) -> Option<Answer<Changes>> {
+    fn git_with(
+        &mut self,
+        call: &Call,
+        words: &[Word],
+        changes: &Changes,
+    ) -> Option<Answer<Changes>> {
         let mut git = Git::new(call);
         git.read(words)?;
-        let is_built_in = |verb: &Word| BUILT_IN.split_ascii_whitespace().any(|known| verb == known);
+        let is_built_in =
+            |verb: &Word| BUILT_IN.split_ascii_whitespace().any(|known| verb == known);
         if self.skims(!is_built_in(&git.verb)) {
-            return Some(query::top_level(&git).unwrap_or_else(|| Answer { runs: git.scripts(), ..Answer::default() }));
+            return Some(
+                query::top_level(&git)
+                    .unwrap_or_else(|| Answer { runs: git.scripts(), ..Answer::default() }),
+            );
         }
         for _ in 0..MOST_ALIASES {
             if matches!(git.verb.as_str(), "clone" | "init") {
                 return self.begin(&git, changes);
             }
-            let view = View { inline: git.inline.clone(), ..self.view(git.place.as_deref(), changes)? };
+            let view =
+                View { inline: git.inline.clone(), ..self.view(git.place.as_deref(), changes)? };
             match git.verb.as_str() {
                 "push" | "send-pack" | "subtree" => return self.push(&git, view),
                 _ if is_built_in(&git.verb) => return Some(built_in(&git, &view)),
@@ -147,20 +179,37 @@ impl Reader<'_> {
                     if git.verb.may_split() && git.args.is_empty() {
                         git.args.push(Word::unknown_many());
                     }
-                    let names_remote = git.args.iter().any(|arg| arg.may_split() || view.remotes().contains(&arg.to_string()));
+                    let names_remote = git
+                        .args
+                        .iter()
+                        .any(|arg| arg.may_split() || view.remotes().contains(&arg.to_string()));
                     return names_remote.then(|| self.push(&git, view))?;
                 }
                 _ => {}
             }
-            let run = |text: String, dir| Answer::runs(Script { text: format!("{text} \"$@\"").into(), arguments: git.args.clone(), dir });
-            let Some(alias) = view.setting(&format!("alias.{}", git.verb.as_str().to_lowercase())) else {
+            let run = |text: String, dir| {
+                Answer::runs(Script {
+                    text: format!("{text} \"$@\"").into(),
+                    arguments: git.args.clone(),
+                    dir,
+                })
+            };
+            let Some(alias) = view.setting(&format!("alias.{}", git.verb.as_str().to_lowercase()))
+            else {
                 let program = crate::process::find(format!("git-{}", git.verb.known()?))?;
-                return Some(run(shlex::try_quote(program.to_str()?).ok()?.into(), git.dir.clone()));
+                return Some(run(
+                    shlex::try_quote(program.to_str()?).ok()?.into(),
+                    git.dir.clone(),
+                ));
             };
             if let Some(text) = alias.as_str().strip_prefix('!') {
                 return Some(run(text.into(), git.place.as_ref().map(|_| view.top)));
             }
-            let words: Vec<_> = shlex::split(alias.as_str())?.into_iter().map(Word::from).chain(git.args.clone()).collect();
+            let words: Vec<_> = shlex::split(alias.as_str())?
+                .into_iter()
+                .map(Word::from)
+                .chain(git.args.clone())
+                .collect();
             git.read(&words)?;
         }
         None

@@ -28,7 +28,11 @@ enum Destination {
 impl Reader<'_> {
     pub(super) fn push(&mut self, git: &Git, mut view: View) -> Option<Answer<Changes>> {
         let is_subtree = git.verb == *"subtree";
-        let valued = if is_subtree { "-P --prefix -m --message -b --branch --onto --annotate" } else { VALUED };
+        let valued = if is_subtree {
+            "-P --prefix -m --message -b --branch --onto --annotate"
+        } else {
+            VALUED
+        };
         let options = Options::abbreviated(&git.args, valued, FLAGS);
         let mut operands = &options.operands[..];
         if is_subtree {
@@ -44,20 +48,34 @@ impl Reader<'_> {
         // An unknown that stands before the name of a remote can only be options.
         while let [unknown, next, ..] = operands
             && unknown.is_opaque()
-            && (next.is_opaque() && unknown.may_split() && operands.len() > 2 || view.remotes().contains(&next.to_string()))
+            && (next.is_opaque() && unknown.may_split() && operands.len() > 2
+                || view.remotes().contains(&next.to_string()))
         {
             operands = &operands[1..];
         }
-        let remote = operands.first().or(options.value("--repo")).cloned().unwrap_or_else(|| usual_remote(&view));
-        let given = if remote.may_split() && operands.len() == 1 { operands } else { operands.get(1..).unwrap_or_default() };
-        let remotes = if remote.is_opaque() && !view.remotes().is_empty() { view.remotes().into_iter().map(Word::from).collect() } else { vec![remote] };
+        let remote = operands
+            .first()
+            .or(options.value("--repo"))
+            .cloned()
+            .unwrap_or_else(|| usual_remote(&view));
+        let given = if remote.may_split() && operands.len() == 1 {
+            operands
+        } else {
+            operands.get(1..).unwrap_or_default()
+        };
+        let remotes = if remote.is_opaque() && !view.remotes().is_empty() {
+            view.remotes().into_iter().map(Word::from).collect()
+        } else {
+            vec![remote]
+        };
         let before = view.clone();
         for remote in &remotes {
             let destinations = self.destinations(&before, remote);
             let guarded = guarded(&destinations, &before.changes);
             let push = Push { view: &before, options: &options, remote, guarded: &guarded };
             let writes = if is_subtree {
-                let branch = branch_of(given.first()?.as_str().rsplit(':').next()?.trim_start_matches('+'))?;
+                let branch =
+                    branch_of(given.first()?.as_str().rsplit(':').next()?.trim_start_matches('+'))?;
                 vec![Write::unknown(branch, advice::rewritten_history("git subtree push"))]
             } else if git.verb == *"send-pack" && given.is_empty() {
                 push.writes(&[":".into()])
@@ -66,7 +84,11 @@ impl Reader<'_> {
             };
             for destination in &destinations {
                 if let (Destination::Covered(site), true) = (destination, push.is_bulk(given)) {
-                    site.note(&Word::unknown(), Tip::Unknown(advice::moved_by("git push")), &mut view.changes);
+                    site.note(
+                        &Word::unknown(),
+                        Tip::Unknown(advice::moved_by("git push")),
+                        &mut view.changes,
+                    );
                 }
                 for write in &writes {
                     self.arrive(destination, remote, write, &mut view);
@@ -76,8 +98,12 @@ impl Reader<'_> {
                 let kind = if remote == "." { "heads".into() } else { format!("remotes/{remote}") };
                 view.set_ref(&format!("refs/{kind}/{}", write.branch), write.tip.clone());
             }
-            if let (true, [write], Some(branch)) = (options.has("-u --set-upstream"), &writes[..], before.branch()) {
-                let source = given.first().map_or("HEAD", |given| given.as_str().split(':').next().unwrap_or_default());
+            if let (true, [write], Some(branch)) =
+                (options.has("-u --set-upstream"), &writes[..], before.branch())
+            {
+                let source = given
+                    .first()
+                    .map_or("HEAD", |given| given.as_str().split(':').next().unwrap_or_default());
                 let source = if matches!(source, "HEAD" | "@") { branch } else { source.into() };
                 view.track(&source, remote.clone(), write.branch.as_str());
             }
@@ -98,10 +124,17 @@ impl Reader<'_> {
                 site.note(&write.branch, write.tip, &mut view.changes);
             }
             Destination::Stranger(site) if site.protects(&write.branch) => {
-                self.add_unknown(Some(&site.project), advice::unknown_remote(remote, &write.branch.pattern()));
+                self.add_unknown(
+                    Some(&site.project),
+                    advice::unknown_remote(remote, &write.branch.pattern()),
+                );
             }
             Destination::Anywhere if may_fit(&write.branch, &Policy::default().protected) => {
-                let reason = if let Ground::Lost(reason) = &view.ground { reason.clone() } else { advice::unknown_directory() };
+                let reason = if let Ground::Lost(reason) = &view.ground {
+                    reason.clone()
+                } else {
+                    advice::unknown_directory()
+                };
                 self.add_unknown(None, reason);
             }
             Destination::Stranger(_) | Destination::Anywhere => {}
@@ -124,20 +157,30 @@ impl Reader<'_> {
         };
         if let Some(project) = own {
             let (repo, name) = (&project.repo, remote.as_str());
-            let site = |remote: Option<&str>| vec![Destination::Covered(Site { project: project.clone(), remote: remote.map(Into::into) })];
+            let site = |remote: Option<&str>| {
+                vec![Destination::Covered(Site {
+                    project: project.clone(),
+                    remote: remote.map(Into::into),
+                })]
+            };
             if name == "." {
                 return if repo.remotes().is_empty() { site(None) } else { Vec::new() };
             }
             let key = |key| format!("remote.{name}.{key}");
-            let is_unchanged = |key: String| view.setting(&key).as_ref().map(Word::as_str) == repo.config(&key);
-            if is_unchanged(key("url")) && is_unchanged(key("pushurl")) && repo.remote_default_branch(name).is_some() {
+            let is_unchanged =
+                |key: String| view.setting(&key).as_ref().map(Word::as_str) == repo.config(&key);
+            if is_unchanged(key("url"))
+                && is_unchanged(key("pushurl"))
+                && repo.remote_default_branch(name).is_some()
+            {
                 return site(Some(name));
             }
         }
         let mut find = |url: &Word| {
             // Credentials are often unknown, and make no difference.
             let site = self.site_at(Some(view), &Address::of_url(url.as_str(), &view.top));
-            site.map(Destination::Covered).or_else(|| Some(Destination::Stranger(Site::main(own?.clone()))))
+            site.map(Destination::Covered)
+                .or_else(|| Some(Destination::Stranger(Site::main(own?.clone()))))
         };
         urls.iter().filter_map(&mut find).collect()
     }
@@ -146,7 +189,9 @@ impl Reader<'_> {
 /// Returns the remote of a push that names none.
 fn usual_remote(view: &View) -> Word {
     let of_branch = |key| view.setting(&format!("branch.{}.{key}", view.branch()?));
-    let chosen = of_branch("pushremote").or_else(|| view.setting("remote.pushdefault")).or_else(|| of_branch("remote"));
+    let chosen = of_branch("pushremote")
+        .or_else(|| view.setting("remote.pushdefault"))
+        .or_else(|| of_branch("remote"));
     chosen.unwrap_or_else(|| match &view.remotes()[..] {
         [only] => only.as_str().into(),
         _ => "origin".into(),

@@ -7,7 +7,8 @@ use crate::shell::{Answer, Options, UNKNOWN, Word};
 
 /// Answers `git rev-parse --show-toplevel`, for which no repository need be opened.
 pub fn top_level(git: &Git) -> Option<Answer<Changes>> {
-    let is_asked = git.verb == *"rev-parse" && matches!(&git.args[..], [only] if only == "--show-toplevel");
+    let is_asked =
+        git.verb == *"rev-parse" && matches!(&git.args[..], [only] if only == "--show-toplevel");
     let top = crate::git::worktree_root(git.dir.as_deref().filter(|_| is_asked)?)?;
     Some(line(top.to_str()?))
 }
@@ -18,30 +19,54 @@ pub fn answer(git: &Git, view: &View) -> Option<Answer<Changes>> {
     }
     let options = Options::parse(&git.args, "--format --sort -n --default");
     let operands: Vec<_> = options.operands.iter().map(Word::as_str).collect();
-    let shorten = |name: &str| if options.has("--short --abbrev-ref") { short(name).to_owned() } else { name.into() };
+    let shorten = |name: &str| {
+        if options.has("--short --abbrev-ref") { short(name).to_owned() } else { name.into() }
+    };
     let found = |text: Option<String>| Some(text.map_or_else(Answer::fails, |text| line(&text)));
     match (git.verb.as_str(), &operands[..]) {
-        ("branch", []) if options.has("--show-current") => Some(view.branch().map_or_else(|| Answer::prints(""), |branch| line(branch.as_str()))),
+        ("branch", []) if options.has("--show-current") => {
+            Some(view.branch().map_or_else(|| Answer::prints(""), |branch| line(branch.as_str())))
+        }
         ("branch" | "for-each-ref", _) => list(git, view, &options),
         ("symbolic-ref", [name]) => found(symbolic(view, name).map(|name| shorten(&name))),
         ("rev-parse", []) if options.has("--show-toplevel") => Some(line(view.top.to_str()?)),
         ("rev-parse", [name]) if options.has("--abbrev-ref --symbolic-full-name") => {
-            let full = symbolic(view, name).or_else(|| view.upstream_named(name)).or_else(|| view.full_name(name));
-            found(full.map(|name| shorten(&name)).or_else(|| (*name == "HEAD").then(|| "HEAD".into())))
+            let full = symbolic(view, name)
+                .or_else(|| view.upstream_named(name))
+                .or_else(|| view.full_name(name));
+            found(
+                full.map(|name| shorten(&name))
+                    .or_else(|| (*name == "HEAD").then(|| "HEAD".into())),
+            )
         }
-        ("rev-parse", [name]) if options.only("--verify -q --quiet --short") => commit(view, name, options.has("--short")),
-        ("log" | "show" | "rev-list", [] | [_]) if options.has("-1") || options.value("-n").is_some_and(|count| count == "1") => {
-            let format = options.value("--format --pretty").map_or("", |format| format.as_str().trim_start_matches("format:"));
-            let is_id = options.only("-1 -n --format --pretty -s") && (format.eq_ignore_ascii_case("%H") || git.verb == *"rev-list");
+        ("rev-parse", [name]) if options.only("--verify -q --quiet --short") => {
+            commit(view, name, options.has("--short"))
+        }
+        ("log" | "show" | "rev-list", [] | [_])
+            if options.has("-1") || options.value("-n").is_some_and(|count| count == "1") =>
+        {
+            let format = options
+                .value("--format --pretty")
+                .map_or("", |format| format.as_str().trim_start_matches("format:"));
+            let is_id = options.only("-1 -n --format --pretty -s")
+                && (format.eq_ignore_ascii_case("%H") || git.verb == *"rev-list");
             is_id.then(|| commit(view, operands.first().unwrap_or(&"HEAD"), format == "%h"))?
         }
-        ("config", [name] | ["get", name]) if options.only("--get --local") && !name.contains(UNKNOWN) => {
+        ("config", [name] | ["get", name])
+            if options.only("--get --local") && !name.contains(UNKNOWN) =>
+        {
             found(view.setting(&setting_name(name)).map(|value| value.to_string()))
         }
-        ("remote", []) if options.only("") => Some(Answer::prints(view.remotes().join("\n") + "\n")),
-        ("remote", ["get-url", name]) => found(view.setting(&format!("remote.{name}.url")).map(|url| url.to_string())),
+        ("remote", []) if options.only("") => {
+            Some(Answer::prints(view.remotes().join("\n") + "\n"))
+        }
+        ("remote", ["get-url", name]) => {
+            found(view.setting(&format!("remote.{name}.url")).map(|url| url.to_string()))
+        }
         // Only this line of the report is ever picked out.
-        ("remote", ["show", name]) => Some(line(&format!("  HEAD branch: {}", view.repo()?.remote_default_branch(name)?))),
+        ("remote", ["show", name]) => {
+            Some(line(&format!("  HEAD branch: {}", view.repo()?.remote_default_branch(name)?)))
+        }
         _ => None,
     }
 }
@@ -60,7 +85,10 @@ fn line(text: &str) -> Answer<Changes> {
 }
 
 fn short(name: &str) -> &str {
-    ["refs/heads/", "refs/remotes/", "refs/tags/"].iter().find_map(|kind| name.strip_prefix(kind)).unwrap_or(name)
+    ["refs/heads/", "refs/remotes/", "refs/tags/"]
+        .iter()
+        .find_map(|kind| name.strip_prefix(kind))
+        .unwrap_or(name)
 }
 
 fn symbolic(view: &View, name: &str) -> Option<String> {
@@ -95,16 +123,26 @@ fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
         (true, false) => "refs/heads/",
     };
     let mut listed = String::new();
-    for name in view.refs_under(under).iter().filter(|name| !name.contains(UNKNOWN) || name.starts_with("refs/heads/")) {
+    for name in view
+        .refs_under(under)
+        .iter()
+        .filter(|name| !name.contains(UNKNOWN) || name.starts_with("refs/heads/"))
+    {
         let is_left_out = match (&base, view.tip(name), view.repo()) {
-            (Some(Tip::At(base)), Tip::At(tip), Some(repo)) => repo.contains(base, &tip) != options.has("--merged"),
+            (Some(Tip::At(base)), Tip::At(tip), Some(repo)) => {
+                repo.contains(base, &tip) != options.has("--merged")
+            }
             _ => false,
         };
         let fits = |glob: &&str| Word::from(short(name)).fits(glob) != Some(false);
         if is_left_out || (is_branch && !globs.is_empty() && !globs.iter().any(fits)) {
             continue;
         }
-        let mark = if view.branch().is_some_and(|branch| *name == format!("refs/heads/{branch}")) { '*' } else { ' ' };
+        let mark = if view.branch().is_some_and(|branch| *name == format!("refs/heads/{branch}")) {
+            '*'
+        } else {
+            ' '
+        };
         listed += &match options.value("--format").map(Word::as_str) {
             None if is_branch => format!("{mark} {}\n", short(name)),
             Some("%(refname:short)") => format!("{}\n", short(name)),

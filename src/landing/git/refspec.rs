@@ -20,26 +20,40 @@ impl Push<'_> {
     /// Returns what pushing `given`, which may be nothing, writes.
     pub fn writes(&self, given: &[Word]) -> Vec<Write> {
         let refspecs = self.refspecs(given);
-        let excluded: Vec<_> = refspecs.iter().filter_map(|refspec| refspec.strip_prefix('^')).collect();
+        let excluded: Vec<_> =
+            refspecs.iter().filter_map(|refspec| refspec.strip_prefix('^')).collect();
         let mut writes = Vec::new();
         for refspec in refspecs.iter().filter(|refspec| !refspec.starts_with('^')) {
             let plain = refspec.trim_start_matches('+');
-            let forced = plain != refspec || self.options.has("-f --force") || self.options.has("--force-with-lease") || self.is_mirror();
+            let forced = plain != refspec
+                || self.options.has("-f --force")
+                || self.options.has("--force-with-lease")
+                || self.is_mirror();
             let found = match plain.rsplit_once(':') {
                 Some(("", "")) => self.bulk("refs/heads/*", "refs/heads/*", true, &excluded),
-                Some((source, destination)) if source.contains('*') => self.bulk(source, destination, false, &excluded),
+                Some((source, destination)) if source.contains('*') => {
+                    self.bulk(source, destination, false, &excluded)
+                }
                 None if plain.contains('*') => self.bulk(plain, plain, false, &excluded),
-                Some((source, destination)) => self.single(source, destination).into_iter().collect(),
+                Some((source, destination)) => {
+                    self.single(source, destination).into_iter().collect()
+                }
                 None => self.namesake(plain).into_iter().collect(),
             };
-            writes.extend(found.into_iter().map(|(branch, tip)| Write { branch, tip, manner: Manner::Push { forced } }));
+            writes.extend(found.into_iter().map(|(branch, tip)| Write {
+                branch,
+                tip,
+                manner: Manner::Push { forced },
+            }));
         }
         writes
     }
 
     /// Returns whether branches beyond those in [`Self::writes`] may be written.
     pub fn is_bulk(&self, given: &[Word]) -> bool {
-        self.refspecs(given).iter().any(|refspec| refspec.contains('*') || refspec.trim_start_matches('+') == ":")
+        self.refspecs(given)
+            .iter()
+            .any(|refspec| refspec.contains('*') || refspec.trim_start_matches('+') == ":")
     }
 
     fn is_mirror(&self) -> bool {
@@ -69,12 +83,16 @@ impl Push<'_> {
         }
         let configured = self.configured();
         match (self.mode().as_str(), self.view.branch()) {
-            _ if self.options.has("--all --branches") || self.is_mirror() => vec![format!("{HEADS}*")],
+            _ if self.options.has("--all --branches") || self.is_mirror() => {
+                vec![format!("{HEADS}*")]
+            }
             _ if !configured.is_empty() => configured.iter().map(Word::to_string).collect(),
             (mode, _) if mode.contains(UNKNOWN) => vec![UNKNOWN.into()],
             ("matching", _) => vec![":".into()],
             ("nothing", _) | (_, None) => Vec::new(),
-            ("upstream" | "tracking", Some(branch)) if let Some((_, name)) = self.view.upstream(&branch) => {
+            ("upstream" | "tracking", Some(branch))
+                if let Some((_, name)) = self.view.upstream(&branch) =>
+            {
                 vec![format!("{HEADS}{branch}:{HEADS}{name}")]
             }
             // Where `simple` does not push to the same name, it pushes nothing.
@@ -93,17 +111,21 @@ impl Push<'_> {
         });
         by_remote.or_else(|| {
             let (_, upstream) = self.view.upstream(&full.strip_prefix(HEADS)?.into())?;
-            matches!(self.mode().as_str(), "upstream" | "tracking").then(|| format!("{full}:{HEADS}{upstream}"))
+            matches!(self.mode().as_str(), "upstream" | "tracking")
+                .then(|| format!("{full}:{HEADS}{upstream}"))
         })
     }
 
     fn namesake(&self, source: &str) -> Option<(Word, Tip)> {
         let full = match source {
             "HEAD" | "@" => format!("{HEADS}{}", self.view.branch()?),
-            _ if source.contains(UNKNOWN) => return Some((branch_of(source)?, self.view.resolve(&source.into()))),
+            _ if source.contains(UNKNOWN) => {
+                return Some((branch_of(source)?, self.view.resolve(&source.into())));
+            }
             _ => self.view.full_name(source)?,
         };
-        Some((full.strip_prefix(HEADS)?.into(), self.view.tip(&full))).filter(|(_, tip)| *tip != Tip::Absent)
+        Some((full.strip_prefix(HEADS)?.into(), self.view.tip(&full)))
+            .filter(|(_, tip)| *tip != Tip::Absent)
     }
 
     fn single(&self, source: &str, destination: &str) -> Option<(Word, Tip)> {
@@ -113,22 +135,41 @@ impl Push<'_> {
         }
         // A short name that the remote lacks becomes a ref of the source's kind.
         let is_tag = self.view.full_name(source).is_some_and(|full| full.starts_with("refs/tags/"));
-        let makes_tag = is_tag && branch == *destination && branch.known().is_some() && self.lacks(branch.as_str());
+        let makes_tag = is_tag
+            && branch == *destination
+            && branch.known().is_some()
+            && self.lacks(branch.as_str());
         (!makes_tag).then(|| (branch, self.view.resolve(&source.into())))
     }
 
-    fn bulk(&self, source: &str, destination: &str, only_existing: bool, excluded: &[&str]) -> Vec<(Word, Tip)> {
+    fn bulk(
+        &self,
+        source: &str,
+        destination: &str,
+        only_existing: bool,
+        excluded: &[&str],
+    ) -> Vec<(Word, Tip)> {
         if source.contains(UNKNOWN) || destination.contains(UNKNOWN) {
             let branch = branch_of(&destination.replace('*', &UNKNOWN.to_string()));
-            return branch.map(|branch| (branch, Tip::Unknown(advice::unknown_branch()))).into_iter().collect();
+            return branch
+                .map(|branch| (branch, Tip::Unknown(advice::unknown_branch())))
+                .into_iter()
+                .collect();
         }
         let mut branches: Vec<String> = self.guarded.to_vec();
         if branches.iter().any(|glob| glob.contains(['*', '?', '[', '{'])) {
             let local = self.view.refs_under(source.split('*').next().unwrap_or_default());
             let sent = local.iter().filter_map(|name| translate(name, source, destination));
             let tracking = format!("refs/remotes/{}/", self.remote);
-            let there = self.view.refs_under(&tracking).into_iter().map(|name| name.replacen(&tracking, HEADS, 1));
-            branches = sent.chain(there).filter_map(|name| Some(name.strip_prefix(HEADS)?.to_owned())).collect();
+            let there = self
+                .view
+                .refs_under(&tracking)
+                .into_iter()
+                .map(|name| name.replacen(&tracking, HEADS, 1));
+            branches = sent
+                .chain(there)
+                .filter_map(|name| Some(name.strip_prefix(HEADS)?.to_owned()))
+                .collect();
             branches.retain(|branch| branch != "HEAD" && !branch.starts_with(UNKNOWN));
             branches.sort();
             branches.dedup();
@@ -136,9 +177,15 @@ impl Push<'_> {
         let prunes = self.options.has("--prune") || self.is_mirror();
         let write = |branch: String| {
             let name = translate(&format!("{HEADS}{branch}"), destination, source)?;
-            let is_excluded = excluded.iter().any(|glob| super::super::site::may_fit(&name.as_str().into(), &[glob]));
+            let is_excluded = excluded
+                .iter()
+                .any(|glob| super::super::site::may_fit(&name.as_str().into(), &[glob]));
             let tip = self.view.tip(&name);
-            let happens = if tip == Tip::Absent { prunes && self.has(&branch) } else { !(only_existing && self.lacks(&branch)) };
+            let happens = if tip == Tip::Absent {
+                prunes && self.has(&branch)
+            } else {
+                !(only_existing && self.lacks(&branch))
+            };
             (happens && !is_excluded).then(|| (branch.into(), tip))
         };
         branches.into_iter().filter_map(write).collect()
@@ -149,11 +196,16 @@ impl Push<'_> {
         let remotes = self.view.remotes();
         let is_named = remotes.contains(&self.remote.to_string());
         let mut telling = remotes.iter().filter(|remote| !is_named || *self.remote == ***remote);
-        telling.any(|remote| self.view.stored(&format!("refs/remotes/{remote}/{branch}")) != Tip::Absent)
+        telling.any(|remote| {
+            self.view.stored(&format!("refs/remotes/{remote}/{branch}")) != Tip::Absent
+        })
     }
 
     fn lacks(&self, branch: &str) -> bool {
-        let is_fetched = self.view.repo().is_some_and(|repo| repo.remote_default_branch(self.remote.as_str()).is_some());
+        let is_fetched = self
+            .view
+            .repo()
+            .is_some_and(|repo| repo.remote_default_branch(self.remote.as_str()).is_some());
         is_fetched && !self.has(branch)
     }
 }
@@ -163,7 +215,9 @@ pub fn branch_of(destination: &str) -> Option<Word> {
     let word = Word::from(destination);
     match destination.strip_prefix(HEADS).or_else(|| destination.strip_prefix("heads/")) {
         Some(branch) => Some(branch.into()),
-        None if destination.starts_with("refs/") => word.may_be(&format!("{HEADS}{UNKNOWN}")).then(Word::unknown),
+        None if destination.starts_with("refs/") => {
+            word.may_be(&format!("{HEADS}{UNKNOWN}")).then(Word::unknown)
+        }
         None => Some(word),
     }
 }
@@ -171,7 +225,9 @@ pub fn branch_of(destination: &str) -> Option<Word> {
 /// Maps a ref's name through the two sides of a refspec.
 fn translate(name: &str, from: &str, to: &str) -> Option<String> {
     match from.split_once('*') {
-        Some((start, end)) => Some(to.replacen('*', name.strip_prefix(start)?.strip_suffix(end)?, 1)),
+        Some((start, end)) => {
+            Some(to.replacen('*', name.strip_prefix(start)?.strip_suffix(end)?, 1))
+        }
         None => (name == from).then(|| to.into()),
     }
 }

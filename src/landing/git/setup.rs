@@ -55,7 +55,10 @@ fn remote(args: &[Word], view: &mut View) -> Option<()> {
         }
         ("rename", [new]) => {
             view.set(&format!("remote.{new}.url"), view.settings(&key("url")));
-            if let Some(branch) = view.branch().filter(|branch| view.upstream(branch).is_some_and(|(remote, _)| remote == *name)) {
+            if let Some(branch) = view
+                .branch()
+                .filter(|branch| view.upstream(branch).is_some_and(|(remote, _)| remote == *name))
+            {
                 view.set(&format!("branch.{branch}.remote"), vec![new.clone()]);
             }
             view.set(&key("url"), Vec::new());
@@ -73,7 +76,8 @@ impl Reader<'_> {
         if git.verb == *"clone" {
             return begin_clone(self, &options, git.dir.as_deref(), changes);
         }
-        let top = shell::resolve(git.dir.as_deref(), options.operands.first().unwrap_or(&".".into()))?;
+        let top =
+            shell::resolve(git.dir.as_deref(), options.operands.first().unwrap_or(&".".into()))?;
         if top.join(".git").exists() || changes.made.contains_key(&top) {
             return None;
         }
@@ -86,15 +90,28 @@ impl Reader<'_> {
     }
 }
 
-pub fn begin_clone(reader: &mut Reader, options: &Options, dir: Option<&Path>, changes: &Changes) -> Option<Answer<Changes>> {
+pub fn begin_clone(
+    reader: &mut Reader,
+    options: &Options,
+    dir: Option<&Path>,
+    changes: &Changes,
+) -> Option<Answer<Changes>> {
     let url = options.operands.first()?;
-    let namesake = || url.as_str().trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().map(Word::from);
+    let namesake = || {
+        url.as_str()
+            .trim_end_matches('/')
+            .trim_end_matches(".git")
+            .rsplit(['/', ':'])
+            .next()
+            .map(Word::from)
+    };
     let top = shell::resolve(dir, &options.operands.get(1).cloned().or_else(namesake)?)?;
     if top.join(".git").exists() {
         return None;
     }
     let address = Address::of_url(url.as_str(), dir.unwrap_or(Path::new("/")));
-    let usual = reader.site_at(None, &address).map_or_else(|| "main".into(), |site| site.default_branch());
+    let usual =
+        reader.site_at(None, &address).map_or_else(|| "main".into(), |site| site.default_branch());
     let branch = options.value("-b --branch").unwrap_or(&usual);
     let remote = options.value("-o --origin").map_or("origin", Word::as_str);
     let mut changes = changes.clone();
@@ -109,7 +126,10 @@ pub fn begin_clone(reader: &mut Reader, options: &Options, dir: Option<&Path>, c
         view.set(&format!("remote.{remote}.mirror"), vec!["true".into()]);
     }
     history::refresh(&mut view, remote);
-    view.set_ref(&format!("refs/heads/{branch}"), Tip::Fetched(format!("refs/remotes/{remote}/{branch}")));
+    view.set_ref(
+        &format!("refs/heads/{branch}"),
+        Tip::Fetched(format!("refs/remotes/{remote}/{branch}")),
+    );
     view.track(branch, remote.into(), branch.as_str());
     view.changes.heads.set(top.clone(), Head::Branch(branch.clone()));
     Some(Answer { makes: Some(top), ..Answer::leaves(view.changes) })
