@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{self, Repo, Target};
-use crate::model::{Oid, Result, SCHEMA_VERSION};
+use crate::model::{Oid, Result, SCHEMA_VERSION, Signer};
 use crate::policy::{Mode, POLICY_FILE, Policy, Protected, Settings, Source};
 use crate::store::{Evidence, Store};
 use crate::{env, file};
@@ -40,6 +40,11 @@ impl Project {
         Self::open(&std::env::current_dir()?)
     }
 
+    /// For CI, where the work tree is the change's own: the defaults stand in for a missing policy.
+    pub fn ignoring_work_tree(self) -> Self {
+        Self { settings: Settings::load_committed(&self.repo).into(), ..self }
+    }
+
     /// Reads the policy once, on first use: open the project again after a fetch.
     pub fn settings(&self) -> &Settings {
         self.settings.get_or_init(|| Settings::load(&self.repo))
@@ -55,7 +60,15 @@ impl Project {
 
     /// Returns all that counts as evidence about `commit` on this machine.
     pub fn evidence(&self, commit: &Oid) -> Result<Evidence> {
-        self.store.evidence(commit)
+        Ok(self.store.evidence(commit)?.with(self.store.vouched(commit, self.signers())?))
+    }
+
+    /// Returns whose published records count. A work tree cannot name anyone: it may be the change's.
+    pub fn signers(&self) -> &[Signer] {
+        match (&self.settings().source, &self.settings().policy) {
+            (Source::Branch(_), Ok(policy)) => &policy.signers,
+            _ => &[],
+        }
     }
 
     pub fn only_warns(&self) -> bool {

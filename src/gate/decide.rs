@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::Facts;
+use super::demands::Demands;
 use crate::git::Change;
 use crate::landing::Update;
 use crate::model::{Denial, Overrule, Reason, Receipt, ReceiptKind, Verdict, text};
@@ -77,7 +78,7 @@ pub fn decide(facts: &Facts) -> Judgement {
             Err(_) => {}
         }
     }
-    reasons.extend(facts.demands.iter().flat_map(super::demands::Demands::unmet));
+    reasons.extend(facts.demands.iter().flat_map(Demands::unmet));
     Denial::of(&format!("a change to {target}"), reasons)
         .map_or(Judgement::Open(Grounds::Reviewed(reviewers)), Judgement::Shut)
 }
@@ -114,7 +115,7 @@ impl Reviews<'_> {
             return Err(blocks.into_iter().map(|block| self.blocked(block)).collect());
         }
         let (counted, uncounted): (Vec<_>, Vec<_>) =
-            passes.into_iter().partition(|pass| self.counts(pass));
+            passes.into_iter().partition(|pass| self.policy.counts(pass));
         let models: BTreeSet<_> = counted.iter().map(|pass| pass.model_identity()).collect();
         let needed = self.facts.demands.as_ref().map_or(1, |demands| demands.models);
         if models.len() >= needed || counted.iter().any(|pass| pass.is_triage()) {
@@ -133,16 +134,11 @@ impl Reviews<'_> {
         } else {
             format!("has no review{}", self.near_miss())
         };
-        Err(vec![Reason::new(format!("{} {lack}.", self.subject()), review_command(self.facts))])
-    }
-
-    fn counts(&self, pass: &Receipt) -> bool {
-        let listed = &self.policy.reviewers;
-        if pass.is_triage() {
-            self.policy.triage
-        } else {
-            listed.is_empty() || listed.iter().any(|reviewer| reviewer.admits(pass))
-        }
+        let why_models = self.facts.demands.as_ref().map(Demands::why_models).unwrap_or_default();
+        Err(vec![Reason::new(
+            format!("{} {lack}{why_models}.", self.subject()),
+            review_command(self.facts),
+        )])
     }
 
     fn blocked(&self, block: &Receipt) -> Reason {

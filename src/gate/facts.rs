@@ -36,12 +36,18 @@ pub struct StaleReview {
 }
 
 impl Facts {
-    /// `evidence_of` says what is on file about a commit: sealed files here, signed ones in CI.
+    /// Gathers from what is on file on this machine.
+    pub fn on_file(project: &Project, target: &Target, update: &Update) -> Self {
+        Self::gather(project, target, update, |commit| project.evidence(commit), Demands::gather)
+    }
+
+    /// In CI the evidence is signed and not sealed, and only the policy makes demands.
     pub fn gather(
         project: &Project,
         target: &Target,
         update: &Update,
         evidence_of: impl Fn(&Oid) -> Result<Evidence>,
+        demands_on: fn(&Project, &Change) -> Result<Demands>,
     ) -> Self {
         let commit = match update {
             Update::Push { commit, .. } | Update::Merge { commit, .. } => Some(commit),
@@ -60,7 +66,7 @@ impl Facts {
             update: update.clone(),
             policy: project.policy().cloned(),
             demands: measured
-                .map_or_else(|| Ok(Demands::default()), |change| Demands::gather(project, change)),
+                .map_or_else(|| Ok(Demands::default()), |change| demands_on(project, change)),
             stale_review: measured
                 .filter(|_| unreviewed)
                 .and_then(|change| stale_review(project, change, &evidence_of)),

@@ -16,7 +16,7 @@ use crate::project::Project;
 
 /// Judges `update` by what is on file on this machine.
 pub fn judge(project: &Project, target: &Target, update: &Update) -> Judgement {
-    decide(&Facts::gather(project, target, update, |commit| project.evidence(commit)))
+    decide(&Facts::on_file(project, target, update))
 }
 
 /// Returns how many distinct models must pass `change`.

@@ -1,11 +1,12 @@
 //! Whether a commit can land, in the form that `status` and the MCP server both report.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use super::{Facts, Judgement, decide};
-use crate::git::Target;
 use crate::landing::Update;
-use crate::model::{Exit, Finding, Oid, Reason, ReceiptKind, Result, Time, Verdict};
+use crate::model::{Exit, Finding, Oid, Reason, ReceiptKind, Result, Time, Verdict, text};
 use crate::policy::Mode;
 use crate::project::Project;
 
@@ -37,12 +38,24 @@ pub struct Review {
     pub findings: Vec<Finding>,
 }
 
+impl fmt::Display for Review {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}: {}, {}",
+            self.reviewer,
+            self.verdict,
+            text::count(self.findings.len(), "finding")
+        )?;
+        self.carried_from.iter().try_for_each(|from| write!(f, ", carried from {}", from.short()))
+    }
+}
+
 /// Returns whether HEAD can land on `target`, or on the usual one.
 pub fn status(project: &Project, target: Option<&str>) -> Result<Status> {
-    let update = Update::Merge { commit: project.repo.commit("HEAD")?, pull_request: None };
-    let target: Target = project.target(target);
-    let facts = Facts::gather(project, &target, &update, |commit| project.evidence(commit));
-    Ok(Status::of(project, &facts, project.repo.commit("HEAD")?))
+    let commit = project.repo.commit("HEAD")?;
+    let update = Update::Merge { commit: commit.clone(), pull_request: None };
+    Ok(Status::of(project, &Facts::on_file(project, &project.target(target), &update), commit))
 }
 
 impl Status {

@@ -5,6 +5,7 @@ pub mod checkout;
 pub mod diff;
 pub mod fetch;
 mod history;
+mod published;
 mod remote;
 pub mod replay;
 
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 pub use change::{Change, FileChange, Target};
 use git2::{ErrorCode, ObjectFormat};
+pub use published::PUBLISHED_REF;
 
 use crate::model::{Error, Oid, Result};
 use crate::process::Command;
@@ -148,6 +150,11 @@ impl Repo {
     pub fn commit(&self, revision: &str) -> Result<Oid> {
         self.find_commit(revision)
             .ok_or_else(|| Error::usage(format!("`{revision}` does not name a commit here")))
+    }
+
+    /// Like [`Self::commit`], but a full id need not be in this clone.
+    pub fn commit_or_full_id(&self, revision: &str) -> Result<Oid> {
+        self.commit(revision).or_else(|error| revision.parse().map_err(|_| error))
     }
 
     pub fn tree_of(&self, commit: &Oid) -> Result<Oid> {

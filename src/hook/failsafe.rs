@@ -13,7 +13,7 @@ use crate::landing;
 use crate::model::{Denial, Reason, text};
 
 /// The parser recurses, and an overflow cannot be caught. Only pages that are used cost anything.
-const STACK_BYTES: usize = 256 << 20;
+pub const STACK_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Deadlines {

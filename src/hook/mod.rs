@@ -3,9 +3,9 @@
 pub mod adapt;
 pub mod adapter;
 mod event;
-mod failsafe;
+pub mod failsafe;
 mod heard;
-mod payload;
+pub mod payload;
 mod ruling;
 mod workflow;
 

@@ -159,7 +159,14 @@ fn judge(landing: &Landing) -> Judged {
         Effect::Known { project, target, update } => (
             Some(project),
             match gate::judge(project, target, update) {
-                Judgement::Shut(denial) => Judgement::Shut(denial.about(subject)),
+                Judgement::Shut(denial) => {
+                    let context = Denial::of(&subject, landing.context.clone());
+                    Judgement::Shut(
+                        context
+                            .into_iter()
+                            .fold(denial.about(subject), |denial, context| context.and(denial)),
+                    )
+                }
                 open @ Judgement::Open(_) => open,
             },
         ),

@@ -48,7 +48,16 @@ pub struct Settings {
 impl Settings {
     pub fn load(repo: &Repo) -> Self {
         let defaults = repo.default_branches();
-        let (source, content) = find(repo, &defaults);
+        Self::read(on_default_branch(repo, &defaults).or_else(|| in_work_tree(repo)), defaults)
+    }
+
+    pub fn load_committed(repo: &Repo) -> Self {
+        let defaults = repo.default_branches();
+        Self::read(on_default_branch(repo, &defaults), defaults)
+    }
+
+    fn read(found: Option<Found>, defaults: Vec<Target>) -> Self {
+        let (source, content) = found.unwrap_or((Source::Defaults, Ok(Vec::new())));
         let text = content.and_then(|bytes| Ok(text::decode(&bytes, &source)?.to_owned()));
         let policy = text.as_deref().map_err(Clone::clone).and_then(|text| parse(text, &source));
         let globs = match (&policy, &text) {
@@ -68,21 +77,22 @@ impl Settings {
     }
 }
 
-fn find(repo: &Repo, defaults: &[Target]) -> (Source, Result<Vec<u8>>) {
-    let committed = defaults.iter().find_map(|target| {
+type Found = (Source, Result<Vec<u8>>);
+
+fn on_default_branch(repo: &Repo, defaults: &[Target]) -> Option<Found> {
+    defaults.iter().find_map(|target| {
         let content = repo.file_at(target.tip.as_ref()?, POLICY_FILE).transpose()?;
         Some((Source::Branch(target.clone()), content))
-    });
-    let in_work_tree = |top: PathBuf| {
+    })
+}
+
+/// The main worktree comes first, as a linked one is usually the agent's own.
+fn in_work_tree(repo: &Repo) -> Option<Found> {
+    repo.main_worktree().into_iter().chain([repo.root().into()]).find_map(|top| {
         let path = top.join(POLICY_FILE);
         let content = file::read(&path).transpose()?;
         Some((Source::WorkTree(path), content))
-    };
-    // The main worktree comes first, as a linked one is usually the agent's own.
-    committed
-        .or_else(|| in_work_tree(repo.main_worktree()?))
-        .or_else(|| in_work_tree(repo.root().into()))
-        .unwrap_or((Source::Defaults, Ok(Vec::new())))
+    })
 }
 
 fn parse(text: &str, source: &Source) -> Result<Policy> {

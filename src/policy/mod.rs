@@ -17,7 +17,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub use tiers::*;
 pub use user::*;
 
-use crate::model::{ReviewerSpec, Severity};
+use crate::model::{Receipt, ReviewerSpec, Severity, Signer};
 
 /// `.mergeseal.toml`. A misspelt key is an error, since ignoring it would loosen the gate unseen.
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -58,7 +58,7 @@ pub struct Policy {
     /// Whether a reviewer subagent's own verdict becomes a receipt.
     pub trust_subagent_reviews: bool,
     /// SSH public keys whose published receipts count.
-    pub signers: Vec<String>,
+    pub signers: Vec<Signer>,
     pub tiers: Tiers,
 }
 
@@ -82,6 +82,17 @@ impl Default for Policy {
             trust_subagent_reviews: false,
             signers: Vec::new(),
             tiers: Tiers::default(),
+        }
+    }
+}
+
+impl Policy {
+    /// Returns whether `pass` counts towards opening the gate.
+    pub fn counts(&self, pass: &Receipt) -> bool {
+        if pass.is_triage() {
+            self.triage
+        } else {
+            self.reviewers.is_empty() || self.reviewers.iter().any(|reviewer| reviewer.admits(pass))
         }
     }
 }

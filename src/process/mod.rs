@@ -37,6 +37,7 @@ pub struct Command {
     inner: std::process::Command,
     input: Option<Vec<u8>>,
     timeout: Duration,
+    foreground: bool,
 }
 
 /// What a finished child left.
@@ -66,7 +67,7 @@ impl Command {
         for name in REPOSITORY_VARIABLES {
             inner.env_remove(name);
         }
-        Self { inner, input: None, timeout: Duration::from_mins(10) }
+        Self { inner, input: None, timeout: Duration::from_mins(10), foreground: false }
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -109,9 +110,17 @@ impl Command {
         self
     }
 
+    /// Leaves the child in our process group, where it may ask for a passphrase at the terminal.
+    pub fn foreground(mut self) -> Self {
+        self.foreground = true;
+        self
+    }
+
     /// Starts the child. Without [`Self::input`] its stdin stays open, for [`Child::send`].
     pub fn spawn(mut self) -> Result<Child> {
-        platform::own_group(&mut self.inner);
+        if !self.foreground {
+            platform::own_group(&mut self.inner);
+        }
         self.inner.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let process = self.inner.spawn().map_err(|error| {
             Error::failed(format!("`{}` could not be started: {error}", self.name()))

@@ -7,6 +7,8 @@ pub mod ledger;
 mod lock;
 pub mod log;
 pub mod markers;
+mod prune;
+pub mod published;
 pub mod receipts;
 pub mod roles;
 mod seal;

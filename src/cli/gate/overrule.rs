@@ -1,10 +1,12 @@
 //! `mergeseal overrule`
 
 use crate::cli::ui::{self, Format};
+use crate::git::Change;
 use crate::model::{Error, Exit, Overrule, Result, SCHEMA_VERSION, Time};
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::log::Logged;
+use crate::{review, workflow};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,6 +15,9 @@ pub struct Args {
     /// The branch that it may land on [default: the remote's default branch]
     #[arg(long, value_name = "BRANCH")]
     target: Option<String>,
+    /// Set this finding aside, in this round and in later ones, in place of opening the gate
+    #[arg(long, value_name = "ID", conflicts_with = "delete")]
+    finding: Option<String>,
     /// Let the target be deleted, as it is now
     #[arg(long, conflicts_with = "commit", requires = "target")]
     delete: bool,
@@ -36,11 +41,11 @@ pub fn run(args: &Args) -> Result<Exit> {
             .tip
             .clone()
             .ok_or_else(|| Error::usage(format!("There is no {target} to delete")))?,
-        // A full id need not be in this clone, which may have no way to fetch it.
-        (false, revision) => {
-            project.repo.commit(revision).or_else(|error| revision.parse().map_err(|_| error))?
-        }
+        (false, revision) => project.repo.commit_or_full_id(revision)?,
     };
+    if let Some(id) = &args.finding {
+        return set_aside(&project, &project.repo.change(&commit, &target)?, id, args);
+    }
     let subject = if args.delete {
         format!("the deletion of {target}")
     } else {
@@ -61,10 +66,34 @@ pub fn run(args: &Args) -> Result<Exit> {
         by: overrule.by.clone(),
         reason: overrule.reason.clone(),
     });
+    if !args.delete {
+        review::overruled(&project, &overrule.commit)?;
+        move_workflow_on(&project);
+    }
     if args.format.json {
         ui::json(&overrule);
     } else {
         ui::say(format_args!("Overruled: the gate is open for {subject}, and for nothing else."));
     }
     Ok(Exit::Done)
+}
+
+fn set_aside(project: &Project, change: &Change, id: &str, args: &Args) -> Result<Exit> {
+    let standing =
+        review::overrule_finding(project, change, id, &project.repo.user(), args.reason.trim())?;
+    move_workflow_on(project);
+    let open: Vec<_> = standing.open.iter().map(|finding| finding.id.as_str()).collect();
+    if args.format.json {
+        ui::json(&serde_json::json!({"finding": id, "open": open}));
+    } else if open.is_empty() {
+        ui::say(format_args!("Overruled {id}. No finding blocks any more."));
+    } else {
+        ui::say(format_args!("Overruled {id}. Still blocking: {}", open.join(", ")));
+    }
+    Ok(Exit::Done)
+}
+
+/// The overrule is sealed already, and holds even if the workflow's files are broken.
+fn move_workflow_on(project: &Project) {
+    let _ = workflow::review_ended(project);
 }

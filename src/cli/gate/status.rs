@@ -1,10 +1,12 @@
 //! `mergeseal status`
 
+use crate::cli;
 use crate::cli::ui::{self, Format, Tone};
 use crate::gate::{self, Status};
 use crate::model::{Exit, Result, text};
 use crate::policy::Mode;
 use crate::project::Project;
+use crate::workflow;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,10 +19,15 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::here()?;
+    cli::team::fetch_published(&project, &project.repo.commit("HEAD")?);
     let status = gate::status(&project, args.target.as_deref())?;
+    let workflow = workflow::summary(&project);
     if args.format.json {
-        ui::json(&status);
+        let mut json = serde_json::to_value(&status)?;
+        json["workflow"] = serde_json::to_value(workflow)?;
+        ui::json(&json);
     } else {
+        workflow.iter().for_each(|workflow| ui::say(format_args!("{workflow}\n")));
         print(&status);
     }
     Ok(status.exit())
@@ -48,19 +55,8 @@ pub fn print(status: &Status) {
         ui::say(format_args!("  {}", text::line(&reason.why)));
     }
     for review in &status.reviews {
-        let carried =
-            review.carried_from.as_ref().map(|from| format!(", carried from {}", from.short()));
-        let (ago, findings) = (
-            text::duration(review.timestamp.elapsed()),
-            text::count(review.findings.len(), "finding"),
-        );
-        let line = format!(
-            "{} said {} {ago} ago, {findings}{}",
-            review.reviewer,
-            review.verdict,
-            carried.unwrap_or_default()
-        );
-        ui::say(format_args!("  {}", text::line(&line)));
+        let ago = text::duration(review.timestamp.elapsed());
+        ui::say(format_args!("  {} ({ago} ago)", text::line(&review.to_string())));
     }
     if status.mode == Some(Mode::Warn) {
         ui::say("  The policy's mode is warn, so nothing is refused.");

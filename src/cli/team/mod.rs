@@ -1,14 +1,43 @@
 //! Commands that share reviews, and check them in CI.
 
-use clap::Subcommand;
+mod ci;
+mod markdown;
+mod prune;
+mod publish;
+mod sarif;
+mod verify;
 
-use crate::model::{Exit, Result};
+use clap::Subcommand;
+pub use prune::prune_quietly;
+
+use super::ui;
+use crate::model::{Exit, Oid, Result};
+use crate::project::Project;
+use crate::team;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Sign a commit's receipts and push them, for teammates and CI
+    Publish(publish::Args),
+    /// Check in CI that a commit has a trusted, passing review
+    Verify(verify::Args),
+    /// Remove old receipts, markers, checkouts and run records
+    Prune(prune::Args),
+}
 
 impl Command {
     pub fn run(self) -> Result<Exit> {
-        match self {}
+        match self {
+            Self::Publish(args) => args.format.guard(|| publish::run(&args)),
+            Self::Verify(args) => args.format.guard(|| verify::run(&args)),
+            Self::Prune(args) => args.format.guard(|| prune::run(&args)),
+        }
+    }
+}
+
+/// Fetches teammates' receipts for `commit`. Offline, work goes on with what is here.
+pub fn fetch_published(project: &Project, commit: &Oid) {
+    if let Err(error) = team::sync(project, commit) {
+        ui::note(format_args!("Warning: published receipts could not be fetched: {error}"));
     }
 }

@@ -1,0 +1,58 @@
+//! The summary for a pull request or a CI job.
+
+use crate::gate::Status;
+use crate::model::text;
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const MOST_CHARACTERS: usize = 50_000;
+
+/// Only our own words and a commit id stand outside the code block.
+pub fn summary(status: &Status) -> String {
+    let outcome = if status.can_land { "can land" } else { "cannot land yet" };
+    let mut lines = vec![format!("Target: {}", status.target)];
+    lines.extend(status.grounds.iter().map(|grounds| format!("Open: {grounds}")));
+    lines.extend(status.reasons.iter().map(|reason| format!("Shut: {}", reason.why)));
+    for review in &status.reviews {
+        lines.extend([String::new(), format!("Review by {review}")]);
+        for finding in &review.findings {
+            let label = if finding.blocking { "BLOCKS" } else { "note" };
+            lines.push(format!(
+                "{label:6} {} {} {}  {}",
+                finding.id,
+                finding.severity,
+                finding.place(),
+                finding.title
+            ));
+            lines.extend(
+                (!finding.detail.is_empty())
+                    .then(|| format!("    > {}", text::clip(&finding.detail, 600))),
+            );
+        }
+    }
+    lines.extend(status.next.iter().flat_map(|next| [String::new(), format!("Next: {next}")]));
+    format!("### mergeseal: `{}` {outcome}\n\n{}", status.commit.short(), code_block(&lines))
+}
+
+/// No line can close the block, since none holds a fence. A mention or a tag is broken as well, for
+/// the bots and mail readers that look at the raw text.
+fn code_block(lines: &[String]) -> String {
+    let lines: Vec<_> = lines.iter().map(|line| text::plain(line).replace('\n', " ")).collect();
+    let inert = lines
+        .join("\n")
+        .replace("```", "`\u{200b}`\u{200b}`\u{200b}")
+        .replace('@', "@\u{200b}")
+        .replace('<', "<\u{200b}");
+    format!("```text\n{}\n```\n", text::clip(&inert, MOST_CHARACTERS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::code_block;
+
+    #[test]
+    fn nothing_breaks_out_of_the_block() {
+        let block = code_block(&["a\n```\n@team </details> `````".into(), "```".into()]);
+        assert_eq!(block.matches("```").count(), 2);
+        assert!(!block.contains("@team") && !block.contains("</details>"), "{block}");
+    }
+}

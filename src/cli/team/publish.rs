@@ -1,0 +1,70 @@
+//! `mergeseal publish`
+
+use super::markdown;
+use crate::cli::ui::{self, Format};
+use crate::forge::Forge;
+use crate::gate::{Facts, Status};
+use crate::landing::Update;
+use crate::model::{Error, Exit, Result, text};
+use crate::policy::POLICY_FILE;
+use crate::project::Project;
+use crate::team;
+
+const COMMENT_MARKER: &str = "<!-- mergeseal -->";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The commit whose receipts to publish [default: HEAD]
+    commit: Option<String>,
+    /// Publish for the head of this pull request
+    #[arg(long, value_name = "NUMBER", conflicts_with = "commit")]
+    pr: Option<u64>,
+    /// Also keep one summary comment on the pull request up to date
+    #[arg(long)]
+    comment: bool,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let project = Project::here()?;
+    let repo = &project.repo;
+    let remote = repo
+        .main_remote()
+        .ok_or_else(|| Error::usage("This repository has no remote to publish to"))?;
+    let forge = Forge::at(repo.root());
+    let named_pull =
+        args.pr.map(|number| forge.pull_request(Some(&number.to_string()))).transpose()?;
+    let commit = match &named_pull {
+        Some(pull) => pull.head.clone(),
+        None => repo.commit(args.commit.as_deref().unwrap_or("HEAD"))?,
+    };
+    let published = team::publish(&project, remote, &commit)?;
+    if !args.format.json {
+        let records = text::count(published.records, "record");
+        ui::say(format_args!(
+            "Published {records} for {} to {} on {remote}",
+            commit.short(),
+            published.reference
+        ));
+    }
+    if !published.trusted {
+        ui::note(format_args!(
+            "Warning: your key ({}) is not among the signers in {POLICY_FILE} on the default branch, so nobody counts this yet",
+            published.fingerprint
+        ));
+    }
+    if args.comment {
+        let pull = named_pull.map_or_else(|| forge.pull_request(None), Ok)?;
+        super::fetch_published(&project, &commit);
+        let update = Update::Merge { commit: commit.clone(), pull_request: Some(pull.number) };
+        let facts = Facts::on_file(&project, &project.target(Some(&pull.base_branch)), &update);
+        let summary = markdown::summary(&Status::of(&project, &facts, commit));
+        forge.keep_comment(&pull, COMMENT_MARKER, &format!("{COMMENT_MARKER}\n{summary}"))?;
+        ui::note(format_args!("The summary on {} is up to date", pull.url));
+    }
+    if args.format.json {
+        ui::json(&published);
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,113 @@
+//! A ref on the remote that holds files, which several people add to.
+
+use std::path::Path;
+use std::time::Duration;
+
+use git2::build::TreeUpdateBuilder;
+use git2::{FileMode, Signature, TreeWalkMode, TreeWalkResult};
+
+use super::{Repo, ours};
+use crate::model::{Error, Oid, Result};
+
+/// Outside `refs/heads/`, so that no clone fetches it unasked and no forge builds it.
+pub const PUBLISHED_REF: &str = "refs/mergeseal/receipts";
+
+impl Repo {
+    /// Returns the ref's commit on `remote` and fetches it; `None` if nothing is published there.
+    pub fn fetch_published(&self, remote: &str, timeout: Duration) -> Result<Option<Oid>> {
+        let listing =
+            self.git(["ls-remote", "--", remote, PUBLISHED_REF]).foreground().timeout(timeout);
+        let listing = listing.run()?.text();
+        let Some(tip) = listing.lines().find_map(|line| line.strip_suffix(PUBLISHED_REF)) else {
+            return Ok(None);
+        };
+        let tip: Oid = tip.trim().parse()?;
+        if !self.has_commit(&tip) {
+            // The local ref lets the next fetch be incremental. Two at once may race for it, and
+            // the loser has the objects all the same.
+            let refspec = format!("+{PUBLISHED_REF}:refs/mergeseal/fetched");
+            let fetch = self.git([
+                "fetch",
+                "--quiet",
+                "--no-tags",
+                "--no-write-fetch-head",
+                "--",
+                remote,
+                &refspec,
+            ]);
+            let fetched = fetch.foreground().timeout(timeout).run();
+            if !self.has_commit(&tip) {
+                return Err(fetched
+                    .err()
+                    .unwrap_or_else(|| Error::failed(format!("{PUBLISHED_REF} was rewritten"))));
+            }
+        }
+        Ok(Some(tip))
+    }
+
+    /// Returns the path of every file in `commit`.
+    pub fn paths_in(&self, commit: &Oid) -> Result<Vec<String>> {
+        let mut paths = Vec::new();
+        self.inner.find_commit(self.id(commit)?)?.tree()?.walk(
+            TreeWalkMode::PreOrder,
+            |dir, entry| {
+                if entry.kind() == Some(git2::ObjectType::Blob) {
+                    paths.extend(entry.name().map(|name| format!("{dir}{name}")));
+                }
+                TreeWalkResult::Ok
+            },
+        )?;
+        Ok(paths)
+    }
+
+    /// Makes a commit that adds `files` to `parent`, unless it has them all. No ref moves.
+    pub fn commit_files(
+        &self,
+        parent: Option<&Oid>,
+        files: &[(String, String)],
+        message: &str,
+    ) -> Result<Option<Oid>> {
+        let repo = &self.inner;
+        let parent =
+            parent.map(|parent| Ok::<_, Error>(repo.find_commit(self.id(parent)?)?)).transpose()?;
+        let before = match &parent {
+            Some(parent) => parent.tree()?,
+            None => repo.find_tree(repo.treebuilder(None)?.write()?)?,
+        };
+        let mut update = TreeUpdateBuilder::new();
+        for (path, content) in files {
+            update.upsert(Path::new(path), repo.blob(content.as_bytes())?, FileMode::Blob);
+        }
+        let after = repo.find_tree(update.create_updated(repo, &before)?)?;
+        if after.id() == before.id() {
+            return Ok(None);
+        }
+        let author = Signature::now(self.config("user.name").unwrap_or("mergeseal"), &self.user())?;
+        let parents: Vec<_> = parent.iter().collect();
+        Ok(Some(ours(repo.commit(None, &author, &author, message, &after, &parents)?)))
+    }
+
+    /// Never forces, so the remote refuses it if someone else has published in the meantime.
+    pub fn push_published(&self, remote: &str, commit: &Oid) -> Result<()> {
+        let push = self.git([
+            "push",
+            "--quiet",
+            "--no-verify",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+        ]);
+        push.args(["--", remote, &format!("{commit}:{PUBLISHED_REF}")]).foreground().run().map(drop)
+    }
+
+    /// Asks `remote` for its default branch, fetches it, and records it as a clone would have.
+    pub fn fetch_default_branch(&self, remote: &str) -> Result<()> {
+        let listing = self.git(["ls-remote", "--symref", "--", remote, "HEAD"]).run()?.text();
+        let branch = listing
+            .lines()
+            .find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD"));
+        let Some(branch) = branch else { return Ok(()) };
+        self.fetch_branch(remote, branch)?;
+        let [head, target] = ["HEAD", branch].map(|name| format!("refs/remotes/{remote}/{name}"));
+        self.git(["symbolic-ref", &head, &target]).run().map(drop)
+    }
+}

@@ -1,0 +1,91 @@
+//! Signs a commit's receipts and adds them to the remote.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::shelf::{Signed, path_of};
+use crate::git::PUBLISHED_REF;
+use crate::model::{Error, Oid, ReceiptKind, Result};
+use crate::project::Project;
+use crate::store::published::Record;
+
+/// Each round is won by someone, so this many people can publish at the same moment.
+const MOST_ATTEMPTS: usize = 30;
+const TIMEOUT: Duration = Duration::from_mins(5);
+
+#[derive(Debug, Serialize)]
+pub struct Published {
+    pub commit: Oid,
+    pub remote: String,
+    #[serde(rename = "ref")]
+    pub reference: &'static str,
+    /// How many receipts and overrules are now there from this key.
+    pub records: usize,
+    pub fingerprint: String,
+    /// Whether the policy lists the key, so that others count what it signed.
+    pub trusted: bool,
+}
+
+/// Publishes the reviews and overrules of `commit` that were sealed on this machine.
+pub fn publish(project: &Project, remote: &str, commit: &Oid) -> Result<Published> {
+    let (repo, evidence) = (&project.repo, project.store.evidence(commit)?);
+    let reviews =
+        evidence.receipts.into_iter().filter(|receipt| receipt.kind == ReceiptKind::Implementation);
+    let records = reviews
+        .map(|receipt| Record::Receipt(receipt.into()))
+        .chain(evidence.overrules.into_iter().map(Record::Overrule));
+    let signed = records
+        .map(|record| Ok((Signed::new(repo, &record)?, record)))
+        .collect::<Result<Vec<_>>>()?;
+    let Some((first, _)) = signed.first() else {
+        return Err(Error::usage(format!("{} has no receipt of yours to publish", commit.short()))
+            .hint("mergeseal review"));
+    };
+    let fingerprint = first.fingerprint()?;
+    let files = signed.iter().map(|(signed, record)| {
+        Ok((path_of(repo, record, &fingerprint)?, serde_json::to_string_pretty(signed)? + "\n"))
+    });
+    add_to_remote(
+        project,
+        remote,
+        &files.collect::<Result<Vec<_>>>()?,
+        &format!("Publish the reviews of {commit}"),
+    )?;
+    Ok(Published {
+        commit: commit.clone(),
+        remote: remote.into(),
+        reference: PUBLISHED_REF,
+        records: signed.len(),
+        trusted: first.vouched_by(project.signers())?.is_some(),
+        fingerprint,
+    })
+}
+
+/// A push that loses a race is made again on top of the winner's.
+fn add_to_remote(
+    project: &Project,
+    remote: &str,
+    files: &[(String, String)],
+    message: &str,
+) -> Result<()> {
+    let repo = &project.repo;
+    let mut refusal = None;
+    // The winner may still hold the ref's lock, so one refusal with no movement proves nothing.
+    let mut tips_tried = Vec::new();
+    while tips_tried.len() < MOST_ATTEMPTS {
+        let tip = repo.fetch_published(remote, TIMEOUT)?;
+        if tips_tried.ends_with(&[tip.clone(), tip.clone()]) {
+            break;
+        }
+        let Some(commit) = repo.commit_files(tip.as_ref(), files, message)? else { return Ok(()) };
+        match repo.push_published(remote, &commit) {
+            Ok(()) => return Ok(()),
+            Err(error) => refusal = Some(error),
+        }
+        tips_tried.push(tip);
+    }
+    refusal.map_or(Ok(()), |error| {
+        Err(error.hint(format!("Check that you may push to {PUBLISHED_REF} on {remote}")))
+    })
+}
