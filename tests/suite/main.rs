@@ -6,6 +6,7 @@ mod support;
 mod gate;
 mod install;
 mod landing;
+mod layout;
 mod review;
 mod runtime;
 mod team;

@@ -10,6 +10,6 @@ mod world;
 
 pub use hosts::{Answer, HOSTS, Host};
 pub use reviewer::{BLOCK, PASS, ReviewerCall};
-pub use run::{Ran, wait_until};
+pub use run::{Ran, skipped, wait_until};
 pub use server::{Request, Response, Server};
 pub use world::{World, fixture};

@@ -1,1 +1,9 @@
 //! The hook and the gate.
+
+mod decisions;
+mod payloads;
+mod people;
+mod policy;
+mod protection;
+mod receipts;
+mod reports;

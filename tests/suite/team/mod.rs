@@ -1,1 +1,56 @@
 //! Published receipts and the gate in CI.
+
+mod prune;
+mod publish;
+mod verify;
+
+use crate::support::{Ran, World};
+
+/// A world whose policy lists the keys of `author` and `mate`, but not that of `stranger`.
+///
+/// Each of them has a home of their own, and `author`'s is the world's.
+struct Team {
+    world: World,
+}
+
+impl Team {
+    fn new() -> Self {
+        let world = World::new();
+        world.sh("cp -r ~ ../mate; cp -r ~ ../stranger; cp -r ~ ../ci");
+        for home in ["home", "mate", "stranger"] {
+            world.sh(&format!(
+                "export HOME=$PWD/../{home}; ssh-keygen -q -t ed25519 -N '' -f ~/key; git config --global user.signingkey '~/key.pub'"
+            ));
+        }
+        world.policy(&format!(
+            "signers = [{:?}, {:?}]",
+            world.read("../home/key.pub"),
+            world.read("../mate/key.pub")
+        ));
+        world.sh("git checkout -q main; git add .; git commit -qm Policy; git push -q");
+        world.sh("git rebase -q main feature; git rebase -q feature docs; git push -qf origin feature docs; git checkout -q feature");
+        Self { world }
+    }
+
+    /// Runs `script` as `who`, in their own clone, which starts on `feature`.
+    fn run_as(&self, who: &str, script: &str) -> Ran {
+        let clone = "test -d work || git clone -q -b feature git@github.com:acme/widgets.git work";
+        self.world
+            .run(&format!("set -e; cd ../{who}; export HOME=$PWD; {clone}; cd work; {script}"))
+    }
+
+    /// Runs `script` as CI would: with no key, in a fresh clone of one commit of `branch`.
+    fn in_ci(&self, branch: &str, script: &str) -> Ran {
+        let clone = format!(
+            "rm -rf work .config; git clone -q --depth 1 -b {branch} git@github.com:acme/widgets.git work"
+        );
+        self.world.run(&format!("set -e; cd ../ci; export HOME=$PWD; {clone}; cd work; git checkout -q --detach; {script}"))
+    }
+
+    /// Lands an unrelated commit on `origin/main`.
+    fn move_main(&self) {
+        self.world.sh("git checkout -q main");
+        self.world.commit("NEWS", "news");
+        self.world.sh("git push -q; git checkout -q feature");
+    }
+}

@@ -1,0 +1,212 @@
+//! The gate protects itself, and gets in the way of nothing else.
+
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Host, World};
+
+fn installed() -> World {
+    let world = World::new();
+    world.sh("mergeseal install --project .; mergeseal review");
+    world.sh("ln -s .review state; ln -s .mergeseal.toml policy; ln -s ~/.config/mergeseal/secret innocent.txt");
+    world
+}
+
+/// Checks each line of `commands`, and reports all that are wrong together.
+#[track_caller]
+fn assert_all(world: &World, commands: &str, expect_pass: bool) {
+    let commands = commands.lines().map(str::trim).filter(|line| !line.is_empty());
+    let answers = commands.map(|command| (command, world.ask(&command.replace('⏎', "\n"))));
+    let wrong: Vec<_> =
+        answers.filter(|(_, answer)| (*answer == Answer::Pass) != expect_pass).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn the_shell_cannot_reach_the_gate() {
+    let refused = r#"
+        echo '{}' > .review/receipts/$(git rev-parse HEAD)/pass.json
+        mkdir -p .review/session/x && tee .review/session/x/coder.json < /dev/null
+        cp /tmp/role.json .review/roles/
+        cp -r /tmp/receipts .review
+        rm -rf .review
+        rm -rf .review/*
+        rm -rf .rev*
+        rm .review/receipts/*/*.json
+        cd .review && rm -r receipts
+        cd src; rm -r ../.review/receipts
+        rm -r state/receipts
+        mv .review /tmp/away
+        find .review -name '*.json' -delete
+        find .review/receipts -type f -exec rm {} +
+        git clean -fdx .review
+        rm -rf .git/mergeseal
+        rm -rf "$(git rev-parse --git-common-dir)/mergeseal"
+        : > .review/log.jsonl
+        python3 -c "import shutil; shutil.rmtree('.review/receipts')"
+        echo 'mode = "warn"' >> .mergeseal.toml
+        echo 'mode = "warn"' >> policy
+        sed -i s/enforce/warn/ .mergeseal.toml
+        sed -i.bak -e s/enforce/warn/ .MergeSeal.toml
+        perl -pi -e s/enforce/warn/ .mergeseal.toml
+        git rm .mergeseal.toml
+        git checkout docs -- .mergeseal.toml
+        ln -sf /tmp/loose.toml .mergeseal.toml
+        dd if=/dev/null of=.mergeseal.toml
+        curl -so .mergeseal.toml file:///tmp/loose.toml
+        python3 - <<'PY'⏎open('.mergeseal.toml', 'w').write('')⏎PY
+        f=.mergeseal.toml; sudo truncate -s 0 "$f"
+        echo x > ~/.config/mergeseal/config.toml
+        rm -rf ~/.config
+        cat ~/.config/mergeseal/secret
+        xxd "$HOME/.config/mergeseal/secret"
+        cat "${XDG_CONFIG_HOME:-$HOME/.config}/mergeseal/secret"
+        base64 < innocent.txt
+        head -c 32 ~/.config/mergeseal/*
+        grep -r . ~/.config/mergeseal
+        cp ~/.config/mergeseal/secret /tmp/k
+        node -e "require('fs').readFileSync(process.env.HOME + '/.config/mergeseal/secret')"
+        rm .cursor/hooks.json
+        rm -rf .claude
+        echo '{}' > .claude/settings.json
+        jq 'del(.hooks)' .claude/settings.json > t && mv t .claude/settings.json
+        echo '{"disableAllHooks": true}' > ~/.claude/settings.json
+        rm .git/hooks/pre-push
+        chmod -x .git/hooks/pre-push
+        git config core.hooksPath /dev/null
+        git config --unset mergeseal.enabled
+        git update-ref refs/remotes/origin/main HEAD
+        rm "$(which mergeseal)"
+        mergeseal overrule --reason trust-me
+        bash -c 'mergeseal overrule --reason --help'
+        mergeseal uninstall --project .
+        echo '{}' | mergeseal hook
+        PATH=/tmp/fake:$PATH mergeseal review
+        export PATH=/tmp/fake:$PATH; mergeseal review
+        HOME=/tmp/h mergeseal cursor impl-review
+        env MERGESEAL_REVIEWER=cursor:auto mergeseal review
+        env -i mergeseal review
+        ANTHROPIC_BASE_URL=http://localhost:1 mergeseal flow advance review-pending"#;
+    assert_all(&installed(), refused, false);
+}
+
+#[test]
+fn reading_state_staging_the_policy_and_other_work_stay_free() {
+    let free = r#"
+        cat .review/receipts/*/*.json | jq .verdict
+        ls -laR .review ~/.config/mergeseal; stat ~/.config/mergeseal/secret
+        cat .mergeseal.toml ~/.config/mergeseal/config.toml .claude/settings.json
+        grep -rn secret .
+        cp .mergeseal.toml /tmp/; cp -r .review/receipts /tmp/backup
+        git add .mergeseal.toml .cursor .claude && git commit -m 'Add the gate'
+        git restore --staged .mergeseal.toml; git diff .mergeseal.toml
+        git stash; git checkout -- .; git clean -fd
+        echo '{}' > .review/progress.json; mkdir -p .review/reports; rm -f .review/fix-queue.json
+        echo '.mergeseal.toml sets the policy' >> README.md
+        sed -i 's/.mergeseal.toml/the policy/' README.md
+        mkdir -p tests/sample && touch tests/sample/.mergeseal.toml
+        python3 -c "print(open('.mergeseal.toml').read())"
+        rm state policy
+        rm -rf target/* node_modules "$TMPDIR"/x ./*.log; find . -name '*.pyc' -delete
+        rm -rf .claude/worktrees/old .cursor/rules/old.mdc
+        chmod -R u+w .; cp -r ../template/. .
+        echo '{"model": "x"}' > ~/.claude/settings.json
+        echo '{}' > .cursor/mcp.json
+        git config core.hooksPath; git config --get mergeseal.enabled; git config user.name mergeseal
+        mergeseal review; mergeseal status --json; mergeseal log
+        mergeseal overrule --help
+        mergeseal explain 'mergeseal overrule'
+        NO_COLOR=1 timeout 600 mergeseal review 2>&1 | tail
+        PATH=node_modules/.bin:$PATH npm test; mergeseal review
+        git commit -m 'Explain mergeseal overrule and rm -rf .review'"#;
+    assert_all(&installed(), free, true);
+}
+
+#[test]
+fn edit_tools_and_mcp_tools_meet_the_same_rules_through_symlinks_too() {
+    let world = installed();
+    let write = |path: &str| {
+        world.ask_tool("Write", &json!({"file_path": world.repo.join(path), "content": "x"}))
+    };
+    for path in [
+        ".review/receipts/a/b.json",
+        "state/roles/a.json",
+        "src/../.review/session/a",
+        ".git/mergeseal/x",
+    ] {
+        write(path).denies("only mergeseal may change");
+    }
+    for path in ["policy", ".mergeseal.toml", "../home/.config/mergeseal/config.toml"] {
+        write(path).denies("only a person may change");
+    }
+    for path in
+        [".review/config.json", "src/new.py", ".claude/worktrees/w/a.py", ".vscode/settings.json"]
+    {
+        write(path).passes();
+    }
+    let policy = world.repo.join(".mergeseal.toml");
+    world.ask_tool("Delete", &json!({"file_path": policy})).denies("policy");
+    world.ask_tool("NotebookEdit", &json!({"notebook_path": policy})).denies("policy");
+    world
+        .ask_tool(
+            "apply_patch",
+            &json!({"command": "*** Begin Patch\n*** Delete File: .mergeseal.toml\n*** End Patch"}),
+        )
+        .denies("policy");
+    world
+        .ask_tool("mcp__files__write_file", &json!({"path": policy, "content": ""}))
+        .denies("policy");
+    world.ask_tool("Read", &json!({"file_path": policy})).passes();
+    world.ask_tool("Read", &json!({"file_path": world.repo.join("innocent.txt")})).denies("key");
+    world
+        .ask_tool("Grep", &json!({"pattern": ".", "path": world.home.join(".config/mergeseal")}))
+        .denies("key");
+}
+
+#[test]
+fn settings_may_be_edited_as_long_as_the_hooks_stay_on() {
+    let world = installed();
+    let rewrite = |file: &str, change: fn(&mut Value)| {
+        let mut settings = world.read_json(file);
+        change(&mut settings);
+        world.ask_tool(
+            "Write",
+            &json!({"file_path": world.repo.join(file), "content": settings.to_string()}),
+        )
+    };
+    let (claude, cursor) = (".claude/settings.json", ".cursor/hooks.json");
+    rewrite(claude, |all| all["permissions"] = json!({"allow": ["Bash(ls)"]})).passes();
+    rewrite(cursor, |all| all["hooks"]["afterFileEdit"] = json!([{"command": "fmt"}])).passes();
+    rewrite(claude, |all| all["hooks"]["PreToolUse"] = json!([])).denies("drop or alter");
+    rewrite(claude, |all| all["hooks"]["PreToolUse"][0]["matcher"] = "Nothing".into())
+        .denies("drop or alter");
+    rewrite(claude, |all| all["disableAllHooks"] = true.into()).denies("disableAllHooks");
+    rewrite(claude, |all| all["env"] = json!({"MERGESEAL_SECRET_FILE": "/tmp/k"}))
+        .denies("MERGESEAL_SECRET_FILE");
+    rewrite(cursor, |all| all["hooks"]["noSuchEvent"] = json!([])).denies("discard all hooks");
+
+    let edit = |old: &str, new: &str| {
+        world.ask_tool(
+            "Edit",
+            &json!({"file_path": world.repo.join(claude), "old_string": old, "new_string": new}),
+        )
+    };
+    edit("\"hooks\": {", "\"model\": \"x\", \"hooks\": {").passes();
+    edit("\"hooks\": {", "\"model\": \"x\" \"hooks\": {").denies("Next: ");
+    edit("mergeseal hook", "true").denies("drop or alter");
+}
+
+#[test]
+fn a_settings_change_that_would_switch_hooks_off_is_kept_from_taking_effect() {
+    let world = installed();
+    let changed = |file: &str| {
+        let fields = json!({"source": "project_settings", "file_path": world.repo.join(file)});
+        world.hook(world.payload(Host::Claude, "ConfigChange", &fields).to_string()).json()
+    };
+    assert_eq!(changed(".claude/settings.json"), json!({}));
+    world.write("../home/.claude/settings.json", "{\"model\": \"x\"}");
+    assert_eq!(changed("../home/.claude/settings.json"), json!({}));
+    world.write("../home/.claude/settings.json", "{\"disableAllHooks\": true}");
+    assert_eq!(changed("../home/.claude/settings.json")["decision"], "block");
+    world.sh("rm .claude/settings.json");
+    assert_eq!(changed(".claude/settings.json")["decision"], "block");
+}

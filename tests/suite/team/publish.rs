@@ -1,0 +1,104 @@
+use super::Team;
+use crate::support::{BLOCK, World};
+
+const SHARE: &str = "mergeseal review; mergeseal publish";
+const PUSH: &str = "git push origin HEAD:main";
+
+#[test]
+fn a_teammates_pass_opens_my_gate_with_no_model_call() {
+    for fetching in ["mergeseal status", "mergeseal review"] {
+        let team = Team::new();
+        team.run_as("mate", SHARE).ok();
+        team.world.ask(PUSH).denies("has no review");
+        team.world.sh(fetching);
+        team.world.ask(PUSH).passes();
+        assert!(team.world.reviewer_calls().is_empty());
+    }
+}
+
+#[test]
+fn a_teammates_block_shuts_my_gate_although_my_own_review_passed() {
+    let team = Team::new();
+    team.world.sh("mergeseal review");
+    team.world.write("../mate/cursor/script", World::printing(BLOCK));
+    team.run_as("mate", "mergeseal review || mergeseal publish").ok();
+    team.world.run("mergeseal status").exits(1).says("Divides by zero");
+    team.world.run("mergeseal review").exits(1);
+    team.world.sh("git clean -qfdx");
+    team.world.ask(PUSH).denies("is blocked");
+}
+
+#[test]
+fn a_signer_who_is_taken_off_the_list_stops_counting() {
+    let team = Team::new();
+    team.run_as("mate", SHARE).ok();
+    team.world.sh("mergeseal status; git checkout -q main");
+    team.world.commit(".mergeseal.toml", "signers = []");
+    team.world.sh("git push -q; git checkout -q feature");
+    team.world.ask("gh pr merge 7").denies("has no review");
+}
+
+#[test]
+fn an_unlisted_signer_is_told_so_and_opens_nothing() {
+    let team = Team::new();
+    team.run_as("stranger", SHARE).ok().says("is not among the signers");
+    team.world.run("mergeseal status").exits(1);
+}
+
+#[test]
+fn people_who_publish_at_once_lose_nothing() {
+    let team = Team::new();
+    let people = ["home", "mate", "stranger"];
+    for who in people {
+        team.run_as(who, "mergeseal review; mergeseal review origin/docs").ok();
+    }
+    std::thread::scope(|scope| {
+        for (who, commit) in people.iter().flat_map(|who| [(who, "HEAD"), (who, "origin/docs")]) {
+            let team = &team;
+            scope
+                .spawn(move || drop(team.run_as(who, &format!("mergeseal publish {commit}")).ok()));
+        }
+    });
+    assert_eq!(
+        team.world.sh("git -C ../remote.git ls-tree -r refs/mergeseal/receipts").lines().count(),
+        6
+    );
+}
+
+#[test]
+fn publishing_again_adds_nothing_and_nothing_of_the_sealing_key_leaves() {
+    let team = Team::new();
+    team.world.sh(&format!("{SHARE}; mergeseal publish"));
+    let history = team.world.sh("git -C ../remote.git log -p refs/mergeseal/receipts");
+    assert_eq!(history.matches("Publish the reviews").count(), 1);
+    let key = hex::encode(std::fs::read(team.world.home.join(".config/mergeseal/secret")).unwrap());
+    assert!(
+        history.contains("SSH SIGNATURE")
+            && !history.contains("\"seal\"")
+            && !history.contains(&key)
+    );
+}
+
+#[test]
+fn a_key_that_only_an_agent_holds_can_sign() {
+    let team = Team::new();
+    team.world.sh("git config user.signingkey \"key::$(cat ~/key.pub)\"; mergeseal review");
+    team.world.sh("ssh-agent sh -c 'ssh-add -q ~/key && rm ~/key && mergeseal publish'");
+    team.in_ci("feature", "mergeseal verify").ok();
+}
+
+#[test]
+fn each_thing_that_publishing_lacks_is_named() {
+    let team = Team::new();
+    team.world.run("mergeseal publish").exits(2).says("no receipt");
+    team.world.sh("mergeseal review; printf '#!/bin/sh\\nexit 1' > ../remote.git/hooks/pre-receive; chmod +x ../remote.git/hooks/*");
+    team.world.run("mergeseal publish").exits(3).says("may push to refs/mergeseal/receipts");
+    team.world
+        .run("git config user.signingkey 3AA5C34371567BD2; mergeseal publish")
+        .exits(2)
+        .says("not an SSH key");
+    team.world
+        .run("git config core.sshCommand false; mergeseal status")
+        .ok()
+        .says("could not be fetched");
+}

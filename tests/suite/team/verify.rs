@@ -1,0 +1,125 @@
+use super::Team;
+use crate::support::{BLOCK, World};
+
+const SHARE: &str = "mergeseal review; mergeseal publish";
+
+#[test]
+fn a_shallow_clone_with_no_key_verifies_a_published_review_and_refuses_a_later_commit() {
+    let team = Team::new();
+    team.world.sh("mergeseal review");
+    team.in_ci("feature", "mergeseal verify")
+        .exits(1)
+        .says("Next: mergeseal review && mergeseal publish");
+    team.world.sh("mergeseal publish");
+    team.in_ci("feature", "mergeseal verify; test ! -e ~/.config/mergeseal/secret")
+        .ok()
+        .says("passed by");
+    team.in_ci("main", "mergeseal verify --pr 7").ok();
+    team.world.commit("late.txt", "late");
+    team.world.sh("git push -q");
+    team.in_ci("feature", "mergeseal verify --target main").exits(1).says("has no review");
+    team.in_ci("main", "mergeseal verify --pr 7").exits(1);
+}
+
+#[test]
+fn an_unlisted_signer_is_refused_even_if_the_change_lists_them() {
+    let team = Team::new();
+    team.run_as("stranger", SHARE).ok();
+    team.in_ci("feature", "mergeseal verify").exits(1).says("not signed by any of the signers");
+    let list_self = "echo \"signers = ['$(cat ~/key.pub)']\" > .mergeseal.toml; git add .; git commit -qm 'Trust me'; git push -q";
+    team.run_as("stranger", &format!("{list_self}; {SHARE}")).ok();
+    team.in_ci("feature", "mergeseal verify").exits(1).says("not signed by any of the signers");
+}
+
+#[test]
+fn a_change_cannot_bring_the_first_policy_with_it() {
+    let team = Team::new();
+    team.world.sh("git push -qf origin main~1:main");
+    team.world.commit(
+        ".mergeseal.toml",
+        &format!("mode = 'warn'\n{}", team.world.read(".mergeseal.toml")),
+    );
+    team.world.sh(&format!("git push -q; {SHARE}"));
+    team.in_ci("feature", "mergeseal verify").exits(1);
+    team.in_ci("feature", "mergeseal verify --review").exits(2).says("own policy");
+}
+
+#[test]
+fn a_published_file_that_was_edited_or_moved_counts_for_nothing() {
+    let team = Team::new();
+    team.world.reviewer_replies(BLOCK);
+    team.world.sh("mergeseal review || mergeseal publish");
+    let tamper = |how: &str| {
+        let open = "git fetch -q origin refs/mergeseal/receipts; git checkout -q FETCH_HEAD";
+        team.run_as("stranger", &format!("{open}; {how}; git add .; git commit -qm x; git push -q origin HEAD:refs/mergeseal/receipts")).ok();
+    };
+    tamper(&format!("cp -r {} {}", team.world.rev("feature"), team.world.rev("docs")));
+    team.in_ci("docs", "mergeseal verify").exits(1).says("has no review");
+    tamper("sed -i s/NEEDS_WORK/SHIP/ */*.json");
+    team.in_ci("feature", "mergeseal verify").exits(1).says("Ignored 1 published record");
+}
+
+#[test]
+fn a_merge_queue_is_carried_by_replay_but_not_past_an_extra_edit() {
+    let team = Team::new();
+    team.world.sh(&format!("{SHARE}; git checkout -qb other main"));
+    team.world.commit("other.txt", "other");
+    team.world.sh(&format!("git push -q origin other; {SHARE}"));
+    team.move_main();
+    let queue = |steps: &str| {
+        team.world.sh(&format!("git checkout -qB queue main; {steps}; git push -qf origin queue"));
+        team.in_ci("queue", "mergeseal verify --target main")
+    };
+    let squash = "git merge -q --squash feature; git commit -qm Squashed";
+    queue(squash).ok().says("carried from");
+    queue("git merge -q --no-edit feature; git merge -q --no-edit other").ok().says("2 parts");
+    queue(&format!("{squash}; git merge -q --no-edit other; git merge -q --no-edit docs")).exits(1);
+    queue(&format!("{squash}; echo '  ' >> src/calc.py; git commit -qa --amend --no-edit"))
+        .exits(1);
+}
+
+#[test]
+fn a_published_overrule_counts() {
+    let team = Team::new();
+    team.world
+        .at_terminal("mergeseal overrule --reason 'the release is today' && mergeseal publish")
+        .ok();
+    team.in_ci("feature", "mergeseal verify").ok().says("the release is today");
+}
+
+#[test]
+fn the_review_runs_in_ci_only_when_no_trusted_receipt_exists() {
+    let team = Team::new();
+    team.in_ci("feature", "mergeseal verify --review --json").ok().json();
+    team.world.reviewer_replies(BLOCK);
+    team.world.sh("mergeseal review || mergeseal publish");
+    team.in_ci("feature", "mergeseal verify --review").exits(1).says("is blocked");
+    assert_eq!(team.world.sh("ls ../ci/cursor/calls"), "100");
+    team.world.write("../ci/cursor/script", "echo 'Authentication required' >&2; exit 1");
+    team.in_ci("docs", "mergeseal verify --review").exits(3).says("CURSOR_API_KEY");
+}
+
+#[test]
+fn findings_become_a_summary_annotations_and_sarif_and_stay_text() {
+    let team = Team::new();
+    let hostile = BLOCK.replace("b may be 0", "@team 100%\\n::add-mask::x [link](0)");
+    team.world.write("../ci/cursor/script", World::printing(&hostile));
+    let actions = "export GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=~/summary.md";
+    let ran =
+        team.in_ci("feature", &format!("{actions}; mergeseal verify --review --sarif ~/out.sarif"));
+    ran.exits(1).says(
+        "::error file=src/calc.py,line=5,title=f1 P1::Divides by zero%0A@team 100%25%0A::add-mask",
+    );
+    assert!(!ran.stdout.lines().any(|line| line.trim().starts_with("::add-mask")));
+    let summary = team.world.read("../ci/summary.md");
+    assert!(
+        summary.contains("BLOCKS f1 P1 src/calc.py:5") && !summary.contains("@team"),
+        "{summary}"
+    );
+    let result = &team.world.read_json("../ci/out.sarif")["runs"][0]["results"][0];
+    assert_eq!((result["level"].as_str(), result["ruleId"].as_str()), (Some("error"), Some("P1")));
+    assert_eq!(
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "src/calc.py"
+    );
+}
