@@ -2,11 +2,16 @@
 //!
 //! The layers are described in `docs/architecture.md`.
 
+#![cfg_attr(fuzzing, no_main)]
+
 mod backend;
 mod cli;
 mod env;
 mod file;
 mod forge;
+#[cfg(any(test, fuzzing))]
+#[path = "../tests/fuzz/readers.rs"]
+mod fuzz;
 mod gate;
 mod git;
 mod hook;

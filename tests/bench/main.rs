@@ -1,0 +1,185 @@
+//! The benchmark. It asserts that the answers are right, and only reports how long they take.
+#![expect(clippy::print_stdout, reason = "the report is the product")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod worlds;
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use support::{Answer, Host, World};
+
+const ROUNDS: usize = 1000;
+
+/// One call of the hook, or with no payload, of `/bin/true`.
+struct Case<'a> {
+    world: &'a World,
+    payload: Option<Value>,
+    times: Vec<Duration>,
+}
+
+impl<'a> Case<'a> {
+    fn new(world: &'a World, payload: Option<Value>) -> Self {
+        Self { world, payload, times: Vec::new() }
+    }
+
+    fn words(&self) -> Vec<PathBuf> {
+        match self.payload {
+            Some(_) => vec![self.world.bin.join("mergeseal"), "hook".into()],
+            None => vec!["/bin/true".into()],
+        }
+    }
+
+    /// Each call has an id of its own, so that each decision is logged as a real one would be.
+    fn prepare(&self, mut command: Command) -> Command {
+        let mut payload = self.payload.clone().unwrap_or_default();
+        payload["tool_use_id"] = fastrand::u64(..).to_string().into();
+        self.world.write("../payload", payload.to_string());
+        command.stdin(File::open(self.world.root.join("payload")).unwrap()).stdout(Stdio::null());
+        command
+    }
+
+    fn run(&mut self) {
+        let words = self.words();
+        let mut command = self.prepare(self.world.command(&words[0]));
+        command.args(&words[1..]);
+        let start = Instant::now();
+        assert!(command.status().unwrap().success());
+        self.times.push(start.elapsed());
+    }
+
+    fn median(&self) -> f64 {
+        let mut times = self.times.clone();
+        times.sort();
+        times[times.len() / 2].as_secs_f64()
+    }
+
+    fn peak_megabytes(&self) -> f64 {
+        let output = self
+            .prepare(self.world.command("time"))
+            .args(["-f", "%M"])
+            .args(self.words())
+            .output()
+            .unwrap();
+        String::from_utf8_lossy(&output.stderr).trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+    }
+}
+
+fn interleave(cases: &mut [&mut Case], rounds: usize) {
+    for _ in 0..rounds {
+        fastrand::shuffle(cases);
+        cases.iter_mut().for_each(|case| case.run());
+    }
+}
+
+/// Returns the hook's everyday calls, having checked that each gets the right answer.
+fn everyday_calls(world: &World) -> Vec<(&'static str, Case<'_>)> {
+    let shell = |host, command| (host, world.shell_payload(host, command));
+    let edit =
+        json!({"file_path": world.repo.join("src/calc.py"), "old_string": "a", "new_string": "b"});
+    let calls = [
+        ("`ls -la`, Claude Code", shell(Host::Claude, "ls -la"), true),
+        (
+            "`cargo test 2>&1 \\| tail`, Cursor",
+            shell(Host::Cursor, "cargo test --workspace 2>&1 | tail -20"),
+            true,
+        ),
+        ("an edit", (Host::Claude, world.tool_payload(Host::Claude, "Edit", &edit)), true),
+        ("a push to a feature branch", shell(Host::Claude, "git push -u origin feature"), true),
+        ("a push to main, reviewed", shell(Host::Claude, "git push origin HEAD:main"), true),
+        ("a push to main, refused", shell(Host::Claude, "git push origin docs:main"), false),
+    ];
+    let case = |(name, (host, payload), passes)| {
+        assert_eq!(world.answer(host, &payload) == Answer::Pass, passes, "{name}");
+        (name, Case::new(world, Some(payload)))
+    };
+    calls.into_iter().map(case).collect()
+}
+
+fn hook_calls(small: &World, large: &World) {
+    let (mut base, mut in_small, mut in_large) =
+        (Case::new(small, None), everyday_calls(small), everyday_calls(large));
+    let cases = in_small.iter_mut().chain(&mut in_large).map(|(_, case)| case);
+    interleave(&mut cases.chain([&mut base]).collect::<Vec<_>>(), ROUNDS);
+    println!(
+        "/bin/true: {:.2} ms, {:.1} MB (median of {ROUNDS} interleaved runs)\n",
+        base.median() * 1e3,
+        base.peak_megabytes()
+    );
+    println!(
+        "| Call | Time, small | Time, large | Large / small | Peak MB, small | Peak MB, large |"
+    );
+    println!("|---|---|---|---|---|---|");
+    for ((name, small), (_, large)) in in_small.iter().zip(&in_large) {
+        let times = [
+            small.median() / base.median(),
+            large.median() / base.median(),
+            large.median() / small.median(),
+        ];
+        let times = times.map(|ratio| format!("{ratio:.2}×")).join(" | ");
+        println!(
+            "| {name} | {times} | {:.1} | {:.1} |",
+            small.peak_megabytes(),
+            large.peak_megabytes()
+        );
+    }
+}
+
+fn growth(world: &World) {
+    println!(
+        "\n| Input | Time, beside `/bin/true` | Four times the input | Growth |\n|---|---|---|---|"
+    );
+    let heredoc = |times: usize| {
+        format!("cat > notes <<'END'\n{}END\ngit push", "a line of notes\n".repeat(32_768 * times))
+    };
+    let script =
+        |times: usize| "grep -c x \"$f\" && echo ok >> out.txt\n".repeat(500 * times) + "git push";
+    for (name, commands) in
+        [("a 0.5 MB heredoc", [1, 4].map(heredoc)), ("a script of 500 lines", [1, 4].map(script))]
+    {
+        let [mut once, mut fourfold] = commands.map(|command| {
+            world.ask(&command).passes();
+            Case::new(world, Some(world.shell_payload(Host::Claude, &command)))
+        });
+        let mut base = Case::new(world, None);
+        interleave(&mut [&mut base, &mut once, &mut fourfold], 20);
+        let (base, once, fourfold) = (base.median(), once.median(), fourfold.median());
+        println!(
+            "| {name} | {:.0}× | {:.0}× | {:.1}× |",
+            once / base,
+            fourfold / base,
+            fourfold / once
+        );
+    }
+}
+
+fn second_review(world: &World) {
+    let time = |script| {
+        let start = Instant::now();
+        world.sh(script);
+        start.elapsed().as_secs_f64()
+    };
+    let first = time("mergeseal review");
+    world.commit("src/calc.py", "changed");
+    let (second, status) = (time("mergeseal review"), time("git status --short"));
+    assert_eq!(world.reviewer_calls().len(), 2);
+    println!(
+        "\nReviews in 50,000 files, with an instant reviewer: the first {first:.1} s, the second {second:.2} s"
+    );
+    println!("({:.1}× the {status:.2} s of `git status` there)", second / status);
+}
+
+fn main() {
+    let binary = PathBuf::from(
+        std::env::args_os().nth(1).expect("the binary to measure: use tests/bench/run.sh"),
+    );
+    let small = worlds::small(&binary);
+    hook_calls(&small, &worlds::long_history(&binary));
+    growth(&small);
+    second_review(&worlds::many_files(&binary));
+}

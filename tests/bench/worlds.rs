@@ -1,0 +1,67 @@
+//! The repositories that are measured.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use crate::support::World;
+
+const COMMITTER: &str = "committer Dev <dev@example.com>";
+
+/// Three commits, with `feature` reviewed and `docs` not.
+pub fn small(binary: &Path) -> World {
+    let world = World::new();
+    install_and_review(&world, binary);
+    world
+}
+
+/// The same on top of 100,000 commits, with 5,000 refs and 10,000 commits' receipts.
+pub fn long_history(binary: &Path) -> World {
+    let mut stream = String::new();
+    for number in 0..100_000 {
+        let time = 1_500_000_000 + number * 60;
+        let change = format!("M 644 inline lib/{}.txt\ndata <<END\n{number}\nEND", number % 50);
+        writeln!(stream, "commit refs/heads/main\n{COMMITTER} {time} +0000\ndata 1\nx\n{change}")
+            .unwrap();
+        if number % 20 == 0 {
+            let kind = ["heads/old", "remotes/origin/old", "tags"][number / 20 % 3];
+            writeln!(stream, "reset refs/{kind}/{number}\nfrom refs/heads/main\n").unwrap();
+        }
+    }
+    let world = on_top_of(&stream);
+    install_and_review(&world, binary);
+    let receipt = world.read(&world.receipt_files("HEAD")[0]);
+    for commit in world.sh("git rev-list -10000 origin/main").lines() {
+        world.write(format!(".review/receipts/{commit}/impl.json"), &receipt);
+    }
+    world
+}
+
+/// The same in a tree of 50,000 files, with nothing reviewed.
+pub fn many_files(binary: &Path) -> World {
+    let mut stream = format!("commit refs/heads/main\n{COMMITTER} 1500000000 +0000\ndata 1\nx\n");
+    for number in 0..50_000 {
+        writeln!(
+            stream,
+            "M 644 inline lib/{}/{number}.txt\ndata <<END\n{number}\nEND",
+            number % 500
+        )
+        .unwrap();
+    }
+    let world = on_top_of(&stream);
+    world.link("mergeseal", binary);
+    world
+}
+
+fn on_top_of(fast_import_stream: &str) -> World {
+    let world = World::empty();
+    world.write("../stream", fast_import_stream);
+    world.sh("git init -q; git fast-import --quiet < ../stream; git reset -q --hard; git pack-refs --all");
+    world.make_history();
+    world
+}
+
+fn install_and_review(world: &World, binary: &Path) {
+    world.link("mergeseal", binary);
+    world.sh("mergeseal install --project . --gate-only; git checkout -q main; git add .; git commit -qm Gate; git push -q");
+    world.sh("git rebase -q main feature; git rebase -q feature docs; git checkout -q feature; mergeseal review");
+}
