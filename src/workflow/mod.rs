@@ -10,6 +10,8 @@ mod follow_up;
 pub mod hints;
 mod knowledge;
 mod lifecycle;
+#[cfg(test)]
+mod manual;
 mod progress;
 pub mod queue;
 pub mod subagents;
