@@ -106,7 +106,7 @@ fn follow(event: &Event, worktree: &Path) -> Result<Reply> {
     if let Some(conversation) =
         event.caller.session.as_ref().filter(|_| is_cursor && is_between_turns)
     {
-        flow.note_lead(conversation)?;
+        flow.note_lead(conversation, matches!(event.kind, Kind::Stop { .. }))?;
     }
     // An aborted turn sets nothing off.
     if matches!(event.kind, Kind::Stop { completed: false, .. }) {
@@ -195,13 +195,11 @@ fn suggest(event: &Event) -> Result<Reply> {
         || event.dir().and_then(git::worktree_root).filter(|root| hints::are_wanted(root));
     Ok(match &event.kind {
         Kind::SessionStart => {
-            worktree().map(Project::open).transpose()?.map_or(Reply::NoOpinion, |project| {
-                context(
-                    hints::at_session_start(&project)
-                        .into_iter()
-                        .chain(hints::about_knowledge(&project)),
-                )
-            })
+            let project = worktree().map(Project::open).transpose()?;
+            let project = project.filter(|project| event.workspace.covers(project));
+            context(project.iter().flat_map(|project| {
+                [hints::at_session_start(project), hints::about_knowledge(project)].concat()
+            }))
         }
         Kind::PromptSubmit(prompt) if !prompt.starts_with("<task-notification>") => {
             context(worktree().and_then(|root| hints::for_prompt(root, prompt)))

@@ -50,6 +50,11 @@ impl Job {
         job.raised_to(config)
     }
 
+    pub fn add_tip(&mut self, tip: Oid) {
+        self.tips.retain(|known| *known != tip);
+        self.tips.push(tip);
+    }
+
     pub fn is_described_by(&self, config: &Config) -> bool {
         config.active && (self.workflow, &self.session_id) == (config.workflow, &config.session_id)
     }

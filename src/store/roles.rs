@@ -69,6 +69,7 @@ impl Store {
     }
 
     pub fn remove_roles(&self, key: &Key, worktree: &Path) -> Result<()> {
+        let _ = std::fs::remove_dir_all(self.leads_dir());
         let records = self.roles(key, worktree);
         records.iter().try_for_each(|record| file::remove(&self.role_path(&record.subagent_id)))
     }
@@ -86,7 +87,11 @@ impl Store {
     }
 
     fn lead_path(&self, conversation: &str) -> PathBuf {
-        self.ledger.join("leads").join(text::digest(conversation))
+        self.leads_dir().join(text::digest(conversation))
+    }
+
+    fn leads_dir(&self) -> PathBuf {
+        self.ledger.join("leads").join(text::digest(&self.local.to_string_lossy()))
     }
 
     /// Two ids can share a slug, so one that is not its own slug gets a digest too.

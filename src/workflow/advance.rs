@@ -5,7 +5,7 @@ use serde_json::json;
 use super::flow::{Flow, lock};
 use super::progress::Progress;
 use super::testing;
-use crate::gate::{self, Status};
+use crate::gate::{self, Status, demands::has_landed};
 use crate::model::{Error, Phase, Reason, Result, text};
 use crate::project::Project;
 use crate::store::config::Config;
@@ -84,7 +84,11 @@ impl Flow<'_> {
             return Ok(Vec::new());
         }
         let status = gate::status(self.project, None)?;
-        if has_nothing_to_land(&status) && !self.has_landed_work() {
+        let has_merged = match to {
+            Phase::MergeReady => from == to,
+            _ => has_landed(&self.project.repo, &self.job),
+        };
+        if has_nothing_to_land(&status) && !has_merged {
             let why =
                 format!("{} has all of this branch, so there is nothing to merge.", status.target);
             return Ok(vec![Reason::new(
@@ -93,16 +97,6 @@ impl Flow<'_> {
             )]);
         }
         Ok(status.reasons)
-    }
-
-    /// With nothing left to land, tells a workflow that has merged from one that has not begun.
-    fn has_landed_work(&self) -> bool {
-        self.job.phase.is_some_and(|seen| self.workflow().has_reached(seen, Phase::MergeReady))
-            || self.job.tips.iter().any(|tip| {
-                let evidence = self.project.evidence(tip).unwrap_or_default();
-                self.job.tips.len() > 1
-                    && !(evidence.receipts.is_empty() && evidence.overrules.is_empty())
-            })
     }
 
     fn destination(&self, name: Option<&str>) -> Result<(Phase, Option<u32>)> {

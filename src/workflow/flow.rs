@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::progress::Progress;
-use super::{lifecycle, synthesis};
+use super::{jobs, lifecycle, synthesis};
 use crate::model::{Error, Oid, Phase, Result, Workflow};
 use crate::project::Project;
 use crate::store::config::Config;
@@ -16,6 +16,8 @@ pub struct Flow<'a> {
     pub(super) progress: Progress,
     pub(super) job: Job,
     pub(super) key: Key,
+    /// Whether `config.json` has just asked for more than was on record.
+    was_raised: bool,
     _lock: Lock,
 }
 
@@ -35,7 +37,7 @@ impl<'a> Flow<'a> {
         let Some(config) = Config::read(here)? else { return Ok(None) };
         let mut recorded = project.store.open_job(here)?;
         if let Some(ended) = recorded.take_if(|job| !job.is_described_by(&config)) {
-            lifecycle::close(project, ended)?;
+            jobs::close(project, &jobs::at_head(project, ended))?;
             if !config.active {
                 lifecycle::switch_off(project)?;
             }
@@ -46,13 +48,14 @@ impl<'a> Flow<'a> {
         let key = Key::load_or_create()?;
         let job = match recorded.clone() {
             Some(job) => job.raised_to(&config),
-            None => lifecycle::at_head(project, Job::new(here, &config)),
+            None => jobs::at_head(project, Job::new(here, &config)),
         };
-        if recorded.as_ref() != Some(&job) {
+        let was_raised = recorded.as_ref() != Some(&job);
+        if was_raised {
             project.store.save_job(&key, &job)?;
         }
         let progress = Progress::read(project.repo.root(), &config);
-        Ok(Some(Self { project, config, progress, job, key, _lock: lock }))
+        Ok(Some(Self { project, config, progress, job, key, was_raised, _lock: lock }))
     }
 
     pub(super) fn require(project: &'a Project) -> Result<Self> {
@@ -93,14 +96,14 @@ impl<'a> Flow<'a> {
 
     pub(super) fn catch_up(&mut self) -> Result<()> {
         let phase = self.phase();
-        let is_about_a_commit = matches!(phase, Phase::ReviewPending | Phase::MergeReady);
-        let head_has_moved = || {
-            let branch = self.project.repo.head_branch();
-            self.head().as_ref() != self.job.tips.last()
-                && branch.is_some_and(|branch| self.job.branches.contains(&branch))
-        };
-        if self.job.phase == Some(phase) && !(is_about_a_commit && head_has_moved()) {
-            return Ok(());
+        if self.job.phase == Some(phase) {
+            let has_moved_on = jobs::has_moved_on(self.project, &self.job);
+            match phase {
+                Phase::MergeReady if has_moved_on || self.was_raised => {}
+                Phase::ReviewPending if has_moved_on => {}
+                _ if has_moved_on => return self.record_head(),
+                _ => return Ok(()),
+            }
         }
         if self.obstacles(self.job.phase.unwrap_or_default(), phase)?.is_empty() {
             return self.enter(phase);
@@ -125,7 +128,7 @@ impl<'a> Flow<'a> {
             }
             Phase::Accepted | Phase::MergeBackToPlan => {
                 lifecycle::switch_off(self.project)?;
-                lifecycle::close(self.project, self.job.clone())
+                jobs::close(self.project, &self.job).map(drop)
             }
             Phase::Cleanup => lifecycle::tidy(self.project, &self.key),
             Phase::Triage | Phase::Poc | Phase::Report => self.security_queue().map(drop),
@@ -135,7 +138,7 @@ impl<'a> Flow<'a> {
 
     /// Puts on record that HEAD is the workflow's work.
     pub(super) fn record_head(&mut self) -> Result<()> {
-        self.job = lifecycle::at_head(self.project, self.job.clone());
+        self.job = jobs::at_head(self.project, self.job.clone());
         self.project.store.save_job(&self.key, &self.job)
     }
 

@@ -5,8 +5,7 @@ use serde_json::json;
 
 use super::flow::{Flow, lock};
 use super::progress::{Progress, branch};
-use super::{Summary, debate, queue};
-use crate::gate::{self, demands::has_landed};
+use super::{Summary, debate, jobs, queue};
 use crate::model::{Demand, Error, Phase, Result, Tier, Time, Workflow, text};
 use crate::project::Project;
 use crate::store::Key;
@@ -28,7 +27,7 @@ pub struct Terms {
 #[derive(Debug, Serialize)]
 pub struct Finished {
     pub workflow: Workflow,
-    /// Whether some of its commits have yet to land.
+    /// Whether the gate still refuses some of its commits.
     pub demands_remain: bool,
 }
 
@@ -55,9 +54,9 @@ pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
         ))
         .hint("See where it stands with `mergeseal status`, or end it: mergeseal flow finish"));
     }
-    project.store.open_job(here)?.map_or(Ok(()), |job| close(project, job))?;
+    project.store.open_job(here)?.map(|job| jobs::close(project, &job)).transpose()?;
     let key = Key::load_or_create()?;
-    prune(project, &key)?;
+    jobs::prune(project, &key)?;
     tidy(project, &key)?;
     Progress::remove(project)?;
     if let Some(session) = previous.and_then(|config| config.session_id) {
@@ -126,15 +125,13 @@ pub fn finish(project: &Project) -> Result<Option<Finished>> {
     let mut recorded = project.store.open_job(here)?;
     let current =
         recorded.take_if(|job| active.as_ref().is_some_and(|config| job.is_described_by(config)));
-    recorded.map_or(Ok(()), |job| close(project, job))?;
+    recorded.map(|job| jobs::close(project, &job)).transpose()?;
     let Some(config) = active else { return Ok(None) };
     let job = current.unwrap_or_else(|| Job::new(here, &config)).raised_to(&config);
-    let id = job.id.clone();
-    close(project, job)?;
+    let demands_remain = jobs::close(project, &jobs::at_head(project, job))?;
     switch_off(project)?;
     Progress::remove(project)?;
     tidy(project, &Key::load_or_create()?)?;
-    let demands_remain = project.store.jobs()?.iter().any(|job| job.id == id);
     Ok(Some(Finished { workflow: config.workflow, demands_remain }))
 }
 
@@ -162,32 +159,6 @@ pub fn drop_demands(project: &Project, reason: &str) -> Result<usize> {
     Ok(dropped.max(was_active.into()))
 }
 
-/// Returns `job` with HEAD and its branch counted as its work.
-pub(super) fn at_head(project: &Project, mut job: Job) -> Job {
-    if let Some(head) = project.repo.reference("HEAD") {
-        job.tips.retain(|tip| *tip != head);
-        job.tips.push(head);
-    }
-    // Work that began on a protected branch and moved off it has no claim to what comes there next.
-    job.branches.retain(|branch| !project.protected().contains(branch));
-    let branch = project.repo.head_branch().filter(|branch| !job.branches.contains(branch));
-    job.branches.extend(branch);
-    job
-}
-
-/// Turns an open job into a record that lasts until its commits have landed.
-pub(super) fn close(project: &Project, open: Job) -> Result<()> {
-    let mut closed = Job { open: false, ..at_head(project, open.clone()) };
-    if !closed.workflow.demands(Demand::NothingLands) && !has_landed(&project.repo, &closed) {
-        // With all its demands met, what comes later under the same branch name is other work.
-        if gate::status(project, None).is_ok_and(|status| status.can_land) {
-            closed.branches.clear();
-        }
-        project.store.save_job(&Key::load_or_create()?, &closed)?;
-    }
-    project.store.remove_job(&open)
-}
-
 pub(super) fn switch_off(project: &Project) -> Result<()> {
     let changes = json!({"active": false, "deactivated_at": Time::now()});
     by_hand::patch(&Config::path(project.repo.root()), changes)
@@ -197,22 +168,4 @@ pub(super) fn switch_off(project: &Project) -> Result<()> {
 pub(super) fn tidy(project: &Project, key: &Key) -> Result<()> {
     file::remove(&queue::FixQueue::path(project))?;
     project.store.remove_roles(key, project.repo.root())
-}
-
-/// Forgets the jobs whose commits have all landed, and their markers.
-fn prune(project: &Project, key: &Key) -> Result<()> {
-    let (mut live, store) = (Vec::new(), &project.store);
-    for job in store.jobs()? {
-        if job.open || !has_landed(&project.repo, &job) {
-            live.push(job.id);
-        } else {
-            store.remove_job(&job)?;
-        }
-    }
-    let target = project.repo.default_target().tip;
-    let has_landed = |commit| target.as_ref().is_some_and(|tip| project.repo.contains(tip, commit));
-    let markers = store.markers(key);
-    let mut spent =
-        markers.iter().filter(|marker| !live.contains(&marker.job) && has_landed(&marker.head_sha));
-    spent.try_for_each(|marker| store.remove_marker(marker))
 }

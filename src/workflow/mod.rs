@@ -8,6 +8,7 @@ mod debate;
 mod flow;
 mod follow_up;
 pub mod hints;
+mod jobs;
 mod knowledge;
 mod lifecycle;
 #[cfg(test)]

@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::queue::Item;
 use super::{Flow, knowledge};
-use crate::gate::{self, demands::Demands};
+use crate::gate::demands::Demands;
 use crate::model::{Demand, Phase, Reason, Result, Role, Tier, Workflow, text};
 use crate::project::Project;
+use crate::store::test_runs::Purpose;
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -43,7 +44,7 @@ impl Flow<'_> {
         let change =
             change.filter(|change| workflow.demands(Demand::TierReviewers) && !change.is_empty());
         let demands = change.and_then(|change| Demands::gather(self.project, &change).ok());
-        let lacks = self.lacks().unwrap_or_else(|error| vec![error.into()]);
+        let lacks = self.lacks(demands.as_ref()).unwrap_or_else(|error| vec![error.into()]);
         let onward = match workflow.after(phase) {
             _ if phase == Phase::MergeReady => "merge, then mergeseal flow advance merged".into(),
             Some(next) => format!("mergeseal flow advance {next}"),
@@ -91,7 +92,7 @@ impl Flow<'_> {
         )
     }
 
-    fn lacks(&self) -> Result<Vec<Reason>> {
+    fn lacks(&self, demands: Option<&Demands>) -> Result<Vec<Reason>> {
         let (workflow, phase) = (self.workflow(), self.phase());
         let mut lacks = Vec::new();
         if let Some(work) = self.open_work()? {
@@ -115,12 +116,18 @@ impl Flow<'_> {
                 ));
             }
             Phase::Regression => {
-                let reasons = gate::status(self.project, None)?.reasons.into_iter();
-                let of_tests = reasons.filter(|reason| reason.why.starts_with("The regression"));
-                lacks
-                    .extend(of_tests.map(|reason| {
-                        Reason::new(reason.why, "mergeseal flow advance regression")
-                    }));
+                let mut tests = demands.iter().flat_map(|demands| &demands.tests);
+                lacks.extend(match tests.find(|(test, _)| test.purpose == Purpose::Regression) {
+                    Some((_, None)) => Some(Reason::new(
+                        "The tests have not been run at this commit.",
+                        "mergeseal flow advance regression",
+                    )),
+                    Some((_, Some(run))) if !run.passed => Some(Reason::new(
+                        format!("The tests fail at this commit: {}.", super::cause(run)),
+                        "mergeseal flow advance fix-round",
+                    )),
+                    _ => None,
+                });
             }
             _ if workflow.has_reached(phase, Phase::ReviewPending)
                 && !workflow.has_reached(phase, Phase::Merged) =>

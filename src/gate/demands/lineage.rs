@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use crate::git::{Change, Repo};
 use crate::model::{Oid, Result, Role};
 use crate::project::Project;
+use crate::store::config::Config;
 use crate::store::demands::Job;
 use crate::store::markers::Marker;
 
@@ -56,7 +57,9 @@ impl<'a> Lineage<'a> {
             return Ok(false);
         }
         let branches = job.branches.iter().map(|branch| format!("refs/heads/{branch}"));
-        let head = (job.open && job.worktree == repo.root()).then(|| "HEAD".to_owned());
+        let is_running_here =
+            job.open && job.worktree == repo.root() && Config::path(repo.root()).exists();
+        let head = is_running_here.then(|| "HEAD".to_owned());
         let live = branches.chain(head).filter_map(|name| repo.reference(&name));
         let landed = self.change.target.tip.as_ref().unwrap_or(&self.change.base);
         for tip in live.chain(job.tips.iter().cloned()).filter(|tip| repo.has_commit(tip)) {

@@ -14,7 +14,7 @@ use crate::store::config::Config;
 use crate::store::config::by_hand::{self, loosely};
 use crate::workflow::flow::lock;
 use crate::workflow::progress::{Progress, are_two_sessions};
-use crate::workflow::{debate, lifecycle};
+use crate::workflow::{debate, jobs, lifecycle};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -81,7 +81,7 @@ pub fn advance_critic_queue(project: &Project, resolution: &Resolution) -> Resul
             return Ok(answer);
         }
         lifecycle::switch_off(project)?;
-        project.store.open_job(here)?.map_or(Ok(()), |job| lifecycle::close(project, job))?;
+        project.store.open_job(here)?.map(|job| jobs::close(project, &job)).transpose()?;
         answer["deactivated"] = true.into();
     }
     Progress::patch(project, &config.unwrap_or_default(), json!({"phase": phase}))?;

@@ -140,14 +140,15 @@ fn strictest(roles: &[Role]) -> Role {
 
 impl Flow<'_> {
     /// Notes that `conversation` did what only a root does: began, took a prompt or ended a turn.
-    /// Between its turns, none of the subagents that it waits for can be running.
-    pub fn note_lead(&self, conversation: &str) -> Result<()> {
+    /// The subagents that it waited for are then over, though a prompt may arrive while one works.
+    pub fn note_lead(&self, conversation: &str, turn_has_ended: bool) -> Result<()> {
         let store = &self.project.store;
         store.save_lead(conversation)?;
         for before in store.roles(&self.key, self.project.repo.root()) {
             let mut spawn = before.clone();
             spawn.child.take_if(|child| child.conversation_id == conversation);
-            let was_awaited = matches!(spawn.launch, Launch::Foreground | Launch::Refused);
+            let was_awaited = matches!(spawn.launch, Launch::Foreground | Launch::Refused)
+                && (turn_has_ended || spawn.child.is_none());
             spawn.active &=
                 !(was_awaited && spawn.conversation_id.as_deref() == Some(conversation));
             if spawn != before {

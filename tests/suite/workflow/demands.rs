@@ -46,6 +46,32 @@ fn a_finished_workflow_demands_nothing_of_other_work() {
 }
 
 #[test]
+fn a_workflow_whose_files_are_deleted_keeps_its_own_branch_and_claims_no_other() {
+    let play = Play::new();
+    play.sh("git checkout -q main; mergeseal flow start multi-agent-pr; git checkout -qb own");
+    play.commit("own.txt", "own\n");
+    play.ask("rm .review/config.json").passes();
+    play.sh("rm .review/config.json");
+    play.ask(PUSH).denies(NO_CODER);
+    play.sh("git checkout -q feature; mergeseal review; mergeseal flow finish");
+    play.ask(PUSH).passes();
+    play.ask("git push origin own:main").denies(NO_CODER);
+}
+
+#[test]
+fn a_job_that_was_squashed_on_the_forge_is_forgotten_once_its_branch_is_deleted() {
+    let play = Play::at("multi-agent-pr", "coding");
+    play.code(Host::Claude);
+    play.review();
+    play.sh("git checkout -q main; git branch -qD feature docs");
+    play.commit("squashed.txt", "as the forge made it\n");
+    play.sh("git push -q; mergeseal flow advance merged");
+    assert_eq!(play.sh("mergeseal flow finish"), "Finished multi-agent-pr.");
+    play.sh("mergeseal flow start map-security");
+    assert_eq!((play.job_files().len(), play.markers().len()), (1, 0));
+}
+
+#[test]
 fn a_workflow_written_by_hand_counts_at_once_and_stays_on_record() {
     let play = Play::new();
     play.sh("mergeseal review");

@@ -87,7 +87,7 @@ fn skipping_forward_cannot_pass_the_gate() {
 }
 
 #[test]
-fn merge_ready_is_taken_back_if_written_by_hand_or_outdated_by_a_commit() {
+fn merge_ready_is_taken_back_if_written_by_hand_or_outdated_by_a_commit_or_a_tier() {
     let play = Play::at("multi-agent-pr", "coding");
     play.code(Host::Claude);
     play.edit("progress", "phase", "merge-ready");
@@ -97,6 +97,11 @@ fn merge_ready_is_taken_back_if_written_by_hand_or_outdated_by_a_commit() {
     play.review();
     assert_eq!(play.phase(), "merge-ready");
     play.commit("late.txt", "late\n");
+    play.ask("ls").passes();
+    assert_eq!(play.phase(), "synthesis-complete");
+
+    play.review();
+    play.edit("config", "tier", "large");
     play.ask("ls").passes();
     assert_eq!(play.phase(), "synthesis-complete");
 }

@@ -1,0 +1,81 @@
+//! Keeps the record of which commits are a workflow's work, for as long as it matters.
+
+use crate::gate::{self, Judgement, demands::has_landed};
+use crate::landing::Update;
+use crate::model::{Demand, Oid, Result};
+use crate::project::Project;
+use crate::store::Key;
+use crate::store::demands::Job;
+
+/// Returns `job` with HEAD and its branch counted as its work.
+pub fn at_head(project: &Project, mut job: Job) -> Job {
+    project.repo.reference("HEAD").into_iter().for_each(|head| job.add_tip(head));
+    // Work that began on a protected branch and moved off it has no claim to what comes there next.
+    job.branches.retain(|branch| !project.protected().contains(branch));
+    let branch = project.repo.head_branch().filter(|branch| !job.branches.contains(branch));
+    job.branches.extend(branch);
+    job
+}
+
+/// Returns whether HEAD is work of `job` that is not on record. A mere look at another branch is not.
+pub fn has_moved_on(project: &Project, job: &Job) -> bool {
+    let Some(branch) = project.repo.head_branch() else { return false };
+    let has_moved = project.repo.reference("HEAD").as_ref() != job.tips.last();
+    has_moved
+        && (job.branches.contains(&branch)
+            || job.branches.iter().all(|known| project.protected().contains(known)))
+}
+
+/// Turns an open job into a record that lasts until its commits have landed. Returns whether the
+/// gate still refuses any of them.
+pub fn close(project: &Project, open: &Job) -> Result<bool> {
+    let repo = &project.repo;
+    let live =
+        open.branches.iter().filter_map(|branch| repo.reference(&format!("refs/heads/{branch}")));
+    let ends: Vec<_> = open.tips.last().cloned().into_iter().chain(live).collect();
+    let mut closed = Job { open: false, ..open.clone() };
+    ends.iter().for_each(|end| closed.add_tip(end.clone()));
+
+    let lasts = !closed.workflow.demands(Demand::NothingLands) && !has_landed(repo, &closed);
+    let is_refused = |commit: Oid| {
+        let update = Update::Merge { commit, pull_request: None };
+        matches!(gate::judge(project, &project.target(None), &update), Judgement::Shut(_))
+    };
+    let is_unmet = lasts && ends.into_iter().any(is_refused);
+    if !is_unmet {
+        // With all its demands met, what comes later under the same branch name is other work.
+        closed.branches.clear();
+    }
+    if lasts {
+        project.store.save_job(&Key::load_or_create()?, &closed)?;
+    }
+    project.store.remove_job(open)?;
+    Ok(is_unmet)
+}
+
+/// Forgets the jobs that are over, and their markers.
+pub fn prune(project: &Project, key: &Key) -> Result<()> {
+    let (repo, store) = (&project.repo, &project.store);
+    let branches: Vec<_> =
+        repo.references("refs/heads/*")?.iter().filter_map(|name| repo.reference(name)).collect();
+    let target = repo.default_target().tip;
+    let is_unlanded_work = |tip: &Oid| {
+        branches.iter().any(|branch| repo.contains(branch, tip))
+            && target.as_ref().is_none_or(|target| !repo.contains(target, tip))
+    };
+    let mut live = Vec::new();
+    for job in store.jobs()? {
+        // A squash on the forge leaves no trace of the commits, but their branch is then deleted.
+        let is_gone = || job.branches.is_empty() && !job.tips.iter().any(is_unlanded_work);
+        if !job.open && (has_landed(repo, &job) || is_gone()) {
+            store.remove_job(&job)?;
+        } else {
+            live.push(job.id);
+        }
+    }
+    let markers = store.markers(key);
+    let mut spent = markers
+        .iter()
+        .filter(|marker| !live.contains(&marker.job) && !is_unlanded_work(&marker.head_sha));
+    spent.try_for_each(|marker| store.remove_marker(marker))
+}
