@@ -48,6 +48,15 @@ impl Entries {
         }
     }
 
+    /// Returns the least that the file can hold and still be valid.
+    pub fn bare(&self) -> &'static str {
+        match self {
+            Self::Hooks(Host::Cursor | Host::Copilot, _) => "{\"version\": 1, \"hooks\": {}}\n",
+            Self::Hooks(..) | Self::McpServer(_) => "{}\n",
+            Self::Line(_) => "",
+        }
+    }
+
     /// Returns `text` without these entries; `None` if they were all that it held.
     pub fn taken_from(&self, text: &str, path: &Path) -> Result<Option<String>> {
         let host = match self {

@@ -75,6 +75,8 @@ impl<'a> Plan<'a> {
         if hosts.is_none() {
             plan.remove_obsolete(&items)?;
             plan.set_opt_in(false);
+            plan.notes
+                .extend(place.project().and_then(|project| pre_push::leftover(&project.repo)));
         }
         Ok(plan)
     }
@@ -82,16 +84,9 @@ impl<'a> Plan<'a> {
     /// Makes the changes. Cut short at any point, it leaves whole files and can be run again.
     pub fn apply(&mut self) -> Result<()> {
         let (place, manifest_path) = (self.place, self.place.manifest_path()?);
-        for dir in self
-            .edits
-            .iter()
-            .filter_map(|edit| behind_links(&edit.path).parent().map(Path::to_owned))
-        {
-            sweep(&dir);
+        for edit in &self.edits {
+            sweep_beside(&behind_links(&edit.path));
         }
-        let landmarks = self.edits.iter().filter(|edit| edit.before.is_none());
-        let empty_dirs = landmarks.filter_map(|edit| empty_ancestor(&edit.path));
-        self.manifest.empty_dirs.extend(empty_dirs.map(|dir| place.relative(dir).into()));
         self.manifest.save(&manifest_path)?;
 
         let hook = place.project().map(|project| pre_push::path(&project.repo));
@@ -225,7 +220,10 @@ impl<'a> Plan<'a> {
             (Some(record), _) if record.wrote(text) => Ok(record.original.clone()),
             // The line may be the user's own.
             (None, Entries::Line(_)) => Ok(Some(text.into())),
-            _ => entries.taken_from(text, path),
+            (record, _) => {
+                let was_there = || record?.original.as_ref().map(|_| entries.bare().to_owned());
+                Ok(entries.taken_from(text, path)?.or_else(was_there))
+            }
         }
     }
 
@@ -236,6 +234,10 @@ impl<'a> Plan<'a> {
         after: String,
         original: Option<String>,
     ) {
+        if self.record(path).is_none() {
+            let empty_dir = empty_ancestor(path).map(|dir| self.place.relative(dir).into());
+            self.manifest.empty_dirs.extend(empty_dir);
+        }
         let known = self.record(path).filter(|record| record.original == original);
         if before.as_ref() != Some(&after) || !known.is_some_and(|record| record.wrote(&after)) {
             let earlier = before.iter().filter(|text| known.is_some_and(|known| known.wrote(text)));
@@ -292,8 +294,8 @@ fn empty_ancestor(path: &Path) -> Option<&Path> {
 }
 
 /// Removes what a killed install was still writing.
-fn sweep(dir: &Path) {
-    for entry in dir.read_dir().into_iter().flatten().flatten() {
+fn sweep_beside(file: &Path) {
+    for entry in file.with_file_name(".").read_dir().into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(file::PARTIAL_PREFIX) {
             let _ = std::fs::remove_file(entry.path());
         }

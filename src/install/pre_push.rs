@@ -96,6 +96,13 @@ pub fn check(repo: &Repo, install: &str) -> Check {
     }
 }
 
+/// Returns a reminder if a hook that we may not change still asks mergeseal.
+pub fn leftover(repo: &Repo) -> Option<Check> {
+    let Slot::Managed(hook) = slot(repo) else { return None };
+    let note = Check::note(NAME, format!("{} still asks mergeseal", hook.display()));
+    read_lossily(&hook).contains(CALL).then(|| note.cure("Remove the line that you added to it"))
+}
+
 /// Writes our script. With `chain`, the hook that is there moves aside to be called by ours.
 pub fn write(hook: &Path, script: &str, chain: bool) -> Result<()> {
     // Written first, so that a full disk cannot leave the other hook moved and uncalled.

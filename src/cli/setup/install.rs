@@ -117,41 +117,31 @@ fn request(args: &Args, place: &Place, only_ci: bool) -> Result<Request> {
 fn advice(place: &Place, request: &Request) -> Vec<Check> {
     let (has, is_user) = (|part| request.parts.contains(&part), place.project().is_none());
     let is_for = |host| has(Part::Gate) && request.hosts.contains(&host);
-    let notes = [
-        (
-            is_user && request.everywhere,
+    let mut notes = Vec::new();
+    let mut note = |name, detail| notes.push(Check::note(name, detail));
+    if is_user && request.everywhere {
+        note("scope", "every repository that an agent works in is gated");
+    } else if is_user {
+        note(
             "scope",
-            "every repository that an agent works in is gated",
-        ),
-        (
-            is_user && !request.everywhere,
-            "scope",
-            "only repositories with a .mergeseal.toml, or set up with --project, are gated. To gate all, give --everywhere",
-        ),
-        (
-            is_for(Host::Codex),
-            "codex",
-            "it runs hooks only once you have trusted the project and approved them",
-        ),
-        (
-            is_for(Host::Copilot) && !is_user,
-            "copilot",
-            "it runs a project's hooks only in a folder that you have trusted",
-        ),
-        (
-            is_user && has(Part::Mcp) && is_for(Host::Claude),
-            "claude",
-            "to register the server, run: claude mcp add --scope user mergeseal -- mergeseal mcp",
-        ),
-        (
-            has(Part::GithubCi),
-            "ci",
-            "set the repository variables MERGESEAL_GIT_URL and MERGESEAL_GIT_REV, list `signers` in .mergeseal.toml, and make `mergeseal` a required check",
-        ),
-    ];
-    let notes = notes.into_iter().filter(|(applies, ..)| *applies);
-    let disclosure = has(Part::Gate).then(|| reviewers::disclosure(place.project()));
-    notes.map(|(_, name, detail)| Check::note(name, detail)).chain(disclosure).collect()
+            "only repositories with a .mergeseal.toml are gated; for all, give --everywhere",
+        );
+    }
+    if is_for(Host::Codex) {
+        note("codex", "it runs hooks only once you have trusted the project and approved them");
+    }
+    if is_for(Host::Copilot) && !is_user {
+        note("copilot", "it runs a project's hooks only in a folder that you have trusted");
+    }
+    if is_for(Host::Claude) && is_user && has(Part::Mcp) {
+        note("mcp", "for Claude Code, run: claude mcp add --scope user mergeseal -- mergeseal mcp");
+    }
+    if has(Part::GithubCi) {
+        note("ci", "set the repository variables MERGESEAL_GIT_URL and MERGESEAL_GIT_REV");
+        note("ci", "list `signers` in .mergeseal.toml, and make `mergeseal` a required check");
+    }
+    notes.extend(has(Part::Gate).then(|| reviewers::disclosure(place.project())));
+    notes
 }
 
 /// Returns the hook's refusal of a trial merge. What stood in the way is added to `checks`.

@@ -35,10 +35,21 @@ pub fn changes(place: &Place, plan: &Plan, dry_run: bool) -> Vec<Change> {
 }
 
 pub fn print_changes(changes: &[Change]) {
-    for change in changes {
-        match &change.diff {
-            Some(diff) => ui::say(diff.trim_end()),
-            None => ui::labelled(Tone::Good, change.action, &change.path),
+    let folder = |change: &Change| {
+        let end = ["/skills/", "/agents/"]
+            .iter()
+            .find_map(|name| Some(change.path.rfind(name)? + name.len()))?;
+        Some((change.action, change.path[..end].to_owned()))
+    };
+    let go_together =
+        |a: &Change, b: &Change| a.diff.is_none() && folder(a).is_some() && folder(a) == folder(b);
+    for group in changes.chunk_by(go_together) {
+        match (&group[0].diff, folder(&group[0])) {
+            (Some(diff), _) => ui::say(diff.trim_end()),
+            (None, Some((action, folder))) if group.len() > 1 => {
+                ui::labelled(Tone::Good, action, format_args!("{} files in {folder}", group.len()));
+            }
+            (None, _) => ui::labelled(Tone::Good, group[0].action, &group[0].path),
         }
     }
 }

@@ -74,6 +74,7 @@ fn a_managed_hook_is_left_alone_and_the_printed_line_works() {
         world.write(file, format!("{own}{}\n", line.lines().next().unwrap()));
         world.run(AGENT_LANDS).exits(1).says("has no review");
         world.run("mergeseal doctor").ok().says(&format!("{file} asks mergeseal"));
+        world.run(UNINSTALL).ok().says("still asks mergeseal");
         world.unlink("mergeseal");
         world.sh("git push origin HEAD:topic");
     }
