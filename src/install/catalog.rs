@@ -141,8 +141,13 @@ fn of_project(place: &Place, project: &Project) -> [Item; 5] {
 /// in a subdirectory. It fails closed, unless that would block someone who has no binary.
 pub fn local_hooks(project: &Project) -> Value {
     let mut file = Host::Claude.template();
-    if process::find("mergeseal").is_some() && !shares_local_settings(project) {
-        file["hooks"]["PreToolUse"][0]["hooks"][0]["onFailure"] = json!("block");
+    if process::find("mergeseal").is_some()
+        && !shares_local_settings(project)
+        && let Some(handler) = file["hooks"]["PreToolUse"][0]["hooks"][0].as_object_mut()
+    {
+        handler.insert("onFailure".into(), json!("block"));
+        // Only Copilot reads this key, which lets it work on where the binary is missing.
+        handler.shift_remove("bash");
     }
     file
 }

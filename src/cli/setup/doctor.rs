@@ -6,10 +6,11 @@ use serde_json::json;
 
 use super::{Where, bundle, report, reviewers};
 use crate::cli::ui::{self, Format};
+use crate::forge::Forge;
+use crate::hook;
 use crate::install::{Check, HOOK_COMMAND, Host, Launcher, Place, Rehearsal, inspect, security};
 use crate::model::{Exit, Result, text};
 use crate::project::{Project, Workspace};
-use crate::{hook, process};
 
 /// Check that the gate is really on, and say how to cure what is not
 ///
@@ -124,11 +125,12 @@ pub fn policy(project: &Project) -> Check {
     }
 }
 
+/// Only merges of pull requests need it.
 fn gh() -> Check {
-    match process::find("gh") {
-        Some(path) => Check::ok("gh", format!("{} is installed", path.display())),
-        None => Check::note("gh", "it is not installed; only merges of pull requests need it")
-            .cure("Install GitHub's CLI, then run: gh auth login"),
+    match Forge::at(Path::new(".")).check_login() {
+        Ok(()) => Check::ok("gh", "it is installed and logged in"),
+        Err(error) => Check::note("gh", format!("{error}; only merges of pull requests need it"))
+            .cure("With GitHub's CLI installed, run: gh auth login"),
     }
 }
 

@@ -251,7 +251,8 @@ fn uninstall_keeps_later_edits_even_across_a_reinstall_or_a_move() {
 #[test]
 fn a_teammates_clone_gains_only_untracked_things() {
     let world = installed();
-    world.sh("git add -A; git commit -qm 'Add mergeseal'; git clone -q . ../clone");
+    world.sh("git add -A; git commit -qm 'Add mergeseal'; git push -q origin HEAD:main");
+    world.sh("git clone -q ../remote.git ../clone");
     world.sh(&format!("cd ../clone; {INSTALL}; test -x .git/hooks/pre-push; test -f {LOCAL}"));
     assert_eq!(world.sh("git -C ../clone status --porcelain"), "");
 }
