@@ -1,1 +1,40 @@
-//! Jobs handed to Cursor, their records and the inbox.
+//! Jobs handed to Cursor: their terms, their records, and the inbox through which they ask.
+//!
+//! Records live in the user's state directory, where no run's workspace reaches.
+
+mod approval;
+pub mod cloud;
+pub mod compatibility;
+mod execute;
+mod id;
+pub mod inbox;
+mod journal;
+mod record;
+mod request;
+pub mod sessions;
+mod terms;
+mod tree;
+
+pub use execute::{Prepared, WORKER_COMMAND, work};
+pub use id::Id;
+pub use journal::Entry;
+pub use record::{Kind, Record, Status};
+pub use request::{Request, recap};
+pub use terms::{Wishes, checked_out, config, profiles, project_dir, this_project};
+
+use crate::backend::cloud::Cloud;
+use crate::backend::{cursor, transport};
+use crate::model::Result;
+use crate::policy::{CursorConfig, Route};
+
+/// The tools of `mergeseal mcp` that change nothing.
+pub const READ_ONLY_TOOLS: [&str; 6] =
+    ["status", "findings", "latest", "events", "project_context", "sdk_status"];
+
+/// Lists the models of a transport. The CLI and the API, which the SDK uses, name them differently.
+pub fn models(config: &CursorConfig, route: Option<Route>) -> Result<Vec<String>> {
+    match (route.or(config.transport).unwrap_or(Route::Auto), transport::cli(config)) {
+        (Route::Sdk, _) | (Route::Auto, Err(_)) => Cloud::connect(config)?.models(),
+        (_, cli) => cli.and_then(cursor::models).map_err(execute::with_cure),
+    }
+}

@@ -43,6 +43,10 @@ pub fn is_loopback(url: &str) -> bool {
 
 /// Returns a client for `url` that follows no redirect, since each request carries a credential.
 pub fn client(url: &str, timeout: Option<Duration>) -> ureq::Agent {
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but keeps the build small"
+    )]
     let crypto = Arc::new(rustls::crypto::ring::default_provider());
     let config = ureq::Agent::config_builder()
         .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build())
@@ -182,5 +186,27 @@ impl Http {
             retry_after: header("retry-after")
                 .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok()),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_http_is_for_this_machine_only() {
+        let moved = |url: &str| {
+            moved_api(&CursorConfig { api_url: Some(url.into()), ..CursorConfig::default() })
+        };
+        for url in
+            ["https://api.example", "http://127.0.0.1:1", "http://[::1]:1", "http://localhost"]
+        {
+            assert_eq!(moved(&format!("{url}/")).unwrap().unwrap(), url);
+        }
+        for url in
+            ["http://api.example", "http://127.0.0.1.example", "http://localhost@api.example"]
+        {
+            assert!(moved(url).is_err(), "{url}");
+        }
     }
 }

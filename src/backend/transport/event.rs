@@ -92,7 +92,16 @@ pub enum ToolStatus {
 }
 
 impl Event {
-    pub(super) fn notice(text: impl Into<String>) -> Self {
+    /// Returns whether Cursor was kept from doing something.
+    pub fn is_refusal(&self) -> bool {
+        matches!(
+            self,
+            Self::Tool { status: ToolStatus::Rejected, .. }
+                | Self::Permission { allowed: false, .. }
+        )
+    }
+
+    pub fn notice(text: impl Into<String>) -> Self {
         Self::Notice { text: text.into() }
     }
 

@@ -14,10 +14,9 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-pub use acp::probe as probe_acp;
 pub use event::{Event, ToolStatus};
 pub use permission::{PermissionRequest, Ruling};
-pub use program::cli;
+pub use program::{cli, named};
 pub use review::{for_review, review, review_models, review_program};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

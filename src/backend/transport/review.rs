@@ -68,8 +68,7 @@ impl Observer for Tally {
         match event {
             Event::Session { session_id } => self.session_id = Some(session_id),
             Event::Tool { status: ToolStatus::Started, .. } => self.calls += 1,
-            Event::Tool { status: ToolStatus::Rejected, .. }
-            | Event::Permission { allowed: false, .. } => self.refusals += 1,
+            event if event.is_refusal() => self.refusals += 1,
             _ => {}
         }
     }

@@ -8,7 +8,7 @@ use connection::{Connection, Reply};
 use serde_json::{Value, json};
 
 use super::program;
-use super::{Answer, Event, Failure, Job, Observer, Transport, Turn, explained, failed};
+use super::{Answer, Event, Failure, Job, Transport, Turn, explained, failed};
 use crate::backend::cursor;
 
 use crate::policy::RunMode;
@@ -28,15 +28,6 @@ const ERRORS_IN_PROSE: [&str; 8] = [
     "Something went wrong communicating with the server",
 ];
 const RETRIABLE: &str = "Error: RetriableError";
-
-/// Succeeds if the agent answers `initialize`, which costs nothing and needs no login.
-pub fn probe(job: &Job) -> Result<(), Failure> {
-    struct Nobody;
-    impl Observer for Nobody {
-        fn event(&mut self, _: Event) {}
-    }
-    connect(&mut Turn::new(job, &mut Nobody), None).map(drop)
-}
 
 pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
     let job = turn.job;

@@ -45,7 +45,7 @@ impl SdkStatus {
 }
 
 /// Fetches the package with the user's own pip, and so from the index that they have set up.
-pub fn install(version: &str) -> Result<()> {
+pub fn install(version: &semver::Version) -> Result<()> {
     let python = ["python3", "python"].into_iter().find_map(process::find).ok_or_else(|| {
         Error::failed("Fetching Cursor's SDK needs Python with pip")
             .hint("Or put the bridge from https://github.com/cursor/sdk-bridge/releases on PATH")

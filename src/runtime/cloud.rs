@@ -1,0 +1,240 @@
+//! Cloud agents as runs. Their ids are stored before anything is waited for.
+
+use std::path::Path;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::terms::Terms;
+use super::{Kind, Record, Status, sessions};
+use crate::backend::cloud::{Agent, AgentRun, Cloud, CloudId, Repository};
+use crate::git::Repo;
+use crate::model::{Error, Result, text};
+use crate::policy::RunMode;
+
+/// The API allows twenty requests a minute.
+const SLOWEST_POLL: Duration = Duration::from_secs(15);
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CloudRun {
+    /// Cursor's id for this run of the agent; absent until the request is confirmed.
+    pub run_id: Option<String>,
+    pub url: Option<String>,
+    /// A digest of the request, by which a repeated launch is recognised.
+    request: String,
+}
+
+/// What to ask of a cloud agent.
+pub struct Task {
+    pub prompt: String,
+    /// `agent` or `plan`. Without one, a follow-up keeps the mode that the agent has.
+    pub mode: Option<String>,
+}
+
+pub struct Launch {
+    pub task: Task,
+    pub repository: Repository,
+    pub model: Option<String>,
+    pub name: Option<String>,
+    pub opens_pull_request: bool,
+}
+
+impl Task {
+    fn request(&self) -> Value {
+        let mut request = json!({"prompt": {"text": self.prompt}});
+        if let Some(mode) = &self.mode {
+            request["mode"] = json!(mode);
+        }
+        request
+    }
+
+    fn record(&self, project: &Path, agent: &CloudId, cloud: CloudRun) -> Record {
+        let mode =
+            if self.mode.as_deref() == Some("plan") { RunMode::Plan } else { RunMode::FullAccess };
+        let record =
+            Record::new(Kind::Cloud, project, &self.prompt, Terms { mode, ..Terms::default() });
+        Record { session_id: Some(agent.to_string()), cloud: Some(cloud), ..record }
+    }
+
+    pub fn follow_up(&self, cloud: &Cloud, project: &Path, agent: &CloudId) -> Result<AgentRun> {
+        let run = cloud.follow_up(agent, &self.request())?;
+        let confirmed = CloudRun { run_id: Some(run.id.to_string()), ..CloudRun::default() };
+        Record { status: Status::Running, ..self.record(project, agent, confirmed) }.save()?;
+        Ok(run)
+    }
+}
+
+impl Launch {
+    pub fn send(self, cloud: &Cloud, project: &Path) -> Result<(Agent, AgentRun)> {
+        // `workOnCurrentBranch` is never sent: it would push past the gate.
+        let mut request = self.task.request();
+        request["repos"] = json!([self.repository]);
+        request["autoCreatePR"] = self.opens_pull_request.into();
+        if let Some(model) = &self.model {
+            request["model"] = json!({"id": model});
+        }
+        if let Some(name) = &self.name {
+            request["name"] = json!(name);
+        }
+        let record = self.record_for(project, text::digest(&request.to_string()))?;
+        let agent_id = record.session_id.unwrap_or_default().parse()?;
+        let (agent, run) = cloud.launch(&agent_id, request).inspect_err(|error| {
+            let _ = Record::end(&record.id, Status::Failed, Some(error.message.clone()), |_| {});
+        })?;
+        Record::update(&record.id, |record| {
+            (record.status, record.error, record.ended_at) = (Status::Running, None, None);
+            record.session_id = Some(agent.id.to_string());
+            let cloud = record.cloud.get_or_insert_default();
+            (cloud.run_id, cloud.url) = (Some(run.id.to_string()), agent.url.clone());
+        })?;
+        Ok((agent, run))
+    }
+
+    /// A launch that was never confirmed may have gone through, so repeating it reuses its id.
+    fn record_for(self, project: &Path, request: String) -> Result<Record> {
+        let is_unconfirmed = |record: &Record| {
+            record
+                .cloud
+                .as_ref()
+                .is_some_and(|cloud| cloud.run_id.is_none() && cloud.request == request)
+        };
+        if let Some(earlier) = sessions::list(None)?.into_iter().find(is_unconfirmed) {
+            return Ok(earlier);
+        }
+        let unconfirmed = CloudRun { request, ..CloudRun::default() };
+        let mut record = self.task.record(project, &CloudId::for_new_agent(), unconfirmed);
+        (record.terms.model, record.terms.repository) = (self.model, Some(self.repository));
+        record.save()?;
+        Ok(record)
+    }
+}
+
+/// Polls until the run ends or `patience` is spent, and stores its end in our record of it.
+pub fn follow(
+    cloud: &Cloud,
+    agent: &CloudId,
+    mut run: AgentRun,
+    patience: Duration,
+) -> Result<AgentRun> {
+    let (since, mut pause) = (Instant::now(), Duration::from_millis(500));
+    while !run.has_ended() && since.elapsed() < patience {
+        sleep(pause.min(patience.saturating_sub(since.elapsed())));
+        pause = SLOWEST_POLL.min(pause * 2);
+        run = cloud.run(agent, &run.id)?;
+    }
+    let status = match run.status.as_str() {
+        _ if !run.has_ended() => return Ok(run),
+        "FINISHED" => Status::Finished,
+        "CANCELLED" => Status::Cancelled,
+        _ => Status::Failed,
+    };
+    let (agent, run_id) = (Some(agent.to_string()), Some(run.id.to_string()));
+    let is_ours = |record: &Record| {
+        record.session_id == agent
+            && record.cloud.as_ref().is_some_and(|cloud| cloud.run_id == run_id)
+    };
+    if let Some(record) =
+        sessions::list(None)?.into_iter().find(is_ours).filter(|it| !it.has_ended())
+    {
+        Record::end(&record.id, status, run.error().map(Into::into), |record| {
+            record.answer.clone_from(&run.result)
+        })?;
+    }
+    Ok(run)
+}
+
+/// Returns the agent that `name` stands for: its own id, a run of ours, or the project's latest.
+pub fn agent_id(name: &str, project: &Path) -> Result<CloudId> {
+    if name.starts_with("bc-") || name.starts_with("bc_") {
+        return name.parse();
+    }
+    let record = match name {
+        sessions::LATEST => {
+            sessions::list(Some(project))?.into_iter().find(|it| it.kind == Kind::Cloud)
+        }
+        _ => sessions::find(name, project).ok(),
+    };
+    match record {
+        Some(Record { kind: Kind::Cloud, session_id: Some(agent), .. }) => agent.parse(),
+        None if name != sessions::LATEST => name.parse(),
+        _ => {
+            Err(Error::usage(format!("`{name}` names no cloud agent that was launched from here"))
+                .hint("`mergeseal cursor cloud list` shows the agents"))
+        }
+    }
+}
+
+/// Returns where a cloud agent should start, with a warning if it will not see the work done here.
+pub fn repository(
+    project: &Path,
+    url: Option<&str>,
+    starting_ref: Option<String>,
+) -> Result<(Repository, Option<String>)> {
+    if let Some(url) = url {
+        return Ok((Repository { url: web_url(url)?, starting_ref }, None));
+    }
+    let unknown = || {
+        Error::usage("There is no remote for a cloud agent to clone")
+            .hint("Name one with --repo URL")
+    };
+    let repo = Repo::find(project)?.ok_or_else(unknown)?;
+    let remote = repo.main_remote().ok_or_else(unknown)?;
+    let url = web_url(repo.config(&format!("remote.{remote}.url")).ok_or_else(unknown)?)?;
+    let (None, Some(branch)) = (&starting_ref, repo.head_branch()) else {
+        return Ok((Repository { url, starting_ref }, None));
+    };
+    let pushed = repo.reference(&format!("refs/remotes/{remote}/{branch}")).ok_or_else(|| {
+        Error::usage(format!(
+            "The branch {branch} is not on {remote}, where a cloud agent would look"
+        ))
+        .hint("Push it, or name another with --ref")
+    })?;
+    let is_all_there = Some(pushed) == repo.find_commit("HEAD") && repo.is_clean()?;
+    let warning =
+        format!("The agent starts from {remote}/{branch}, without the changes that are only here.");
+    Ok((Repository { url, starting_ref: Some(branch) }, (!is_all_there).then_some(warning)))
+}
+
+/// Returns a remote's `https` address, without any credentials that it holds.
+fn web_url(remote: &str) -> Result<String> {
+    let (authority, path) = match remote.split_once("://") {
+        Some((_, rest)) => rest.split_once('/'),
+        None => remote.split_once(':').or_else(|| remote.split_once('/')),
+    }
+    .unwrap_or_default();
+    let mut host = authority.rsplit('@').next().unwrap_or_default();
+    if remote.starts_with("ssh://") {
+        host = host.split(':').next().unwrap_or_default();
+    }
+    if !host.trim_matches('.').contains('.') {
+        return Err(Error::usage(
+            "The repository's address is not one that a cloud agent can clone",
+        )
+        .hint("Name it with --repo https://HOST/OWNER/NAME"));
+    }
+    let path = path.trim_matches('/');
+    Ok(format!("https://{host}/{}", path.strip_suffix(".git").unwrap_or(path)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_remote_gives_its_web_address() {
+        for remote in [
+            "git@github.com:acme/widgets.git",
+            "ssh://git@github.com:22/acme/widgets.git",
+            "https://me:secret@github.com/acme/widgets/",
+            "github.com/acme/widgets",
+        ] {
+            assert_eq!(web_url(remote).unwrap(), "https://github.com/acme/widgets");
+        }
+        for local in ["/srv/widgets.git", "../widgets", "file:///srv/widgets"] {
+            assert!(web_url(local).is_err(), "{local}");
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Tries each real transport, and keeps a row of versions and results for each trial.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Id;
+use crate::backend::transport::sdk::SdkStatus;
+use crate::backend::transport::{self, Event, Job, Observer, Transport};
+use crate::backend::{Cause, launch};
+use crate::model::{Result, SCHEMA_VERSION, Time, text};
+use crate::policy::CursorConfig;
+use crate::{env, file};
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "CompatibilityRow")]
+pub struct Row {
+    pub schema_version: u32,
+    pub time: Time,
+    pub platform: String,
+    pub mergeseal_version: String,
+    pub cli_version: Option<String>,
+    pub sdk_version: Option<String>,
+    pub results: Vec<Trial>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Trial {
+    pub transport: Transport,
+    pub ok: bool,
+    pub cause: Option<Cause>,
+    pub error: Option<String>,
+}
+
+impl Trial {
+    pub fn result(&self) -> String {
+        self.cause.map_or("ok".into(), |cause| cause.to_string())
+    }
+}
+
+struct Unwatched;
+
+impl Observer for Unwatched {
+    fn event(&mut self, _: Event) {}
+}
+
+/// Puts one small prompt through each transport, in an empty directory.
+pub fn record_trial(config: &CursorConfig) -> Result<(Row, PathBuf)> {
+    let empty = tempfile::tempdir()?;
+    let job = Job::new(config, empty.path(), "Reply with the word ok.", Duration::from_mins(2));
+    let try_out = |transport: Transport| {
+        let failure = transport::run(transport.route(), &job, &mut Unwatched).err();
+        let (cause, error) = failure.map(|failure| (failure.cause, failure.message)).unzip();
+        Trial { transport, ok: cause.is_none(), cause, error }
+    };
+    let cli_version = transport::cli(config).and_then(|cli| launch::query(cli.arg("--version")));
+    let row = Row {
+        schema_version: SCHEMA_VERSION,
+        time: Time::now(),
+        platform: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+        mergeseal_version: env!("CARGO_PKG_VERSION").into(),
+        cli_version: cli_version.ok().map(|version| text::line(&version)),
+        sdk_version: SdkStatus::of(config).version,
+        results: Transport::ALL.map(try_out).into(),
+    };
+    let path = dir()?.join(format!("{}.json", Id::new("trial")));
+    file::write_json(&path, &row)?;
+    Ok((row, path))
+}
+
+/// Returns the rows, oldest first.
+pub fn rows() -> Result<Vec<Row>> {
+    let files = file::json_files(&dir()?);
+    let mut rows: Vec<Row> = files.iter().filter_map(|path| file::read_json(path).ok()?).collect();
+    rows.sort_by_key(|row| row.time);
+    Ok(rows)
+}
+
+fn dir() -> Result<PathBuf> {
+    Ok(env::state_dir()?.join("compatibility"))
+}

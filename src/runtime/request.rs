@@ -1,0 +1,121 @@
+//! Turns a request for a run into its record, and an earlier run into context for a later one.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use super::terms::Terms;
+use super::{Kind, Prepared, Record, Wishes, inbox, sessions};
+use crate::backend::cloud::Repository;
+use crate::model::{Error, Result};
+use crate::policy::{CursorConfig, Route, RunMode};
+
+pub struct Request {
+    pub prompt: String,
+    pub wishes: Wishes,
+    /// The project that the caller named, if they did.
+    pub project: Option<PathBuf>,
+    /// The project that the caller is in.
+    pub here: PathBuf,
+    pub resume: Option<String>,
+    /// Has the SDK work on this repository in Cursor's cloud.
+    pub repository: Option<Repository>,
+}
+
+impl Request {
+    /// Checks the request and stores its record. Nothing has been started yet.
+    pub fn prepare(self, config: &CursorConfig) -> Result<Prepared> {
+        // It could otherwise give itself a wider mode.
+        sessions::refuse_inside_run("start another run")?;
+        if self.prompt.trim().is_empty() {
+            return Err(Error::usage("The prompt is empty"));
+        }
+        let project = self.project.as_ref().unwrap_or(&self.here);
+        let terms =
+            Terms { repository: self.repository.clone(), ..Terms::settle(&self.wishes, config)? };
+        let mut record = Record::new(Kind::Local, project, &self.prompt, terms);
+        if let Some(name) = &self.resume {
+            self.continue_from(sessions::find(name, project)?, &mut record)?;
+        }
+        if record.terms.repository.is_some() {
+            confine_to_sdk(&mut record.terms)?;
+        }
+        record.save()?;
+        Ok(Prepared(record))
+    }
+
+    /// The mode is not carried over: each run gets only what is asked for it.
+    fn continue_from(&self, earlier: Record, record: &mut Record) -> Result<()> {
+        let refuse = |why: String| Error::usage(format!("{} cannot be resumed: {why}", earlier.id));
+        let (transport, session_id) = match (earlier.kind, earlier.transport, &earlier.session_id) {
+            _ if earlier.is_live() => return Err(refuse("it is still running".into())),
+            (Kind::Cloud, _, Some(agent)) => {
+                return Err(refuse("it is a cloud agent".into())
+                    .hint(format!("Run `mergeseal cursor cloud followup {agent} PROMPT`")));
+            }
+            (_, Some(transport), Some(session_id)) => (transport, session_id),
+            _ => return Err(refuse("Cursor gave it no session".into())),
+        };
+        if self
+            .wishes
+            .transport
+            .is_some_and(|route| ![Route::Auto, transport.route()].contains(&route))
+        {
+            return Err(refuse(format!("its session exists only on the {transport} transport")));
+        }
+        if self.project.as_ref().is_some_and(|project| *project != earlier.project) {
+            return Err(refuse(format!("its session belongs to {}", earlier.project.display())));
+        }
+        if self.repository.is_some() != earlier.terms.repository.is_some() {
+            let runtime = if self.repository.is_some() { "local" } else { "cloud" };
+            return Err(refuse(format!("its session needs --runtime {runtime}")));
+        }
+        record.prompt = decisions(&earlier)? + &record.prompt;
+        record.session_id = Some(session_id.clone());
+        record.transport = Some(transport);
+        record.terms.route = transport.route();
+        record.terms.model =
+            self.wishes.model.clone().or(earlier.terms.model).or(record.terms.model.take());
+        record.project = earlier.project;
+        record.resumed_from = Some(earlier.id);
+        Ok(())
+    }
+}
+
+/// A cloud agent takes no list of tools, so it can honour only the two modes that need none.
+fn confine_to_sdk(terms: &mut Terms) -> Result<()> {
+    if !matches!(terms.route, Route::Auto | Route::Sdk) {
+        return Err(Error::usage("Only the sdk transport has a cloud runtime"));
+    }
+    if !matches!(terms.mode, RunMode::Plan | RunMode::FullAccess) {
+        return Err(Error::usage(format!("The cloud runtime cannot honour {} mode", terms.mode))
+            .hint("Use --mode plan or --mode full_access"));
+    }
+    terms.route = Route::Sdk;
+    Ok(())
+}
+
+/// Returns what was decided on a run's proposals, which it may have ended too soon to read.
+fn decisions(run: &Record) -> Result<String> {
+    let mut lines = String::new();
+    for item in inbox::items_of(&run.id)? {
+        if !item.is_pending() && item.request.is_none() {
+            let note = item.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+            let _ =
+                writeln!(lines, "Your proposal {:?} was marked {}{note}\n", item.text, item.status);
+        }
+    }
+    Ok(lines)
+}
+
+/// Returns the conversation up to and including `last`, to put before a prompt in a new session.
+pub fn recap(last: &Record) -> String {
+    let earlier = |run: &Record| Record::load(run.resumed_from.as_ref()?).ok();
+    let runs: Vec<_> = std::iter::successors(Some(last.clone()), earlier).collect();
+    let mut recap =
+        String::from("This continues an earlier conversation, which went as follows.\n\n");
+    for run in runs.iter().rev() {
+        let answer = run.answer.as_deref().unwrap_or("(The run ended without an answer.)");
+        let _ = write!(recap, "## Prompt\n\n{}\n\n## Answer\n\n{answer}\n\n", run.prompt);
+    }
+    recap + "## New prompt\n\n"
+}

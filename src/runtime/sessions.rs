@@ -1,0 +1,147 @@
+//! Finding, labelling and pruning the records of runs.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::record::{self, runs_dir, unknown_run};
+use super::terms::Terms;
+use super::{Id, Kind, Record, Status, inbox};
+use crate::model::{Error, Result, text};
+use crate::{env, file, platform};
+
+/// Stands for a project's newest run wherever an id is asked for.
+pub const LATEST: &str = "latest";
+
+/// Returns the runs in and under `project`, or all, newest first. A damaged record is passed over.
+pub fn list(project: Option<&Path>) -> Result<Vec<Record>> {
+    let entries = std::fs::read_dir(runs_dir()?).into_iter().flatten().flatten();
+    let ids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let mut records: Vec<_> = ids.filter_map(|id| Record::load(&id).ok()).collect();
+    records.retain(|record| project.is_none_or(|project| record.project.starts_with(project)));
+    records.sort_by_key(|record| std::cmp::Reverse(record.started_at));
+    Ok(records)
+}
+
+pub fn latest(project: &Path) -> Result<Option<Record>> {
+    Ok(list(Some(project))?.into_iter().next())
+}
+
+/// Finds a run by our id, by Cursor's, by its name, or as the latest of `project`.
+pub fn find(name: &str, project: &Path) -> Result<Record> {
+    if name == LATEST {
+        return latest(project)?.ok_or_else(|| {
+            Error::usage(format!("There is no run for {} yet", project.display()))
+                .hint("Start one with `mergeseal cursor run PROMPT`")
+        });
+    }
+    if let Ok(id) = name.parse() {
+        return Record::load(&id);
+    }
+    let is_called = |record: &Record| {
+        record.name.as_deref() == Some(name) || record.session_id.as_deref() == Some(name)
+    };
+    list(None)?.into_iter().find(is_called).ok_or_else(|| unknown_run(name))
+}
+
+/// Returns the run that started this process, however many steps removed.
+pub fn enclosing() -> Result<Option<Record>> {
+    if let Some(id) = env::var(env::IN_RUN) {
+        return Record::load(&id.parse()?).map(Some);
+    }
+    // The variable is easily lost: Cursor itself drops it when it starts an MCP server.
+    let drives_us = |pid| platform::family(pid)[1..].contains(&std::process::id());
+    Ok(list(None)?.into_iter().find(|run| run.is_live() && run.pid.is_some_and(drives_us)))
+}
+
+/// Refuses `act`, such as "resolve inbox items", to Cursor while it works for us.
+pub fn refuse_inside_run(act: &str) -> Result<()> {
+    if env::var(env::IN_RUN).is_none() && enclosing()?.is_none() {
+        return Ok(());
+    }
+    Err(Error::needs_person(format!("A delegated run cannot {act}"))
+        .hint("Ask whoever started the run, with the `propose` tool"))
+}
+
+/// Makes a record to hold the messages of an agent that we did not start.
+pub fn open_backchannel(project: &Path) -> Result<Record> {
+    let mut record = Record::new(Kind::Backchannel, project, "", Terms::default());
+    record.status = Status::Finished;
+    record.save()?;
+    Ok(record)
+}
+
+pub fn name(run: &Id, name: &str) -> Result<Record> {
+    let name = label(name)?;
+    if name == LATEST || name.parse::<Id>().is_ok() {
+        return Err(Error::usage(format!("`{name}` would be mistaken for an id")));
+    }
+    let has_it = |other: &Record| other.name.as_ref() == Some(&name) && other.id != *run;
+    if let Some(other) = list(None)?.into_iter().find(has_it) {
+        return Err(Error::usage(format!("`{name}` is already the name of {}", other.id)));
+    }
+    Record::update(run, |record| record.name = Some(name))
+}
+
+pub fn tag(run: &Id, tags: &[String], remove: bool) -> Result<Record> {
+    let tags = tags.iter().map(|tag| label(tag)).collect::<Result<Vec<_>>>()?;
+    Record::update(run, |record| {
+        if remove {
+            record.tags.retain(|tag| !tags.contains(tag));
+        } else {
+            record.tags.extend(tags);
+        }
+    })
+}
+
+fn label(given: &str) -> Result<String> {
+    let label = text::line(given);
+    match label.chars().count() {
+        1..=100 => Ok(label),
+        _ => Err(Error::usage("A name or a tag has 1 to 100 characters")),
+    }
+}
+
+/// Asks a live run to stop, and gives it a few seconds to. Returns its record as it then stands.
+pub fn cancel(run: &Record) -> Result<Record> {
+    match (run.kind, &run.session_id) {
+        _ if run.is_live() => {
+            file::write(&record::path(&run.id, "cancel")?, "")?;
+            let asked = Instant::now();
+            while Record::load(&run.id)?.is_live() && asked.elapsed() < Duration::from_secs(10) {
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            Record::load(&run.id)
+        }
+        (Kind::Cloud, Some(agent)) => Err(Error::usage(format!("{} is in the cloud", run.id))
+            .hint(format!("Run `mergeseal cursor cloud cancel {agent}`"))),
+        _ => Err(Error::usage(format!("{} is not running ({})", run.id, run.status))),
+    }
+}
+
+/// Which records to remove.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Prune {
+    pub keep_last: usize,
+    pub older_than: Duration,
+    pub dry_run: bool,
+}
+
+/// Removes old runs with their resolved inbox items, and returns their ids. A run that is live, or
+/// that waits for a decision, stays.
+pub fn prune(project: Option<&Path>, prune: Prune) -> Result<Vec<Id>> {
+    let items = inbox::items()?;
+    let mut removed = Vec::new();
+    for run in list(project)?.into_iter().skip(prune.keep_last) {
+        let its_items = || items.iter().filter(|item| item.run == run.id);
+        let is_needed = run.is_live() || its_items().any(inbox::Item::is_pending);
+        if is_needed || run.started_at.elapsed() < prune.older_than {
+            continue;
+        }
+        if !prune.dry_run {
+            its_items().try_for_each(inbox::Item::remove)?;
+            fs_err::remove_dir_all(runs_dir()?.join(run.id.as_str()))?;
+        }
+        removed.push(run.id);
+    }
+    Ok(removed)
+}
