@@ -1,0 +1,79 @@
+//! What `doctor` reports about the transports and the backchannel.
+
+use super::sdk;
+use crate::backend::transport::sdk::SdkStatus;
+use crate::backend::transport::{self, Transport};
+use crate::backend::{Cause, cursor};
+use crate::install::Check;
+use crate::model::Result;
+use crate::policy::CursorConfig;
+use crate::runtime::compatibility;
+use crate::{mcp, runtime};
+
+/// Returns the checks. With `live`, each transport gets a real prompt, and the results are kept.
+pub fn checks(live: bool) -> Vec<Check> {
+    let transports = runtime::config()
+        .and_then(|config| if live { try_out(&config) } else { Ok(look_for(&config)) });
+    let mut checks = transports.unwrap_or_else(|error| vec![Check::of_error("transports", error)]);
+    checks.push(match mcp::round_trip() {
+        Ok(()) => Check::ok("backchannel", "an event made the round trip through `mergeseal mcp`"),
+        Err(error) => Check::of_error("backchannel", error),
+    });
+    checks
+}
+
+fn look_for(config: &CursorConfig) -> Vec<Check> {
+    let look = |transport| {
+        let found = match (transport, transport::cli(config)) {
+            (Transport::Sdk, _) => {
+                let status = SdkStatus::of(config);
+                let detail = sdk::describe(&status);
+                sdk::cure(&status).map_or(Ok(detail.clone()), |cure| Err((detail, cure)))
+            }
+            (Transport::Acp, _) if let Some(argv) = &config.acp_command => transport::named(argv)
+                .map(|_| format!("{} is installed", argv.program()))
+                .map_err(|failure| (failure.message, "Correct acp_command in your config")),
+            (_, Ok(_)) => Ok("the Cursor CLI is installed".into()),
+            (_, Err(failure)) => Err((failure.message, cursor::INSTALL)),
+        };
+        match found {
+            Ok(detail) => Check::ok(name(transport), detail),
+            Err((detail, cure)) => lacking(transport, is_chosen(transport, config), detail, cure),
+        }
+    };
+    Transport::ALL.map(look).into()
+}
+
+fn try_out(config: &CursorConfig) -> Result<Vec<Check>> {
+    let (row, path) = compatibility::record_trial(config)?;
+    let none_works = !row.results.iter().any(|trial| trial.ok);
+    let results = row.results.into_iter().map(|trial| {
+        let Some(error) = trial.error else {
+            return Check::ok(name(trial.transport), "answered a prompt");
+        };
+        let is_needed = is_chosen(trial.transport, config)
+            || (none_works && trial.cause != Some(Cause::NotInstalled));
+        let cure =
+            format!("See more with `mergeseal cursor run --transport {} hello`", trial.transport);
+        lacking(trial.transport, is_needed, error, &cure)
+    });
+    let recorded = format!("recorded in {}; see `mergeseal cursor compatibility`", path.display());
+    Ok(results.chain([Check::ok("compatibility", recorded)]).collect())
+}
+
+fn name(transport: Transport) -> String {
+    format!("transport {transport}")
+}
+
+fn is_chosen(transport: Transport, config: &CursorConfig) -> bool {
+    [config.transport, config.review_transport].contains(&Some(transport.route()))
+}
+
+/// One transport is enough, so the lack of another is only worth a note.
+fn lacking(transport: Transport, is_needed: bool, detail: String, cure: &str) -> Check {
+    if is_needed {
+        Check::fail(name(transport), detail, cure)
+    } else {
+        Check::note(name(transport), detail).cure(cure)
+    }
+}

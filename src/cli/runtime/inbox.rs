@@ -1,0 +1,109 @@
+//! `mergeseal inbox`
+
+use clap::Subcommand;
+
+use super::{progress, report, say_line};
+use crate::cli::gate::require_person;
+use crate::cli::ui::{self, Format};
+use crate::model::{Error, Exit, Finding, Result, text};
+use crate::runtime::inbox::{self, Decision, Inbox, Item};
+use crate::{review, runtime};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Show resolved items too
+    #[arg(long)]
+    all: bool,
+    /// Print one JSON value and nothing else on standard output
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Allow a request, or agree to a proposal; for an overrule, only a person may
+    Accept(Resolution),
+    /// Refuse it
+    Reject(Resolution),
+    /// Mark it as dealt with
+    Done(Resolution),
+    /// Put it away without an answer
+    Archive(Resolution),
+    /// Withdraw it
+    Cancel(Resolution),
+}
+
+#[derive(clap::Args)]
+struct Resolution {
+    id: String,
+    /// An answer or a reason, for the run to read
+    #[arg(long, value_name = "TEXT", alias = "reason")]
+    note: Option<String>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        let format = Format { json: self.json };
+        format.guard(|| {
+            let (decision, Resolution { id, note }) = match self.command {
+                None => return Ok(report(format, &Inbox::read(self.all)?, show)),
+                Some(Command::Accept(item)) => (Decision::Accept, item),
+                Some(Command::Reject(item)) => (Decision::Reject, item),
+                Some(Command::Done(item)) => (Decision::Done, item),
+                Some(Command::Archive(item)) => (Decision::Archive, item),
+                Some(Command::Cancel(item)) => (Decision::Cancel, item),
+            };
+            let apply = |item: &Item| overrule(item, note.as_deref());
+            let item = inbox::resolve(&id.parse()?, decision, note.clone(), apply)?;
+            Ok(report(format, &item, |item| ui::say(format_args!("{} {}", item.id, item.status))))
+        })
+    }
+}
+
+fn overrule(item: &Item, note: Option<&str>) -> Result<()> {
+    require_person("Accepting an overrule")?;
+    let (project, change) = runtime::checked_out(&item.project)?;
+    let open = review::open_findings(&project, &change)?;
+    let is_open =
+        |named: &&Finding| open.iter().any(|it| (&it.id, &it.title) == (&named.id, &named.title));
+    let finding = item.finding.as_ref().filter(is_open).ok_or_else(|| {
+        Error::usage(format!("{} names no finding that is open on the checked-out branch", item.id))
+            .hint(format!("Check out its branch, or run `mergeseal inbox reject {}`", item.id))
+    })?;
+    let reason = text::line(note.unwrap_or(&item.text));
+    review::overrule_finding(&project, &change, &finding.id, &project.repo.user(), &reason)
+        .map(drop)
+}
+
+fn show(inbox: &Inbox) {
+    if inbox.approvals.is_empty() && inbox.proposals.is_empty() {
+        return ui::say("The inbox is empty.");
+    }
+    inbox.approvals.iter().for_each(show_item);
+    for proposal in &inbox.proposals {
+        show_item(&proposal.item);
+        for entry in &proposal.events {
+            ui::say(format_args!("      {}", text::clip(&progress::logged(entry), 160)));
+        }
+    }
+    ui::say("Next: mergeseal inbox accept|reject|done|archive|cancel ID [--note TEXT]");
+}
+
+fn show_item(item: &Item) {
+    let (id, kind, status, run) = (&item.id, item.kind, item.status, &item.run);
+    let (age, project) = (text::duration(item.created_at.elapsed()), item.project.display());
+    say_line(format_args!("{id}  {kind}, {status}, {age} ago, from {run} in {project}"));
+    item.text.lines().for_each(|line| say_line(format_args!("  > {line}")));
+    if let Some(finding) = &item.finding {
+        let (id, severity, place) = (&finding.id, finding.severity, finding.place());
+        say_line(format_args!("  Finding: {id} {severity} {place}  {}", finding.title));
+    }
+    // A title can understate what the call would do.
+    if let Some(input) =
+        item.request.as_ref().and_then(|request| request.pointer("/toolCall/rawInput"))
+    {
+        say_line(format_args!("  Input: {}", text::clip(&input.to_string(), 2000)));
+    }
+}
