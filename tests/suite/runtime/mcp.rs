@@ -1,0 +1,99 @@
+//! The MCP server's tools.
+
+use serde_json::{Value, json};
+
+use super::stand_ins::{ASKS_TO_MAKE, Mcp, Runtime};
+use crate::support::World;
+
+fn tools(mcp: &mut Mcp, read_only: bool) -> Vec<Value> {
+    let listing = mcp.request("tools/list", &json!({}));
+    let all = listing["result"]["tools"].as_array().unwrap().iter();
+    let chosen = all.filter(|tool| (tool["annotations"]["readOnlyHint"] == true) == read_only);
+    chosen.map(|tool| tool["name"].clone()).collect()
+}
+
+#[test]
+fn only_the_outer_server_can_start_or_resolve_anything() {
+    let world = World::new();
+    let mut inner = Mcp::start(&world, &[]);
+    assert_eq!(
+        tools(&mut inner, true),
+        ["events", "findings", "latest", "project_context", "sdk_status", "status"]
+    );
+    assert_eq!(tools(&mut inner, false), ["append_event", "propose"]);
+    inner.refusal("run", &json!({"prompt": "job"}));
+    let acting = ["append_event", "cancel", "doctor", "inbox_resolve", "propose", "review", "run"];
+    assert_eq!(tools(&mut Mcp::start(&world, &["--outer"]), false), acting);
+}
+
+#[test]
+fn the_read_only_tools_report_and_write_nothing() {
+    let world = World::new();
+    let mut mcp = Mcp::start(&world, &[]);
+    let mut read = |tool| mcp.call(tool, &json!({}));
+    assert_eq!(read("status")["reasons"], world.run("mergeseal status --json").json()["reasons"]);
+    assert_eq!(read("findings"), json!({"findings": []}));
+    assert_eq!(read("latest"), json!({"run": null}));
+    assert_eq!(read("events")["events"], json!([]));
+    assert_eq!(read("project_context")["branch"], "feature");
+    assert_eq!(read("sdk_status")["installed"], false);
+    assert!(!world.home.join(".local").exists());
+    world.cursor("run job").ok();
+    assert_eq!(read("latest")["run"], world.latest_run());
+}
+
+#[test]
+fn events_are_paged_and_bad_calls_leave_the_server_running() {
+    let world = World::new();
+    let mut mcp = Mcp::start(&world, &[]);
+    mcp.refusal("propose", &json!({"kind": "merge", "text": "now"}));
+    mcp.refusal("propose", &json!({"kind": "question", "text": " "}));
+    mcp.refusal("append_event", &json!({"text": "x".repeat(70_000)}));
+    mcp.refusal("events", &json!({"run": "../../secret"}));
+    for text in ["a", "b", "c"] {
+        mcp.call("append_event", &json!({"text": text}));
+    }
+    let page = mcp.call("events", &json!({"after": 1, "limit": 1}));
+    assert_eq!(json!([page["events"][0]["text"], page["next"]]), json!(["b", 2]));
+}
+
+#[test]
+fn a_run_writes_only_to_itself_and_reads_only_its_project() {
+    let mut world = World::new();
+    let [own, other, foreign] = ["", "", "--project ../tmp"]
+        .map(|flags| world.cursor(&format!("run --json {flags} job")).ok().json()["id"].clone());
+    world.env.insert("MERGESEAL_RUN".into(), own.as_str().unwrap().into());
+    let mut mcp = Mcp::start(&world, &[]);
+    assert_eq!(mcp.call("append_event", &json!({"text": "hi"}))["run"], own);
+    assert!(
+        mcp.refusal("append_event", &json!({"text": "hi", "run": other})).contains("its own log")
+    );
+    assert!(mcp.refusal("events", &json!({"run": foreign})).contains("another project"));
+}
+
+#[test]
+fn an_outer_runtime_starts_a_run_approves_it_and_collects_it() {
+    let world = World::new();
+    world.speaks_acp(ASKS_TO_MAKE);
+    let mut mcp = Mcp::start(&world, &["--outer"]);
+    let run = mcp.call("run", &json!({"prompt": "build", "mode": "edit", "wait": 120}));
+    assert_eq!(mcp.call("inbox", &json!({}))["approvals"], run["approvals"]);
+    mcp.call("inbox_resolve", &json!({"id": run["approvals"][0]["id"], "decision": "accept"}));
+    assert_eq!(mcp.call("session", &json!({"run": run["id"], "wait": 120}))["answer"], "Done.");
+    assert_eq!(world.acp_choices(), ["yes"]);
+    assert_eq!(mcp.call("sessions", &json!({}))["sessions"][0]["id"], run["id"]);
+
+    let run = mcp
+        .call("run", &json!({"prompt": "again", "mode": "edit", "resume": run["id"], "wait": 120}));
+    assert_eq!(mcp.call("cancel", &json!({"run": run["id"]}))["status"], "cancelled");
+}
+
+#[test]
+fn an_outer_runtime_reviews_and_checks() {
+    let world = World::new();
+    let mut mcp = Mcp::start(&world, &["--outer"]);
+    assert_eq!(mcp.call("models", &json!({}))["models"][0], "auto");
+    assert_eq!(mcp.call("review", &json!({"wait": 120}))["verdict"], "SHIP");
+    assert_eq!(mcp.call("status", &json!({}))["can_land"], true);
+    assert!(mcp.call("doctor", &json!({})).to_string().contains("backchannel"));
+}
