@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::call::{option, string, tokens};
-use super::{Answer, Backend, Call, Failure, Profile, launch};
+use super::{Answer, Backend, Call, Failure, Profile, launch, transport};
+use crate::model::Result;
 use crate::policy::UserConfig;
 use crate::process::Command;
+use crate::{env, file};
 
 pub const DEFAULT_MODEL: &str = "gpt-5.5-high";
 pub const INSTALL: &str = "Install the Cursor CLI (cursor-agent) from https://cursor.com/cli";
@@ -80,6 +82,9 @@ impl Backend for Cursor<'_> {
     }
 
     fn command(&self) -> Result<Command, Failure> {
+        if self.transport().is_some() {
+            return transport::review_program(&self.0.cursor);
+        }
         let (program, args) = match &self.0.cursor.command {
             Some(argv) => (launch::find(&[argv.program()])?, argv.args()),
             None => (program()?, &[][..]),
@@ -88,8 +93,12 @@ impl Backend for Cursor<'_> {
     }
 
     fn ask(&self, call: &Call) -> Result<Answer, Failure> {
+        if self.transport().is_some() {
+            return transport::review(&self.0.cursor, call);
+        }
         let command = self
             .command()?
+            .env("CURSOR_CONFIG_DIR", read_only_settings()?)
             .args(["-p", "--output-format", "json", "--trust", "--mode", "ask"])
             .args(option("--model", call.model))
             .args(option("--resume", call.resume));
@@ -97,10 +106,35 @@ impl Backend for Cursor<'_> {
     }
 
     fn live_models(&self) -> Result<Vec<String>, Failure> {
-        models(self.command()?)
+        match self.transport() {
+            Some(_) => transport::review_models(&self.0.cursor),
+            None => models(self.command()?),
+        }
+    }
+
+    fn transport(&self) -> Option<&'static str> {
+        transport::for_review(&self.0.cursor)
     }
 
     fn free_probe(&self) -> Option<Result<(), Failure>> {
         Some(self.live_models().map(drop))
     }
+}
+
+/// Returns a directory with a copy of the user's CLI settings in which nothing may be written or
+/// run. The CLI saves `--model` as the default, which must not happen to the user's own file.
+fn read_only_settings() -> Result<PathBuf> {
+    const NAME: &str = "cli-config.json";
+    let under_xdg = env::path("XDG_CONFIG_HOME").map(|dir| dir.join("cursor"));
+    let dirs = [env::path("CURSOR_CONFIG_DIR"), under_xdg, Some(env::home()?.join(".cursor"))];
+    let own = dirs.iter().flatten().find_map(|dir| file::read_json(&dir.join(NAME)).ok()?);
+    let mut settings = own
+        .filter(Value::is_object)
+        .unwrap_or_else(|| json!({"version": 1, "editor": {"vimMode": false}}));
+    let denied = settings["permissions"]["deny"].as_array().cloned().unwrap_or_default();
+    let deny = [denied, ["Write(**)", "Shell(*)", "Mcp(*:*)"].map(Value::from).into()].concat();
+    settings["permissions"] = json!({"allow": [], "deny": deny});
+    let dir = env::cache_dir()?.join("cursor-settings");
+    file::write_json(&dir.join(NAME), &settings)?;
+    Ok(dir)
 }

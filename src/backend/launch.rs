@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Answer, Call, Cause, Failure};
 use crate::env;
 use crate::model::text;
-use crate::process::{self, Command, Next};
+use crate::process::{self, Child, Command, Next};
 
 /// What any program needs to find its files, its keyring and the network. No token is among them.
 #[rustfmt::skip]
@@ -23,6 +23,8 @@ const COMMON_VARIABLES: &[&str] = &[
 
 /// How long a program gets for what needs no model, such as listing its models.
 const QUERY_TIMEOUT: Duration = Duration::from_mins(1);
+/// How long after its result a program may still fail.
+const LAST_WORD: Duration = Duration::from_millis(750);
 /// How much of the end of a program's complaints is kept.
 const TAIL_BYTES: usize = 800;
 
@@ -55,85 +57,115 @@ pub fn query(command: Command) -> Result<String, Failure> {
     if output.succeeded() {
         return Ok(output.text());
     }
-    Err(ended(output.code, &format!("{}\n{}", output.text(), output.stderr)))
+    Err(ended(output.code.into(), &format!("{}\n{}", output.text(), output.stderr)))
 }
 
 /// Sends the prompt on stdin and hands each JSON event to `read`, until that returns the outcome.
-/// The program is then stopped and not waited for, as some never exit.
 pub(super) fn events(
     command: Command,
     call: &Call,
     mut read: impl FnMut(&Value) -> Option<Result<Answer, Failure>>,
 ) -> Result<Answer, Failure> {
-    let mut on_line = |line: &str| read(&serde_json::from_str(line).ok()?);
-    let exit = match lines(command.input(call.prompt), call, &mut on_line)? {
-        Ending::Early(outcome) => return outcome,
-        Ending::Exit(exit) => exit,
-    };
+    let mut run = Running::start(command.input(call.prompt), call)?;
+    let mut parse = |text: &str| read(&serde_json::from_str(text).ok()?);
+    let mut outcome = None;
+    while outcome.is_none()
+        && let Some(line) = run.line()?
+    {
+        outcome = parse(&line);
+    }
     // The result may have been spread over several lines.
-    on_line(&exit.stdout).unwrap_or_else(|| {
-        let prose = exit.stdout.lines().filter(|line| !line.starts_with('{'));
-        let said: Vec<_> = prose.chain(exit.stderr.lines()).collect();
-        Err(ended(exit.code, &said.join("\n")))
-    })
+    let answer = outcome.or_else(|| parse(&run.stdout)).ok_or_else(|| run.failure())??;
+    // Some programs never exit, so this one gets only a moment to take its result back.
+    run.deadline = Instant::now() + LAST_WORD;
+    while let Ok(Some(_)) = run.line() {}
+    if matches!(run.exit, Some(Ending::Code(1..))) { Err(run.failure()) } else { Ok(answer) }
 }
 
 /// Runs `command` in the checkout to its end, and returns its stdout if it succeeded.
 pub(super) fn output(command: Command, call: &Call) -> Result<String, Failure> {
-    match lines(command, call, |_| None::<std::convert::Infallible>)? {
-        Ending::Exit(Exit { code: Some(0), stdout, .. }) => Ok(stdout),
-        Ending::Exit(exit) => Err(ended(exit.code, &(exit.stdout + &exit.stderr))),
+    let mut run = Running::start(command, call)?;
+    while run.line()?.is_some() {}
+    if run.exit == Some(Ending::Code(0)) { Ok(run.stdout) } else { Err(run.failure()) }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Code(i32),
+    Killed,
+}
+
+impl From<Option<i32>> for Ending {
+    fn from(code: Option<i32>) -> Self {
+        code.map_or(Self::Killed, Self::Code)
     }
 }
 
-enum Ending<T> {
-    Early(T),
-    Exit(Exit),
-}
-
-struct Exit {
-    code: Option<i32>,
+/// A reviewer's program, with all that it has printed. Dropping it stops the program.
+struct Running {
+    child: Child,
+    timeout: Duration,
+    deadline: Instant,
     stdout: String,
     stderr: String,
+    exit: Option<Ending>,
 }
 
-fn lines<T>(
-    command: Command,
-    call: &Call,
-    mut read: impl FnMut(&str) -> Option<T>,
-) -> Result<Ending<T>, Failure> {
-    let mut child = command.dir(call.dir).spawn()?;
-    child.close_stdin();
-    let deadline = Instant::now() + call.timeout;
-    let (mut stdout, mut stderr) = (String::new(), String::new());
-    loop {
-        match child.next(deadline) {
-            Next::Stdout(line) => {
-                let line = String::from_utf8_lossy(&line);
-                let line = line.trim_start_matches('\u{feff}');
-                if let Some(outcome) = read(line) {
-                    return Ok(Ending::Early(outcome));
+impl Running {
+    fn start(command: Command, call: &Call) -> Result<Self, Failure> {
+        let mut child = command.dir(call.dir).spawn()?;
+        child.close_stdin();
+        let (timeout, deadline) = (call.timeout, Instant::now() + call.timeout);
+        Ok(Self {
+            child,
+            timeout,
+            deadline,
+            stdout: String::new(),
+            stderr: String::new(),
+            exit: None,
+        })
+    }
+
+    /// Returns the next line of stdout, or `None` once the program has ended.
+    fn line(&mut self) -> Result<Option<String>, Failure> {
+        while self.exit.is_none() {
+            match self.child.next(self.deadline) {
+                Next::Stdout(line) => {
+                    let line =
+                        String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').to_owned();
+                    self.stdout.push_str(&line);
+                    return Ok(Some(line));
                 }
-                stdout.push_str(line);
+                Next::Stderr(line) => self.stderr.push_str(&String::from_utf8_lossy(&line)),
+                Next::Exited(code) => self.exit = Some(code.into()),
+                Next::TimedOut => {
+                    let (waited, said) = (text::duration(self.timeout), tail(&self.stderr));
+                    let message = format!("It timed out after {waited}. {said}");
+                    return Err(Failure::new(Cause::Timeout, message));
+                }
+                Next::Interrupted => {
+                    return Err(Failure::new(Cause::Interrupted, "It was stopped"));
+                }
             }
-            Next::Stderr(line) => stderr.push_str(&String::from_utf8_lossy(&line)),
-            Next::Exited(code) => return Ok(Ending::Exit(Exit { code, stdout, stderr })),
-            Next::TimedOut => {
-                let (waited, said) = (text::duration(call.timeout), tail(&stderr));
-                let message = format!("It timed out after {waited}. {said}");
-                return Err(Failure::new(Cause::Timeout, message));
-            }
-            Next::Interrupted => return Err(Failure::new(Cause::Interrupted, "It was stopped")),
         }
+        Ok(None)
+    }
+
+    fn failure(&self) -> Failure {
+        let prose = self.stdout.lines().filter(|line| !line.starts_with('{'));
+        let said: Vec<_> = prose.chain(self.stderr.lines()).collect();
+        ended(self.exit.unwrap_or(Ending::Killed), &said.join("\n"))
     }
 }
 
 /// Explains a program that ended without an answer.
-fn ended(code: Option<i32>, said: &str) -> Failure {
-    match (code, tail(said)) {
-        (Some(0), "") => Failure::new(Cause::EmptyResult, "It exited with 0 and gave no result"),
-        (Some(code), "") => Failure::new(Cause::Other, format!("It exited with {code}")),
-        (None, "") => Failure::new(Cause::Other, "It was killed"),
+fn ended(ending: Ending, said: &str) -> Failure {
+    match (ending, tail(said)) {
+        (Ending::Code(0), "") => {
+            Failure::new(Cause::EmptyResult, "It exited with 0 and gave no result")
+        }
+        (Ending::Code(code), "") => Failure::new(Cause::Other, format!("It exited with {code}")),
+        (Ending::Killed, "") => Failure::new(Cause::Other, "It was killed"),
         // A list of models can push the cause out of the tail.
         (_, tail) => Failure::new(Failure::classify(said).cause, tail),
     }

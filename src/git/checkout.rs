@@ -11,42 +11,40 @@ use git2::ObjectFormat;
 use super::Repo;
 use super::diff::Side;
 use crate::file;
-use crate::model::{Oid, Result};
+use crate::model::{Error, Oid, Result};
 use crate::process::Command;
 
-/// A symlink is written as a plain file, so that it cannot lead a reviewer out of the checkout.
-const CONFIG: &str = "[core]\nsymlinks = false\nlongpaths = true\nhooksPath = /dev/null\n\
+const CONFIG: &str = "[core]\nrepositoryFormatVersion = 1\nlongpaths = true\nhooksPath = /dev/null\n\
                       [checkout]\nworkers = 0\n[gc]\nauto = 0\n";
+/// A symlink is written as a plain file, so that it cannot lead a reviewer out of the checkout.
+const INERT_CONFIG: &str = "[core]\nsymlinks = false\n";
 /// These outrank any `.gitattributes`, so that each file holds exactly the bytes of its blob.
-const ATTRIBUTES: &str = "* -text -ident !eol !filter !working-tree-encoding !diff\n";
+const INERT_ATTRIBUTES: &str = "* -text -ident !eol !filter !working-tree-encoding !diff\n";
 
 /// A directory that is brought to one commit after another, touching only what differs.
 pub struct Checkout {
     root: PathBuf,
     /// Kept apart from the index that the reviewer's own git commands could rewrite.
     index: PathBuf,
+    /// What differs from the start, as when two names are one to the file system.
+    unavoidable: Vec<String>,
+}
+
+/// How a reviewer's checkout differs from its commit.
+pub struct Swap<'a> {
+    pub without: Vec<&'a Side>,
+    pub with: Vec<&'a Side>,
 }
 
 impl Checkout {
-    /// Brings the checkout in `home` to `commit`, except that the paths `without` are left out and
-    /// the files `with` are put in.
-    pub fn of(
-        repo: &Repo,
-        home: &Path,
-        commit: &Oid,
-        without: &[&Side],
-        with: &[&Side],
-    ) -> Result<Self> {
-        repo.fetch_files_of(commit)?;
-        let checkout = Self { root: home.join("tree"), index: home.join("index") };
-        let fill =
-            || checkout.init(repo, commit).and_then(|()| checkout.fill(commit, without, with));
-        // Whatever a crash or a reviewer left here, starting over mends it.
-        fill().or_else(|_| {
-            fs_err::remove_dir_all(home)?;
-            fill()
-        })?;
-        Ok(checkout)
+    /// Brings the checkout in `home` to `commit` as git would, for programs to be run in.
+    pub fn plain(repo: &Repo, home: &Path, commit: &Oid) -> Result<Self> {
+        Self::make(repo, home, commit, None)
+    }
+
+    /// Brings the checkout in `home` to `commit` and `swap`, for a reviewer to read.
+    pub fn inert(repo: &Repo, home: &Path, commit: &Oid, swap: &Swap) -> Result<Self> {
+        Self::make(repo, home, commit, Some(swap))
     }
 
     /// Returns when the checkout in `home` was last brought to a commit.
@@ -63,22 +61,48 @@ impl Checkout {
         // Our own hook keeps its log in `.review/`, should the reviewer's host call it.
         let list = ["ls-files", "-z", "--modified", "--others", "--exclude=/.review/"];
         let paths = self.git(list).run()?.text();
-        Ok(paths.split_terminator('\0').map(str::to_owned).collect())
+        let paths = paths.split_terminator('\0').map(str::to_owned);
+        Ok(paths.filter(|path| !self.unavoidable.contains(path)).collect())
     }
 
-    fn init(&self, repo: &Repo, commit: &Oid) -> Result<()> {
+    fn make(repo: &Repo, home: &Path, commit: &Oid, swap: Option<&Swap>) -> Result<Self> {
+        repo.fetch_files_of(commit)?;
+        let attempt = || {
+            let mut checkout = Self {
+                root: home.join("tree"),
+                index: home.join("index"),
+                unavoidable: Vec::new(),
+            };
+            checkout.init(repo, commit, swap.is_some())?;
+            checkout.fill(commit, swap)?;
+            Ok(checkout)
+        };
+        // Whatever a crash or a reviewer left here, starting over mends it.
+        attempt().or_else(|_: Error| {
+            fs_err::remove_dir_all(home)?;
+            attempt()
+        })
+    }
+
+    fn init(&self, repo: &Repo, commit: &Oid, is_inert: bool) -> Result<()> {
         let git = self.root.join(".git");
-        if git.exists() {
-            fs_err::remove_dir_all(&git)?;
+        for stale in
+            [&git, &self.root.join(file::REVIEW_DIR)].into_iter().filter(|dir| dir.exists())
+        {
+            fs_err::remove_dir_all(stale)?;
         }
         for dir in ["refs", "info", "objects/info"] {
             fs_err::create_dir_all(git.join(dir))?;
         }
         let format = if repo.format() == ObjectFormat::Sha1 { "sha1" } else { "sha256" };
-        let version = "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat";
+        let (config, attributes) =
+            if is_inert { (INERT_CONFIG, INERT_ATTRIBUTES) } else { ("", "") };
         let objects = repo.common_dir().join("objects");
-        fs_err::write(git.join("config"), format!("{CONFIG}{version} = {format}\n"))?;
-        fs_err::write(git.join("info/attributes"), ATTRIBUTES)?;
+        fs_err::write(
+            git.join("config"),
+            format!("{CONFIG}{config}[extensions]\nobjectFormat = {format}\n"),
+        )?;
+        fs_err::write(git.join("info/attributes"), attributes)?;
         fs_err::write(git.join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
         fs_err::write(git.join("HEAD"), format!("{commit}\n"))?;
         if let Some(shallow) = file::read(&repo.common_dir().join("shallow"))? {
@@ -87,21 +111,24 @@ impl Checkout {
         Ok(())
     }
 
-    fn fill(&self, commit: &Oid, without: &[&Side], with: &[&Side]) -> Result<()> {
+    fn fill(&mut self, commit: &Oid, swap: Option<&Swap>) -> Result<()> {
         let own_index = self.root.join(".git/index");
         let mut tree = commit.to_string();
-        if !(without.is_empty() && with.is_empty()) {
-            let row = |mode: &str, side: &Side| format!("{mode} {}\t{}\0", side.blob, side.path);
-            let removals = without.iter().map(|side| row("0", side));
-            let rows: String =
-                removals.chain(with.iter().map(|side| row(&side.mode, side))).collect();
+        let row = |mode: &str, side: &Side| format!("{mode} {}\t{}\0", side.blob, side.path);
+        let removals = swap.iter().flat_map(|swap| &swap.without).map(|side| row("0", side));
+        let additions = swap.iter().flat_map(|swap| &swap.with).map(|side| row(&side.mode, side));
+        let rows: String = removals.chain(additions).collect();
+        if !rows.is_empty() {
             let draft = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", &own_index);
             draft(&["read-tree", &tree]).run()?;
             draft(&["update-index", "-z", "--index-info"]).input(rows).run()?;
             tree = draft(&["write-tree"]).run()?.text();
         }
         self.git(["read-tree", "--reset", "-u", &tree]).run()?;
-        self.git(["clean", "-ffdxq"]).run()?;
+        if !self.changes()?.is_empty() {
+            self.git(["clean", "-ffdxq"]).run()?;
+            self.unavoidable = self.changes()?;
+        }
         fs_err::copy(&self.index, own_index)?;
         Ok(())
     }

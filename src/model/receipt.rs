@@ -92,7 +92,8 @@ pub struct Receipt {
     pub spec_digest: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub focus: Option<String>,
-    /// One more than the number of blocked reviews in a row that came before.
+    /// One more than the number of blocked reviews in a row that came before. A person who
+    /// overrules one of its findings sets it back to zero.
     pub round: u32,
     pub findings: Vec<Finding>,
     /// How many findings were left out as too unsure, by confidence.
@@ -230,6 +231,12 @@ impl Receipt {
     /// Returns what the gate counts distinct models by. See [`model_identity`].
     pub fn model_identity(&self) -> String {
         model_identity(self.model.as_deref().unwrap_or(&self.mode))
+    }
+
+    /// Returns whether both are one reviewer's word on one change, of which only one is kept.
+    pub fn replaces(&self, other: &Self) -> bool {
+        (&self.commit, &self.base, &self.mode, &self.model)
+            == (&other.commit, &other.base, &other.mode, &other.model)
     }
 
     pub fn is_triage(&self) -> bool {

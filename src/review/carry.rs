@@ -2,8 +2,8 @@
 
 use super::history::{Round, inherit};
 use super::run::Run;
-use crate::model::{Receipt, Result, Time};
-use crate::store::ledger::Entry;
+use crate::model::{Finding, Receipt, Result, Time};
+
 use crate::store::log::Logged;
 
 /// How many reviews of the same work are replayed. Each replay on a new base is a whole merge.
@@ -69,20 +69,30 @@ impl Run<'_> {
                 continue;
             }
             replays += usize::from(entry.base != own.base);
-            let replays_to_ours = |entry: &Entry| {
-                // An old commit may have been collected, and is then no source.
-                let tree = repo.replay(&entry.base, &entry.commit, &change.base).ok().flatten();
-                tree.as_ref() == Some(&self.tree)
-            };
-            let is_same_change = replays_to_ours(entry);
+            // An old commit may have been collected, and is then no source.
+            let replayed = repo.replay(&entry.base, &entry.commit, &change.base).ok().flatten();
+            let is_same_change = replayed.as_ref() == Some(&self.tree);
             if is_same_change || (is_part && repo.has_commit(&entry.base)) {
                 let mut round = Round::load(self.project, entry.clone())?;
-                round.receipts.retain(|receipt| is_same_change || !receipt.passed());
+                if !is_same_change {
+                    round.receipts.retain(|receipt| !receipt.passed());
+                    // What it did not see stays open.
+                    let open = self.history.before(self.policy).open;
+                    round.receipts.iter_mut().for_each(|receipt| keep(&open, receipt));
+                }
                 if !round.receipts.is_empty() {
                     return Ok(Some(round));
                 }
             }
         }
         Ok(None)
+    }
+}
+
+fn keep(open: &[Finding], receipt: &mut Receipt) {
+    for finding in open {
+        if !receipt.findings.iter().any(|own| own.is_duplicate_of(finding)) {
+            receipt.findings.push(finding.clone());
+        }
     }
 }

@@ -1,13 +1,12 @@
 //! Who is to review, and who said so.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::seats::Seats;
 use super::{Quorum, Request, Spec};
-use crate::backend::{NO_MODEL, Registry};
+use crate::backend::{NO_MODEL, Registry, Reviewer, setting_variable};
 use crate::env;
 use crate::model::{Error, Result, ReviewerSpec};
 use crate::policy::{Policy, UserConfig};
@@ -23,24 +22,12 @@ pub enum Origin {
     /// The backend's own subcommand.
     Command,
     Env,
+    /// `MERGESEAL_<BACKEND>_MODEL`, laid over a weaker choice of backend.
+    ModelEnv,
     Spec,
     UserConfig,
     Policy,
     Installed,
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Flag => "the --reviewer flag",
-            Self::Command => "the command",
-            Self::Env => REVIEWER_VARIABLE,
-            Self::Spec => "the spec's default_review",
-            Self::UserConfig => "the user config",
-            Self::Policy => "the policy",
-            Self::Installed => "what is installed",
-        })
-    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -94,13 +81,32 @@ impl Choice {
         sources.iter_mut().for_each(|(_, reviewers)| reviewers.retain(fits));
         let mut sources = sources.into_iter().filter(|(_, reviewers)| !reviewers.is_empty());
         let usual = bare(request.backend.as_deref().unwrap_or("cursor"));
-        let (origin, reviewers) = sources.next().unwrap_or((Origin::Installed, vec![usual]));
+        let (mut origin, mut reviewers) =
+            sources.next().unwrap_or((Origin::Installed, vec![usual]));
+        let model = env::var(&setting_variable(&reviewers[0].backend, "MODEL"));
+        if let Some(model) = model.filter(|_| origin > Origin::ModelEnv) {
+            (origin, reviewers[0].model) = (Origin::ModelEnv, Some(model.trim().into()));
+        }
         let origin = if request.backend.is_some() { Origin::Command } else { origin };
         Ok(Self {
             reviewers,
             origin,
             others: sources.flat_map(|(_, reviewers)| reviewers).collect(),
         })
+    }
+
+    /// Words where the choice comes from.
+    pub fn source(&self) -> String {
+        match self.origin {
+            Origin::Flag => "the --reviewer flag".into(),
+            Origin::Command => "the command".into(),
+            Origin::Env => REVIEWER_VARIABLE.into(),
+            Origin::ModelEnv => setting_variable(&self.reviewers[0].backend, "MODEL"),
+            Origin::Spec => "the spec's default_review".into(),
+            Origin::UserConfig => "the user config".into(),
+            Origin::Policy => "the policy".into(),
+            Origin::Installed => "what is installed".into(),
+        }
     }
 
     /// Returns whether these reviewers were asked for by name, and so run even if others passed.
@@ -134,7 +140,7 @@ pub fn available_models(project: &Project) -> Result<usize> {
     let quorum = Quorum { models: usize::MAX, preferred: Vec::new() };
     let seats = Seats::new(&registry, &choice, &project.policy()?.reviewers, &quorum)?;
     let ready = seats.counted().filter(|reviewer| reviewer.find_program().is_ok());
-    Ok(ready.map(crate::backend::Reviewer::identity).collect::<BTreeSet<_>>().len())
+    Ok(ready.map(Reviewer::identity).collect::<BTreeSet<_>>().len())
 }
 
 fn from_variable() -> Result<Vec<ReviewerSpec>> {

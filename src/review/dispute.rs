@@ -37,7 +37,7 @@ impl<'a> Run<'a> {
         let receipt =
             round.receipts.iter().find(raises_it).cloned().ok_or_else(|| self.unreviewed())?;
         let (reviewer, hearing) =
-            self.rejudge(&round, &receipt, &prompt, std::slice::from_ref(&finding))?;
+            self.rejudge(&receipt, &prompt, std::slice::from_ref(&finding))?;
         // With one finding in question, a plain pass that does not repeat it is an answer too.
         let passes = |reply: &Reply| {
             reply.verdict == Some(Verdict::Ship)
@@ -89,7 +89,7 @@ impl<'a> Run<'a> {
             let findings: Vec<_> = asked.iter().map(|(finding, _)| finding.clone()).collect();
             let mut prompt = Prompt::ending_with(prompt::REJUDGE);
             prompt.findings("The findings", &findings);
-            let (reviewer, hearing) = self.rejudge(&round, &receipt, &prompt, &findings)?;
+            let (reviewer, hearing) = self.rejudge(&receipt, &prompt, &findings)?;
             let mut reasons = Vec::new();
             for (finding, is_own) in &asked {
                 let unanswered =
@@ -180,16 +180,15 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Puts `prompt` with the diff of the commit that `round` reviewed, which may be an earlier one.
+    /// Puts `prompt` with the diff of the commit that `receipt` is for, which may be an earlier one.
     fn rejudge(
         &mut self,
-        round: &Round,
         receipt: &Receipt,
         prompt: &Prompt,
         findings: &[Finding],
     ) -> Result<(Reviewer<'a>, Hearing)> {
-        let (repo, entry) = (&self.project.repo, &round.entry);
-        let diff = repo.diff(&entry.base, &entry.commit)?;
+        let repo = &self.project.repo;
+        let diff = repo.diff(&receipt.base, &receipt.commit)?;
         let is_named =
             |file: &&FileDiff| findings.iter().any(|it| it.file.as_deref() == Some(file.path()));
         let mut files: Vec<_> = diff.iter().filter(is_named).collect();
@@ -197,7 +196,7 @@ impl<'a> Run<'a> {
             files =
                 diff.iter().filter(|file| !super::parts::is_omitted(file, self.policy)).collect();
         }
-        let room = Room::enter(repo, &entry.commit, &diff)?;
+        let room = Room::enter(repo, &receipt.commit, &diff)?;
         self.ask_again(receipt, &room, prompt, &files, |reply| {
             reply.verdict.is_some() || !reply.prior.is_empty()
         })
@@ -223,7 +222,7 @@ impl<'a> Run<'a> {
         change: impl FnOnce(&mut Receipt),
     ) -> Result<()> {
         let mut amended =
-            round.receipts.iter().find(|it| it.spec == receipt.spec).unwrap_or(receipt).clone();
+            round.receipts.iter().find(|it| it.replaces(receipt)).unwrap_or(receipt).clone();
         hearing.add_to(&mut amended);
         change(&mut amended);
         self.finished(reviewer, hearing, &amended);

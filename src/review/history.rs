@@ -69,11 +69,12 @@ impl Round {
     pub fn file(&mut self, project: &Project, key: &Key, receipt: Receipt) -> Result<()> {
         project.store.save_receipt(key, &receipt)?;
         let policy = project.policy().ok().filter(|_| receipt.kind == ReceiptKind::Implementation);
-        self.entry.cleared |=
-            receipt.passed() && policy.is_none_or(|policy| counts(policy, &receipt));
+        self.entry.cleared |= receipt.passed()
+            && self.entry.owns(&receipt)
+            && policy.is_none_or(|policy| counts(policy, &receipt));
         self.entry.last_id = self.entry.last_id.max(last_id(&receipt));
         project.store.save_entry(key, &self.entry)?;
-        self.receipts.retain(|old| (&old.mode, &old.model) != (&receipt.mode, &receipt.model));
+        self.receipts.retain(|old| !receipt.replaces(old));
         self.receipts.push(receipt);
         Ok(())
     }
@@ -119,32 +120,10 @@ impl History {
         let others = entries.into_iter().rev().map(|it| (is_in_line(&it) || is_alike(&it), it));
         let others: Vec<_> = others.map(|(is_same_work, entry)| (entry, is_same_work)).collect();
 
-        let mut previous = None;
-        for (entry, _) in others.iter().filter(|(_, is_same_work)| *is_same_work) {
-            if entry.spec.is_none() && repo.contains(&fresh.base, &entry.commit) {
-                continue;
-            }
-            let round = Round::load(project, entry.clone())?;
-            // A pass of only part of the range clears nothing.
-            let covers = || {
-                entry.base == fresh.base
-                    || !repo.has_commit(&entry.base)
-                    || repo.contains(&fresh.base, &entry.base)
-            };
-            if round.is_blocked() {
-                // Nor does a pass elsewhere clear a block in this commit's own line.
-                if previous.is_none() || is_in_line(entry) {
-                    previous = Some(round);
-                    break;
-                }
-            } else if entry.cleared && covers() {
-                previous.get_or_insert(round);
-                if is_in_line(entry) {
-                    break;
-                }
-            }
-        }
-        let mut entry = own.unwrap_or(Entry { sequence, ..fresh });
+        let same_work = others.iter().filter(|(_, is_same_work)| *is_same_work).map(|(it, _)| it);
+        let previous = latest_round(project, &fresh, same_work.clone(), is_in_line)?;
+        let mut entry = Entry { sequence, ..own.unwrap_or(fresh) };
+        entry.last_id = same_work.map(|it| it.last_id).fold(entry.last_id, u32::max);
         if let Some(previous) = &previous {
             inherit(&mut entry, &previous.entry);
         }
@@ -253,6 +232,41 @@ pub fn merged(receipts: &[Receipt]) -> Vec<Finding> {
     let mut seen = HashSet::new();
     all.retain(|finding| seen.insert((finding.id.clone(), finding.file.clone())));
     all
+}
+
+/// Returns the round that `fresh` follows on from, given the reviews of its work, newest first.
+fn latest_round<'a>(
+    project: &Project,
+    fresh: &Entry,
+    same_work: impl Iterator<Item = &'a Entry>,
+    is_in_line: impl Fn(&Entry) -> bool,
+) -> Result<Option<Round>> {
+    let repo = &project.repo;
+    let is_in_base = |commit| fresh.spec.is_none() && repo.contains(&fresh.base, commit);
+    let (mut whole, mut part) = (None, None);
+    for entry in same_work.filter(|entry| !is_in_base(&entry.commit)) {
+        let round = Round::load(project, entry.clone())?;
+        if fresh.spec.is_none() && repo.has_commit(&entry.base) && !is_in_base(&entry.base) {
+            // It saw only part of the range, so it can add findings but clear none.
+            part = part.or(whole.is_none().then_some(round));
+        } else if round.is_blocked() || entry.cleared {
+            // A pass of a copy elsewhere clears no block in this commit's own line.
+            let is_final = is_in_line(entry) || (round.is_blocked() && whole.is_none());
+            if whole.is_none() || (is_final && round.is_blocked()) {
+                whole = Some(round);
+            }
+            if is_final {
+                break;
+            }
+        }
+    }
+    Ok(match (whole, part.filter(Round::is_blocked)) {
+        (Some(mut whole), Some(part)) => {
+            whole.receipts.extend(part.receipts);
+            Some(whole)
+        }
+        (whole, part) => whole.or(part),
+    })
 }
 
 /// Makes entries for blocks that have none: a crash cut in, or a teammate published them.

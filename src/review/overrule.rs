@@ -4,7 +4,7 @@ use super::history::{History, Standing};
 use super::rigor::ruled;
 use super::run::lock;
 use crate::git::Change;
-use crate::model::{Error, Finding, Oid, Result, Ruling};
+use crate::model::{Error, Finding, Oid, Receipt, Result, Ruling, Verdict};
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::ledger::Entry;
@@ -25,8 +25,13 @@ pub fn overrule_finding(
     let round = history.latest();
     let mut finding = open_finding(&round.standing(&policy).open, id)?.clone();
     let ruling = Ruling::Overruled { by: by.into(), reason: reason.into() };
-    let amended: Vec<_> =
-        round.receipts.iter().filter_map(|it| ruled(it, &finding, &ruling)).collect();
+    let released = round.receipts.iter().filter_map(|receipt| {
+        let receipt =
+            ruled(receipt, &finding, &ruling).or((!receipt.passed()).then(|| receipt.clone()))?;
+        // The gate reads from these two whether a person is still needed.
+        Some(Receipt { round: 0, verdict: receipt.verdict.min(Verdict::NeedsWork), ..receipt })
+    });
+    let amended: Vec<_> = released.collect();
     let subject = format!("{} ({}) of {}", finding.id, finding.title, round.entry.commit.short());
     (finding.ruling, finding.blocking) = (Some(ruling), false);
     round.entry.overruled.push(finding);

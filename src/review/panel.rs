@@ -146,8 +146,7 @@ impl<'a> Run<'a> {
                 let has_tag = |reply: &Reply| reply.verdict.is_some();
                 (reviewer, scope.spawn(move || Hearing::hold(reviewer, prompts, call, has_tag)))
             });
-            // A pass that opened the gate before a slower reviewer blocked would be a hole, but the
-            // gate wants all of a wave's passes, so each can be filed as it comes.
+            // The gate wants every pass of a wave, so filing one early cannot outrun a slower block.
             for (reviewer, thread) in threads.collect::<Vec<_>>() {
                 let hearing =
                     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -182,13 +181,9 @@ impl<'a> Run<'a> {
             .judge(&hearing.replies, &mut receipt);
         self.finished(reviewer, hearing, &receipt);
         // Two names may turn out to be one model. Its pass must not then replace its block.
-        let mut twins = self
-            .history
-            .current
-            .receipts
-            .iter()
-            .filter(|it| (&it.mode, &it.model) == (&receipt.mode, &receipt.model));
-        if twins.any(|twin| !twin.passed()) { Ok(()) } else { self.file(receipt) }
+        let is_blocked =
+            self.history.current.receipts.iter().any(|it| receipt.replaces(it) && !it.passed());
+        if is_blocked { Ok(()) } else { self.file(receipt) }
     }
 
     pub fn room(&self) -> Result<Room> {

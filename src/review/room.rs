@@ -7,7 +7,7 @@ use super::steering::steers;
 use crate::backend::{Cause, Failure};
 use crate::env;
 use crate::git::Repo;
-use crate::git::checkout::Checkout;
+use crate::git::checkout::{Checkout, Swap};
 use crate::git::diff::{FileDiff, Side};
 use crate::model::{Oid, Result, text};
 use crate::store::Lock;
@@ -33,9 +33,9 @@ impl Room {
         let steering = |side: fn(&FileDiff) -> Option<&Side>| -> Vec<&Side> {
             diff.iter().filter_map(side).filter(|side| steers(&side.path)).collect()
         };
-        let (ours, at_base) =
-            (steering(|file| file.new.as_ref()), steering(|file| file.old.as_ref()));
-        Ok(Self { checkout: Checkout::of(repo, &home, commit, &ours, &at_base)?, _lock: lock })
+        let swap =
+            Swap { without: steering(|it| it.new.as_ref()), with: steering(|it| it.old.as_ref()) };
+        Ok(Self { checkout: Checkout::inert(repo, &home, commit, &swap)?, _lock: lock })
     }
 
     pub fn dir(&self) -> &Path {

@@ -123,11 +123,17 @@ impl<'a> Run<'a> {
                 self.conclude(&stuck);
                 return Ok(());
             }
-            if !(is_implementation && !was_reviewed && self.triage(&mut seats)?) {
+            if !(is_implementation && !was_reviewed && self.triage(&seats)?) {
                 self.convene(&mut seats, quorum)?;
             }
         }
         self.conclude(&self.history.current.clone());
+        let is_uncounted =
+            self.report.outcome == Outcome::Passed && self.counted().next().is_none();
+        if let Some(listed) = self.policy.reviewers.first().filter(|_| is_uncounted) {
+            // The bare command might choose the same reviewer again.
+            self.report.next = Some(format!("{} --reviewer {listed}", self.job.again));
+        }
         Ok(())
     }
 

@@ -55,12 +55,10 @@ impl<'a> Seats<'a> {
             Seat { reviewer, rank, counts, named }
         };
         let chosen = choice.reviewers.iter().take_while(|spec| spec.backend != NO_MODEL);
-        for (index, spec) in chosen.enumerate() {
+        for spec in chosen {
             match registry.resolve(spec) {
                 Ok(reviewer) => {
-                    let has_model_from_env =
-                        index == 0 && reviewer.is_pinned && spec.model.is_none();
-                    let named = choice.is_named() || has_model_from_env;
+                    let named = choice.is_named();
                     seats.named.extend(named.then(|| seat(reviewer.clone(), Rank::Chosen, true)));
                     seats.waiting.push(seat(reviewer, Rank::Chosen, named));
                 }

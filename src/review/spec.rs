@@ -32,7 +32,13 @@ impl Spec {
         let Some((path, id)) = filed.chain(typed).find(|(path, _)| path.is_file()) else {
             return Ok(None);
         };
-        let (path, text) = read_inside(root, &path)?;
+        // Agents keep their plans outside the repository too. Only prose may come from there.
+        let real = dunce::canonicalize(&path)?;
+        let is_markdown = real.extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
+        let (path, text) = read_inside(root, &path).or_else(|error| match real.parent() {
+            Some(dir) if is_markdown => read_inside(dir, &real),
+            _ => Err(error),
+        })?;
         Ok(Some(Self { id, path, text }))
     }
 

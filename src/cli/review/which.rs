@@ -37,24 +37,15 @@ pub fn run(args: &Args) -> Result<Exit> {
         let reviewer = registry.resolve(asked)?;
         (reviewer.spec.clone(), reviewer.find_program().is_ok())
     };
-    let variable = crate::backend::setting_variable(&first.backend, "MODEL");
-    let model_source =
-        (asked.model.is_none() && crate::env::var(&variable).is_some()).then_some(variable);
     if args.format.json {
         ui::json(&json!({
             "backend": first.backend, "model": first.model, "effort": first.effort, "spec": first,
-            "source": choice.origin, "model_source": model_source, "available": is_here, "fallbacks": fallbacks,
+            "source": choice.origin, "available": is_here, "fallbacks": fallbacks,
         }));
         return Ok(Exit::Done);
     }
-    let model_source =
-        model_source.map(|name| format!("; the model from {name}")).unwrap_or_default();
-    let source = if is_here {
-        format!("from {}", choice.origin)
-    } else {
-        format!("from {}, but its program is missing", choice.origin)
-    };
-    ui::say(format_args!("{first} ({source}{model_source})"));
+    let missing = if is_here { "" } else { ", but its program is missing" };
+    ui::say(format_args!("{first} (from {}{missing})", choice.source()));
     for fallback in fallbacks {
         ui::say(format_args!("then {fallback}"));
     }
