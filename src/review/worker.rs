@@ -101,7 +101,7 @@ pub fn work(
     project: &Project,
     name: &str,
     perform: impl FnOnce(&Job, &dyn Fn(&str)) -> Result<Report>,
-    then: impl FnOnce(&Job) -> Result<()>,
+    then: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
     let desk = Desk(jobs_dir(project).join(text::slug(name)));
     let job: Job = file::read_json(&desk.job())?
@@ -113,7 +113,7 @@ pub fn work(
         |line: &str| drop(log.file().write_all(format!("{}\n", text::line(line)).as_bytes()));
     process::interrupt::catch()?;
     file::write_json(&desk.report(), &perform(&job, &progress).unwrap_or_else(Report::from))?;
-    if let Err(error) = then(&job) {
+    if let Err(error) = then() {
         progress(&format!("The workflow could not be moved on: {error}"));
     }
     let old = desks(project, "")

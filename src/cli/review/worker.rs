@@ -4,11 +4,17 @@ use crate::gate::{self, Judgement};
 use crate::landing::Update;
 use crate::model::{Exit, Reason, ReceiptKind, Result};
 use crate::project::Project;
-use crate::review::{self, Job, Outcome, Quorum, Report};
+use crate::review::{self, Job, Kind, Outcome, Quorum, Report};
+use crate::workflow;
 
 pub fn run(name: &str) -> Result<Exit> {
     let project = &Project::here()?;
-    review::work(project, name, |job, progress| perform(project, job, progress), |_| Ok(()))?;
+    review::work(
+        project,
+        name,
+        |job, progress| perform(project, job, progress),
+        || workflow::review_ended(project),
+    )?;
     Ok(Exit::Done)
 }
 
@@ -16,6 +22,16 @@ fn perform(project: &Project, job: &Job, progress: &dyn Fn(&str)) -> Result<Repo
     let mut quorum = Quorum::default();
     if job.is_for_the_gate() {
         quorum.models = gate::models_needed(project, &job.change)?.max(1);
+        quorum.preferred = workflow::preferred_reviewers(project);
+    }
+    if job.is_for_the_gate() && matches!(job.kind, Kind::Implementation) {
+        // No model is paid to read what fails its own checks.
+        let failed = workflow::run_demanded(project, &job.whole, progress)?;
+        if !failed.is_empty() {
+            let mut report = Report::new(Outcome::Blocked);
+            failed.into_iter().for_each(|reason| report.add(reason));
+            return Ok(report);
+        }
     }
     let mut report = review::perform(project, job, &quorum, progress)?;
     if report.outcome == Outcome::Passed && job.kind.receipt_kind() == ReceiptKind::Implementation {
