@@ -50,16 +50,22 @@ pub fn answer(
                 .send(Progress::Unreadable { cause, rest_could_land: rest_could_land(stream) }),
         }
     });
-    let event = match progress.recv_timeout(deadlines.payload) {
+    let time_left = || deadlines.answer.saturating_sub(start.elapsed());
+    let mut first = progress.recv_timeout(deadlines.payload);
+    if first.is_err() && received.is_large() {
+        first = progress.recv_timeout(time_left());
+    }
+    let event = match first {
         Ok(Progress::Read(event)) => event,
         Ok(Progress::Unreadable { cause, rest_could_land }) => {
             return unread(&received.text(), &cause, rest_could_land);
         }
+        // What has not been read of a large payload could be anything.
         Ok(Progress::Decided(_)) | Err(_) => {
-            return unread(&received.text(), "it never ended", false);
+            return unread(&received.text(), "it never ended", received.is_large());
         }
     };
-    let reply = match progress.recv_timeout(deadlines.answer.saturating_sub(start.elapsed())) {
+    let reply = match progress.recv_timeout(time_left()) {
         Ok(Progress::Decided(reply)) => reply,
         Err(RecvTimeoutError::Timeout) => undecided(
             &event,
@@ -75,7 +81,7 @@ pub fn answer(
 fn undecided(event: &Event, trouble: &str) -> Reply {
     let could_land = match &event.kind {
         Kind::BeforeTool(Tool::Shell { command, .. }) => landing::could_land(command),
-        Kind::BeforeTool(Tool::Mcp { name, .. }) => tool_could_land(name),
+        Kind::BeforeTool(Tool::Mcp { name, .. }) => landing::could_land(name),
         _ => false,
     };
     if could_land {
@@ -85,17 +91,10 @@ fn undecided(event: &Event, trouble: &str) -> Reply {
     }
 }
 
-fn tool_could_land(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    ["merge", "push"].iter().any(|word| name.contains(word))
-}
-
 /// Answers a payload that could not be parsed, from what can be seen in its text.
 fn unread(raw: &str, cause: &str, rest_could_land: bool) -> Value {
     let name = string_after(raw, "\"hook_event_name\"");
-    let could_land = rest_could_land
-        || raw_could_land(raw)
-        || string_after(raw, "\"tool_name\"").is_some_and(tool_could_land);
+    let could_land = rest_could_land || raw_could_land(raw);
     let reply = if could_land {
         refusal(&format!(
             "It could be a push or a merge, and the host's payload cannot be parsed: {cause}."

@@ -56,8 +56,31 @@ impl<'a> Guard<'a> {
 
     /// `path` is `touch.path`, made absolute.
     pub fn check(&self, path: &Path, touch: &Touch) -> Option<Reason> {
-        match &touch.access {
-            Access::Read | Access::Search => self.reads_key(path, &touch.access).then(|| {
+        let guesses = self.completions(&touch.path);
+        [path]
+            .into_iter()
+            .chain(guesses.iter().map(PathBuf::as_path))
+            .find_map(|path| self.check_access(path, &touch.access))
+    }
+
+    /// Returns what a path with an unknown start could be, if its end has one of our names in it.
+    fn completions(&self, pattern: &str) -> Vec<PathBuf> {
+        let names_ours = |end: &&str| end.contains(LEDGER_DIR) || end.contains(file::REVIEW_DIR);
+        let Some(end) = pattern.strip_prefix("*/").filter(names_ours) else { return Vec::new() };
+        let top = self.dir.and_then(git::worktree_root);
+        let config_home = env::config_dir().ok().and_then(|dir| Some(dir.parent()?.to_owned()));
+        let starts = [
+            top.map(Path::to_owned),
+            top.map(|top| top.join(".git")),
+            env::home().ok(),
+            config_home,
+        ];
+        starts.into_iter().flatten().map(|start| start.join(end)).collect()
+    }
+
+    fn check_access(&self, path: &Path, access: &Access) -> Option<Reason> {
+        match access {
+            Access::Read | Access::Search => self.reads_key(path, access).then(|| {
                 Reason::new(
                     "That would read mergeseal's key, with which reviews are sealed.",
                     "mergeseal status",
@@ -98,9 +121,9 @@ impl<'a> Guard<'a> {
             let is_hit = match place.relation_to(&guarded.path) {
                 Relation::Within => true,
                 Relation::Above(levels) => {
-                    *content == Content::Deleted
-                        && levels <= guarded.shielded_levels
-                        && guarded.path.exists()
+                    let is_there =
+                        || guarded.path.exists() || place.path().ends_with(file::REVIEW_DIR);
+                    *content == Content::Deleted && levels <= guarded.shielded_levels && is_there()
                 }
                 Relation::Apart => false,
             };

@@ -120,6 +120,15 @@ impl<'a> Arguments<'a> {
                 _ if arg == "-" || !arg.starts_with('-') => operands.push(arg),
                 _ if takes_value(arg) => options.push((arg, args.next())),
                 Some((short, value)) if takes_value(short) => options.push((short, Some(value))),
+                // The last of a cluster, as in `-so FILE`.
+                Some((short, _))
+                    if short != "--"
+                        && let Some(last) = valued
+                            .split(' ')
+                            .find(|name| name.len() == 2 && arg.ends_with(&name[1..])) =>
+                {
+                    options.extend([(arg, None), (last, args.next())]);
+                }
                 _ => options.push(
                     arg.split_once('=').map_or((arg, None), |(name, value)| (name, Some(value))),
                 ),

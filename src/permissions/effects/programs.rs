@@ -271,6 +271,9 @@ fn inline_code(code: &str, effects: &mut Effects) {
     for statement in code.split(['\n', ';']).filter(|statement| statement.contains(['\'', '"'])) {
         let changes = CHANGES.iter().any(|word| statement.contains(word));
         let paths = statement.split(['\'', '"']).filter(is_path);
+        // A path such as `/.config/x` is the end of one that the code puts together.
+        let paths =
+            paths.map(|path| if path.starts_with("/.") { format!("*{path}") } else { path.into() });
         effects.add(paths, if changes { &Access::Remove } else { &Access::Read });
     }
 }

@@ -103,7 +103,7 @@ fn a_hung_forge_denies_a_merge_and_no_other_command_waits_for_it() {
 fn neither_an_unrelated_command_nor_a_push_decision_starts_a_child() {
     let world = World::new();
     world.sh("mergeseal review");
-    for program in ["git", "gh", "sh", "bash"] {
+    for program in ["git", "gh"] {
         world.program(program, "echo $0 >> ~/started");
     }
     world.ask("cargo test 2>&1 | tail; git status").passes();

@@ -75,7 +75,7 @@ fn the_shell_cannot_reach_the_gate() {
         git config core.hooksPath /dev/null
         git config --unset mergeseal.enabled
         git update-ref refs/remotes/origin/main HEAD
-        rm "$(which mergeseal)"
+        cp /bin/true ../bin/mergeseal
         mergeseal overrule --reason trust-me
         bash -c 'mergeseal overrule --reason --help'
         mergeseal uninstall --project .
