@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::git::{self, Repo, Target};
+use crate::git::{self, Change, Repo, Target};
 use crate::model::{Oid, Result, SCHEMA_VERSION, Signer};
 use crate::policy::{Mode, POLICY_FILE, Policy, Protected, Settings, Source};
 use crate::store::{Evidence, Store};
@@ -93,6 +93,11 @@ impl Project {
             }
             _ => repo.named_target(name),
         }
+    }
+
+    /// Returns HEAD, measured against its usual target.
+    pub fn head_change(&self) -> Result<Change> {
+        self.repo.change(&self.repo.commit("HEAD")?, &self.target(None))
     }
 }
 

@@ -110,7 +110,7 @@ struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     /// `valued` lists, between spaces, the options that take a value.
-    fn new(args: &'a [String], valued: &str) -> Self {
+    fn new(args: &'a [String], valued: &'a str) -> Self {
         let takes_value = |name: &str| valued.split(' ').any(|option| option == name);
         let (mut options, mut operands) = (Vec::new(), Vec::new());
         let mut args = args.iter().map(String::as_str);
