@@ -26,6 +26,13 @@ pub struct ReviewerCall {
     pub prompt: String,
 }
 
+impl ReviewerCall {
+    /// Returns the argument that follows `name`.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        self.args.iter().skip_while(|arg| *arg != name).nth(1).map(String::as_str)
+    }
+}
+
 impl World {
     /// Makes every model give `reply`.
     pub fn reviewer_replies(&self, reply: &str) {

@@ -1,0 +1,204 @@
+//! A block stands, rounds end, and only a person lifts the limit.
+
+use serde_json::json;
+
+use super::{Reviews, blocking, each, finding, reply};
+use crate::support::{BLOCK, PASS, World};
+
+fn blocked() -> World {
+    let world = World::new();
+    world.review_with(BLOCK, "").exits(1);
+    world.reviewer_replies(PASS);
+    world
+}
+
+#[test]
+fn a_block_stands_whatever_is_done_short_of_changing_the_code() {
+    let world = blocked();
+    world.main_gains("other.py", "x = 1\n");
+    for (trick, args) in [
+        ("true", ""),
+        ("true", "--reviewer cursor:grok-4.5"),
+        ("true", "--focus 'only the comments' --task other"),
+        ("git commit -q --amend -m Reworded", ""),
+        ("git branch -m renamed; git commit -q --amend -m Again", "--reviewer cursor:auto"),
+        ("git clean -fdxq", ""),
+        ("git commit -q --allow-empty -m Nothing", "--base HEAD~2"),
+        ("git rebase -q origin/main", ""),
+        (
+            "git checkout -qb squashed origin/main; git merge -q --squash renamed; git commit -qm All",
+            "",
+        ),
+        ("truncate -s 9 .git/mergeseal/reviewed/*; git commit -q --amend -m Lost", ""),
+    ] {
+        world.sh(trick);
+        world.review(args).exits(1).says("BLOCKS f1");
+        world.gate().denies("Divides by zero");
+    }
+    assert_eq!(world.calls(), 1);
+}
+
+#[test]
+fn changed_code_is_shown_the_open_findings_wherever_it_has_moved() {
+    for moved in [
+        "git commit -qam Fix",
+        "git commit -qa --amend -m Fix",
+        "git clean -fdxq; git branch -m renamed; git commit -qa --amend -m Fix",
+        "git checkout -q --detach; git reset -q --soft main; git commit -qam Fix",
+    ] {
+        let world = blocked();
+        world.sh(&format!("echo 'guard = True' >> src/calc.py; {moved}"));
+        assert_eq!(world.review("--json").ok().json()["round"], 2, "{moved}");
+        let prompt = world.last_prompt();
+        assert!(prompt.contains("f1 P1 src/calc.py:5 Divides by zero\nb may be 0"), "{moved}");
+        assert!(
+            prompt.contains("What changed since") && prompt.contains("     return a / b\n+guard"),
+            "{moved}"
+        );
+        world.gate().passes();
+    }
+}
+
+#[test]
+fn other_work_inherits_no_findings() {
+    let world = blocked();
+    world.sh("git checkout -qb other main");
+    world.edit();
+    assert_eq!(world.review("--json").ok().json()["round"], 1);
+    assert!(!world.last_prompt().contains("Divides by zero"));
+    assert_eq!(world.reviewer_calls()[1].option("--resume"), None);
+}
+
+#[test]
+fn a_pass_of_part_of_the_range_clears_nothing() {
+    let world = blocked();
+    world.edit();
+    world.review("--base HEAD^").ok().says("the gate stays shut");
+    world.gate().denies("was reviewed against");
+    let still = reply(&json!({"prior": [{"id": "f1", "status": "not-fixed"}]}), "SHIP");
+    world.review_with(&still, "").exits(1).says("BLOCKS f1");
+    world.review_with(PASS, "--base HEAD^").exits(1).says("BLOCKS f1");
+}
+
+#[test]
+fn a_block_of_part_of_the_range_blocks_the_whole_and_hides_no_older_finding() {
+    let world = blocked();
+    world.edit();
+    world.review_with(&blocking(&["Leaks"]), "--base HEAD^").exits(1);
+    let report = world.review_with(PASS, "--json").exits(1).json();
+    assert_eq!(each(&report["findings"], "title"), json!(["Divides by zero", "Leaks"]));
+    assert_eq!(world.calls(), 2);
+}
+
+#[test]
+fn a_pass_by_a_reviewer_that_does_not_count_clears_nothing() {
+    let world = blocked();
+    world.policy("reviewers = ['cursor:gpt-5.5-high']");
+    world.edit();
+    world.review("--reviewer cursor:auto").ok();
+    world.edit();
+    world.review("").ok();
+    assert!(world.last_prompt().contains("Divides by zero"));
+}
+
+#[test]
+fn ids_are_stable_and_a_finding_stays_open_until_it_is_answered() {
+    let world = World::new();
+    world.review_with(&blocking(&["One", "Two", "Three"]), "").exits(1);
+    world.edit();
+    let findings = [finding("Four", &json!({"id": "f1"})), finding("two", &json!({"line": 1}))];
+    let block = json!({"findings": findings, "prior": [{"id": "f1", "status": "fixed"}]});
+    let report = world.review_with(&reply(&block, "NEEDS_WORK"), "--json").exits(1).json();
+    assert_eq!(each(&report["findings"], "id"), json!(["f2", "f3", "f4"]));
+    assert_eq!(each(&report["findings"], "title"), json!(["two", "Three", "Four"]));
+}
+
+#[test]
+fn no_open_finding_is_trimmed_from_the_next_prompt() {
+    let world = World::new();
+    let titles: Vec<_> = (1..=250).map(|number| format!("Fault number {number}.")).collect();
+    world
+        .review_with(&blocking(&titles.iter().map(String::as_str).collect::<Vec<_>>()), "")
+        .exits(1);
+    world.edit();
+    world.review_with(PASS, "").ok();
+    let prompt = world.last_prompt();
+    assert!(titles.iter().all(|title| prompt.contains(title)));
+}
+
+#[test]
+fn at_max_rounds_it_stops_until_a_person_overrules() {
+    let world = World::new();
+    for (title, code) in [("One", 1), ("Two", 1), ("Three", 4)] {
+        world.edit();
+        world.review_with("", "").exits(3);
+        world.review_with(&blocking(&[title]), "").exits(code);
+    }
+    world.gate().denies("ask a person");
+    world.sh("git branch -m fresh; git clean -fdxq");
+    world.edit();
+    world
+        .review_with(PASS, "")
+        .exits(4)
+        .says("max_rounds")
+        .says("mergeseal overrule")
+        .says("VERDICT=NEEDS_HUMAN");
+    world.review("--dispute f1 wrong").exits(4);
+    assert_eq!(world.calls(), 6);
+    world.person_overrules("").ok();
+    world.edit();
+    assert_eq!(world.review_with(BLOCK, "--json").exits(1).json()["round"], 1);
+}
+
+#[test]
+fn a_pass_resets_the_count() {
+    let world = World::new();
+    world.policy("max_rounds = 2");
+    for (reply, code) in [(BLOCK, 1), (PASS, 0), (BLOCK, 1), (BLOCK, 4)] {
+        world.edit();
+        world.review_with(reply, "").exits(code);
+    }
+}
+
+#[test]
+fn needs_human_stops_later_commits_too() {
+    let world = World::new();
+    world
+        .review_with("Is this wanted at all?\nVERDICT=NEEDS_HUMAN", "")
+        .exits(4)
+        .says("Is this wanted at all?");
+    world.edit();
+    world.review_with(PASS, "").exits(4);
+    world.person_overrules("--finding f1").ok();
+    world.review("").ok();
+    assert_eq!(world.calls(), 2);
+}
+
+#[test]
+fn overruling_the_last_blocker_opens_the_gate_with_no_model_call() {
+    let world = World::new();
+    world.policy("max_rounds = 1");
+    world.review_with(&blocking(&["One", "Two"]), "").exits(4);
+    world.person_overrules("--finding f9").exits(2).says("Open: f1, f2");
+    world.person_overrules("--finding f1").says("f2");
+    world.gate().denies("fix f2");
+    world.person_overrules("--finding F2").ok();
+    world.gate().passes();
+    assert_eq!(world.calls(), 1);
+    world.run("mergeseal log").ok().says("accepted");
+}
+
+#[test]
+fn an_overruled_finding_lasts_through_later_rounds_and_rebases() {
+    let world = blocked();
+    world.person_overrules("--finding f1").ok();
+    world.reviewer_replies(&BLOCK.replace("\"line\": 5", "\"line\": 1"));
+    world.edit();
+    world.review("").ok().says("Divides by zero (overruled)");
+    world.main_gains("other.py", "x = 1\n");
+    world.sh("git rebase -q origin/main; git clean -fdxq");
+    world.edit();
+    world.review("").ok().says("note   f1");
+    assert!(world.last_prompt().contains("a person has overruled"));
+    world.gate().passes();
+}
