@@ -95,8 +95,13 @@ impl Repo {
         while let Some(row) = fields.next() {
             let (old, new) = sides(row, &mut fields)
                 .ok_or_else(|| Error::failed(format!("git diff-tree printed an odd row: {row}")))?;
-            let hunks = hunks(&self.content(old.as_ref())?, &self.content(new.as_ref())?)?;
-            files.push(FileDiff { old, new, hunks });
+            files.push(FileDiff { old, new, hunks: None });
+        }
+        let sides = files.iter().flat_map(FileDiff::sides);
+        self.fetch_blobs(sides.filter(|side| side.mode != SUBMODULE_MODE).map(|side| &side.blob))?;
+        for file in &mut files {
+            file.hunks =
+                hunks(&self.content(file.old.as_ref())?, &self.content(file.new.as_ref())?)?;
         }
         Ok(files)
     }
@@ -125,11 +130,7 @@ impl Repo {
         if mode == SUBMODULE_MODE {
             return Ok(format!("Subproject commit {blob}\n").into());
         }
-        match self.inner.find_blob(self.id(blob)?) {
-            Ok(blob) => Ok(blob.content().into()),
-            // A partial clone fetches what it lacks, but only through the program.
-            Err(_) => Ok(self.git(["cat-file", "blob", blob.as_str()]).run()?.stdout),
-        }
+        Ok(self.inner.find_blob(self.id(blob)?)?.content().into())
     }
 }
 

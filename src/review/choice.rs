@@ -52,6 +52,9 @@ impl Choice {
         let fits =
             |spec: &ReviewerSpec| request.backend.as_ref().is_none_or(|only| *only == spec.backend);
         if let Some(named) = &request.reviewer {
+            if named.backend == NO_MODEL && *named != bare(NO_MODEL) {
+                return Err(Error::usage("The backend none does not accept a model or an effort"));
+            }
             if let Some(only) = request.backend.as_ref().filter(|_| !fits(named)) {
                 return Err(Error::usage(format!("`{named}` is not a {only} reviewer"))
                     .hint(format!("mergeseal review --reviewer {named}")));

@@ -71,7 +71,7 @@ impl Round {
         let policy = project.policy().ok().filter(|_| receipt.kind == ReceiptKind::Implementation);
         self.entry.cleared |= receipt.passed()
             && self.entry.owns(&receipt)
-            && policy.is_none_or(|policy| counts(policy, &receipt));
+            && policy.is_none_or(|policy| policy.counts(&receipt));
         self.entry.last_id = self.entry.last_id.max(last_id(&receipt));
         project.store.save_entry(key, &self.entry)?;
         self.receipts.retain(|old| !receipt.replaces(old));
@@ -212,16 +212,6 @@ pub fn inherit(entry: &mut Entry, earlier: &Entry) {
         if !entry.overruled.iter().any(|known| known.id == finding.id) {
             entry.overruled.push(finding.clone());
         }
-    }
-}
-
-/// Returns whether the gate counts `pass`.
-pub fn counts(policy: &Policy, pass: &Receipt) -> bool {
-    let listed = &policy.reviewers;
-    if pass.is_triage() {
-        policy.triage
-    } else {
-        listed.is_empty() || listed.iter().any(|it| it.admits(pass))
     }
 }
 

@@ -11,7 +11,9 @@ use super::spec::{Spec, read_inside};
 use crate::env;
 use crate::forge::Forge;
 use crate::git::{Change, Repo};
-use crate::model::{DeepPass, Error, Finding, Oid, ReceiptKind, Result, ReviewerSpec, text};
+use crate::model::{
+    DeepPass, Error, Finding, Oid, ReceiptKind, Result, ReviewerSpec, SCHEMA_VERSION, text,
+};
 use crate::policy::UserConfig;
 use crate::project::Project;
 
@@ -78,6 +80,7 @@ pub struct Request {
 /// All that a worker needs. Equal jobs share one worker.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Job {
+    pub schema_version: u32,
     pub kind: Kind,
     /// The change to review, measured from `--base` if that was given.
     pub change: Change,
@@ -98,7 +101,7 @@ pub struct Job {
 }
 
 impl Job {
-    pub(super) fn new(project: &Project, request: &Request) -> Result<Self> {
+    pub fn new(project: &Project, request: &Request) -> Result<Self> {
         let mut request = request.clone();
         let pr_branch = request.pr.map(|pr| pull_request(project, pr, &mut request)).transpose()?;
         if request.fetch {
@@ -134,6 +137,7 @@ impl Job {
         };
         let id = spec.as_ref().map(|spec| &spec.id).or(request.task.as_ref());
         Ok(Self {
+            schema_version: SCHEMA_VERSION,
             branch: pr_branch.or_else(|| branch_at(repo, &commit)),
             id: id.map_or("branch".into(), |id| text::line(id)),
             files: request.files.iter().map(read).collect::<Result<_>>()?,

@@ -1,5 +1,6 @@
 //! What a person's decision does to open findings and to the round count. No model is called.
 
+use super::Job;
 use super::history::{History, Standing};
 use super::rigor::ruled;
 use super::run::lock;
@@ -38,7 +39,7 @@ pub fn overrule_finding(
     round.entry.released = true;
     amended.into_iter().try_for_each(|receipt| round.file(project, &key, receipt))?;
     project.store.log(Logged::Overrule { subject, by: by.into(), reason: reason.into() });
-    release_specs(project, &key)?;
+
     Ok(round.standing(&policy))
 }
 
@@ -54,17 +55,20 @@ pub fn overruled(project: &Project, commit: &Oid) -> Result<()> {
         released
             .extend(Some(history.latest()).filter(|it| it.is_blocked()).map(|it| it.entry.clone()));
     }
-    for entry in released {
-        project.store.save_entry(&key, &Entry { released: true, ..entry })?;
-    }
-    release_specs(project, &key)
+    release(project, &key, released)
 }
 
-/// Plan and completion reviews belong to no one commit, so any overrule lets them go on.
-fn release_specs(project: &Project, key: &Key) -> Result<()> {
-    let entries = project.store.entries(key).into_iter();
-    let mut held = entries.filter(|entry| entry.spec.is_some() && !entry.released);
-    held.try_for_each(|entry| project.store.save_entry(key, &Entry { released: true, ..entry }))
+/// Starts the round count of a plan or completion review again, at a person's word.
+pub fn restart(project: &Project, job: &Job) -> Result<()> {
+    let key = Key::load_or_create()?;
+    let mut entries = project.store.entries(&key);
+    entries.retain(|it| it.kind == job.kind.receipt_kind() && it.spec.as_ref() == Some(&job.id));
+    release(project, &key, entries)
+}
+
+fn release(project: &Project, key: &Key, entries: Vec<Entry>) -> Result<()> {
+    let mut released = entries.into_iter().map(|entry| Entry { released: true, ..entry });
+    released.try_for_each(|entry| project.store.save_entry(key, &entry))
 }
 
 pub(super) fn open_finding<'a>(open: &'a [Finding], id: &str) -> Result<&'a Finding> {

@@ -1,6 +1,6 @@
 //! One job from start to end: the cheapest way to a verdict, and when to stop.
 
-use super::history::{self, History, Round, counts};
+use super::history::{self, History, Round};
 use super::{Job, Kind, Outcome, Report};
 use crate::backend::Registry;
 use crate::git::diff::FileDiff;
@@ -165,9 +165,13 @@ impl<'a> Run<'a> {
                 "The reviewer asks for a person's decision.".into()
             };
             let id = standing.open.first().map_or("ID", |finding| &finding.id);
-            let next = format!(
-                "stop, and ask a person to run: mergeseal overrule --finding {id} --reason \"why\" (without --finding, it lets this commit land as it is)"
-            );
+            let command = match round.entry.spec {
+                Some(_) => format!("{} --restart", self.job.again),
+                None => format!(
+                    "mergeseal overrule --finding {id} --reason \"why\" (without --finding, it lets this commit land as it is)"
+                ),
+            };
+            let next = format!("stop, and ask a person to run: {command}");
             self.report.add(Reason::for_person(why, next));
         } else {
             self.report.outcome = Outcome::Blocked;
@@ -190,7 +194,7 @@ impl<'a> Run<'a> {
     /// Returns the passes of this change that the gate counts.
     fn counted(&self) -> impl Iterator<Item = &Receipt> {
         let passes = self.history.current.receipts.iter().filter(|receipt| receipt.passed());
-        passes.filter(|pass| pass.kind != ReceiptKind::Implementation || counts(self.policy, pass))
+        passes.filter(|pass| pass.kind != ReceiptKind::Implementation || self.policy.counts(pass))
     }
 
     pub fn counted_models(&self) -> Vec<String> {

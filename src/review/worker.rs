@@ -32,13 +32,16 @@ pub struct Started {
 
 /// Starts a worker for `request`, or joins the one that is at it. It does not wait for the review.
 pub fn start(project: &Project, request: &Request) -> Result<Started> {
+    start_job(project, Job::new(project, request)?)
+}
+
+pub fn start_job(project: &Project, job: Job) -> Result<Started> {
     if env::in_review() {
         return Err(Error::usage(
             "This is a reviewer's own shell, and a nested review cannot be started from it",
         )
         .hint("Review the change directly"));
     }
-    let job = Job::new(project, request)?;
     // A worker serves one worktree, whose workflow it moves on.
     let what = format!("{} {}", project.repo.root().display(), serde_json::to_string(&job)?);
     let name = format!("{}-{}", job.change.commit, text::digest(&what));

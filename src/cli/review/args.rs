@@ -52,6 +52,9 @@ impl Common {
 pub trait Asks {
     fn common(&self) -> &Common;
     fn request(&self) -> Result<Request>;
+    fn restarts(&self) -> bool {
+        false
+    }
 }
 
 #[derive(clap::Args)]
@@ -76,46 +79,59 @@ impl Asks for Implementation {
     }
 }
 
+/// What the reviews of a spec take.
 #[derive(clap::Args)]
-pub struct Plan {
+pub struct OfSpec {
     /// The spec's path, or its id under .specs/
     #[arg(value_name = "SPEC_FILE")]
     name: String,
-    /// The files that the plan concerns, separated by commas
-    #[arg(long, value_name = "PATHS", value_delimiter = ',')]
-    files: Vec<String>,
+    /// Start the count of rounds again. Only a person may
+    #[arg(long)]
+    restart: bool,
     #[command(flatten)]
     common: Common,
 }
 
-impl Asks for Plan {
-    fn common(&self) -> &Common {
-        &self.common
-    }
-
-    fn request(&self) -> Result<Request> {
-        let files = self.files.iter().map(|path| path.trim()).filter(|path| !path.is_empty());
-        let (task, files) = (Some(self.name.clone()), files.map(PathBuf::from).collect());
-        Ok(Request { task, files, ..self.common.request(Kind::Plan) })
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Completion {
-    /// The spec's path, or its id under .specs/
-    #[arg(value_name = "SPEC_FILE")]
-    name: String,
-    #[command(flatten)]
-    common: Common,
-}
-
-impl Asks for Completion {
+/// By themselves, they ask for a completion review.
+impl Asks for OfSpec {
     fn common(&self) -> &Common {
         &self.common
     }
 
     fn request(&self) -> Result<Request> {
         Ok(Request { task: Some(self.name.clone()), ..self.common.request(Kind::Completion) })
+    }
+
+    fn restarts(&self) -> bool {
+        self.restart
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Plan {
+    /// The files that the plan concerns, separated by commas
+    #[arg(long, value_name = "PATHS", value_delimiter = ',')]
+    files: Vec<String>,
+    #[command(flatten)]
+    spec: OfSpec,
+}
+
+impl Asks for Plan {
+    fn common(&self) -> &Common {
+        &self.spec.common
+    }
+
+    fn request(&self) -> Result<Request> {
+        let files = self.files.iter().map(|path| path.trim()).filter(|path| !path.is_empty());
+        Ok(Request {
+            kind: Kind::Plan,
+            files: files.map(PathBuf::from).collect(),
+            ..self.spec.request()?
+        })
+    }
+
+    fn restarts(&self) -> bool {
+        self.spec.restart
     }
 }
 

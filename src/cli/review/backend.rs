@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 
-use super::args::{Completion, Deep, Implementation, Plan, Validate};
+use super::args::{Deep, Implementation, OfSpec, Plan, Validate};
 use super::{check, run};
 use crate::model::{Exit, Result};
 
@@ -13,7 +13,7 @@ pub enum BackendCommand {
     /// Review a spec before it is built
     PlanReview(Plan),
     /// Check the change against a spec's acceptance criteria
-    CompletionReview(Completion),
+    CompletionReview(OfSpec),
     /// Have findings of this commit's review judged again
     Validate(Validate),
     /// Read a reviewed change again for one kind of fault

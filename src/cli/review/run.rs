@@ -5,13 +5,13 @@ use std::path::Path;
 use clap::Subcommand;
 use serde_json::Value;
 
-use super::args::{Asks, Common, Completion, Deep, Plan, Validate};
+use super::args::{Asks, Common, Deep, OfSpec, Plan, Validate};
 use super::{check, print};
-use crate::cli::ui;
+use crate::cli::{gate, team, ui};
 use crate::file;
-use crate::model::{Error, Exit, Result};
+use crate::model::{Error, Exit, ReceiptKind, Result};
 use crate::project::Project;
-use crate::review::{self, Kind, Report, Request, Spec};
+use crate::review::{self, Job, Kind, Report, Request, Spec};
 use crate::store::Key;
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ enum Other {
     /// Review a spec before it is built. It does not open the gate
     Plan(Plan),
     /// Check the change against a spec's acceptance criteria. It does not open the gate
-    Completion(Completion),
+    Completion(OfSpec),
     /// Have findings of this commit's review judged again
     Validate(Validate),
     /// Read a reviewed change again for one kind of fault
@@ -101,7 +101,15 @@ pub fn review(args: &impl Asks, backend: Option<&str>) -> Result<Exit> {
         if let Some(path) = &common.receipt {
             check_copy_path(&project, path)?;
         }
-        let started = review::start(&project, &request)?;
+        let job = Job::new(&project, &request)?;
+        if job.kind.receipt_kind() == ReceiptKind::Implementation {
+            team::fetch_published(&project, &job.change.commit);
+        }
+        if args.restarts() {
+            gate::require_person("Restarting the rounds")?;
+            review::restart(&project, &job)?;
+        }
+        let started = review::start_job(&project, job)?;
         if started.joined {
             ui::note("Joining the review that is already running");
         }

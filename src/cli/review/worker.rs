@@ -1,5 +1,6 @@
 //! The detached worker, which puts the gate's demands and the workflow around a review.
 
+use crate::cli::team;
 use crate::gate::{self, Judgement};
 use crate::landing::Update;
 use crate::model::{Exit, Reason, ReceiptKind, Result};
@@ -9,12 +10,11 @@ use crate::workflow;
 
 pub fn run(name: &str) -> Result<Exit> {
     let project = &Project::here()?;
-    review::work(
-        project,
-        name,
-        |job, progress| perform(project, job, progress),
-        || workflow::review_ended(project),
-    )?;
+    let then = || {
+        team::prune_quietly(project);
+        workflow::review_ended(project)
+    };
+    review::work(project, name, |job, progress| perform(project, job, progress), then)?;
     Ok(Exit::Done)
 }
 

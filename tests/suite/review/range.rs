@@ -65,7 +65,8 @@ fn a_shallow_single_branch_clone_is_deepened() {
 #[test]
 fn a_partial_clone_fetches_the_files() {
     let world = World::new();
-    world.sh(&format!("git -C ../remote.git config uploadpack.allowFilter true; git clone -qn --filter=blob:none {URL} ../clone"));
+    world.sh(&format!("git -C ../remote.git config uploadpack.allowFilter true
+         git -C ../remote.git config uploadpack.allowAnySHA1InWant true; git clone -qn --filter=blob:none {URL} ../clone"));
     world.run("cd ../clone; mergeseal review origin/feature").ok();
     assert!(world.last_prompt().contains("+    return a / b"));
     assert!(world.reviewer_calls()[0].dir.join("README.md").exists());
