@@ -13,6 +13,7 @@ use rmcp::model::{
     CallToolResponse, CallToolResult, ContentBlock, Implementation, ServerCapabilities,
     ServerConfig,
 };
+use rmcp::service::ServerInitializeError;
 use rmcp::{ErrorData, ServerHandler, ServiceExt, tool_handler};
 pub use round_trip::round_trip;
 use serde_json::Value;
@@ -57,14 +58,16 @@ pub fn serve(project: PathBuf, is_outer: bool) -> Result<()> {
     let broken =
         |error: &dyn std::error::Error| Error::failed(format!("The MCP session failed: {error}"));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    let served = runtime.block_on(async {
-        let session =
-            server.serve(rmcp::transport::stdio()).await.map_err(|error| broken(&error))?;
-        session.waiting().await.map(drop).map_err(|error| broken(&error))
+    let outcome = runtime.block_on(async {
+        match server.serve(rmcp::transport::stdio()).await {
+            Ok(session) => session.waiting().await.map(drop).map_err(|error| broken(&error)),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(broken(&error)),
+        }
     });
     // A tool may still be waiting for a run, which goes on without us.
     runtime.shutdown_background();
-    served
+    outcome
 }
 
 /// A tool's JSON object. An error goes to the model as a result, so that it can act on the hint.

@@ -40,7 +40,7 @@ pub struct CursorConfig {
     pub idle_timeout: Option<NonZeroU32>,
     /// Seconds after which an unanswered permission request is rejected.
     pub approval_timeout: Option<NonZeroU32>,
-    /// Whether commands run in Cursor's sandbox; true by default.
+    /// Whether commands run in Cursor's sandbox; by default, wherever a transport has one.
     pub sandbox: Option<bool>,
     /// Whether a run is offered `mergeseal mcp`; true by default.
     pub backchannel: Option<bool>,
@@ -74,14 +74,16 @@ impl CursorConfig {
     }
 }
 
-/// Reads a variable as JSON, so that it can hold a number, a list or a table; otherwise as text.
+/// Reads a variable as text or, for a number, a list or a table, as JSON.
 fn variable<T: DeserializeOwned>(key: &str) -> Result<Option<T>> {
     let name = format!("MERGESEAL_CURSOR_{}", key.to_ascii_uppercase());
     let Some(text) = env::var(&name) else { return Ok(None) };
-    let value = serde_json::from_str(&text).unwrap_or_else(|_| text.into());
-    serde_json::from_value(value)
-        .map_err(|error| Error::usage(format!("{name}: {error}")))
-        .map(Some)
+    let value = match serde_json::from_value(text.as_str().into()) {
+        Err(_) if let Ok(json) = serde_json::from_str(&text) => serde_json::from_value(json),
+        Ok(_) if text.starts_with('[') => serde_json::from_str(&text),
+        as_text => as_text,
+    };
+    value.map(Some).map_err(|error| Error::usage(format!("{name}: {error}")))
 }
 
 /// Named settings for a run. What one leaves out comes from `[cursor]`.

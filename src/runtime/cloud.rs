@@ -140,7 +140,7 @@ pub fn follow(
         sessions::list(None)?.into_iter().find(is_ours).filter(|it| !it.has_ended())
     {
         Record::end(&record.id, status, run.error().map(Into::into), |record| {
-            record.answer.clone_from(&run.result)
+            record.answer.clone_from(&run.result);
         })?;
     }
     Ok(run)

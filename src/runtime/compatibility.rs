@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::Id;
 use crate::backend::transport::sdk::SdkStatus;
 use crate::backend::transport::{self, Event, Job, Observer, Transport};
-use crate::backend::{Cause, launch};
+use crate::backend::{Cause, Failure, launch};
 use crate::model::{Result, SCHEMA_VERSION, Time, text};
 use crate::policy::CursorConfig;
+use crate::process::interrupt;
 use crate::{env, file};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -48,13 +49,17 @@ impl Observer for Unwatched {
 
 /// Puts one small prompt through each transport, in an empty directory.
 pub fn record_trial(config: &CursorConfig) -> Result<(Row, PathBuf)> {
+    interrupt::catch()?;
     let empty = tempfile::tempdir()?;
     let job = Job::new(config, empty.path(), "Reply with the word ok.", Duration::from_mins(2));
-    let try_out = |transport: Transport| {
-        let failure = transport::run(transport.route(), &job, &mut Unwatched).err();
-        let (cause, error) = failure.map(|failure| (failure.cause, failure.message)).unzip();
-        Trial { transport, ok: cause.is_none(), cause, error }
-    };
+    let try_out =
+        |transport: Transport| match transport::run(transport.route(), &job, &mut Unwatched) {
+            Ok(_) => Ok(Trial { transport, ok: true, cause: None, error: None }),
+            Err(failure) if failure.cause == Cause::Interrupted => Err(failure.into()),
+            Err(Failure { cause, message }) => {
+                Ok(Trial { transport, ok: false, cause: Some(cause), error: Some(message) })
+            }
+        };
     let cli_version = transport::cli(config).and_then(|cli| launch::query(cli.arg("--version")));
     let row = Row {
         schema_version: SCHEMA_VERSION,
@@ -63,7 +68,7 @@ pub fn record_trial(config: &CursorConfig) -> Result<(Row, PathBuf)> {
         mergeseal_version: env!("CARGO_PKG_VERSION").into(),
         cli_version: cli_version.ok().map(|version| text::line(&version)),
         sdk_version: SdkStatus::of(config).version,
-        results: Transport::ALL.map(try_out).into(),
+        results: Transport::ALL.into_iter().map(try_out).collect::<Result<_>>()?,
     };
     let path = dir()?.join(format!("{}.json", Id::new("trial")));
     file::write_json(&path, &row)?;

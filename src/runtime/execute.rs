@@ -44,7 +44,7 @@ impl Prepared {
         interrupt::catch()?;
         let _alive = Lock::acquire(&record::path(id, "alive")?)?;
         Record::update(id, |run| {
-            (run.status, run.pid) = (Status::Running, Some(std::process::id()))
+            (run.status, run.pid) = (Status::Running, Some(std::process::id()));
         })?;
         let mut recorder = Recorder {
             run,

@@ -20,7 +20,7 @@ pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
             turn.emit(Event::Session { session_id: id.into() });
         }
         match event["type"].as_str().unwrap_or_default() {
-            "result" if event["is_error"] == true => {
+            "result" if event["is_error"] == true || event["subtype"] == "error" => {
                 let said = event["result"].as_str().unwrap_or("no reason given");
                 return Err(explained("Cursor reported an error", said));
             }

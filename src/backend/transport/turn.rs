@@ -31,7 +31,13 @@ pub struct Turn<'a> {
     plan: Option<String>,
     /// Deltas are gathered into lines, so that no event holds half a word, or half a key.
     half_line: String,
-    half_line_is_thought: bool,
+    voice: Voice,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Voice {
+    Speech,
+    Thought,
 }
 
 impl<'a> Turn<'a> {
@@ -47,7 +53,7 @@ impl<'a> Turn<'a> {
             message_is_over: false,
             plan: None,
             half_line: String::new(),
-            half_line_is_thought: false,
+            voice: Voice::Speech,
         }
     }
 
@@ -123,7 +129,7 @@ impl<'a> Turn<'a> {
             self.message.clear();
         }
         self.message.push_str(delta);
-        self.gather(delta, false);
+        self.gather(delta, Voice::Speech);
     }
 
     pub fn end_message(&mut self) {
@@ -132,13 +138,13 @@ impl<'a> Turn<'a> {
     }
 
     pub fn think(&mut self, delta: &str) {
-        self.gather(delta, true);
+        self.gather(delta, Voice::Thought);
     }
 
-    fn gather(&mut self, delta: &str, is_thought: bool) {
-        if is_thought != self.half_line_is_thought {
+    fn gather(&mut self, delta: &str, voice: Voice) {
+        if voice != self.voice {
             self.flush();
-            self.half_line_is_thought = is_thought;
+            self.voice = voice;
         }
         let (lines, rest) = delta.split_at(delta.rfind('\n').map_or(0, |end| end + 1));
         if !lines.is_empty() {
@@ -151,7 +157,7 @@ impl<'a> Turn<'a> {
     pub fn flush(&mut self) {
         match std::mem::take(&mut self.half_line) {
             text if text.is_empty() => {}
-            text if self.half_line_is_thought => self.observer.event(Event::Thinking { text }),
+            text if self.voice == Voice::Thought => self.observer.event(Event::Thinking { text }),
             text => self.observer.event(Event::Text { text }),
         }
     }

@@ -144,6 +144,9 @@ impl Client<'_> {
             Command::Launch(args) => self.launch(args),
             Command::List { limit } => {
                 let agents = cloud.agents(limit.unwrap_or(usize::MAX))?;
+                if agents.is_empty() && !format.json {
+                    ui::note("No cloud agents.");
+                }
                 Ok(report(format, &agents, |agents| agents.iter().for_each(agent_line)))
             }
             Command::Status(which) => {
@@ -175,7 +178,7 @@ impl Client<'_> {
                 cloud.cancel(&agent.id, &run.id)?;
                 let cancelled = json!({"id": agent.id, "run_id": run.id, "cancelled": true});
                 Ok(report(format, &cancelled, |_| {
-                    ui::say(format_args!("Cancelled {} of {}", run.id, agent.id))
+                    ui::say(format_args!("Cancelled {} of {}", run.id, agent.id));
                 }))
             }
             Command::Delete { id, consent } => {

@@ -7,7 +7,7 @@ use crate::cli::gate::require_person;
 use crate::cli::ui::{self, Format};
 use crate::model::{Error, Exit, Finding, Result, text};
 use crate::runtime::inbox::{self, Decision, Inbox, Item};
-use crate::{review, runtime};
+use crate::{review, runtime, workflow};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,8 +73,10 @@ fn overrule(item: &Item, note: Option<&str>) -> Result<()> {
             .hint(format!("Check out its branch, or run `mergeseal inbox reject {}`", item.id))
     })?;
     let reason = text::line(note.unwrap_or(&item.text));
-    review::overrule_finding(&project, &change, &finding.id, &project.repo.user(), &reason)
-        .map(drop)
+    review::overrule_finding(&project, &change, &finding.id, &project.repo.user(), &reason)?;
+    // The overrule stands even if a workflow cannot take note of it.
+    let _ = workflow::review_ended(&project);
+    Ok(())
 }
 
 fn show(inbox: &Inbox) {

@@ -58,7 +58,7 @@ fn status(format: Format) -> Exit {
     let status = json!({"set": found.is_ok(), "source": found.as_ref().ok()});
     report(format, &status, |_| match &found {
         Ok(KeySource::Environment) => {
-            ui::say(format_args!("The key comes from the environment ({KEY_VARIABLE})."))
+            ui::say(format_args!("The key comes from the environment ({KEY_VARIABLE})."));
         }
         Ok(KeySource::Keychain) => ui::say("The key comes from the system keychain."),
         Err(error) => ui::say(format_args!("{error}. {}", error.hints.join(" "))),

@@ -76,7 +76,7 @@ pub fn fix(args: FixArgs) -> Result<Exit> {
     if findings.is_empty() {
         let nothing = json!({"findings": []});
         return Ok(report(shared.format, &nothing, |_| {
-            ui::say("There are no open findings to fix.")
+            ui::say("There are no open findings to fix.");
         }));
     }
     if shared.wishes.mode.get_or_insert(RunMode::Edit).is_read_only() {

@@ -38,7 +38,9 @@ impl Command {
 fn status(format: Format) -> Result<Exit> {
     Ok(report(format, &SdkStatus::of(&runtime::config()?), |status| {
         say_line(format_args!("Cursor's SDK: {}", describe(status)));
-        cure(status).into_iter().for_each(|cure| ui::say(format_args!("Next: {cure}")));
+        if let Some(cure) = cure(status) {
+            ui::say(format_args!("Next: {cure}"));
+        }
     }))
 }
 

@@ -175,7 +175,9 @@ fn show(run: &Record) {
         ("prompt", Some(text::clip(&run.prompt, 500).into())),
     ];
     for (name, value) in fields {
-        value.into_iter().for_each(|value| say_line(format_args!("{name:<10} {value}")));
+        if let Some(value) = value {
+            say_line(format_args!("{name:<10} {value}"));
+        }
     }
     if let Some(answer) = &run.answer {
         ui::say(format_args!("\n{answer}"));
@@ -198,6 +200,6 @@ fn export(run: &Record, output: Option<PathBuf>, format: Format) -> Result<Exit>
     };
     file::write(&path, bundle)?;
     Ok(report(format, &json!({"path": path}), |_| {
-        say_line(format_args!("Wrote {}", path.display()))
+        say_line(format_args!("Wrote {}", path.display()));
     }))
 }

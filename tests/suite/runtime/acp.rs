@@ -121,6 +121,15 @@ fn auto_never_falls_back_once_cursor_has_the_prompt() {
 }
 
 #[test]
+fn full_access_says_that_it_has_no_sandbox_and_gives_way_if_one_is_demanded() {
+    let world = answering();
+    world.cursor("run --mode full_access job").ok().says("ACP has no sandbox");
+    world.cursor_config("sandbox = true");
+    world.cursor("run --mode full_access job").ok().says("[skipped acp]");
+    assert!(world.reviewer_calls()[0].args.ends_with(&["--sandbox".into(), "enabled".into()]));
+}
+
+#[test]
 fn the_handshake_has_a_deadline() {
     let world = answering();
     world.acp_plays("initialize", "sleep 600");

@@ -37,6 +37,7 @@ fn the_read_only_tools_report_and_write_nothing() {
     assert_eq!(read("events")["events"], json!([]));
     assert_eq!(read("project_context")["branch"], "feature");
     assert_eq!(read("sdk_status")["installed"], false);
+    world.run("mergeseal mcp < /dev/null").ok();
     assert!(!world.home.join(".local").exists());
     world.cursor("run job").ok();
     assert_eq!(read("latest")["run"], world.latest_run());

@@ -53,6 +53,19 @@ fn a_project_is_a_directory_or_an_alias_and_the_command_can_be_named() {
 }
 
 #[test]
+fn a_variable_holds_text_or_json() {
+    let world = World::new();
+    let aliases = format!("MERGESEAL_CURSOR_PROJECTS='{}'", json!({"home": "~"}));
+    for command in ["env cursor-agent", r#"["env", "cursor-agent"]"#] {
+        let variables = format!(
+            "{aliases} MERGESEAL_CURSOR_APPROVAL_COMMAND=true MERGESEAL_CURSOR_COMMAND='{command}'"
+        );
+        world.sh(&format!("{variables} mergeseal cursor run --mode edit --project home job"));
+    }
+    assert_eq!(world.reviewer_calls()[1].dir, world.home);
+}
+
+#[test]
 fn unsound_settings_are_refused_before_anything_starts() {
     let world = World::new();
     for (toml, said) in [

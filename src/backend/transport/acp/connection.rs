@@ -52,7 +52,7 @@ impl Connection {
                 (Some(_), Some(_)) => self.serve(turn, message)?,
                 (Some("session/update"), None) if self.prompted.is_none() => {}
                 (Some("session/update"), None) => {
-                    self.update(turn, &message["params"]["update"])?
+                    self.update(turn, &message["params"]["update"])?;
                 }
                 _ => turn.emit(Event::Unknown { raw: message }),
             }

@@ -31,6 +31,11 @@ const RETRIABLE: &str = "Error: RetriableError";
 
 pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
     let job = turn.job;
+    // Commands that Cursor runs over ACP are never sandboxed.
+    let is_unconfined = job.mode == RunMode::FullAccess;
+    if is_unconfined && job.config.sandbox == Some(true) {
+        return Err(failed("ACP has no sandbox, which your config demands for full_access mode"));
+    }
     let mut session = Session::open(turn, None)?;
     if let Some(model) = job.model
         && !session.select_model(turn, model)?
@@ -55,6 +60,11 @@ pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
 
     turn.begin(Transport::Acp, job.backchannel.is_some());
     turn.emit(Event::Session { session_id: session.id.clone() });
+    if is_unconfined && job.config.sandbox.is_none() {
+        turn.emit(Event::notice(
+            "ACP has no sandbox. To insist on one, set `sandbox = true` under [cursor].",
+        ));
+    }
     let prompt = if session.is_substitute { turn.start_afresh() } else { job.prompt.into() };
     let mut complaint = session.prompt(turn, &prompt)?;
     if complaint.as_ref().is_some_and(|said| said.starts_with(RETRIABLE)) && !turn.has_used_tools()

@@ -103,7 +103,7 @@ impl Bridge {
                     return Ok(reply);
                 }
                 Err(RecvTimeoutError::Timeout) => {
-                    drop(self.program.poll(Duration::from_millis(1))?)
+                    drop(self.program.poll(Duration::from_millis(1))?);
                 }
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(failed("The SDK's stream ended without a result"));

@@ -189,7 +189,7 @@ fn report(turn: &mut Turn, message: Value) {
             }
         }
         "status" | "system" | "task" | "request" | "usage" => {
-            turn.emit(Event::Status { raw: message })
+            turn.emit(Event::Status { raw: message });
         }
         "user" => {}
         _ => turn.emit(Event::Unknown { raw: message }),
