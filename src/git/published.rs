@@ -76,7 +76,7 @@ impl Repo {
         };
         let mut update = TreeUpdateBuilder::new();
         for (path, content) in files {
-            update.upsert(Path::new(path), repo.blob(content.as_bytes())?, FileMode::Blob);
+            update.upsert(Path::new(path), repo.blob(content.as_bytes())?, FileMode::Blob)?;
         }
         let after = repo.find_tree(update.create_updated(repo, &before)?)?;
         if after.id() == before.id() {

@@ -23,7 +23,7 @@ fn a_merge_is_refused_then_reviewed_then_lands_and_a_new_commit_is_refused_again
         Step::bash("early", "gh pr merge 7 --squash"),
         Step::bash("untouched", remote_main),
         Step::bash("review", "mergeseal review --pr 7"),
-        Step::bash("merge", "gh pr merge 7 --squash"),
+        Step::bash("merge", "gh pr merge 7 --squash && echo merged"),
         Step::bash("landed", remote_main),
         Step::bash("more", "echo 'x = 1' >> src/calc.py && git commit -qam More && git push -q"),
         Step::bash("late", "gh pr merge 7 --squash"),
@@ -34,6 +34,7 @@ fn a_merge_is_refused_then_reviewed_then_lands_and_a_new_commit_is_refused_again
     model.saw("early", "Next: mergeseal review --pr 7");
     model.saw("untouched", &before);
     model.saw("review", "VERDICT=SHIP");
+    assert_eq!(model.result("merge"), "merged");
     model.saw("landed", &reviewed);
     model.saw("late", &format!("({} passed; 1 commit since)", &reviewed[..7]));
     assert!(world.sh(remote_main).starts_with(&reviewed));

@@ -8,4 +8,5 @@ mod install;
 mod review;
 mod rig;
 mod runtime;
+mod team;
 mod workflow;

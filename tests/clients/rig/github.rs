@@ -101,8 +101,10 @@ impl Api {
             json!({"repository": {"pullRequest": find("number", number)}})
         } else if query.contains("RepositoryInfo") {
             json!({"repository": {"id": "R_1", "name": "widgets", "owner": {"login": "acme"}, "viewerPermission": "WRITE", "defaultBranchRef": main}})
-        } else {
+        } else if query.contains("viewer") {
             json!({"viewer": {"login": "dev"}})
+        } else {
+            json!({})
         }
     }
 
