@@ -8,7 +8,8 @@ print_refs() { [ -z "$refs" ] || printf '%s\n' "$refs"; }
 
 # With no mergeseal to ask, stop only an agent's push to a protected branch.
 judge_alone() {
-    [ -n "@AGENT_MARKS@" ] || return 0
+    agent="@AGENT_MARKS@"
+    [ -n "$agent" ] || return 0
     while read -r _ _ ref _; do
         case $ref in
         @PROTECTED_REFS@)

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::{Where, bundle, report, reviewers};
+use crate::cli::runtime;
 use crate::cli::ui::{self, Format};
 use crate::forge::Forge;
 use crate::hook;
@@ -53,6 +54,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         |specs| reviewers::checks(specs),
     ));
     add(vec![gh()]);
+    add(runtime::checks(args.live));
     // A key that is refused shuts the gate, which is worth saying unasked.
     add(Some(security::check_key())
         .into_iter()

@@ -31,6 +31,7 @@ fn a_healthy_setup_passes_the_round_trip_with_no_model_call_or_trace() {
     ran.ok()
         .says("ok   round trip")
         .says("ok   login shell")
+        .says("ok   backchannel")
         .says("is installed and logged in")
         .says("No problems");
     assert!(

@@ -53,12 +53,12 @@ fn a_killed_install_leaves_whole_files_and_the_next_one_completes() {
 #[test]
 fn a_write_that_fails_damages_nothing_and_the_next_install_completes() {
     let world = with_settings();
+    // With this indentation, our entries take the file past a limit that the manifest stays under.
+    world.write(CURSOR, format!("{{\n{}\"version\": 1\n}}", " ".repeat(200)));
     let before = snapshot(&world.repo);
-    // A limit on the size of files fails a write part way, as a full disk does.
-    world
-        .run(&format!("trap '' XFSZ; ulimit -f 1; {INSTALL} --gate-only"))
-        .exits(3)
-        .says("could not be written");
+    // The limit fails a write part way, as a full disk does.
+    let ran = world.run(&format!("trap '' XFSZ; ulimit -f 16; {INSTALL}"));
+    ran.exits(3).says("hooks.json could not be written");
     assert_eq!(snapshot(&world.repo), before);
     world.sh(&format!("{INSTALL}; {UNINSTALL}"));
     assert_eq!(snapshot(&world.repo), before);
