@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::{Answer, Host, Ran, World, fixture};
 
 /// Sends `payload` to `mergeseal adapt ARGS`, from outside the repository as Cursor may.
-fn adapt(world: &World, args: &str, payload: impl ToString) -> Ran {
+fn adapt(world: &World, args: &str, payload: impl std::fmt::Display) -> Ran {
     world.write("../payload.json", payload.to_string());
     world.run(&format!("cd ~; mergeseal adapt {args} < ../payload.json"))
 }

@@ -49,17 +49,18 @@ fn nothing_installed_is_a_failure_inside_a_repository_and_outside() {
 
 #[test]
 fn the_cure_of_each_broken_entry_works() {
-    let breakages: [(&str, fn(&World)); 6] = [
+    type Break = fn(&World);
+    let breakages: [(&str, Break); 6] = [
         ("lacks our entry for preToolUse", |world| {
-            edit_json(world, CURSOR, |file| file["hooks"]["preToolUse"] = json!([]))
+            edit_json(world, CURSOR, |file| file["hooks"]["preToolUse"] = json!([]));
         }),
         ("altered entry of ours for PreToolUse", |world| {
             edit_json(world, CLAUDE, |file| {
-                file["hooks"]["PreToolUse"][0]["matcher"] = "Read".into()
-            })
+                file["hooks"]["PreToolUse"][0]["matcher"] = "Read".into();
+            });
         }),
         ("altered entry of ours for beforeShellExecution", |world| {
-            world.policy("protected = ['release']")
+            world.policy("protected = ['release']");
         }),
         (".cursor/hooks.json lacks", |world| drop(world.sh("rm -r .cursor"))),
         ("settings.local.json lacks", |world| world.write(LOCAL, "{}")),

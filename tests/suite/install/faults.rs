@@ -84,7 +84,7 @@ fn a_truncated_manifest_loses_no_setting() {
     assert!(!world.repo.join(".claude/skills").exists());
 }
 
-/// Dicklesworthstone/destructive_command_guard#160 and stablyai/orca#21421
+/// `Dicklesworthstone/destructive_command_guard#160` and stablyai/orca#21421
 #[test]
 fn stray_bytes_around_a_payload_open_nothing() {
     let world = installed();

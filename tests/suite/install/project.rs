@@ -198,7 +198,7 @@ fn an_upgrade_replaces_our_files_but_not_edited_or_foreign_ones() {
     for path in [SKILL, retired] {
         world.write(path, outdated);
         edit_json(&world, MANIFEST, |manifest| {
-            manifest["files"][path] = json!({"written": [digest]})
+            manifest["files"][path] = json!({"written": [digest]});
         });
     }
     let edited = ".cursor/skills/multi-agent-pr/SKILL.md";
@@ -235,7 +235,7 @@ fn uninstall_keeps_later_edits_even_across_a_reinstall_or_a_move() {
     let world = installed();
     edit_json(&world, CLAUDE, |settings| settings["model"] = "opus".into());
     edit_json(&world, CURSOR, |file| {
-        file["hooks"]["stop"].as_array_mut().unwrap().push(json!({"command": "./notify"}))
+        file["hooks"]["stop"].as_array_mut().unwrap().push(json!({"command": "./notify"}));
     });
     world.sh(&format!(
         "{INSTALL} --host claude; mv ../repo ../moved; {UNINSTALL}; mv ../moved ../repo"
