@@ -174,8 +174,8 @@ impl Server {
 }
 
 fn open_findings(dir: &Path) -> Result<Vec<Finding>> {
-    let (project, change) = runtime::checked_out(dir)?;
-    review::open_findings(&project, &change)
+    let project = Project::open(dir)?;
+    review::open_findings(&project, &project.head_change()?)
 }
 
 fn check_message(text: &str) -> Result<()> {

@@ -127,6 +127,7 @@ pub struct McpServer {
 )]
 #[serde(rename_all = "snake_case")]
 #[value(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum RunMode {
     /// Refuse every request for permission
     Reject,
@@ -151,6 +152,7 @@ impl RunMode {
 /// Which transport to take.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
+#[schemars(inline)]
 pub enum Route {
     /// The first of the others that can start
     Auto,

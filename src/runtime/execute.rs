@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::record::{self, Counts};
 use super::tree::Snapshot;
-use super::{Id, Record, Status, approval, recap, terms};
+use super::{Id, Record, Status, approval, recap, sessions, terms};
 use crate::backend::transport::{
     self, Answer, Event, Job, Observer, PermissionRequest, Resume, Ruling, ToolStatus,
 };
@@ -73,6 +73,8 @@ impl Prepared {
             record.answer = answer.map(|answer| answer.text);
             (record.changed_files, record.counts) = (changed, recorder.counts);
         })?;
+        // Housekeeping must not turn a finished run into a failure.
+        let _ = sessions::trim(&record.project);
         Ok((record, error))
     }
 }

@@ -39,6 +39,7 @@ pub struct Item {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum ProposalKind {
     Question,
     #[serde(alias = "hand-off", alias = "hand_off")]
@@ -75,6 +76,7 @@ pub enum ItemStatus {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum Decision {
     Accept,
     Reject,

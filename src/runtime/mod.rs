@@ -20,7 +20,7 @@ pub use id::Id;
 pub use journal::Entry;
 pub use record::{Kind, Record, Status};
 pub use request::{Request, recap};
-pub use terms::{Wishes, checked_out, config, profiles, project_dir, this_project};
+pub use terms::{Wishes, config, profiles, project_dir, this_project};
 
 use crate::backend::cloud::Cloud;
 use crate::backend::{cursor, transport};

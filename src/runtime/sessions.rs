@@ -11,6 +11,8 @@ use crate::{env, file, platform};
 
 /// Stands for a project's newest run wherever an id is asked for.
 pub const LATEST: &str = "latest";
+/// How many runs of one project are kept without anyone asking.
+const MOST_RUNS: usize = 200;
 
 /// Returns the runs in and under `project`, or all, newest first. A damaged record is passed over.
 pub fn list(project: Option<&Path>) -> Result<Vec<Record>> {
@@ -118,26 +120,24 @@ pub fn cancel(run: &Record) -> Result<Record> {
     }
 }
 
-/// Which records to remove.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Prune {
-    pub keep_last: usize,
-    pub older_than: Duration,
-    pub dry_run: bool,
+/// Removes the oldest of a project's runs once it has too many. One with a name or a tag stays.
+pub(super) fn trim(project: &Path) -> Result<()> {
+    let own = list(Some(project))?.into_iter().filter(|run| run.project == project);
+    let unlabelled = own.skip(MOST_RUNS).filter(|run| run.name.is_none() && run.tags.is_empty());
+    prune(unlabelled, false).map(drop)
 }
 
-/// Removes old runs with their resolved inbox items, and returns their ids. A run that is live, or
+/// Removes `runs` with their resolved inbox items, and returns their ids. A run that is live, or
 /// that waits for a decision, stays.
-pub fn prune(project: Option<&Path>, prune: Prune) -> Result<Vec<Id>> {
+pub fn prune(runs: impl Iterator<Item = Record>, dry_run: bool) -> Result<Vec<Id>> {
     let items = inbox::items()?;
     let mut removed = Vec::new();
-    for run in list(project)?.into_iter().skip(prune.keep_last) {
+    for run in runs {
         let its_items = || items.iter().filter(|item| item.run == run.id);
-        let is_needed = run.is_live() || its_items().any(inbox::Item::is_pending);
-        if is_needed || run.started_at.elapsed() < prune.older_than {
+        if run.is_live() || its_items().any(inbox::Item::is_pending) {
             continue;
         }
-        if !prune.dry_run {
+        if !dry_run {
             its_items().try_for_each(inbox::Item::remove)?;
             fs_err::remove_dir_all(runs_dir()?.join(run.id.as_str()))?;
         }

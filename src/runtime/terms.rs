@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::READ_ONLY_TOOLS;
 use crate::backend::cloud::Repository;
 use crate::backend::transport::BACKCHANNEL;
-use crate::git::Change;
+
 use crate::model::{Error, Result};
 use crate::policy::{CursorConfig, Profile, Route, RunMode};
-use crate::project::Project;
+
 use crate::{env, git};
 
 const WRITE_BACK_TOOLS: [&str; 2] = ["append_event", "propose"];
@@ -183,13 +183,6 @@ pub(super) fn trusted_tools(config: &CursorConfig) -> Vec<String> {
 pub fn this_project() -> Result<PathBuf> {
     let here = dunce::canonicalize(std::env::current_dir()?)?;
     Ok(git::worktree_root(&here).unwrap_or(&here).into())
-}
-
-/// Returns the checked-out change, whose findings a run may fix or propose to overrule.
-pub fn checked_out(dir: &Path) -> Result<(Project, Change)> {
-    let project = Project::open(dir)?;
-    let change = project.repo.change(&project.repo.commit("HEAD")?, &project.target(None))?;
-    Ok((project, change))
 }
 
 /// Returns the directory that an alias or a path names.

@@ -6,8 +6,9 @@ use super::{progress, report, say_line};
 use crate::cli::gate::require_person;
 use crate::cli::ui::{self, Format};
 use crate::model::{Error, Exit, Finding, Result, text};
+use crate::project::Project;
 use crate::runtime::inbox::{self, Decision, Inbox, Item};
-use crate::{review, runtime, workflow};
+use crate::{review, workflow};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,7 +65,8 @@ impl Args {
 
 fn overrule(item: &Item, note: Option<&str>) -> Result<()> {
     require_person("Accepting an overrule")?;
-    let (project, change) = runtime::checked_out(&item.project)?;
+    let project = Project::open(&item.project)?;
+    let change = project.head_change()?;
     let open = review::open_findings(&project, &change)?;
     let is_open =
         |named: &&Finding| open.iter().any(|it| (&it.id, &it.title) == (&named.id, &named.title));

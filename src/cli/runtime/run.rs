@@ -10,6 +10,7 @@ use crate::cli::ui::{self, Format};
 use crate::model::{Error, Exit, Result, text};
 use crate::policy::RunMode;
 
+use crate::project::Project;
 use crate::review;
 use crate::runtime::{self, Record, Request, Wishes};
 
@@ -71,8 +72,8 @@ pub fn run(args: RunArgs) -> Result<Exit> {
 pub fn fix(args: FixArgs) -> Result<Exit> {
     let FixArgs { instructions, mut shared } = args;
     let dir = shared.place.dir()?;
-    let (project, change) = runtime::checked_out(&dir)?;
-    let findings = review::open_findings(&project, &change)?;
+    let project = Project::open(&dir)?;
+    let findings = review::open_findings(&project, &project.head_change()?)?;
     if findings.is_empty() {
         let nothing = json!({"findings": []});
         return Ok(report(shared.format, &nothing, |_| {

@@ -1,6 +1,6 @@
 //! `mergeseal cursor sessions`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Subcommand;
@@ -11,7 +11,7 @@ use crate::backend::cloud::ApiKey;
 use crate::cli::ui::{self, Format};
 use crate::file;
 use crate::model::{Exit, Result, SCHEMA_VERSION, text};
-use crate::runtime::sessions::{self, LATEST, Prune};
+use crate::runtime::sessions::{self, LATEST};
 use crate::runtime::{Record, inbox};
 
 /// With no flag, `prune` removes what is older than this.
@@ -100,7 +100,7 @@ impl Args {
     }
 }
 
-fn run(command: Command, project: &std::path::Path, format: Format) -> Result<Exit> {
+fn run(command: Command, project: &Path, format: Format) -> Result<Exit> {
     let find = |name: &str| sessions::find(name, project);
     Ok(match command {
         Command::List { all, tag, limit } => {
@@ -133,8 +133,11 @@ fn run(command: Command, project: &std::path::Path, format: Format) -> Result<Ex
         Command::Prune { keep_last, older_than, all, dry_run } => {
             let days = older_than.unwrap_or(if keep_last.is_some() { 0 } else { DEFAULT_DAYS });
             let older_than = Duration::from_hours(24 * u64::from(days));
-            let prune = Prune { keep_last: keep_last.unwrap_or(0), older_than, dry_run };
-            let removed = sessions::prune((!all).then_some(project), prune)?;
+            let runs = sessions::list((!all).then_some(project))?.into_iter();
+            let old = runs
+                .skip(keep_last.unwrap_or(0))
+                .filter(|run| run.started_at.elapsed() >= older_than);
+            let removed = sessions::prune(old, dry_run)?;
             report(format, &json!({"dry_run": dry_run, "removed": removed}), |_| {
                 let verb = if dry_run { "Would remove" } else { "Removed" };
                 ui::say(format_args!("{verb} {}.", text::count(removed.len(), "run")));

@@ -88,6 +88,23 @@ fn prune_keeps_the_newest_and_what_awaits_a_decision() {
 }
 
 #[test]
+fn a_run_trims_its_project_to_two_hundred_but_spares_a_named_one() {
+    let world = with_runs(&["recent"]);
+    let mut copy = world.latest_run();
+
+    for number in 0..210 {
+        let id = format!("run-{number:012}");
+        (copy["id"], copy["name"]) = (json!(id), json!((number == 0).then_some("ancient")));
+        copy["started_at"] = format!("2001-01-01T00:00:00.{number:03}Z").into();
+        world.write(format!("../home/.local/state/mergeseal/runs/{id}/run.json"), copy.to_string());
+    }
+    world.cursor("run newest").ok();
+    assert_eq!(listed(&world, "").len(), 201);
+    world.cursor("sessions show ancient").ok();
+    world.cursor("sessions prune --older-than 30").ok().says("Removed 199 runs");
+}
+
+#[test]
 fn a_torn_log_or_record_costs_nothing_else() {
     let world = with_runs(&["one", "two"]);
     let dir =
