@@ -35,9 +35,6 @@ jobs:
         with:
           ref: ${{ github.event.repository.default_branch }}
 
-      - name: Record which branch is the default
-        run: git remote set-head origin "$(git branch --show-current)"
-
       - name: Verify the pull request
         if: github.event_name == 'pull_request_target'
         env:

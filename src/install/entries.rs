@@ -188,3 +188,41 @@ fn remove_if_empty(parent: &CstObject, key: &str) {
         property.remove();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Writes `value` with random white space, and random comments, between its tokens.
+    fn scattered(value: &Value, gaps: &[&str], random: &mut fastrand::Rng) -> String {
+        let gap = |c| match c {
+            '{' | '}' | '[' | ']' | ',' | ':' => {
+                let [before, after] = [(); 2].map(|()| gaps[random.usize(..gaps.len())]);
+                format!("{before}{c}{after}")
+            }
+            c => c.into(),
+        };
+        value.to_string().chars().map(gap).collect()
+    }
+
+    #[test]
+    fn however_a_file_is_laid_out_entries_go_in_once_and_come_out_clean() {
+        let (mut random, path) = (fastrand::Rng::with_seed(1), Path::new("settings"));
+        let gaps = ["", "", " ", "\n", "\r\n", "\n\t", "\n\n  ", " // a\n", "/* b */"];
+        let flat = json!({"version": 1, "hooks": {"stop": [{"command": "a"}, {"command": "b"}]}});
+        let grouped = json!({"hooks": {"Stop": [{"hooks": [{"command": "a"}]}]}, "z": [1]});
+        for (host, theirs, gaps) in
+            [(Host::Cursor, flat, &gaps[..]), (Host::Claude, grouped, &gaps[..7])]
+        {
+            let entries = Entries::Hooks(host, host.template());
+            for _ in 0..40 {
+                let text = scattered(&theirs, gaps, &mut random);
+                let added = entries.added_to(&text, path).unwrap();
+                assert_eq!(entries.added_to(&added, path), Ok(added.clone()), "{text}");
+                let taken = entries.taken_from(&added, path).unwrap().unwrap();
+                let left = Document::parse(&taken, path, host).map(|document| document.value());
+                assert_eq!(left.as_ref(), Ok(&theirs), "{text}\n{taken}");
+            }
+        }
+    }
+}
