@@ -9,6 +9,7 @@ mod git;
 mod mcp;
 mod pre_push;
 mod reader;
+mod releases;
 mod site;
 mod view;
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::changes::{Changes, Made};
 use super::view::{Ground, View};
-use super::{Effect, Landing, Reading, advice, could_land, gh};
+use super::{Effect, Landing, Reading, advice, could_land, gh, releases};
 use crate::model::{Reason, Result};
 use crate::project::{Project, Workspace};
 use crate::shell::{Answer, Call, Programs, Word};
@@ -172,6 +172,9 @@ impl Programs for Reader<'_> {
             "mergeseal" if has(&["review"]) && !self.is_skimming => {
                 return Answer::leaves(Changes { has_reviewed: true, ..changes.clone() });
             }
+            _ if !self.is_skimming => {
+                return releases::apply(self, call, changes).unwrap_or_default();
+            }
             _ => return Answer::default(),
         };
         if !self.is_skimming {
@@ -182,8 +185,13 @@ impl Programs for Reader<'_> {
 
     fn unreadable(&mut self, text: &str, why: &str) {
         self.reading.incomplete = true;
-        if could_land(text) {
-            let line = text.lines().find(|line| could_land(line)).unwrap_or(text);
+        // A shell's start-up file is often not bash, and often has an alias for a push.
+        let is_idle = |line: &str| {
+            line.starts_with('#') || (line.starts_with("alias ") && !line.contains([';', '&']))
+        };
+        let lines: Vec<_> = text.lines().filter(|line| !is_idle(line.trim_start())).collect();
+        if could_land(&lines.join("\n")) {
+            let line = lines.into_iter().find(|line| could_land(line)).unwrap_or(text);
             self.spelling = advice::spell(
                 &line.split_whitespace().take(24).map(Word::from).collect::<Vec<_>>(),
             );

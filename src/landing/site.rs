@@ -166,7 +166,9 @@ impl Reader<'_> {
             );
         }
         for (branch, armed) in site.armed(changes) {
-            let is_hit = write.tip != Tip::Absent && write.branch.may_be(&branch);
+            let unmoved = Tip::Fetched(format!("refs/remotes/{}", site.target(&branch)));
+            let is_hit =
+                ![Tip::Absent, unmoved].contains(&write.tip) && write.branch.may_be(&branch);
             if is_hit && self.is_still_armed(site, &branch, &armed) {
                 let site = Site { project: site.project.clone(), remote: armed.remote };
                 let base = if write.branch.known().is_some() {

@@ -7,13 +7,15 @@ const LONGEST: usize = 1024;
 
 /// Returns what the first `{a,b}` or `{1..3}` in `raw` turns it into, if there is one.
 pub fn expand_first(raw: &str) -> Option<Vec<String>> {
-    if raw.len() > LONGEST || !raw.contains('{') || raw.contains("$(") || raw.contains('`') {
+    // Quotes inside a substitution would confuse the search, so it ends at the first one.
+    let end = [raw.find("$("), raw.find('`')].into_iter().flatten().min().unwrap_or(raw.len());
+    if raw.len() > LONGEST {
         return None;
     }
     // For each open brace: where it and its commas are, unless it belongs to a `${`.
     let mut open: Vec<Option<Vec<usize>>> = Vec::new();
     let mut quote = None;
-    let mut chars = raw.char_indices();
+    let mut chars = raw[..end].char_indices();
     while let Some((at, c)) = chars.next() {
         match (quote, c) {
             (None | Some('"'), '\\') => drop(chars.next()),

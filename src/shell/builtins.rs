@@ -5,7 +5,8 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::expand::separators;
-use super::state::{Jump, Scope, State, Variable, path_word};
+use super::files::path_word;
+use super::state::{Jump, Scope, State, Variable};
 use super::walk::{Walker, Way, Ways};
 use super::{Facts, Options, Programs, Status, Word, condition, quoting};
 
@@ -21,7 +22,7 @@ impl<P: Programs> Walker<'_, P> {
             "test" => status = condition::test(args).into(),
             "[" => status = condition::test(args.split_last()?.1).into(),
             "cd" | "pushd" | "popd" => return Some(change_directory(name, args, mem::take(way))),
-            "eval" => return Some(self.text(Word::join(args, " ").as_str(), mem::take(way))),
+            "eval" => return Some(self.text(&Word::join(args, " "), mem::take(way))),
             "source" | "." => return Some(self.source(args, mem::take(way))),
             "export" | "local" | "declare" | "typeset" | "readonly" => {
                 declare(name, args, &mut way.scope)

@@ -134,11 +134,12 @@ impl<P: Programs> Walker<'_, P> {
         let values = match &part.kind {
             Kind::Literal(text) => vec![text.as_str().into()],
             Kind::Parameter(parameter) => self.parameter(parameter, way),
-            Kind::Command(node) => vec![self.capture(node, way).trim_end_matches('\n').into()],
+            Kind::Command(node) => vec![self.capture(node, way)],
             Kind::Arithmetic(expression) => vec![self.arithmetic(expression, way)],
             Kind::Process(node) => {
                 let (content, name) = (self.capture(node, way), "/proc/self/fd/63");
-                way.files.write(name.into(), &content.into(), false);
+                let lines = if content == *"" { content } else { format!("{content}\n").into() };
+                way.files.write(name.into(), &lines, false);
                 vec![name.into()]
             }
         };
@@ -146,16 +147,35 @@ impl<P: Programs> Walker<'_, P> {
         values
     }
 
-    /// Runs a substitution, and returns what it prints whichever way it goes.
-    fn capture(&mut self, node: &Node, way: &mut Way<P>) -> String {
+    /// Runs a substitution, and returns each way that it could end, with its value.
+    pub fn outcomes(&mut self, node: &Node, way: &Way<P>) -> Vec<(Way<P>, Word)> {
         let mut inner = State { output: Some(String::new()), ..way.clone() };
         inner.scope.errexit = false;
-        let Some(ended) = self.subshell(node, inner).into_iter().reduce(|all, way| all.join(&way))
-        else {
-            return UNKNOWN.into();
+        let outcome = |ended: Way<P>| {
+            let printed = ended.output.unwrap_or_default().trim_end_matches('\n').into();
+            (
+                State {
+                    files: ended.files,
+                    facts: ended.facts,
+                    status: ended.status,
+                    ..way.clone()
+                },
+                printed,
+            )
         };
-        (way.files, way.facts, way.status) = (ended.files, ended.facts, ended.status);
-        ended.output.unwrap_or_default()
+        self.subshell(node, inner).into_iter().map(outcome).collect()
+    }
+
+    /// Runs a substitution, and returns its value whichever way it goes.
+    fn capture(&mut self, node: &Node, way: &mut Way<P>) -> Word {
+        let join = |(all, value): (Way<P>, Word), (one, other): (Way<P>, Word)| {
+            (all.join(&one), if value == other { value } else { Word::unknown() })
+        };
+        let Some((ended, value)) = self.outcomes(node, way).into_iter().reduce(join) else {
+            return Word::unknown();
+        };
+        *way = ended;
+        value
     }
 
     fn parameter(&mut self, parameter: &Parameter, way: &mut Way<P>) -> Vec<Word> {
@@ -225,9 +245,13 @@ impl<P: Programs> Walker<'_, P> {
                 vec![value]
             }
             None => {
-                // It may run a command, though its value may not be the one that counts.
-                self.string(argument, way);
-                vec![Word::unknown()]
+                let value = self.string(argument, way);
+                // Of `${FORCE:+--force}`, the option is the worse case; of a dry run, its absence.
+                match value.as_str() {
+                    "-n" | "--dry-run" if is_alternative => Vec::new(),
+                    option if is_alternative && option.starts_with('-') => vec![value],
+                    _ => vec![Word::unknown()],
+                }
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The plain uses of the filters that pick a branch's name out of git's output.
 
-use super::{Options, Word, pattern, quoting};
+use super::cursor::unescape;
+use super::{Options, Word, pattern};
 
 /// More than this is not a list of names.
 const LONGEST_INPUT: usize = 1 << 16;
@@ -142,7 +143,7 @@ fn tr(args: &[Word], input: &str) -> Option<String> {
             "[:lower:]" | "a-z" => ('a'..='z').collect(),
             "[:space:]" => " \t\r\n".into(),
             text if text.len() > 2 && text.contains(['-', '[']) => return None,
-            text => quoting::unescape(text),
+            text => unescape(text),
         };
         Some(listed.chars().collect::<Vec<_>>())
     };

@@ -3,11 +3,13 @@
 use std::mem;
 use std::rc::Rc;
 
+use super::files::Entry;
 use super::quoting::Text;
-use super::state::{Entry, Jump, State};
+use super::state::{Jump, State};
 use super::syntax::{Assignment, Node, Redirect, Value};
-use super::walk::{Walker, Way, Ways, settle};
-use super::{Answer, Call, Command, Programs, Status, Word};
+use super::walk::{Walker, Way, Ways};
+use super::ways::settle;
+use super::{Answer, Call, Command, Programs, Status, Word, limits};
 
 /// A command's redirections, expanded.
 #[derive(Default)]
@@ -27,6 +29,16 @@ impl<P: Programs> Walker<'_, P> {
         redirects: &[Redirect],
         mut way: Way<P>,
     ) -> Ways<P> {
+        if let ([assignment], [], []) = (assignments, words, redirects)
+            && let Some(command) = assignment.lone_substitution()
+        {
+            // `url=$(gh pr create)` is common enough for each of its outcomes to be kept apart.
+            let assign = |(mut way, printed): (Way<P>, Word)| {
+                way.scope.assign(&assignment.name, vec![printed]);
+                way
+            };
+            return self.outcomes(command, &way).into_iter().map(assign).collect();
+        }
         let words = self.fields(words, &mut way);
         let streams = self.streams(redirects, &mut way);
         if words.is_empty() {
@@ -54,8 +66,9 @@ impl<P: Programs> Walker<'_, P> {
             self.assign(assignment, &mut way);
             way.scope.export(name, way.scope.values(name));
         }
-        let mut ways =
-            self.with_streams(&streams, way, |walker, way| walker.named(&words, &streams, way));
+        let mut ways = self.with_streams(&streams, way, |walker, way| {
+            walker.rationed(&words, way, |walker, way| walker.named(&words, &streams, way))
+        });
         for way in &mut ways {
             for (name, old) in saved.iter().rev() {
                 way.scope.restore(name, old.clone());
@@ -91,7 +104,7 @@ impl<P: Programs> Walker<'_, P> {
                 Redirect::Read { file, is_stdin } => {
                     let file = self.string(file, way);
                     if *is_stdin {
-                        let content = way.scope.path(&file).and_then(|path| way.files.read(&path));
+                        let content = way.read(&file, limits::DATA);
                         streams.input = Some(content.unwrap_or_else(Word::unknown));
                     }
                     streams.reads.push(file);
@@ -162,25 +175,31 @@ impl<P: Programs> Walker<'_, P> {
     fn named(&mut self, words: &[Word], streams: &Streams, mut way: Way<P>) -> Ways<P> {
         let (name, args) = (words[0].as_str(), &words[1..]);
         if let Some(alias) = way.scope.aliases.get(name).cloned()
-            && !self.expanding.iter().any(|open| open == name)
+            && !self.calls.iter().any(|call| call[0] == words[0])
         {
             self.note(&[], streams, &way);
-            self.expanding.push(name.into());
+            self.calls.push(words.to_vec());
             let ways = self.with_arguments(Some(args), way, |walker, way| {
-                walker.text(&format!("{alias} \"$@\""), way)
+                walker.text(&format!("{alias} \"$@\"").into(), way)
             });
-            self.expanding.pop();
+            self.calls.pop();
             return ways;
         }
-        let Some(body) = way.scope.functions.get(name).cloned() else {
+        let Some((body, _)) = way.scope.functions.get(name).cloned() else {
             return self.program(words, streams, way);
         };
         if !streams.reads.is_empty() || !streams.writes.is_empty() {
             self.note(&[], streams, &way);
         }
+        // A retry by recursion shows nothing new after its second round.
+        if self.calls.iter().filter(|call| *call == words).count() >= 2 {
+            return vec![way.with_status(Status::Either)];
+        }
+        self.calls.push(words.to_vec());
         let outer = mem::take(&mut way.scope.hidden);
         let mut ways =
             self.with_arguments(Some(args), way, |walker, way| walker.nested(&body, way));
+        self.calls.pop();
         for way in &mut ways {
             for (name, old) in mem::replace(&mut way.scope.hidden, outer.clone()).iter() {
                 way.scope.restore(name, old.clone());

@@ -3,6 +3,8 @@
 
 /// The longest command, script or value, in bytes.
 pub const TEXT: usize = 8 << 20;
+/// The longest file that is read for its data, as by `cat`. A longer one is unknown.
+pub const DATA: usize = 128 << 10;
 /// How deep substitutions, function calls and scripts may nest.
 pub const NESTING: usize = 32;
 /// How many ways through the text are kept apart before they are blurred into one.

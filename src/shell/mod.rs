@@ -6,10 +6,14 @@
 mod braces;
 mod builtins;
 mod condition;
+mod cursor;
 mod expand;
+mod files;
 mod filters;
 mod invoke;
+mod jq;
 mod limits;
+mod loops;
 mod options;
 mod overlay;
 mod pattern;
@@ -19,17 +23,21 @@ mod quoting;
 mod scripts;
 mod state;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod utilities;
 mod walk;
+mod ways;
 mod word;
 mod wrappers;
 
 use std::path::PathBuf;
 
+pub use files::resolve;
 pub use options::Options;
 pub use overlay::Overlay;
 pub use programs::{Answer, Call, Facts, Programs, Script};
-pub use state::{Status, resolve};
+pub use state::Status;
 pub use walk::walk;
 pub use word::{UNKNOWN, Word};
 

@@ -68,8 +68,8 @@ impl Options {
 
     /// Returns whether one of `names` is on: given, and not undone by `--no-NAME` or `=false`.
     pub fn has(&self, names: &str) -> bool {
-        let undoes = |name: &str| {
-            name.strip_prefix("--no-").is_some_and(|rest| listed(names, &format!("--{rest}")))
+        let undoes = |given: &str| {
+            given.strip_prefix("--no-").is_some_and(|rest| listed(names, &format!("--{rest}")))
         };
         let last = self.found.iter().rfind(|(name, _)| listed(names, name) || undoes(name));
         last.is_some_and(|(name, value)| {

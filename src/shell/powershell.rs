@@ -2,6 +2,7 @@
 //!
 //! Every block is taken as one that may or may not run, and every expression as unknown.
 
+use super::cursor::Cursor;
 use super::{UNKNOWN, Word, limits};
 
 /// Returns as bash what `pwsh ARGS` or `cmd ARGS` runs, if that can be seen.
@@ -23,7 +24,7 @@ pub(super) fn script_of(
             );
         }
         (_, Some(line)) => Word::join(line, " "),
-        (_, None) => match args.iter().find(|arg| arg.as_str().to_lowercase().ends_with(".ps1")) {
+        (_, None) => match args.iter().find(|arg| is_script(arg.as_str())) {
             Some(file) => read(file)?,
             None => Word::join(
                 &args[args.iter().position(|arg| !arg.as_str().starts_with('-'))?..],
@@ -35,15 +36,10 @@ pub(super) fn script_of(
 }
 
 pub fn to_bash(text: &str) -> String {
-    Translator { rest: text, depth: 0 }.statements(None)
+    Cursor::new(text).statements(None)
 }
 
-struct Translator<'a> {
-    rest: &'a str,
-    depth: usize,
-}
-
-impl<'a> Translator<'a> {
+impl Cursor<'_> {
     /// Translates up to and including `end`.
     fn statements(&mut self, end: Option<char>) -> String {
         self.depth += 1;
@@ -61,26 +57,26 @@ impl<'a> Translator<'a> {
                 self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..];
             } else if let Some(joint) = ["&&", "||", "|"].into_iter().find(|joint| self.eat(joint))
             {
-                bash += &format!("{} {joint} ", statement(&std::mem::take(&mut words)));
+                bash.extend([&statement(&std::mem::take(&mut words)), " ", joint, " "]);
                 self.rest = self.rest.trim_start();
             } else if self.eat(";") || self.eat("\n") {
                 bash += &(statement(&std::mem::take(&mut words)) + "\n");
             } else if self.eat("{") {
                 let (head, body) =
                     (statement(&std::mem::take(&mut words)), self.statements(Some('}')));
-                bash += &format!("{head}\nif {UNKNOWN}; then {body}\nfi\n");
+                bash.extend([&head, "\nif ", &UNKNOWN.to_string(), "; then ", &body, "\nfi\n"]);
             } else if self.rest.is_empty() || end.is_some_and(|end| self.rest.starts_with(end)) {
                 self.next();
                 self.depth -= 1;
                 return bash + &statement(&words);
             } else if !(self.eat("& ") || self.eat(")") || self.eat("}")) {
-                words.push(self.word());
+                words.push(self.argument());
             }
         }
     }
 
     /// Returns one word, quoted for bash.
-    fn word(&mut self) -> String {
+    fn argument(&mut self) -> String {
         if let Some(redirect) =
             ["2>&1", "*>&1", "2>", "*>", ">>", ">"].into_iter().find(|mark| self.eat(mark))
         {
@@ -92,9 +88,12 @@ impl<'a> Translator<'a> {
         }
         let is_variable = self.rest.starts_with('$');
         let mut word = String::new();
-        while !self.rest.starts_with([' ', '\t', '\r', '\n', ';', '|', ',', ')', '}', '{', '>'])
-            && !(is_variable && self.rest.starts_with('='))
-            && !self.rest.starts_with("&&")
+        let ends = |rest: &str| {
+            rest.starts_with([' ', '\t', '\r', '\n', ';', '|', ',', ')', '}', '{', '>'])
+                || rest.starts_with("&&")
+                || (is_variable && rest.starts_with('='))
+        };
+        while !ends(self.rest)
             && let Some(c) = self.next()
         {
             match c {
@@ -109,16 +108,20 @@ impl<'a> Translator<'a> {
                         word += &self.expandable(c);
                     }
                 }
-                '(' => word += &format!("\"$({})\"", self.statements(Some(')'))),
+                '(' => word += &self.substitution(),
                 _ => word += &self.expandable(c),
             }
         }
         word
     }
 
+    fn substitution(&mut self) -> String {
+        format!("\"$({})\"", self.statements(Some(')')))
+    }
+
     fn expandable(&mut self, c: char) -> String {
         match c {
-            '$' if self.eat("(") => format!("\"$({})\"", self.statements(Some(')'))),
+            '$' if self.eat("(") => self.substitution(),
             '$' if self.eat("{") => variable(self.until("}")),
             '$' => {
                 self.eat("env:");
@@ -132,22 +135,6 @@ impl<'a> Translator<'a> {
             _ if c.is_alphanumeric() || "-_./:+=".contains(c) => c.into(),
             _ => quote(&c.to_string()),
         }
-    }
-
-    fn next(&mut self) -> Option<char> {
-        let c = self.rest.chars().next()?;
-        self.rest = &self.rest[c.len_utf8()..];
-        Some(c)
-    }
-
-    fn eat(&mut self, start: &str) -> bool {
-        self.rest.strip_prefix(start).map(|rest| self.rest = rest).is_some()
-    }
-
-    fn until(&mut self, end: &str) -> &'a str {
-        let (taken, rest) = self.rest.split_once(end).unwrap_or((self.rest, ""));
-        self.rest = rest;
-        taken
     }
 }
 
@@ -170,8 +157,9 @@ fn statement(words: &[String]) -> String {
         "cd" | "set-location" | "sl" | "chdir" => format!("cd {}", operands()),
         "push-location" | "pushd" => format!("pushd {}", operands()),
         "pop-location" | "popd" => "popd".into(),
-        "invoke-expression" | "iex" => format!("pwsh -c {}", operands()),
-        "start-process" | "saps" | "start" => format!("pwsh -c {}", operands()),
+        "invoke-expression" | "iex" | "start-process" | "saps" | "start" => {
+            format!("pwsh -c {}", operands())
+        }
         "write-output" | "write-host" | "echo" => format!("echo {}", args.join(" ")),
         "invoke-restmethod" | "irm" | "invoke-webrequest" | "iwr" => {
             let translate = |arg: &String| match arg.to_lowercase().as_str() {
@@ -186,7 +174,7 @@ fn statement(words: &[String]) -> String {
         }
         name @ ("git" | "git.exe" | "gh" | "gh.exe") => format!("{name} {}", args.join(" ")),
         "." => format!("pwsh -File {}", args.join(" ")),
-        name if name.ends_with(".ps1") => format!("pwsh -File {}", words.join(" ")),
+        name if is_script(name) => format!("pwsh -File {}", words.join(" ")),
         // The quotes keep `if`, `while` and the like from being bash's own.
         _ => format!("''{}", words.join(" ")),
     }
@@ -203,4 +191,8 @@ fn variable(name: &str) -> String {
 
 fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', "'\\''"))
+}
+
+fn is_script(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("ps1"))
 }

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::state::{Files, Scope};
-use super::{Status, Word, resolve};
+use super::files::Files;
+use super::state::Scope;
+use super::{Status, Word, limits, resolve};
 
 /// What the programs that ran so far have changed, on one way through the text.
 pub trait Facts: Clone + Default + Eq {
@@ -45,7 +46,8 @@ impl Call<'_> {
     pub fn read(&self, file: &str) -> Word {
         let content = match file {
             "-" | "/dev/stdin" => self.input.cloned(),
-            _ => resolve(self.dir, &file.into()).and_then(|path| self.files.read(&path)),
+            _ => resolve(self.dir, &file.into())
+                .and_then(|path| self.files.read(&path, limits::TEXT)),
         };
         content.unwrap_or_else(Word::unknown)
     }

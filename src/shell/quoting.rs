@@ -3,6 +3,7 @@
 //! The parser's own account of a word will not do: it leaves backticks, heredocs, `${x:-...}` and
 //! deeply nested substitutions as plain text, and each of those can run a command.
 
+use super::cursor::{Cursor, unescape};
 use super::syntax::{self, Node, Parsed};
 use super::{UNKNOWN, limits};
 
@@ -53,7 +54,7 @@ fn name_length(text: &str) -> usize {
 }
 
 pub fn word(raw: &str) -> Parsed<Text> {
-    Scanner { rest: raw, depth: 0 }.word(&[])
+    Cursor::new(raw).word(&[])
 }
 
 /// Reads an argument, which braces may turn into several.
@@ -76,15 +77,15 @@ pub fn words(raw: &str) -> Parsed<Vec<Text>> {
 
 /// Reads what stands between the brackets of an array.
 pub fn list(raw: &str) -> Parsed<Vec<Text>> {
-    let mut scanner = Scanner { rest: raw.trim_start(), depth: 0 };
+    let mut cursor = Cursor::new(raw.trim_start());
     let mut items = Vec::new();
-    while !scanner.rest.is_empty() {
-        if scanner.rest.starts_with('#') {
-            scanner.until('\n');
+    while !cursor.rest.is_empty() {
+        if cursor.rest.starts_with('#') {
+            cursor.until("\n");
         } else {
-            items.push(scanner.word(&[' ', '\t', '\n'])?);
+            items.push(cursor.word(&[' ', '\t', '\n'])?);
         }
-        scanner.rest = scanner.rest.trim_start();
+        cursor.rest = cursor.rest.trim_start();
     }
     Ok(items)
 }
@@ -92,16 +93,11 @@ pub fn list(raw: &str) -> Parsed<Vec<Text>> {
 /// Reads a heredoc or an arithmetic expression, in which quotes are plain characters.
 pub fn body(raw: &str) -> Parsed<Text> {
     let mut parts = Vec::new();
-    Scanner { rest: raw, depth: 0 }.in_quotes(None, &mut parts)?;
+    Cursor::new(raw).in_quotes(None, &mut parts)?;
     Ok(parts)
 }
 
-struct Scanner<'a> {
-    rest: &'a str,
-    depth: usize,
-}
-
-impl<'a> Scanner<'a> {
+impl<'a> Cursor<'a> {
     fn word(&mut self, stops: &[char]) -> Parsed<Text> {
         let mut parts = Vec::new();
         if let Some(after) = self.rest.strip_prefix('~')
@@ -115,7 +111,7 @@ impl<'a> Scanner<'a> {
             && let Some(c) = self.next()
         {
             match c {
-                '\'' => push(&mut parts, self.until('\''), true),
+                '\'' => push(&mut parts, self.until("'"), true),
                 '"' => self.in_quotes(Some('"'), &mut parts)?,
                 '\\' if self.eat("\n") => {}
                 '\\' => push_char(&mut parts, self.next().unwrap_or(c), true),
@@ -158,10 +154,10 @@ impl<'a> Scanner<'a> {
             return Err(limits::too_deep());
         }
         let kind = if opener == '`' {
-            self.backticks(quoted)?
+            self.backticks(quoted)
         } else if let Some(expression) = self.arithmetic() {
             let mut inner = Vec::new();
-            Scanner { rest: expression, depth: self.depth }.in_quotes(None, &mut inner)?;
+            Cursor { rest: expression, depth: self.depth }.in_quotes(None, &mut inner)?;
             Kind::Arithmetic(inner)
         } else if self.eat("(") {
             Kind::Command(self.commands()?)
@@ -178,8 +174,8 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    fn backticks(&mut self, quoted: bool) -> Parsed<Kind> {
-        let mut inner = Scanner { rest: self.until_unescaped('`'), depth: 0 };
+    fn backticks(&mut self, quoted: bool) -> Kind {
+        let mut inner = Cursor::new(self.until_unescaped('`'));
         let mut script = String::new();
         while let Some(c) = inner.next() {
             let escapes = c == '\\'
@@ -188,7 +184,7 @@ impl<'a> Scanner<'a> {
         }
         // Bash parses these only when it gets there, and goes on if it cannot. So does `eval`.
         let words = vec![vec![Part::quoted("eval")], vec![Part::quoted(&script)]];
-        Ok(Kind::Command(Node::Simple { assignments: Vec::new(), words, redirects: Vec::new() }))
+        Kind::Command(Node::Simple { assignments: Vec::new(), words, redirects: Vec::new() })
     }
 
     /// Takes `((...))`, unless the brackets turn out to be a subshell in a substitution.
@@ -250,34 +246,6 @@ impl<'a> Scanner<'a> {
         self.rest = rest;
         name
     }
-
-    fn next(&mut self) -> Option<char> {
-        let c = self.rest.chars().next()?;
-        self.rest = &self.rest[c.len_utf8()..];
-        Some(c)
-    }
-
-    fn eat(&mut self, start: &str) -> bool {
-        self.rest.strip_prefix(start).map(|rest| self.rest = rest).is_some()
-    }
-
-    fn until(&mut self, end: char) -> &'a str {
-        let (taken, rest) = self.rest.split_once(end).unwrap_or((self.rest, ""));
-        self.rest = rest;
-        taken
-    }
-
-    fn until_unescaped(&mut self, end: char) -> &'a str {
-        let start = self.rest;
-        while let Some(c) = self.next() {
-            if c == end {
-                return &start[..start.len() - self.rest.len() - 1];
-            } else if c == '\\' {
-                self.next();
-            }
-        }
-        start
-    }
 }
 
 /// Finds the first `)` that the parser does not expect. It is shown twice as much text each time,
@@ -296,10 +264,7 @@ fn closing_bracket(text: &str) -> Option<usize> {
         }
         reach = (shown.len() * 2).min(text.rfind(')')?).max(shown.len());
     }
-    // Bash lets `EOF)` end a heredoc and its substitution at once.
-    let ends =
-        |at: &usize| text[..*at].rsplit_once('\n').is_some_and(|(_, line)| is_name(line.trim()));
-    text.match_indices(')').map(|(at, _)| at).take(limits::ROUNDS).find(ends)
+    None
 }
 
 fn push(parts: &mut Text, text: &str, quoted: bool) {
@@ -313,35 +278,4 @@ fn push(parts: &mut Text, text: &str, quoted: bool) {
 
 fn push_char(parts: &mut Text, c: char, quoted: bool) {
     push(parts, c.encode_utf8(&mut [0; 4]), quoted);
-}
-
-/// Decodes the backslash escapes of `$'...'`, `printf` and `echo -e`.
-pub fn unescape(text: &str) -> String {
-    let mut scanner = Scanner { rest: text, depth: 0 };
-    let mut plain = String::new();
-    while let Some(c) = scanner.next() {
-        if c != '\\' {
-            plain.push(c);
-            continue;
-        }
-        let (radix, most) = match () {
-            () if scanner.eat("x") => (16, 2),
-            () if scanner.eat("u") => (16, 4),
-            () => (8, 3),
-        };
-        let length = scanner.rest.chars().take(most).take_while(|c| c.is_digit(radix)).count();
-        let (digits, rest) = scanner.rest.split_at(length);
-        scanner.rest = rest;
-        match u32::from_str_radix(digits, radix).ok().and_then(char::from_u32) {
-            Some(coded) => plain.push(coded),
-            None => match scanner.next() {
-                Some('n') => plain.push('\n'),
-                Some('t') => plain.push('\t'),
-                Some('r') => plain.push('\r'),
-                Some(same @ ('\\' | '\'' | '"')) => plain.push(same),
-                other => plain.extend([c].into_iter().chain(other)),
-            },
-        }
-    }
-    plain
 }

@@ -22,14 +22,14 @@ impl<P: Programs> Walker<'_, P> {
             return self.shell(args, way);
         }
         if matches!(name, "pwsh" | "powershell" | "cmd") {
-            let text = powershell::script_of(name, args, |file| content(file, way))?;
+            let text = powershell::script_of(name, args, |file| way.read(file, usize::MAX))?;
             return Some(self.child(&text.into(), None, &[], &[], way.clone()));
         }
         // A wrapper called `git` is still git.
         if !first.as_str().contains('/') || matches!(name, "git" | "gh" | "glab" | "mergeseal") {
             return None;
         }
-        let text = content(first, way)?;
+        let text = way.read(first, usize::MAX)?;
         let switches = shebang(text.as_str())?;
         Some(self.child(&text, Some(first), args, &switches, way.clone()))
     }
@@ -43,7 +43,9 @@ impl<P: Programs> Walker<'_, P> {
             [text, rest @ ..] if letters.contains('c') => {
                 (text.clone(), rest.first(), rest.get(1..).unwrap_or_default())
             }
-            [file, rest @ ..] if !letters.contains('s') => (content(file, &way)?, Some(file), rest),
+            [file, rest @ ..] if !letters.contains('s') => {
+                (way.read(file, usize::MAX)?, Some(file), rest)
+            }
             _ => (way.input.take()?, None, operands),
         };
         Some(self.child(&text, name, arguments, switches, way))
@@ -81,33 +83,25 @@ impl<P: Programs> Walker<'_, P> {
             };
             way.scope.assign("BASH_SOURCE", vec![name.cloned().unwrap_or_else(Word::unknown)]);
             set_options(switches, &mut way.scope);
-            walker.text(text.as_str(), way.with_status(Status::Success))
+            walker.text(text, way.with_status(Status::Success))
         });
         self.testing = was_testing;
         ways
     }
 
     pub fn source(&mut self, args: &[Word], mut way: Way<P>) -> Ways<P> {
-        let Some(text) = args.first().and_then(|file| content(file, &way)) else {
+        let Some(text) = args.first().and_then(|file| way.read(file, usize::MAX)) else {
             return vec![way.with_status(Status::Either)];
         };
         let outer = way.scope.variables.get("BASH_SOURCE").cloned();
         // `$0` stays the caller's, which is how a script tells that it is being sourced.
         way.scope.assign("BASH_SOURCE", vec![args[0].clone(), way.scope.value("0")]);
         let arguments = Some(&args[1..]).filter(|arguments| !arguments.is_empty());
-        let mut ways =
-            self.with_arguments(arguments, way, |walker, way| walker.text(text.as_str(), way));
+        let mut ways = self.with_arguments(arguments, way, |walker, way| walker.text(&text, way));
         for way in &mut ways {
             way.scope.restore("BASH_SOURCE", outer.clone());
         }
         ways
-    }
-}
-
-pub fn content<F>(file: &Word, way: &super::state::State<F>) -> Option<Word> {
-    match file.as_str() {
-        "-" | "/dev/stdin" => way.input.clone(),
-        _ => way.files.read(&way.scope.path(file)?),
     }
 }
 

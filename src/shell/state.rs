@@ -1,9 +1,9 @@
 //! What is known at one point, on one way through the text.
 
-use std::io::Read;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::files::{Entry, Files, path_word, resolve};
 use super::syntax::Node;
 use super::{Facts, Overlay, UNKNOWN, Word, limits};
 use crate::env;
@@ -64,7 +64,8 @@ pub struct Scope {
     pub variables: Overlay<String, Variable>,
     /// What `local` has hidden in the running function.
     pub hidden: Overlay<String, Option<Variable>>,
-    pub functions: Overlay<String, Rc<Node>>,
+    /// Each body, with the text that defines it.
+    pub functions: Overlay<String, (Rc<Node>, Word)>,
     pub aliases: Overlay<String, Word>,
     pub arguments: Rc<[Word]>,
     pub traps: Vec<Word>,
@@ -137,7 +138,7 @@ impl Scope {
         let vague = |old: &Variable| Variable { values: vec![Word::unknown_many()], ..*old };
         self.variables.join(&other.variables, vague);
         self.hidden.join(&other.hidden, |old| old.as_ref().map(vague));
-        self.functions.join(&other.functions, Rc::clone);
+        self.functions.join(&other.functions, Clone::clone);
         self.aliases.join(&other.aliases, Word::clone);
         let new: Vec<_> = other.traps.iter().filter(|trap| !self.traps.contains(trap)).collect();
         self.traps.extend(new.into_iter().cloned());
@@ -145,71 +146,6 @@ impl Scope {
         self.pipefail &= other.pipefail;
         self.environment_cleared |= other.environment_cleared;
     }
-}
-
-/// What the text has put at a path.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Entry {
-    File(Word),
-    /// A copy of what is on disk at another path.
-    Copy(PathBuf),
-    Directory,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Files(pub Overlay<PathBuf, Entry>);
-
-impl Files {
-    /// Returns the content as the text has left it, or else as it is on disk.
-    pub fn read(&self, path: &Path) -> Option<Word> {
-        match self.0.get(path) {
-            Some(Entry::File(content)) => Some(content.clone()),
-            Some(Entry::Copy(original)) => read_text(original),
-            Some(Entry::Directory) => None,
-            None => read_text(path),
-        }
-    }
-
-    /// Returns the length of the file.
-    pub fn write(&mut self, path: PathBuf, content: &Word, appends: bool) -> usize {
-        let before = appends.then(|| self.read(&path)).flatten();
-        let content = match before {
-            Some(before) if before.as_str().len() > limits::TEXT => before,
-            Some(before)
-                if before.as_str().ends_with(content.as_str()) && content.known().is_none() =>
-            {
-                before
-            }
-            Some(before) => format!("{before}{content}").into(),
-            None => content.clone(),
-        };
-        let length = content.as_str().len();
-        self.0.set(path, Entry::File(content));
-        length
-    }
-
-    pub fn copy(&mut self, from: PathBuf, to: PathBuf) {
-        let entry = self.0.get(&from).cloned();
-        self.0.set(to, entry.unwrap_or(Entry::Copy(from)));
-    }
-
-    pub fn is_dir(&self, path: &Path) -> bool {
-        self.0.get(path) == Some(&Entry::Directory) || path.is_dir()
-    }
-}
-
-/// Reads a regular file, as a pipe or a device could make us wait. A binary one is not read far.
-fn read_text(path: &Path) -> Option<Word> {
-    let mut file = path.is_file().then(|| fs_err::File::open(path).ok())??;
-    let mut bytes = Vec::new();
-    file.by_ref().take(256).read_to_end(&mut bytes).ok()?;
-    if bytes.contains(&0) {
-        return None;
-    }
-    file.take(limits::TEXT as u64).read_to_end(&mut bytes).ok()?;
-    Some(
-        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").into(),
-    )
 }
 
 #[derive(Debug, Clone, Default)]
@@ -228,6 +164,14 @@ pub struct State<F> {
 impl<F: Facts> State<F> {
     pub fn with_status(self, status: Status) -> Self {
         Self { status, ..self }
+    }
+
+    /// Returns the content of the file that `name` names, if it is no longer than `most` bytes.
+    pub fn read(&self, name: &Word, most: usize) -> Option<Word> {
+        match name.as_str() {
+            "-" | "/dev/stdin" => self.input.clone(),
+            _ => self.files.read(&self.scope.path(name)?, most),
+        }
     }
 
     pub fn print(&mut self, text: &str) {
@@ -262,22 +206,4 @@ impl<F: Facts> State<F> {
         self.status = self.status.join(other.status);
         self
     }
-}
-
-/// Returns the path that `word` names from `dir`, with `.` and `..` worked out as `cd` does.
-pub fn resolve(dir: Option<&Path>, word: &Word) -> Option<PathBuf> {
-    let given = Path::new(word.known()?);
-    let mut path = if given.has_root() { PathBuf::new() } else { dir?.into() };
-    for component in given.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => drop(path.pop()),
-            _ => path.push(component),
-        }
-    }
-    Some(path)
-}
-
-pub fn path_word(path: Option<&Path>) -> Word {
-    path.and_then(Path::to_str).map_or_else(Word::unknown, Word::from)
 }

@@ -63,6 +63,15 @@ pub struct Assignment {
 }
 
 impl Assignment {
+    /// Returns the commands of `NAME=$(COMMANDS)`.
+    pub fn lone_substitution(&self) -> Option<&Node> {
+        let Value::Scalar(text) = &self.value else { return None };
+        match &text[..] {
+            [Part { kind: quoting::Kind::Command(node), .. }] if !self.appends => Some(node),
+            _ => None,
+        }
+    }
+
     /// Returns whether the value has no substitution that could fail.
     pub fn is_plain(&self) -> bool {
         let Value::Scalar(text) = &self.value else { return true };
@@ -104,7 +113,30 @@ const NOTHING: Node = Node::Sequence(Vec::new());
 
 pub fn parse(text: &str) -> Parsed<Node> {
     limits::check(text)?;
-    parse_checked(text)
+    parse_checked(text).or_else(|why| {
+        with_heredocs_ended(text).and_then(|text| parse_checked(&text).ok()).ok_or(why)
+    })
+}
+
+/// Bash lets `EOF)` end a heredoc and its substitution at once, and the parser does not.
+fn with_heredocs_ended(text: &str) -> Option<String> {
+    let (mut mended, mut delimiter) = (String::new(), "");
+    for line in text.split_inclusive('\n') {
+        match line
+            .trim_start_matches('\t')
+            .strip_prefix(delimiter)
+            .filter(|_| !delimiter.is_empty())
+        {
+            Some(rest) if rest.starts_with(')') => mended.extend([delimiter, "\n", rest]),
+            _ => mended.push_str(line),
+        }
+        if let Some((_, after)) = line.split_once("$(").and_then(|(_, rest)| rest.split_once("<<"))
+        {
+            delimiter =
+                after.split_whitespace().next().unwrap_or_default().trim_matches(['-', '\'', '"']);
+        }
+    }
+    (mended.len() != text.len()).then_some(mended)
 }
 
 /// Parses part of a text that is within the limits.
@@ -264,11 +296,19 @@ fn assignment(raw: &str) -> Parsed<Option<Assignment>> {
         return Ok(None);
     }
     let value = match value.strip_prefix('(').and_then(|items| items.strip_suffix(')')) {
+        // Keys and indices are not kept, so an array that is given any has unknown items.
+        Some(items) if items.trim_start().starts_with('[') => {
+            Value::Array(quoting::list(items)?.into_iter().chain([unknown_items()]).collect())
+        }
         Some(items) => Value::Array(quoting::list(items)?),
-        None if target.contains('[') => Value::Array(vec![quoting::word(value)?]),
+        None if target.contains('[') => Value::Array(vec![quoting::word(value)?, unknown_items()]),
         None => Value::Scalar(quoting::word(value)?),
     };
     Ok(Some(Assignment { name: name.into(), appends: name != target, value }))
+}
+
+fn unknown_items() -> Text {
+    vec![Part { kind: quoting::Kind::Parameter(quoting::Parameter::default()), quoted: false }]
 }
 
 fn lower_redirects(nodes: &[rable::Node]) -> Parsed<Vec<Redirect>> {

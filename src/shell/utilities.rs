@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::scripts::content;
-use super::state::{Entry, path_word};
+use super::cursor::unescape;
+use super::files::{Entry, path_word};
 use super::walk::{Walker, Way};
-use super::{Options, Programs, Status, UNKNOWN, Word, filters, quoting};
+use super::{Options, Programs, Status, UNKNOWN, Word, filters, jq, limits, quoting};
 
 impl<P: Programs> Walker<'_, P> {
     /// Returns `None` if this is no such program, or its effect cannot be worked out.
@@ -55,6 +55,7 @@ impl<P: Programs> Walker<'_, P> {
             _ if way.output.is_none() => return None,
             "echo" => echo(args),
             "printf" => printf(args)?,
+            "jq" => jq::construct(args)? + "\n",
             "pwd" => format!("{}\n", path_word(way.scope.dir.as_deref())),
             "dirname" => match args.last()?.known()?.trim_end_matches('/').rsplit_once('/') {
                 Some(("", _)) => "/\n".into(),
@@ -80,7 +81,7 @@ impl<P: Programs> Walker<'_, P> {
                 }
                 let mut status = Status::Success;
                 for file in &files {
-                    let text = content(file, way).unwrap_or_else(Word::unknown);
+                    let text = way.read(file, limits::DATA).unwrap_or_else(Word::unknown);
                     self.spend(text.as_str().len() / 16);
                     way.print(text.as_str());
                     status = status.join(text.known().map(|_| true).into());
@@ -131,13 +132,13 @@ fn echo(args: &[Word]) -> String {
     let (flags, words) = args.split_at(args.iter().take_while(is_flag).count());
     let has = |letter| flags.iter().any(|flag| flag.as_str().contains(letter));
     let line = Word::join(words, " ");
-    let line = if has('e') { quoting::unescape(line.as_str()) } else { line.to_string() };
+    let line = if has('e') { unescape(line.as_str()) } else { line.to_string() };
     if has('n') { line } else { line + "\n" }
 }
 
 fn printf(args: &[Word]) -> Option<String> {
     let mut args = args.iter().skip_while(|arg| *arg == "--").peekable();
-    let format = quoting::unescape(args.next()?.as_str());
+    let format = unescape(args.next()?.as_str());
     let mut printed = String::new();
     loop {
         let (mut rest, mut took_any) = (format.as_str(), false);
@@ -154,7 +155,7 @@ fn printf(args: &[Word]) -> Option<String> {
             let value = args.next().map_or("", Word::as_str);
             match (width, &after[..1]) {
                 ("", "s" | "d") => printed.push_str(value),
-                ("", "b") => printed.push_str(&quoting::unescape(value)),
+                ("", "b") => printed.push_str(&unescape(value)),
                 ("", "q") => printed.push_str(&shlex::try_quote(value).ok()?),
                 _ => printed.push(UNKNOWN),
             }
@@ -163,7 +164,7 @@ fn printf(args: &[Word]) -> Option<String> {
         if !took_any || args.peek().is_none() {
             return Some(printed);
         }
-        if printed.len() > super::limits::TEXT {
+        if printed.len() > limits::TEXT {
             return None;
         }
     }

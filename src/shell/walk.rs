@@ -1,14 +1,15 @@
 //! Follows the control flow of a script, along every way that it could go.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::mem;
 use std::path::Path;
 
 use super::quoting::Text;
 use super::state::{Jump, Scope, State};
 use super::syntax::{self, Arm, Node};
-use super::{Command, Facts, Programs, Status, Word, condition, limits};
+use super::ways::{settle, split, succeed};
+use super::{Command, Programs, Status, Word, condition, limits};
 
 /// The states that the text could be in.
 pub type Ways<P> = Vec<Way<P>>;
@@ -18,17 +19,19 @@ pub struct Walker<'a, P> {
     pub programs: &'a mut P,
     commands: Vec<Command>,
     recorded: HashSet<u64>,
-    hasher: RandomState,
-    steps_left: usize,
+
+    pub steps_left: usize,
     /// How many times some text had to be left unread.
-    lapses: usize,
+    pub lapses: usize,
     depth: usize,
     /// Whether a status is being tested, so that `set -e` does not apply.
     pub testing: bool,
     /// How many names have been made up for temporary files.
     pub temporaries: usize,
-    /// The aliases that are being expanded.
-    pub expanding: Vec<String>,
+    /// The calls of aliases and functions that are under way.
+    pub calls: Vec<Vec<Word>>,
+    /// The text that is being walked.
+    source: Word,
 }
 
 /// Walks `text` from `dir`, and returns each simple command that could run.
@@ -37,22 +40,25 @@ pub fn walk<P: Programs>(text: &str, dir: Option<&Path>, programs: &mut P) -> Ve
         programs,
         commands: Vec::new(),
         recorded: HashSet::new(),
-        hasher: RandomState::new(),
+
         steps_left: limits::STEPS + text.len(),
         lapses: 0,
         depth: 0,
         testing: false,
         temporaries: 0,
-        expanding: Vec::new(),
+        calls: Vec::new(),
+        source: Word::default(),
     };
     let scope = Scope { dir: dir.map(Into::into), ..Scope::default() };
-    walker.isolated(State { scope, ..State::default() }, |walker, way| walker.text(text, way));
+    walker.isolated(State { scope, ..State::default() }, |walker, way| {
+        walker.text(&text.into(), way)
+    });
     walker.commands
 }
 
 impl<P: Programs> Walker<'_, P> {
     pub fn record(&mut self, command: Command) {
-        if self.recorded.insert(self.hasher.hash_one(&command)) {
+        if self.recorded.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(&command)) {
             self.commands.push(command);
         }
     }
@@ -63,21 +69,59 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Runs `text` in the current shell.
-    pub fn text(&mut self, text: &str, way: Way<P>) -> Ways<P> {
-        self.spend(text.len());
-        let lapses = self.lapses;
-        let (ways, why) = match syntax::parse(text) {
-            Ok(node) => {
-                let ways = self.nested(&node, way);
-                let why = if self.steps_left == 0 { limits::too_long } else { limits::too_deep };
-                (ways, (self.lapses > lapses).then(why))
-            }
-            Err(why) => (vec![way.with_status(Status::Either)], Some(why)),
+    pub fn text(&mut self, text: &Word, way: Way<P>) -> Ways<P> {
+        self.spend(text.as_str().len());
+        let parsed = if self.steps_left == 0 {
+            Err(limits::too_long())
+        } else {
+            syntax::parse(text.as_str())
         };
-        if let Some(why) = why {
-            self.programs.unreadable(text, &why);
+        match parsed {
+            Ok(node) => {
+                let (outer, lapses) = (mem::replace(&mut self.source, text.clone()), self.lapses);
+                let ways = self.nested(&node, way);
+                self.source = outer;
+                if self.lapses > lapses {
+                    self.programs.unreadable(text.as_str(), &self.why_cut_short());
+                }
+                ways
+            }
+            Err(why) => {
+                self.programs.unreadable(text.as_str(), &why);
+                vec![way.with_status(Status::Either)]
+            }
         }
+    }
+
+    /// Runs one of the agent's own commands. If a script or function behind it proves too much to
+    /// follow, only that is reported, and steps are left for the commands after it.
+    pub fn rationed(
+        &mut self,
+        words: &[Word],
+        way: Way<P>,
+        body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
+    ) -> Ways<P> {
+        if self.depth > 1 {
+            return body(self, way);
+        }
+        let (functions, lapses, reserve) =
+            (way.scope.functions.clone(), self.lapses, self.steps_left / 2);
+        self.steps_left -= reserve;
+        let ways = body(self, way);
+        if mem::replace(&mut self.lapses, lapses) > lapses {
+            let why = self.why_cut_short();
+            let mut sources: Vec<_> = functions.values().map(|(_, source)| source).collect();
+            sources.dedup();
+            for text in sources.into_iter().chain([&Word::join(words, " ")]) {
+                self.programs.unreadable(text.as_str(), &why);
+            }
+        }
+        self.steps_left += reserve;
         ways
+    }
+
+    fn why_cut_short(&self) -> String {
+        if self.steps_left == 0 { limits::too_long() } else { limits::too_deep() }
     }
 
     /// Runs the body of a script or a function.
@@ -112,7 +156,7 @@ impl<P: Programs> Walker<'_, P> {
             done.extend(live);
             return done;
         }
-        self.spend(0);
+        self.spend(8 * (live.len() + done.len()).pow(2));
         done.extend(match node {
             Node::Sequence(nodes) if nodes.is_empty() => succeed(live),
             Node::Sequence(nodes) => nodes.iter().fold(live, |ways, node| self.run(node, ways)),
@@ -149,7 +193,7 @@ impl<P: Programs> Walker<'_, P> {
             Node::For { name, items, body } => return self.each(name, items, body, way),
             Node::Case { subject, arms } => return self.case(subject, arms, way),
             Node::Function(name, body) => {
-                way.scope.functions.set(name.clone(), body.clone());
+                way.scope.functions.set(name.clone(), (body.clone(), self.source.clone()));
                 succeed(vec![way])
             }
             Node::Test { left, operator, right } => {
@@ -186,7 +230,7 @@ impl<P: Programs> Walker<'_, P> {
         [others, failed].concat()
     }
 
-    fn test(&mut self, node: &Node, ways: Ways<P>) -> Ways<P> {
+    pub fn test(&mut self, node: &Node, ways: Ways<P>) -> Ways<P> {
         let was_testing = mem::replace(&mut self.testing, true);
         let ways = self.run(node, ways);
         self.testing = was_testing;
@@ -226,7 +270,7 @@ impl<P: Programs> Walker<'_, P> {
             let mut ways = vec![way];
             for trap in traps {
                 let resumed = ways.into_iter().map(|way| State { jump: None, ..way });
-                ways = settle(resumed.flat_map(|way| self.text(trap.as_str(), way)).collect());
+                ways = settle(resumed.flat_map(|way| self.text(&trap, way)).collect());
             }
             ended.extend(ways.into_iter().map(|way| State {
                 scope: scope.clone(),
@@ -261,55 +305,6 @@ impl<P: Programs> Walker<'_, P> {
         ways
     }
 
-    fn each(&mut self, name: &str, items: &[Text], body: &Node, mut way: Way<P>) -> Ways<P> {
-        let mut items = self.items(items, &mut way);
-        if items.len() > limits::ROUNDS {
-            items = vec![Word::unknown_many()];
-        }
-        let (mut ways, mut left) = (succeed(vec![way]), Vec::new());
-        for item in items {
-            for way in &mut ways {
-                way.scope.assign(name, vec![item.as_str().into()]);
-            }
-            if item.may_split() {
-                ways = self.repeat(None, body, ways);
-            } else {
-                ways = self.run(body, ways);
-                ways = end_round(ways, &mut left);
-            }
-        }
-        [ways, left].concat()
-    }
-
-    /// Runs `body` until no new state comes of it. With no condition it may end after any round.
-    fn repeat(&mut self, condition: Option<&Node>, body: &Node, mut ways: Ways<P>) -> Ways<P> {
-        let (mut seen, mut left): (Ways<P>, _) = (Vec::new(), Vec::new());
-        let mut patience = limits::ROUNDS;
-        while !ways.is_empty() && self.steps_left > 0 {
-            seen.extend(ways.iter().cloned());
-            let (going, ending) = match condition {
-                Some(condition) => split(self.test(condition, ways), true),
-                None => (ways.clone(), ways),
-            };
-            let has_ways_out = !ending.is_empty();
-            left.extend(succeed(ending));
-            let before = left.len();
-            ways = self.run(body, going);
-            ways = end_round(ways, &mut left);
-            // Only a loop whose every round is certain is worth following for long.
-            let is_certain = !has_ways_out && left.len() == before;
-            patience = patience.saturating_sub(if is_certain { 1 } else { limits::ROUNDS / 2 });
-            if patience == 0 && ways.iter().any(|way| !seen.iter().any(|old| old.is_like(way))) {
-                ways = ways.into_iter().map(|way| seen.iter().fold(way, State::join)).collect();
-            }
-            ways.retain(|way| !seen.iter().any(|old| old.is_like(way)));
-            (ways, left) = (settle(ways), settle(left));
-        }
-        self.lapses += usize::from(!ways.is_empty());
-        // What follows an endless loop is read all the same: something unseen may end it.
-        if left.is_empty() { seen } else { left }
-    }
-
     fn case(&mut self, subject: &Text, arms: &[Arm], mut way: Way<P>) -> Ways<P> {
         let subject = self.string(subject, &mut way);
         let (mut done, mut falling, mut unmatched) = (Vec::new(), Vec::new(), true);
@@ -334,71 +329,4 @@ impl<P: Programs> Walker<'_, P> {
         done.extend(unmatched.then(|| way.with_status(Status::Success)));
         done
     }
-}
-
-fn succeed<F: Facts>(mut ways: Vec<State<F>>) -> Vec<State<F>> {
-    for way in ways.iter_mut().filter(|way| way.jump.is_none()) {
-        way.status = Status::Success;
-    }
-    ways
-}
-
-/// Returns the ways whose success is as `wanted`, and the rest. One that is undecided is in both.
-fn split<F: Facts>(ways: Vec<State<F>>, wanted: bool) -> (Vec<State<F>>, Vec<State<F>>) {
-    let (wanted, unwanted) = (Some(wanted).into(), Some(!wanted).into());
-    let (mut chosen, mut rest) = (Vec::new(), Vec::new());
-    for way in ways {
-        if way.jump.is_some() || way.status == unwanted {
-            rest.push(way);
-        } else {
-            rest.extend((way.status == Status::Either).then(|| way.clone().with_status(unwanted)));
-            chosen.push(way.with_status(wanted));
-        }
-    }
-    (chosen, rest)
-}
-
-/// Returns the ways that go round again, and moves those that leave the loop to `left`.
-fn end_round<F: Facts>(ways: Vec<State<F>>, left: &mut Vec<State<F>>) -> Vec<State<F>> {
-    let mut again = Vec::new();
-    for way in ways {
-        match way.jump {
-            None | Some(Jump::Continue(..=1)) => again.push(State { jump: None, ..way }),
-            Some(Jump::Break(..=1)) => left.push(State { jump: None, ..way }),
-            Some(Jump::Break(n)) => left.push(State { jump: Some(Jump::Break(n - 1)), ..way }),
-            Some(Jump::Continue(n)) => {
-                left.push(State { jump: Some(Jump::Continue(n - 1)), ..way })
-            }
-            Some(Jump::Return | Jump::Exit) => left.push(way),
-        }
-    }
-    again
-}
-
-/// Drops repeated ways. If too many are left, it joins those that lose the least by it.
-pub fn settle<F: Facts>(ways: Vec<State<F>>) -> Vec<State<F>> {
-    let rules: [fn(&State<F>, &State<F>) -> bool; 4] = [
-        State::is_like,
-        |a, b| a.jump.is_some() && (a.jump, a.status) == (b.jump, b.status),
-        |a, b| {
-            (a.jump, a.status, &a.scope.dir, &a.facts) == (b.jump, b.status, &b.scope.dir, &b.facts)
-        },
-        |a, b| (a.jump, a.status) == (b.jump, b.status),
-    ];
-    let mut ways = ways;
-    for (index, belong_together) in rules.into_iter().enumerate() {
-        if ways.len() <= if index == 0 { 1 } else { limits::WAYS } {
-            break;
-        }
-        let mut kept: Vec<State<F>> = Vec::new();
-        for way in ways {
-            match kept.iter_mut().find(|old| belong_together(old, &way)) {
-                Some(old) if index == 0 => old.status = old.status.join(way.status),
-                Some(old) => *old = way.join(old),
-                None => kept.push(way),
-            }
-        }
-        ways = kept;
-    }
-    ways
 }

@@ -2,7 +2,8 @@
 
 use super::invoke::Streams;
 use super::state::Jump;
-use super::walk::{Walker, Way, Ways, settle};
+use super::walk::{Walker, Way, Ways};
+use super::ways::settle;
 use super::{Options, Programs, Status, UNKNOWN, Word, limits, quoting};
 
 /// The words that start a wrapper, its options that take a value, and its operands of its own.
@@ -152,7 +153,7 @@ impl<P: Programs> Walker<'_, P> {
         let input =
             match (command.iter().position(|word| word == ":::"), options.value("-a --arg-file")) {
                 (Some(at), _) => Some(Word::join(&command.split_off(at)[1..], "\n")),
-                (None, Some(file)) => super::scripts::content(file, &way),
+                (None, Some(file)) => way.read(file, limits::DATA),
                 (None, None) => way.input.take(),
             };
         if command.is_empty() {

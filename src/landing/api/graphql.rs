@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::super::advice;
-use super::super::changes::Changes;
-use super::super::gh::{Merge, Visit};
-use super::super::reader::Reader;
-use super::super::site::Write;
 use super::{Request, word};
+use crate::landing::advice;
+use crate::landing::changes::Changes;
+use crate::landing::gh::{Merge, Visit};
+use crate::landing::reader::Reader;
+use crate::landing::site::Write;
 use crate::shell::{Call, UNKNOWN, Word};
 
 const LANDING: [&str; 9] = [
@@ -105,7 +105,7 @@ fn tokens(mut query: &str) -> Vec<Token<'_>> {
 }
 
 impl Reader<'_> {
-    pub(super) fn graphql(
+    pub fn graphql(
         &mut self,
         request: &Request,
         call: &Call,
@@ -191,7 +191,7 @@ impl Reader<'_> {
                 let key = if name == "createCommitOnBranch" { "branchName" } else { "name" };
                 // `updateRefs` may list several, and the others may name theirs only by its id.
                 let named = if name == "updateRefs" { Word::unknown() } else { or_unknown(key) };
-                let Some(branch) = super::super::git::branch_of(named.as_str()) else {
+                let Some(branch) = crate::landing::git::branch_of(named.as_str()) else {
                     return visit.changes;
                 };
                 Write::unknown(branch, advice::made_on_the_forge())

@@ -100,7 +100,7 @@ fn decode(text: &str) -> String {
 
 impl Reader<'_> {
     /// Reads `gh api ARGS`, and glab's, which takes the same.
-    pub(super) fn api(
+    pub fn api(
         &mut self,
         call: &Call,
         args: &[Word],
@@ -135,8 +135,8 @@ impl Reader<'_> {
         self.send(&request, call, changes)
     }
 
-    /// Reads curl, wget and HTTPie.
-    pub(super) fn http(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
+    /// Reads curl, wget and their like.
+    pub fn http(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
         let options = Options::parse(&call.words[1..], CURL_VALUED);
         let is_httpie = !matches!(call.words[0].program(), "curl" | "wget");
         let mut operands = &options.operands[..];
@@ -173,7 +173,9 @@ impl Reader<'_> {
                     .cloned(),
             );
             let mut request = Request::new(method.as_ref(), url.as_str(), !bodies.is_empty());
-            bodies.iter().for_each(|body| request.add_body(body));
+            for body in &bodies {
+                request.add_body(body);
+            }
             // A query that cannot be seen is only a worry if it goes to a forge.
             let is_hidden = request.path.ends_with("graphql")
                 && request.field("query").is_none_or(|query| query.known().is_none());
@@ -182,6 +184,13 @@ impl Reader<'_> {
                     || url.as_str().contains("git")
                     || url.as_str().starts_with(UNKNOWN) && !request.is_partial)
             {
+                // The other words are left out, as they tend to hold credentials.
+                self.spelling = super::advice::spell(&[
+                    call.words[0].clone(),
+                    "-X".into(),
+                    request.method.clone(),
+                    format!("/{}", request.path).into(),
+                ]);
                 answer = self.send(&request, call, changes).unwrap_or(answer);
             }
         }

@@ -1,11 +1,11 @@
 //! The REST routes of GitHub and GitLab that move a branch.
 
-use super::super::advice;
-use super::super::changes::{Changes, Tip};
-use super::super::gh::{Merge, Visit};
-use super::super::reader::Reader;
-use super::super::site::{Manner, Write};
 use super::{Request, decode};
+use crate::landing::advice;
+use crate::landing::changes::{Changes, Tip};
+use crate::landing::gh::{Merge, Visit};
+use crate::landing::reader::Reader;
+use crate::landing::site::{Manner, Write};
 use crate::shell::{Answer, Call, UNKNOWN, Word};
 
 /// The first segments of the routes that matter.
@@ -43,12 +43,7 @@ fn route(path: &str) -> Option<(Word, Vec<&str>)> {
 }
 
 impl Reader<'_> {
-    pub(super) fn rest(
-        &mut self,
-        request: &Request,
-        call: &Call,
-        changes: &Changes,
-    ) -> Option<Changes> {
+    pub fn rest(&mut self, request: &Request, call: &Call, changes: &Changes) -> Option<Changes> {
         if Word::from(request.path.as_str()).is_opaque() && request.is("PUT") && !self.skims(true) {
             self.add_unplaced(advice::not_literal(
                 "The address that it writes to",
@@ -121,7 +116,7 @@ impl Reader<'_> {
                 };
                 let forced = request.field("force").is_some_and(|force| force != *"false");
                 Write {
-                    branch: super::super::git::branch_of(&name)?,
+                    branch: crate::landing::git::branch_of(&name)?,
                     tip,
                     manner: Manner::Push { forced },
                 }
@@ -147,7 +142,7 @@ impl Reader<'_> {
     }
 
     /// Lands a merge, made on the forge, of a branch or a commit into `base`.
-    pub(super) fn merge_branch(&mut self, visit: &mut Visit, base: &Word, head: &Word) {
+    pub fn merge_branch(&mut self, visit: &mut Visit, base: &Word, head: &Word) {
         let is_guarded = visit.site.protects(base) || !visit.site.armed(&visit.changes).is_empty();
         let tips = match visit.commit(head) {
             Tip::Unknown(_) if is_guarded => visit.heads(head, None),
@@ -162,7 +157,7 @@ impl Reader<'_> {
     }
 
     /// Answers a read whose `--jq` picks out something that a later step may use.
-    pub(super) fn look_up(
+    pub fn look_up(
         &mut self,
         request: &Request,
         wanted: &str,

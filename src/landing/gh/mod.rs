@@ -1,17 +1,18 @@
 //! What a `gh` or `glab` command would do.
 
+mod glab;
 mod pulls;
-
-use std::path::Path;
+mod visit;
 
 pub use pulls::{Merge, Pulls};
+pub use visit::Visit;
 
 use super::address::Address;
 use super::advice;
 use super::changes::{Changes, Head, Tip};
 use super::reader::Reader;
-use super::site::{Manner, Site, Write};
-use super::view::{Ground, View};
+use super::site::{Site, Write};
+
 use crate::forge;
 use crate::model::Reason;
 use crate::shell::{Answer, Call, Options, Script, Word};
@@ -21,75 +22,8 @@ const GROUPS: &str = "alias api attestation auth browse cache codespace completi
     gpg-key help issue label org pr project release repo ruleset run search secret ssh-key status variable version workflow";
 const PR_VERBS: &str = "checkout checks close comment create diff edit list lock merge new ready reopen revert review status unlock update-branch view";
 
-/// A call to a forge: where it is made, and about which repository.
-pub struct Visit {
-    pub site: Site,
-    /// The worktree that it is made from, if that is one of the site's.
-    pub view: Option<View>,
-    /// The repository as the call names it.
-    pub named: Option<String>,
-    pub changes: Changes,
-}
-
 impl Reader<'_> {
-    /// Finds the covered repository that a call from `dir` is about.
-    pub(super) fn visit(
-        &mut self,
-        dir: Option<&Path>,
-        named: Option<&Word>,
-        changes: &Changes,
-    ) -> Option<Visit> {
-        let view = self.view(dir, changes);
-        let named = named.and_then(Word::known).filter(|name| {
-            !name.contains(['{', ':']) || name.contains("://") || name.contains('@')
-        });
-        let own = match view.as_ref().map(|view| (view, &view.ground)) {
-            Some((_, Ground::OnDisk(project))) => {
-                Some(project.clone()).filter(|project| self.covers(project)).map(Site::main)
-            }
-            Some((view, Ground::New)) => view
-                .setting("remote.origin.url")
-                .and_then(|url| self.site_at(None, &Address::of_url(url.as_str(), &view.top))),
-            Some((_, Ground::Lost(_))) | None => None,
-        };
-        let site = match named {
-            // A remote that is a path does not tell which repository on the forge is ours.
-            Some(name) => self
-                .site_at(view.as_ref(), &Address::of_name(name))
-                .or(own.filter(|own| own.name().is_none())),
-            None => own,
-        }?;
-        let is_its_own = |view: &View| {
-            view.repo().is_none_or(|repo| repo.common_dir() == site.project.repo.common_dir())
-        };
-        Some(Visit {
-            view: view.filter(is_its_own),
-            site,
-            named: named.map(Into::into),
-            changes: changes.clone(),
-        })
-    }
-
-    /// Like [`Self::visit`] for a call that merges, which is refused if its repository is unknown.
-    pub(super) fn visit_to_merge(
-        &mut self,
-        dir: Option<&Path>,
-        named: Option<&Word>,
-        changes: &Changes,
-    ) -> Option<Visit> {
-        let visit = self.visit(dir, named, changes);
-        let is_placed = named.and_then(Word::known).is_some_and(|name| !name.contains('{'))
-            || self.view(dir, changes).is_some_and(|view| !matches!(view.ground, Ground::Lost(_)));
-        if visit.is_none() && !is_placed {
-            self.add_unplaced(advice::not_literal(
-                "The repository that it is about",
-                "gh pr merge NUMBER --repo OWNER/NAME",
-            ));
-        }
-        visit
-    }
-
-    pub(super) fn gh(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
+    pub fn gh(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
         self.gh_with(call, changes).unwrap_or_default()
     }
 
@@ -247,7 +181,7 @@ impl Reader<'_> {
     }
 
     /// Reads a sync on the forge. From a fork's own upstream it brings only what has landed there.
-    pub(super) fn sync(
+    pub fn sync(
         &mut self,
         mut visit: Visit,
         branch: Word,
@@ -272,67 +206,6 @@ impl Reader<'_> {
             self.write(&mut visit, &Write::unknown(branch, reason));
         }
         Answer::tries(visit.changes)
-    }
-
-    /// Lands a write that the forge makes, and notes it for the steps that follow.
-    pub(super) fn write(&mut self, visit: &mut Visit, write: &Write) {
-        self.land(&visit.site, write, &visit.changes);
-        let tip = match write.manner {
-            Manner::Push { .. } if !matches!(write.tip, Tip::Unknown(_)) => write.tip.clone(),
-            _ => Tip::Unknown(advice::moved_by(&self.spelling)),
-        };
-        visit.site.note(&write.branch, tip, &mut visit.changes);
-    }
-
-    pub(super) fn glab(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
-        let (group, verb, args) = verbs(&call.words[1..]);
-        if let Some(at) =
-            call.words.iter().position(|word| word == "api").filter(|_| group == *"api")
-        {
-            return self.api(call, &call.words[at + 1..], changes).unwrap_or_default();
-        }
-        let options = Options::parse(&args, "-R --repo -m --message --squash-message --sha");
-        let merges = group == *"mr"
-            && matches!(verb.as_str(), "merge" | "accept")
-            && !options.has("-h --help");
-        if merges
-            && !self.skims(true)
-            && let Some(mut visit) =
-                self.visit_to_merge(call.dir, options.value("-R --repo"), changes)
-        {
-            self.merge_request(&mut visit, options.value("--sha"));
-        }
-        Answer::default()
-    }
-
-    /// Reads a merge on GitLab, which is not asked: the call must name the commit.
-    pub(super) fn merge_request(&mut self, visit: &mut Visit, pinned: Option<&Word>) {
-        let unpinned = Reason::new(
-            "mergeseal cannot ask GitLab which commit a merge request is at.",
-            "Name the commit, so that only that one can be merged: glab mr merge NUMBER --sha COMMIT",
-        );
-        let tip = pinned.map_or(Tip::Unknown(unpinned), |commit| visit.commit(commit));
-        self.write(
-            visit,
-            &Write {
-                branch: visit.site.default_branch(),
-                tip,
-                manner: Manner::Merge { pull_request: None },
-            },
-        );
-    }
-}
-
-impl Visit {
-    /// Returns the commit with this id, which need not be here.
-    pub fn commit(&self, id: &Word) -> Tip {
-        let is_id = id.as_str().bytes().all(|byte| byte.is_ascii_hexdigit());
-        let here = || self.site.project.repo.find_commit(id.as_str()).filter(|_| is_id);
-        id.as_str()
-            .parse()
-            .ok()
-            .or_else(here)
-            .map_or_else(|| Tip::Unknown(advice::no_such_commit(id)), Tip::At)
     }
 }
 

@@ -1,21 +1,18 @@
 //! Pull requests, as the forge has them and as the earlier steps would have left them.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use super::super::address::Address;
-use super::super::advice;
-use super::super::changes::{Changes, Head, Tip};
-use super::super::reader::Reader;
-use super::super::site::{Manner, Site, Write};
 use super::Visit;
-use crate::forge::{Forge, PullRequest};
+use crate::forge::PullRequest;
+use crate::landing::address::Address;
+use crate::landing::advice;
+use crate::landing::changes::{Changes, Head, Tip};
+use crate::landing::reader::Reader;
+use crate::landing::site::{Manner, Site, Write};
+use crate::landing::view::View;
 use crate::model::{Error, Result, text};
 use crate::shell::{UNKNOWN, Word};
 use crate::store::armed::Armed;
-
-/// Two answers must fit within the hook's own deadline.
-const PATIENCE: Duration = Duration::from_secs(8);
 
 /// What marks the number of a pull request that does not exist yet.
 const NEW: &str = "new-";
@@ -50,76 +47,6 @@ fn made_up_number(head: &Word) -> String {
     format!("{NEW}{}", text::digest(head.as_str()))
 }
 
-impl Visit {
-    pub fn forge(&self) -> Forge {
-        let dir = self.view.as_ref().map(|view| view.top.as_path()).filter(|top| top.is_dir());
-        let mut forge = Forge::at(dir.unwrap_or(self.site.project.repo.root()));
-        forge.repository = self.named.clone().filter(|name| !name.contains("/pull/"));
-        forge.timeout = PATIENCE;
-        forge
-    }
-
-    fn key(&self) -> PathBuf {
-        self.site.project.repo.common_dir().into()
-    }
-
-    /// Returns what the earlier steps have written to `branch`, and whether that is surely its tip.
-    fn pushed(&self, branch: &Word, known: Option<&PullRequest>) -> (Vec<Tip>, bool) {
-        let repo = &self.site.project.repo;
-        let writes = self
-            .changes
-            .pushed
-            .iter()
-            .filter(|((key, _, other), _)| *key == self.key() && other.may_be(branch.as_str()));
-        let (mut tips, mut is_sure) = (Vec::new(), false);
-        for ((_, remote, other), tip) in writes {
-            // With several remotes, the head is on the one that had it before.
-            let had_it = |pull: &PullRequest| {
-                repo.target(remote.as_deref(), branch.as_str()).tip.as_ref() == Some(&pull.head)
-            };
-            is_sure |= other == branch && (repo.remotes().len() == 1 || known.is_none_or(had_it));
-            tips.extend((*tip != Tip::Absent).then(|| {
-                if other.known().is_some() || other == branch {
-                    tip.clone()
-                } else {
-                    Tip::Unknown(advice::moved_by("git push"))
-                }
-            }));
-        }
-        (tips, is_sure)
-    }
-
-    /// Returns each commit that `branch` could be at on the forge.
-    pub fn heads(&self, branch: &Word, known: Option<&PullRequest>) -> Vec<Tip> {
-        let (mut tips, is_sure) = self.pushed(branch, known);
-        if !is_sure {
-            tips.push(
-                known.map_or_else(|| self.remote_tip(branch), |pull| Tip::At(pull.head.clone())),
-            );
-        }
-        tips
-    }
-
-    /// Asks the remote, as the tracking ref may be behind.
-    fn remote_tip(&self, branch: &Word) -> Tip {
-        let ask = || {
-            let name = format!("refs/heads/{}", branch.known()?);
-            let list =
-                self.site.project.repo.git(["ls-remote", "--", self.site.remote.as_ref()?, &name]);
-            list.timeout(PATIENCE).run().ok()?.text().split_whitespace().next()?.parse().ok()
-        };
-        ask().map_or_else(
-            || {
-                Tip::Unknown(advice::use_gh(&format!(
-                    "Where {} stands on the forge could not be found out.",
-                    branch.pattern()
-                )))
-            },
-            Tip::At,
-        )
-    }
-}
-
 impl Reader<'_> {
     fn ask(&mut self, visit: &Visit, selector: Option<&str>) -> Result<PullRequest> {
         let top = visit.view.as_ref().map_or_else(|| visit.key(), |view| view.top.clone());
@@ -142,7 +69,7 @@ impl Reader<'_> {
     }
 
     /// Returns the URL of the pull request with this GraphQL id.
-    pub(in super::super) fn url_of(&mut self, visit: &Visit, id: &str) -> Option<Word> {
+    pub fn url_of(&mut self, visit: &Visit, id: &str) -> Option<Word> {
         let seen = self
             .pulls
             .0
@@ -157,9 +84,9 @@ impl Reader<'_> {
         url.map(Word::from)
     }
 
-    pub(super) fn find_pull(&mut self, visit: &Visit, selector: Option<&Word>) -> Result<Pull> {
+    pub fn find_pull(&mut self, visit: &Visit, selector: Option<&Word>) -> Result<Pull> {
         let view = visit.view.as_ref();
-        let current = view.and_then(|view| view.branch());
+        let current = view.and_then(View::branch);
         let opened = visit.changes.opened.iter().find(|((key, head), _)| {
             *key == visit.key()
                 && selector.or(current.as_ref()).is_some_and(|named| {
@@ -194,7 +121,7 @@ impl Reader<'_> {
         Ok(pull)
     }
 
-    pub(in super::super) fn pull_field(
+    pub fn pull_field(
         &mut self,
         visit: &Visit,
         selector: Option<&Word>,
@@ -219,12 +146,7 @@ impl Reader<'_> {
     }
 
     /// Lands a merge, and returns the changes once it is done.
-    pub(in super::super) fn merge(
-        &mut self,
-        mut visit: Visit,
-        merge: &Merge,
-        deletes_branch: bool,
-    ) -> Changes {
+    pub fn merge(&mut self, mut visit: Visit, merge: &Merge, deletes_branch: bool) -> Changes {
         let Merge { selector, pinned, is_automatic } = merge;
         let pinned = pinned
             .as_ref()
@@ -233,11 +155,8 @@ impl Reader<'_> {
         let pull = match self.find_pull(&visit, selector.as_ref()) {
             Ok(pull) => pull,
             Err(_) if pinned.is_some() => {
-                let head_branch = visit
-                    .view
-                    .as_ref()
-                    .and_then(|view| view.branch())
-                    .unwrap_or_else(Word::unknown);
+                let head_branch =
+                    visit.view.as_ref().and_then(View::branch).unwrap_or_else(Word::unknown);
                 Pull { found: None, head_branch, base: visit.site.default_branch() }
             }
             Err(error) => {
@@ -305,12 +224,7 @@ impl Reader<'_> {
         }
     }
 
-    pub(in super::super) fn retarget(
-        &mut self,
-        mut visit: Visit,
-        selector: Option<&Word>,
-        base: &Word,
-    ) -> Changes {
+    pub fn retarget(&mut self, mut visit: Visit, selector: Option<&Word>, base: &Word) -> Changes {
         let head = self
             .find_pull(&visit, selector)
             .map_or_else(|_| Word::unknown(), |pull| pull.head_branch);
@@ -318,11 +232,7 @@ impl Reader<'_> {
         visit.changes
     }
 
-    pub(in super::super) fn update_branch(
-        &mut self,
-        mut visit: Visit,
-        selector: Option<&Word>,
-    ) -> Changes {
+    pub fn update_branch(&mut self, mut visit: Visit, selector: Option<&Word>) -> Changes {
         let head = self
             .find_pull(&visit, selector)
             .map_or_else(|_| Word::unknown(), |pull| pull.head_branch);
@@ -335,11 +245,7 @@ impl Reader<'_> {
         visit.changes
     }
 
-    pub(in super::super) fn disarm(
-        &mut self,
-        mut visit: Visit,
-        selector: Option<&Word>,
-    ) -> Changes {
+    pub fn disarm(&mut self, mut visit: Visit, selector: Option<&Word>) -> Changes {
         if !visit.site.armed(&visit.changes).is_empty()
             && let Ok(pull) = self.find_pull(&visit, selector)
         {
@@ -354,12 +260,7 @@ impl Reader<'_> {
     }
 
     /// Returns whether the pull request is still open. If the forge does not say, it is.
-    pub(in super::super) fn is_still_armed(
-        &mut self,
-        site: &Site,
-        branch: &str,
-        armed: &Armed,
-    ) -> bool {
+    pub fn is_still_armed(&mut self, site: &Site, branch: &str, armed: &Armed) -> bool {
         let visit =
             Visit { site: site.clone(), view: None, named: None, changes: Changes::default() };
         let is_over = self

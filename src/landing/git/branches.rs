@@ -1,9 +1,9 @@
 //! The commands that make refs, remove them, or choose the checked-out branch.
 
-use super::super::advice;
-use super::super::changes::{Changes, Head, Made, Tip};
-use super::super::view::View;
 use super::{Git, surely};
+use crate::landing::advice;
+use crate::landing::changes::{Changes, Head, Made, Tip};
+use crate::landing::view::View;
 use crate::shell::{self, Answer, Options, UNKNOWN, Word};
 
 pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {

@@ -1,9 +1,9 @@
 //! The commands that move a branch: to a commit that exists already, or to one that they make.
 
-use super::super::advice;
-use super::super::changes::{Changes, Head, Tip};
-use super::super::view::View;
 use super::Git;
+use crate::landing::advice;
+use crate::landing::changes::{Changes, Head, Tip};
+use crate::landing::view::View;
 use crate::shell::{Answer, Options, UNKNOWN, Word};
 
 const VALUED: &str = "-m --message -F --file -s --strategy -X --strategy-option --onto -x --exec --depth --deepen -j --jobs --filter";
@@ -16,7 +16,7 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
     let upstream = Word::from("@{u}");
     let tip = match verb {
         _ if options.has("--dry-run --help") => return None,
-        "commit" | "am" => made,
+
         "cherry-pick" | "revert" if !options.has("-n --no-commit") => made,
         "filter-branch" | "filter-repo" => {
             view.set_ref(&format!("refs/heads/{UNKNOWN}"), made);
@@ -69,7 +69,7 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
             let is_plain = options.only("-q --quiet --autostash");
             is_plain.then(|| forward(&view, head(&view), onto, &options)).flatten().unwrap_or(made)
         }
-        "merge" => made,
+        "commit" | "am" | "merge" => made,
         _ => return None,
     };
     let is_unknown = matches!(tip, Tip::Unknown(_));

@@ -139,12 +139,12 @@ pub fn looks_like_a_push(args: &[Word]) -> bool {
 }
 
 impl Reader<'_> {
-    pub(super) fn git(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
+    pub fn git(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
         self.git_with(call, &call.words[1..], changes).unwrap_or_default()
     }
 
     /// Reads `git-push` and the like.
-    pub(super) fn dashed_git(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
+    pub fn dashed_git(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
         let verb = call.words[0].program().trim_start_matches("git-").into();
         self.git_with(call, &[&[verb], &call.words[1..]].concat(), changes).unwrap_or_default()
     }

@@ -1,13 +1,13 @@
 //! `git push`, and the two other commands that push.
 
-use super::super::address::Address;
-use super::super::advice;
-use super::super::changes::{Changes, Tip};
-use super::super::reader::Reader;
-use super::super::site::{Site, Write, may_fit};
-use super::super::view::{Ground, View};
 use super::Git;
 use super::refspec::{Push, branch_of};
+use crate::landing::address::Address;
+use crate::landing::advice;
+use crate::landing::changes::{Changes, Tip};
+use crate::landing::reader::Reader;
+use crate::landing::site::{Site, Write, may_fit};
+use crate::landing::view::{Ground, View};
 use crate::policy::Policy;
 use crate::shell::{Answer, Options, Word};
 

@@ -1,8 +1,8 @@
 //! Answers the questions that agents put to git in substitutions, from the repository.
 
-use super::super::changes::{Changes, Tip};
-use super::super::view::{Ground, View, setting_name};
 use super::Git;
+use crate::landing::changes::{Changes, Tip};
+use crate::landing::view::{Ground, View, setting_name};
 use crate::shell::{Answer, Options, UNKNOWN, Word};
 
 /// Answers `git rev-parse --show-toplevel`, for which no repository need be opened.
@@ -76,8 +76,14 @@ pub fn check(git: &Git, view: &View) -> Option<Answer<Changes>> {
     let options = Options::parse(&git.args, "");
     let [name] = &options.operands[..] else { return None };
     let is_asked = matches!(git.verb.as_str(), "show-ref" | "rev-parse") && options.has("--verify");
-    let tip = view.tip(&view.full_name(name.known().filter(|_| is_asked)?)?);
-    matches!(tip, Tip::At(_)).then(|| Answer::prints(Word::unknown()))
+    let name = name.known().filter(|_| is_asked)?;
+    match view.full_name(name).map(|full| view.tip(&full)) {
+        Some(Tip::At(_)) => Some(Answer::prints(Word::unknown())),
+        None if !name.contains(['~', '^', '@', ':']) && !name.ends_with("HEAD") => {
+            view.repo()?.find_commit(name).is_none().then(Answer::fails)
+        }
+        _ => None,
+    }
 }
 
 fn line(text: &str) -> Answer<Changes> {
@@ -122,7 +128,7 @@ fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
         (true, true) => "refs/remotes/",
         (true, false) => "refs/heads/",
     };
-    let mut listed = String::new();
+    let mut listed = Vec::new();
     for name in view
         .refs_under(under)
         .iter()
@@ -143,13 +149,13 @@ fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
         } else {
             ' '
         };
-        listed += &match options.value("--format").map(Word::as_str) {
+        listed.push(match options.value("--format").map(Word::as_str) {
             None if is_branch => format!("{mark} {}\n", short(name)),
             Some("%(refname:short)") => format!("{}\n", short(name)),
             Some("%(refname)") => format!("{name}\n"),
             _ => return None,
-        };
+        });
     }
     // The order of any other sort is not worked out, and `head -1` would trust it.
-    (!options.has("--sort")).then(|| Answer::prints(listed))
+    (!options.has("--sort")).then(|| Answer::prints(listed.concat()))
 }

@@ -1,9 +1,9 @@
 //! Works out which branches a push writes, by git's own rules.
 
-use super::super::advice;
-use super::super::changes::Tip;
-use super::super::site::{Manner, Write};
-use super::super::view::View;
+use crate::landing::advice;
+use crate::landing::changes::Tip;
+use crate::landing::site::{Manner, Write};
+use crate::landing::view::View;
 use crate::shell::{Options, UNKNOWN, Word};
 
 const HEADS: &str = "refs/heads/";
@@ -179,7 +179,7 @@ impl Push<'_> {
             let name = translate(&format!("{HEADS}{branch}"), destination, source)?;
             let is_excluded = excluded
                 .iter()
-                .any(|glob| super::super::site::may_fit(&name.as_str().into(), &[glob]));
+                .any(|glob| crate::landing::site::may_fit(&name.as_str().into(), &[glob]));
             let tip = self.view.tip(&name);
             let happens = if tip == Tip::Absent {
                 prunes && self.has(&branch)

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::super::address::Address;
-use super::super::changes::{Changes, Head, Made, Tip};
-use super::super::reader::Reader;
-use super::super::view::{View, setting_name};
 use super::{Git, history, surely};
+use crate::landing::address::Address;
+use crate::landing::changes::{Changes, Head, Made, Tip};
+use crate::landing::reader::Reader;
+use crate::landing::view::{View, setting_name};
 use crate::shell::{self, Answer, Options, Word};
 
 const CLONE_VALUED: &str = "-b --branch -o --origin --depth -c --config --filter --reference -j --jobs --template --initial-branch";

@@ -1,1 +1,24 @@
-//! Which commands and calls are landings.
+//! Which calls are landings, and of which commit.
+
+mod bad_input;
+mod corpus;
+mod doors;
+mod faults;
+mod pushes;
+mod repositories;
+
+use crate::support::World;
+
+/// Returns a world whose local `main` has the unreviewed commit of `feature`, with `branch` checked out.
+fn ahead_on(branch: &str) -> World {
+    let world = World::new();
+    world.sh(&format!("git branch -f main feature; git checkout -q {branch}"));
+    world
+}
+
+/// Returns a world in which `feature`, and so pull request 7, has passed its review.
+fn reviewed() -> World {
+    let world = World::new();
+    world.sh("mergeseal review");
+    world
+}
