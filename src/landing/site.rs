@@ -90,10 +90,9 @@ impl Site {
         let stored = self.project.store.armed().into_iter();
         let stored =
             stored.filter(|(branch, _)| !changes.armed.contains_key(&(key.into(), branch.clone())));
-        let changed = changes.armed.iter().filter(|((of, _), _)| of == key);
-        let changed =
-            changed.filter_map(|((_, branch), armed)| Some((branch.clone(), armed.clone()?)));
-        stored.map(|(branch, armed)| (branch, armed.unwrap_or_else(usual))).chain(changed).collect()
+        let newly = changes.armed.iter().filter(|((of, _), _)| of == key);
+        let newly = newly.filter_map(|((_, branch), armed)| Some((branch.clone(), armed.clone()?)));
+        stored.map(|(branch, armed)| (branch, armed.unwrap_or_else(usual))).chain(newly).collect()
     }
 
     /// Notes a write, for the steps that follow it.

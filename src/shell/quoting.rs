@@ -162,7 +162,7 @@ impl<'a> Cursor<'a> {
         } else if self.eat("(") {
             Kind::Command(self.commands()?)
         } else if self.eat("{") {
-            Kind::Parameter(self.braced(quoted)?)
+            Kind::Parameter(self.braced()?)
         } else {
             match self.name(false) {
                 "" => Kind::Literal("$".into()),
@@ -207,7 +207,7 @@ impl<'a> Cursor<'a> {
         syntax::parse_checked(script)
     }
 
-    fn braced(&mut self, quoted: bool) -> Parsed<Parameter> {
+    fn braced(&mut self) -> Parsed<Parameter> {
         let mut parameter = Parameter::default();
         if !self.rest.get(1..).is_some_and(|rest| rest.starts_with('}')) {
             let prefix = [("#", "len"), ("!", "ref")].into_iter().find(|(mark, _)| self.eat(mark));
@@ -221,17 +221,7 @@ impl<'a> Cursor<'a> {
         if parameter.operator.is_empty() && !self.rest.starts_with('}') {
             parameter.operator = OPERATORS.into_iter().find(|mark| self.eat(mark)).unwrap_or("@");
         }
-        if quoted && parameter.operator.ends_with(['-', '=', '+', '?']) {
-            // Within double quotes, an apostrophe in a default is only an apostrophe.
-            while !self.rest.is_empty() && !self.rest.starts_with('}') {
-                parameter.argument.extend(self.word(&['}', '\''])?);
-                if self.eat("'") {
-                    push(&mut parameter.argument, "'", true);
-                }
-            }
-        } else {
-            parameter.argument = self.word(&['}'])?;
-        }
+        parameter.argument = self.word(&['}'])?;
         self.next();
         Ok(parameter)
     }

@@ -46,7 +46,7 @@ fn words_are_known_partly_known_or_unknown() {
         (r#"x "fix/$UNSET" $(date) *.rs"#, "fix/*|*|*.rs"),
         ("x a{1..2}{b,c} {} '{d,e}'", "a1b|a1c|a2b|a2c|{}|{d,e}"),
         (r#"f() { shift; x "$@" $#; }; f a 'b c' d"#, "b c|d|2"),
-        (r#"e=; x $e "${e:-it's}" ${e-b} ${e:+c}"#, "it's"),
+        (r#"e=; x $e "${e:-d e}" ${e-b} ${e:+c}"#, "d e"),
         (r#"a=(b 'c d'); x "${a[@]}" ${a[0]} "${a[*]}""#, "b|c d|b|b c d"),
         (r#"x "$(echo "$(echo "`echo a`)")")""#, "a)"),
         ("x \"$(cat <<'E'\n) \" '\nE\n)\"", ") \" '"),

@@ -16,25 +16,41 @@ pub struct Push<'a> {
     pub guarded: &'a [String],
 }
 
+/// The sources, as patterns, that a bulk refspec passes over.
+struct LeftOut<'a> {
+    excluded: &'a [&'a str],
+    taken: &'a [&'a str],
+}
+
 impl Push<'_> {
     /// Returns what pushing `given`, which may be nothing, writes.
     pub fn writes(&self, given: &[Word]) -> Vec<Write> {
         let refspecs = self.refspecs(given);
         let excluded: Vec<_> =
             refspecs.iter().filter_map(|refspec| refspec.strip_prefix('^')).collect();
+        let patterns =
+            refspecs.iter().filter(|refspec| refspec.contains('*') && !refspec.starts_with('^'));
+        let patterns: Vec<_> = patterns
+            .filter_map(|refspec| refspec.trim_start_matches('+').split(':').next())
+            .collect();
         let mut writes = Vec::new();
+        let mut earlier = 0;
         for refspec in refspecs.iter().filter(|refspec| !refspec.starts_with('^')) {
             let plain = refspec.trim_start_matches('+');
             let forced = plain != refspec
                 || self.options.has("-f --force")
                 || self.options.has("--force-with-lease")
                 || self.is_mirror();
+            // Each ref goes by the first pattern that fits it, and by `:` only if none does.
+            let taken = if plain == ":" { &patterns[..] } else { &patterns[..earlier] };
+            let left_out = LeftOut { excluded: &excluded, taken };
+            earlier += usize::from(plain.contains('*'));
             let found = match plain.rsplit_once(':') {
-                Some(("", "")) => self.bulk("refs/heads/*", "refs/heads/*", true, &excluded),
+                Some(("", "")) => self.bulk("refs/heads/*", "refs/heads/*", true, &left_out),
                 Some((source, destination)) if source.contains('*') => {
-                    self.bulk(source, destination, false, &excluded)
+                    self.bulk(source, destination, false, &left_out)
                 }
-                None if plain.contains('*') => self.bulk(plain, plain, false, &excluded),
+                None if plain.contains('*') => self.bulk(plain, plain, false, &left_out),
                 Some((source, destination)) => {
                     self.single(source, destination).into_iter().collect()
                 }
@@ -147,7 +163,7 @@ impl Push<'_> {
         source: &str,
         destination: &str,
         only_existing: bool,
-        excluded: &[&str],
+        left_out: &LeftOut,
     ) -> Vec<(Word, Tip)> {
         if source.contains(UNKNOWN) || destination.contains(UNKNOWN) {
             let branch = branch_of(&destination.replace('*', &UNKNOWN.to_string()));
@@ -177,10 +193,10 @@ impl Push<'_> {
         let prunes = self.options.has("--prune") || self.is_mirror();
         let write = |branch: String| {
             let name = translate(&format!("{HEADS}{branch}"), destination, source)?;
-            let is_excluded = excluded
-                .iter()
-                .any(|glob| crate::landing::site::may_fit(&name.as_str().into(), &[glob]));
+            let fits = |glob: &&str| translate(&name, glob, "").is_some();
             let tip = self.view.tip(&name);
+            let is_excluded = left_out.excluded.iter().any(fits)
+                || (tip != Tip::Absent && left_out.taken.iter().any(fits));
             let happens = if tip == Tip::Absent {
                 prunes && self.has(&branch)
             } else {

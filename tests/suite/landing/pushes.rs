@@ -153,6 +153,6 @@ fn the_pre_push_hook_is_given_the_true_commits() {
     world.sh("git update-ref refs/remotes/origin/main docs");
     push("docs:main").exits(1).says("no review");
     push(":main").exits(1).says("person");
-    push("docs:other docs:refs/tags/main").ok();
+    push("docs:other docs:refs/tags/master").ok();
     push("feature:main").ok();
 }

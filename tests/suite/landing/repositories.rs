@@ -2,8 +2,8 @@
 
 use crate::support::World;
 
-const CLONE: &str =
-    "cd ..; rm -rf repo; git -C remote.git config uploadpack.allowFilter true; git clone -q";
+const CLONE: &str = "cd ..; rm -rf repo; git -C remote.git config uploadpack.allowFilter true
+    git -C remote.git config uploadpack.allowAnySHA1InWant true; git clone -q";
 const URL: &str = "git@github.com:acme/widgets.git";
 
 /// Checks `push` around a review that is run by `review`.
@@ -54,7 +54,7 @@ fn shallow_and_blobless_clones_are_gated() {
 fn a_shallow_clone_without_the_merge_base_is_refused() {
     let world = World::new();
     world.sh(&format!("{CLONE} --depth=1 --no-single-branch {URL} repo"));
-    world.ask("git push origin origin/docs:main").denies("--unshallow");
+    world.ask("git push origin origin/docs:main").denies("too shallow");
 }
 
 #[test]
