@@ -119,11 +119,15 @@ fn follow(event: &Event, worktree: &Path) -> Result<Reply> {
         | Kind::AfterTool { tool: Tool::Spawn(_), .. } => {
             follow_subagent(event, &project, &mut flow)
         }
-        Kind::Stop { follow_ups, waiting: false, .. } => Ok(match flow.at_stop(*follow_ups)? {
-            AtStop::Nothing => Reply::NoOpinion,
-            AtStop::FollowUp(message) => Reply::FollowUp(message),
-            AtStop::Notice(message) => Reply::Notice(message),
-        }),
+        Kind::Stop { follow_ups, waiting: false, .. } => {
+            // Only Cursor counts. A turn that has been continued at all may have been so for ever.
+            let follow_ups = if is_cursor || *follow_ups == 0 { *follow_ups } else { u64::MAX };
+            Ok(match flow.at_stop(follow_ups)? {
+                AtStop::Nothing => Reply::NoOpinion,
+                AtStop::FollowUp(message) => Reply::FollowUp(message),
+                AtStop::Notice(message) => Reply::Notice(message),
+            })
+        }
         Kind::SessionStart => {
             let state = [format!("mergeseal: {}", flow.summary())];
             Ok(context(state.into_iter().chain(hints::at_session_start(&project))))

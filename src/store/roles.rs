@@ -96,7 +96,7 @@ impl Store {
 
     /// Two ids can share a slug, so one that is not its own slug gets a digest too.
     fn role_path(&self, id: &str) -> PathBuf {
-        let slug = text::slug(id);
+        let slug = text::slug(id.trim_start_matches(['.', '_', '/']));
         let name = if slug == id { slug } else { format!("{slug}-{}", text::digest(id)) };
         self.roles_dir().join(name + ".json")
     }

@@ -116,7 +116,7 @@ impl<'a> Flow<'a> {
 
     /// Moves to `phase`, whose conditions the caller has checked, and does what it sets off.
     pub(super) fn enter(&mut self, phase: Phase) -> Result<()> {
-        if self.written_phase() != Some(phase) {
+        if self.progress.phase != Some(self.name_of(phase)) {
             self.note(json!({"phase": self.name_of(phase)}))?;
         }
         self.job.phase = Some(phase);

@@ -85,8 +85,11 @@ impl<'a> Lineage<'a> {
                 && (self.project.protected().contains(&marker.branch)
                     || branch.is_none_or(|tip| repo.contains(&tip, &self.change.commit)));
         }
-        let mut tips = jobs.iter().flat_map(|job| &job.tips);
-        self.commits.has(at) || tips.any(|tip| self.commits.has(tip) && repo.contains(tip, at))
+        // A squash keeps only the tree of its last commit, which leads back to those before it.
+        let mut squashed =
+            jobs.iter().flat_map(|job| &job.tips).filter(|tip| self.commits.has(tip));
+        let history = |tip| repo.commits_between(&self.change.base, tip).unwrap_or_default();
+        self.commits.has(at) || squashed.any(|tip| Likeness::of(repo, history(tip)).has(at))
     }
 }
 
