@@ -34,6 +34,7 @@ pub mod formats {
 
     pub use super::debate::DebateReport;
     pub use super::progress::Progress;
+    pub use super::queue::security::SecurityReport;
     pub use super::synthesis::Synthesis;
     pub use super::testing::Quarantine;
 }

@@ -1,1 +1,139 @@
-//! Generates `schemas/` from the stored types.
+//! Generates `schemas/` from the stored types, and fails when the two differ.
+//!
+//! To bring the files up to date: `UPDATE_SCHEMAS=1 cargo test schemas`.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde_json::{Value, json};
+
+use crate::workflow::{formats as flow, hints, queue, subagents};
+use crate::{env, file, install, model, policy, project, review, runtime, store};
+
+/// What a file holds besides its type's own fields.
+#[derive(Clone, Copy)]
+enum Extra {
+    Nothing,
+    Seal,
+    /// It may be written by hand. mergeseal adds `schema_version` and these texts, and reads none.
+    Stamps(&'static [&'static str]),
+}
+
+struct Format {
+    name: &'static str,
+    type_name: &'static str,
+    schema: Value,
+}
+
+fn format<T: JsonSchema>(name: &'static str, extra: Extra) -> Format {
+    let mut schema = schemars::schema_for!(T).to_value();
+    schema["title"] = name.into();
+    match extra {
+        Extra::Nothing => {}
+        Extra::Stamps(stamps) => {
+            schema["properties"]["schema_version"] = json!({"type": "integer", "minimum": 1});
+            for stamp in stamps {
+                schema["properties"][stamp] = json!({"type": "string"});
+            }
+        }
+        Extra::Seal => {
+            let description =
+                "HMAC-SHA256 over the other fields, as JSON with sorted keys and no white space.";
+            schema["properties"]["seal"] =
+                json!({"description": description, "type": "string", "pattern": "^[0-9a-f]{64}$"});
+        }
+    }
+    Format { name, type_name: std::any::type_name::<T>(), schema }
+}
+
+fn formats() -> Vec<Format> {
+    use Extra::{Nothing, Seal, Stamps};
+    vec![
+        format::<policy::Policy>("policy", Nothing),
+        format::<policy::UserConfig>("user-config", Nothing),
+        format::<hints::Frontmatter>("spec-frontmatter", Nothing),
+        format::<project::Scope>("scope", Nothing),
+        format::<install::Manifest>("install-manifest", Nothing),
+        format::<model::Receipt>("receipt", Seal),
+        format::<model::Overrule>("overrule", Seal),
+        format::<store::ledger::Entry>("ledger-entry", Seal),
+        format::<store::log::Entry>("log-entry", Nothing),
+        format::<store::armed::Armed>("armed-branch", Nothing),
+        format::<store::published::Vouched>("vouched-record", Seal),
+        format::<review::Report>("review-report", Nothing),
+        format::<store::config::Config>("config", Stamps(&["branch", "head_sha", "confirmed_at"])),
+        format::<flow::Progress>(
+            "progress",
+            Stamps(&["workflow", "branch", "head_sha", "updated_at"]),
+        ),
+        format::<queue::FixQueue>("fix-queue", Stamps(&["updated_at"])),
+        format::<queue::CriticQueue>("critic-queue", Stamps(&["updated_at"])),
+        format::<queue::SecurityQueue>("security-queue", Stamps(&[])),
+        format::<flow::SecurityReport>("security-findings", Stamps(&[])),
+        format::<flow::DebateReport>("debate-report", Stamps(&[])),
+        format::<flow::Quarantine>("quarantine-tests", Stamps(&[])),
+        format::<hints::RoutingRules>("routing-rules", Stamps(&[])),
+        format::<hints::Survey>("survey", Nothing),
+        format::<flow::Synthesis>("verdict", Nothing),
+        format::<subagents::SessionSummary>("session-summary", Nothing),
+        format::<store::markers::Marker>("marker", Seal),
+        format::<store::roles::RoleRecord>("role", Seal),
+        format::<store::demands::Job>("demands", Seal),
+        format::<store::test_runs::TestRun>("test-run", Seal),
+        format::<super::migrate::Migration>("migrate-manifest", Seal),
+        format::<runtime::Record>("run", Nothing),
+        format::<runtime::Entry>("run-event", Nothing),
+        format::<runtime::inbox::Item>("inbox-item", Nothing),
+        format::<runtime::compatibility::Row>("compatibility", Nothing),
+    ]
+}
+
+fn in_crate(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+#[test]
+fn the_schemas_are_those_of_the_types() {
+    let mut strays = file::json_files(&in_crate("schemas"));
+    for Format { name, schema, .. } in formats() {
+        let path = in_crate(&format!("schemas/{name}.schema.json"));
+        if env::var("UPDATE_SCHEMAS").is_some() {
+            file::write_json(&path, &schema).unwrap();
+        }
+        let is_current = file::read_json(&path).unwrap() == Some(schema);
+        assert!(is_current, "{name} has drifted. Run: UPDATE_SCHEMAS=1 cargo test schemas");
+        strays.retain(|stray| *stray != path);
+    }
+    assert!(strays.is_empty(), "no type has these schemas: {strays:?}");
+}
+
+#[test]
+fn every_type_with_a_schema_version_has_a_schema() {
+    let (formats, mut paths, mut seen) = (formats(), vec![in_crate("src")], 0);
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(fs_err::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        let module = path.strip_prefix(in_crate("src")).unwrap().with_extension("");
+        let module: Vec<_> = module
+            .iter()
+            .map(|part| part.to_str().unwrap())
+            .filter(|part| *part != "mod")
+            .collect();
+        for item in fs_err::read_to_string(&path).unwrap().split("struct ").skip(1) {
+            let Some((name, fields)) = item.split("\n}").next().unwrap().split_once(" {\n") else {
+                continue;
+            };
+            if fields.contains("schema_version: u32") && name.chars().all(char::is_alphanumeric) {
+                let type_name = format!("mergeseal::{}::{name}", module.join("::"));
+                assert!(
+                    formats.iter().any(|format| format.type_name == type_name),
+                    "add {type_name} to `formats`"
+                );
+                seen += 1;
+            }
+        }
+    }
+    assert!(seen > 20, "the search for stored types is broken");
+}

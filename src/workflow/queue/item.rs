@@ -8,6 +8,7 @@ use crate::model::{Finding, text};
 
 /// An object, usually with `id`, `severity` and `desc`; or a bare string, which is its description.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("type" = ["object", "string"]))]
 pub struct Item(pub(super) Value);
 
 const ID_KEYS: [&str; 4] = ["id", "issue_id", "dimension", "fingerprint"];

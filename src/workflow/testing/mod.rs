@@ -91,7 +91,7 @@ pub(super) fn run(project: &Project, test: &Test, say: &dyn Fn(&str)) -> Result<
     let checkout = if is_checked_out() && repo.is_clean()? {
         None
     } else {
-        Some(Checkout::of(repo, scratch.path(), &test.commit, &[], &[])?)
+        Some(Checkout::plain(repo, scratch.path(), &test.commit)?)
     };
     let dir = checkout.as_ref().map_or(repo.root(), |checkout| checkout.root());
     let place = if checkout.is_some() {

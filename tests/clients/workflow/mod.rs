@@ -109,5 +109,9 @@ fn claude_code_plays_multi_agent_pr_from_start_to_merge() {
     model.saw("fix", "fix-round-1");
     model.saw("passed", "VERDICT=SHIP");
     model.saw("finish", "Finished multi-agent-pr");
-    assert!(world.sh("git ls-remote origin main").starts_with(&world.rev("HEAD")));
+    assert!(
+        world.sh("git ls-remote origin main").starts_with(&world.rev("HEAD")),
+        "{}",
+        model.result("merge")
+    );
 }
