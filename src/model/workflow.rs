@@ -86,7 +86,6 @@ pub struct Definition {
 
 impl Workflow {
     #[rustfmt::skip]
-    #[expect(clippy::enum_glob_use, reason = "the table should read as a table")]
     pub const fn definition(self) -> &'static Definition {
         use Phase::*;
         match self {

@@ -6,6 +6,7 @@ use super::progress::Progress;
 use super::{jobs, lifecycle, synthesis};
 use crate::model::{Error, Oid, Phase, Result, Workflow};
 use crate::project::Project;
+use crate::review;
 use crate::store::config::Config;
 use crate::store::demands::Job;
 use crate::store::{Key, Lock};
@@ -100,6 +101,8 @@ impl<'a> Flow<'a> {
             let has_moved_on = jobs::has_moved_on(self.project, &self.job);
             match phase {
                 Phase::MergeReady if has_moved_on || self.was_raised => {}
+                // A coder who goes on committing must not set off a review with each commit.
+                Phase::ReviewPending if has_moved_on && self.is_being_reviewed() => return Ok(()),
                 Phase::ReviewPending if has_moved_on => {}
                 _ if has_moved_on => return self.record_head(),
                 _ => return Ok(()),
@@ -112,6 +115,10 @@ impl<'a> Flow<'a> {
             [(Phase::MergeReady, Phase::SynthesisComplete), (Phase::Accepted, Phase::Revise)];
         let fallback = gated.into_iter().find(|(gated, _)| self.workflow().has(*gated));
         self.enter(fallback.map_or(phase, |(_, before)| before))
+    }
+
+    fn is_being_reviewed(&self) -> bool {
+        self.job.tips.iter().any(|tip| review::is_running(self.project, tip))
     }
 
     /// Moves to `phase`, whose conditions the caller has checked, and does what it sets off.

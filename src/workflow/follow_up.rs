@@ -89,7 +89,11 @@ impl Flow<'_> {
             name: "fix",
             rounds: queue.round,
             items: queue.items(),
-            next: "mergeseal flow advance fix-round, have a coder fix them and commit, then mergeseal flow advance review-pending",
+            next: if self.phase() == Phase::FixRound {
+                "have a coder fix them and commit, then mergeseal flow advance review-pending"
+            } else {
+                "mergeseal flow advance fix-round, have a coder fix them and commit, then mergeseal flow advance review-pending"
+            },
         });
         let findings =
             self.workflow().has(Phase::Triage).then(|| self.security_queue()).transpose()?;

@@ -34,7 +34,9 @@ pub fn close(project: &Project, open: &Job) -> Result<bool> {
         open.branches.iter().filter_map(|branch| repo.reference(&format!("refs/heads/{branch}")));
     let ends: Vec<_> = open.tips.last().cloned().into_iter().chain(live).collect();
     let mut closed = Job { open: false, ..open.clone() };
-    ends.iter().for_each(|end| closed.add_tip(end.clone()));
+    for end in &ends {
+        closed.add_tip(end.clone());
+    }
 
     let lasts = !closed.workflow.demands(Demand::NothingLands) && !has_landed(repo, &closed);
     let is_refused = |commit: Oid| {

@@ -14,7 +14,7 @@ pub fn warnings(project: &Project) -> Vec<String> {
             let shown = format!(".review/knowledge/{}/{name}", folder.file_name().display());
             match file::read_text(&folder.path().join(name)) {
                 Ok(Some(text)) if !is_complete(&text.to_lowercase()) => {
-                    warnings.push(format!("{shown} {lack}."))
+                    warnings.push(format!("{shown} {lack}."));
                 }
                 Ok(_) => {}
                 Err(error) => warnings.push(format!("{error}.")),

@@ -95,8 +95,7 @@ fn warnings(project: &Project, terms: &Terms) -> Result<Vec<String>> {
     if !terms.workflow.demands(Demand::TierReviewers) {
         return Ok(Vec::new());
     }
-    let change =
-        repo.reference("HEAD").and_then(|head| repo.change(&head, &project.target(None)).ok());
+    let change = project.head_change().ok();
     let files = change.map(|change| repo.changed_files(&change.base, &change.commit));
     let sizing = policy.size(&files.transpose()?.unwrap_or_default(), terms.tier);
     let mut warnings = Vec::new();

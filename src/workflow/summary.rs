@@ -38,9 +38,8 @@ pub fn summary(project: &Project) -> Option<Summary> {
 
 impl Flow<'_> {
     pub fn summary(&self) -> Summary {
-        let (workflow, phase, repo) = (self.workflow(), self.phase(), &self.project.repo);
-        let change =
-            self.head().and_then(|head| repo.change(&head, &self.project.target(None)).ok());
+        let (workflow, phase) = (self.workflow(), self.phase());
+        let change = self.project.head_change().ok();
         let change =
             change.filter(|change| workflow.demands(Demand::TierReviewers) && !change.is_empty());
         let demands = change.and_then(|change| Demands::gather(self.project, &change).ok());
@@ -107,7 +106,7 @@ impl Flow<'_> {
         }
         match phase {
             Phase::Debate | Phase::Revise if lacks.is_empty() => {
-                lacks.extend(self.acceptance_lacks()?)
+                lacks.extend(self.acceptance_lacks()?);
             }
             Phase::Coding | Phase::Implement if !self.completed_roles().contains(&Role::Coder) => {
                 lacks.push(Reason::new(

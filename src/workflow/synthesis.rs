@@ -68,7 +68,7 @@ pub fn review_ended(project: &Project) -> Result<()> {
 }
 
 pub(super) fn start_review(project: &Project) -> Result<()> {
-    if has_nothing_to_land(&gate::status(project, None)?) {
+    if project.head_change()?.is_empty() {
         return Ok(());
     }
     review::start(project, &review::Request::default()).map(drop)
@@ -98,7 +98,7 @@ impl Flow<'_> {
         if has_nothing_to_land(&status) {
             return Ok(None);
         }
-        let change = project.repo.change(&status.commit, &project.target(None))?;
+        let change = project.head_change()?;
         let demands = Demands::gather(project, &change)?;
         let failed =
             demands.tests.iter().filter_map(|(_, run)| run.as_ref()).filter(|run| !run.passed);

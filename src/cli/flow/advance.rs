@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     match refusal {
         Some(_) => {
-            ui::labelled(Tone::Bad, "REFUSED", format_args!("The phase is still {}", moved.phase))
+            ui::labelled(Tone::Bad, "REFUSED", format_args!("The phase is still {}", moved.phase));
         }
         None => ui::labelled(Tone::Good, "PHASE", &moved.phase),
     }

@@ -12,7 +12,7 @@ const MOST_BYTES: u64 = 4 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// JSON findings to add, each with asset, vuln_class and severity; - reads standard input
+    /// JSON findings to add, each with `asset`, `vuln_class` and `severity`; - reads standard input
     file: Option<PathBuf>,
     /// Findings that have been proved
     #[arg(long, value_name = "FINGERPRINT,...", value_delimiter = ',')]

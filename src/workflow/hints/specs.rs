@@ -16,7 +16,6 @@ const MOST_ENTRIES: usize = 500;
 /// Flat `key: value` lines between two `---` lines, at the top of `.specs/**/*.md`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[expect(dead_code, reason = "only the status is acted on")]
 pub struct Frontmatter {
     title: Option<String>,
     #[serde(deserialize_with = "loosely")]

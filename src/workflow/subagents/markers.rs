@@ -101,7 +101,7 @@ impl Flow<'_> {
             && !review::is_running(project, &head)
             && project.repo.git(["diff", "--quiet", "HEAD"]).output()?.succeeded();
         if counts {
-            let change = project.repo.change(&head, &project.target(None))?;
+            let change = project.head_change()?;
             // A report with no verdict is a review that did not run.
             if review::receipt_from_reply(project, &change, ending.host, model, report).is_ok() {
                 self.conclude()?;

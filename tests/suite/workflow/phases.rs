@@ -3,20 +3,20 @@
 use serde_json::json;
 
 use super::play::{PUSH, Play};
-use crate::support::{BLOCK, HOSTS, Host, PASS, wait_until};
+use crate::support::{BLOCK, HOSTS, Host, PASS, World, wait_until};
 
 #[test]
 fn multi_agent_pr_goes_from_spec_to_merge_with_one_fix_round() {
     for host in HOSTS {
         let play = Play::at("multi-agent-pr", "spec-writing");
         play.with_subagent(host, "architect", |architect| {
-            architect.writes(".specs/div.md").passes()
+            architect.writes(".specs/div.md").passes();
         });
         play.sh("mergeseal flow advance; mergeseal flow advance adjudication; mergeseal flow advance coding");
         play.code(host);
         play.advance("testing").ok();
         play.with_subagent(host, "tester-writer", |_| {
-            drop(play.commit("tests/test_div.py", "pass\n"))
+            play.commit("tests/test_div.py", "pass\n");
         });
 
         play.reviewer_replies(BLOCK);
@@ -28,7 +28,7 @@ fn multi_agent_pr_goes_from_spec_to_merge_with_one_fix_round() {
         assert!(play.stop(host, 0).unwrap().contains("f1 P1 src/calc.py:5 Divides by zero"));
         play.advance("merge-ready").exits(1).says("Divides by zero");
 
-        play.advance("fix-round").ok().says("fix-round-1");
+        play.advance("fix-round").ok().says("fix-round-1").says("Next: have a coder");
         play.code(host);
         play.reviewer_replies(&format!(
             "```json\n{}\n```\n{PASS}",
@@ -148,6 +148,25 @@ fn a_review_that_did_not_run_is_not_started_again_by_events() {
     play.reviewer_replies(PASS);
     play.run("mergeseal review").ok();
     assert_eq!((play.phase().as_str(), play.reviewer_calls().len()), ("merge-ready", calls + 1));
+}
+
+#[test]
+fn commits_made_during_a_review_get_one_more_review_and_not_one_each() {
+    let play = Play::at("multi-agent-pr", "coding");
+    play.code(Host::Claude);
+    let wait = "for _ in $(seq 1200); do [ -f \"$HOME/go\" ] || sleep 0.1; done";
+    play.reviewer_runs(&format!("{wait}\n{}", World::printing(PASS)));
+    play.advance("review-pending").ok();
+    for name in ["a", "b"] {
+        play.commit(name, name);
+        play.ask("ls").passes();
+    }
+    play.write("../home/go", "");
+    wait_until("the last commit has passed", || {
+        play.ask("ls").passes();
+        play.phase() == "merge-ready"
+    });
+    assert_eq!(play.reviewer_calls().len(), 2);
 }
 
 #[test]

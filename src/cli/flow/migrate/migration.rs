@@ -83,7 +83,7 @@ impl Migration {
             }
             // The MAP engine's own migration keeps a file of this name.
             Sealed::Broken | Sealed::Other => {
-                file::write(&root.join(ATTIC).join(MANIFEST), fs_err::read(&path)?)?
+                file::write(&root.join(ATTIC).join(MANIFEST), fs_err::read(&path)?)?;
             }
             Sealed::Absent => {}
         }
