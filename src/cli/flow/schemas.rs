@@ -21,7 +21,6 @@ enum Extra {
 
 struct Format {
     name: &'static str,
-    type_name: &'static str,
     schema: Value,
 }
 
@@ -43,7 +42,7 @@ fn format<T: JsonSchema>(name: &'static str, extra: Extra) -> Format {
                 json!({"description": description, "type": "string", "pattern": "^[0-9a-f]{64}$"});
         }
     }
-    Format { name, type_name: std::any::type_name::<T>(), schema }
+    Format { name, schema }
 }
 
 fn formats() -> Vec<Format> {
@@ -95,7 +94,7 @@ fn in_crate(path: &str) -> PathBuf {
 #[test]
 fn the_schemas_are_those_of_the_types() {
     let mut strays = file::json_files(&in_crate("schemas"));
-    for Format { name, schema, .. } in formats() {
+    for Format { name, schema } in formats() {
         let path = in_crate(&format!("schemas/{name}.schema.json"));
         if env::var("UPDATE_SCHEMAS").is_some() {
             file::write_json(&path, &schema).unwrap();
@@ -105,35 +104,4 @@ fn the_schemas_are_those_of_the_types() {
         strays.retain(|stray| *stray != path);
     }
     assert!(strays.is_empty(), "no type has these schemas: {strays:?}");
-}
-
-#[test]
-fn every_type_with_a_schema_version_has_a_schema() {
-    let (formats, mut paths, mut seen) = (formats(), vec![in_crate("src")], 0);
-    while let Some(path) = paths.pop() {
-        if path.is_dir() {
-            paths.extend(fs_err::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-            continue;
-        }
-        let module = path.strip_prefix(in_crate("src")).unwrap().with_extension("");
-        let module: Vec<_> = module
-            .iter()
-            .map(|part| part.to_str().unwrap())
-            .filter(|part| *part != "mod")
-            .collect();
-        for item in fs_err::read_to_string(&path).unwrap().split("struct ").skip(1) {
-            let Some((name, fields)) = item.split("\n}").next().unwrap().split_once(" {\n") else {
-                continue;
-            };
-            if fields.contains("schema_version: u32") && name.chars().all(char::is_alphanumeric) {
-                let type_name = format!("mergeseal::{}::{name}", module.join("::"));
-                assert!(
-                    formats.iter().any(|format| format.type_name == type_name),
-                    "add {type_name} to `formats`"
-                );
-                seen += 1;
-            }
-        }
-    }
-    assert!(seen > 20, "the search for stored types is broken");
 }

@@ -32,16 +32,21 @@ pub fn patch(path: &Path, changes: Value) -> Result<()> {
     file::write_json(path, &object)
 }
 
-/// Reads a field as models write it: `"true"`, `"3"`, `"Hotfix"`, `7` for `"7"`, null for nothing.
+/// Reads a field as models write it: `"true"`, `"3"`, `"Hotfix"`, `7` for `"7"`, `2.0`, and null
+/// or `""` for nothing.
 pub fn loosely<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     from: D,
 ) -> Result<T, D::Error> {
     let value = Value::deserialize(from)?;
     let meant = match &value {
         Value::Null => return Ok(T::default()),
+        Value::String(text) if text.trim().is_empty() => return Ok(T::default()),
         Value::String(text) => {
             let text = text.trim().to_lowercase().replace('_', "-");
             serde_json::from_str(&text).unwrap_or(Value::String(text))
+        }
+        Value::Number(number) if number.is_f64() => {
+            serde_json::from_str(number.to_string().trim_end_matches(".0")).unwrap_or_default()
         }
         Value::Number(number) => number.to_string().into(),
         other => other.clone(),

@@ -74,7 +74,17 @@ impl Config {
     }
 
     pub fn read(worktree: &Path) -> Result<Option<Self>> {
-        by_hand::read(&Self::path(worktree))
+        #[derive(Deserialize)]
+        struct Switch {
+            #[serde(default, deserialize_with = "loosely")]
+            active: bool,
+        }
+        let path = Self::path(worktree);
+        // What a workflow that is off once said, or another tool's file, should shut no gate.
+        by_hand::read(&path).or_else(|error| match by_hand::read(&path) {
+            Ok(Some(Switch { active: false })) => Ok(Some(Self::default())),
+            _ => Err(error),
+        })
     }
 
     /// Returns the config of the worktree's workflow, if one is active.

@@ -97,6 +97,10 @@ fn a_config_that_cannot_be_read_shuts_the_gate() {
         play.ask(PUSH).denies("config.json is not valid");
         play.ask("ls").passes();
     }
+    play.set("config", &json!({"active": false, "workflow": "long-gone"}));
+    play.ask(PUSH).passes();
+    play.set("config", &json!({"active": true, "tier": "", "max_rounds": 2.0, "session_id": 7}));
+    play.ask(PUSH).denies(NO_CODER);
 }
 
 #[test]
