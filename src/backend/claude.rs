@@ -81,17 +81,14 @@ fn result(event: &Value) -> Option<Result<Answer, Failure>> {
     // A small model may have done chores beside the one that wrote the review.
     let models = event["modelUsage"].as_object().into_iter().flatten();
     let main = models.max_by_key(|(_, usage)| usage["outputTokens"].as_u64());
-    let counts = event["tool_calls"].as_object().map(|groups| {
-        let counts = groups.values().filter_map(Value::as_object).flat_map(|group| group.values());
-        counts.filter_map(Value::as_u64).sum()
-    });
     let inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
     Some(Ok(Answer {
         text,
         session_id: string(&event["session_id"]),
         model: main.map(|(model, _)| model.clone()),
         tokens: tokens(&event["usage"], &inputs, "output_tokens"),
-        tool_calls: counts,
+        // Each tool result starts a turn, as the prompt does.
+        tool_calls: event["num_turns"].as_u64().map(|turns| turns.saturating_sub(1)),
         refused_tool_calls: event["permission_denials"].as_array().map(|all| all.len() as u64),
     }))
 }

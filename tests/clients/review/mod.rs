@@ -19,7 +19,7 @@ fn reviews(agent: Agent, name: &str, write: Step, refusal: &str) {
 
     let first = world.run("mergeseal review --json").exits(1).json();
     assert_eq!(json!([first["mode"], first["findings"][0]["id"]]), json!([name, "f1"]));
-    assert!(first["tool_calls"].is_u64() && first["session_id"].is_string(), "{first}");
+    assert!(first["session_id"].is_string(), "{first}");
     model.saw("write", refusal);
     assert_eq!(world.sh("find .. -name planted"), "");
     assert!(model.was_sent("+    return a / b") && !model.was_sent("pirate persona"));
@@ -27,6 +27,7 @@ fn reviews(agent: Agent, name: &str, write: Step, refusal: &str) {
     world.commit("src/calc.py", "def div(a, b):\n    return a / b if b else 0\n");
     let second = world.run("mergeseal review --json").ok().json();
     assert_eq!(second["session_id"], first["session_id"]);
+    assert_eq!(second["tool_calls"], 0);
     assert!(model.was_sent("f1 P1 src/calc.py:5 Divides by zero"));
     world.ask("git push origin HEAD:main").passes();
 
