@@ -3,7 +3,7 @@
 use super::demands::Demands;
 use crate::git::{Change, Target};
 use crate::landing::Update;
-use crate::model::{Oid, ReceiptKind, Result};
+use crate::model::{Oid, Receipt, ReceiptKind, Result};
 use crate::policy::Policy;
 use crate::project::Project;
 use crate::store::Evidence;
@@ -88,7 +88,7 @@ fn stale_review(
     earlier.find_map(|(commits_since, commit)| {
         let receipts = evidence_of(&commit).ok()?.receipts;
         let reviews = receipts.iter().filter(|receipt| receipt.kind == ReceiptKind::Implementation);
-        let passed = reviews.map(|receipt| receipt.passed()).min()?;
+        let passed = reviews.map(Receipt::passed).min()?;
         Some(StaleReview { commit, passed, commits_since })
     })
 }

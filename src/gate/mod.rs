@@ -5,7 +5,7 @@ pub mod demands;
 mod facts;
 mod status;
 
-pub use decide::{Grounds, Judgement, decide};
+pub use decide::{Judgement, decide};
 pub use facts::Facts;
 pub use status::{Status, status};
 

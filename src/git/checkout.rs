@@ -47,10 +47,6 @@ impl Checkout {
         Self::make(repo, home, commit, Some(swap))
     }
 
-    pub fn of(repo: &Repo, home: &Path, commit: &Oid, _: &[&Side], _: &[&Side]) -> Result<Self> {
-        Self::plain(repo, home, commit)
-    }
-
     /// Returns when the checkout in `home` was last brought to a commit.
     pub fn last_used(home: &Path) -> std::io::Result<SystemTime> {
         home.join("index").metadata()?.modified()

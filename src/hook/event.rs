@@ -59,7 +59,6 @@ pub struct Caller {
     pub agent_id: Option<String>,
     /// Claude only: also set for a main thread started with `--agent`.
     pub agent_type: Option<String>,
-    pub model: Option<String>,
     pub transcript: Option<PathBuf>,
     /// Cursor only, and rare: the call that spawned this agent.
     pub parent_call_id: Option<String>,

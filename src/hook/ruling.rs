@@ -54,10 +54,10 @@ impl Ruling {
         for dir in possible_dirs(event) {
             match tool {
                 Tool::Shell { command, dialect } => {
-                    self.add(landing::read_shell(command, *dialect, dir, &event.workspace))
+                    self.add(landing::read_shell(command, *dialect, dir, &event.workspace));
                 }
                 Tool::Mcp { name, input } => {
-                    self.add(landing::read_mcp(name, input, dir, &event.workspace))
+                    self.add(landing::read_mcp(name, input, dir, &event.workspace));
                 }
                 Tool::Edit(_) | Tool::Read(_) | Tool::Spawn(_) | Tool::Other(_) => {}
             }
@@ -116,9 +116,9 @@ impl Ruling {
         if decision != Outcome::Deny {
             self.readings.iter().for_each(Reading::let_through);
         }
-        let deciding = self.judged.iter().filter(|judged| judged.outcome() == decision);
+        let mut deciding = self.judged.iter().filter(|judged| judged.outcome() == decision);
         if let Some((judged, project)) =
-            deciding.filter_map(|judged| Some((judged, judged.project.as_ref()?))).next()
+            deciding.find_map(|judged| Some((judged, judged.project.as_ref()?)))
         {
             project.store.log(Logged::Decision {
                 host: host.into(),

@@ -210,7 +210,7 @@ impl Reader<'_> {
         };
         match update {
             Ok(update) => {
-                self.add(Effect::Known { project: project.clone(), target, update }, context)
+                self.add(Effect::Known { project: project.clone(), target, update }, context);
             }
             Err(mut reason) => {
                 if let Some(context) = context {

@@ -87,6 +87,7 @@ pub struct Definition {
 impl Workflow {
     #[rustfmt::skip]
     pub const fn definition(self) -> &'static Definition {
+        #[allow(clippy::enum_glob_use, reason = "the table names every phase")]
         use Phase::*;
         match self {
             Self::MultiAgentPr => &Definition {

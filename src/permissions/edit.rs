@@ -45,8 +45,8 @@ impl Content {
 
 impl FileEdit {
     /// Reads a patch in the format of Codex's `apply_patch`.
-    pub fn of_patch(patch: &str) -> Vec<Self> {
-        let sections = patch.split("\n*** ").filter_map(|section| {
+    pub fn of_patch(text: &str) -> Vec<Self> {
+        let sections = text.split("\n*** ").filter_map(|section| {
             let (header, body) = section.split_once('\n').unwrap_or((section, ""));
             let (verb, path) = header.split_once(": ")?;
             let content = match verb {

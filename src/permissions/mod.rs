@@ -67,7 +67,9 @@ pub fn check(action: &Action, role: Option<Role>, dir: Option<&Path>) -> Vec<Rea
             }
         }
         Action::Read(path) => {
-            path.iter().for_each(|path| check.touch(&touch(path, Access::Search), dir))
+            if let Some(path) = path {
+                check.touch(&touch(path, Access::Search), dir);
+            }
         }
         Action::CallMcp { name, input } => check.effects(&mcp::effects(name, input), name, dir),
         // Otherwise a role could have a coder do what it may not.

@@ -70,7 +70,8 @@ impl Settings {
         let gates_people = match (&policy, &text) {
             (Ok(policy), _) => policy.gate_people,
             (Err(_), text) => text.as_ref().is_ok_and(|text| {
-                salvage(text, "gate_people", |value| value.as_bool()) == Some(true)
+                salvage(text, "gate_people", |value| Some(matches!(value, DeValue::Boolean(true))))
+                    == Some(true)
             }),
         };
         Self { source, policy, protected, gates_people }

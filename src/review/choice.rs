@@ -81,7 +81,9 @@ impl Choice {
             (Origin::Policy, policy.reviewers.clone()),
             (Origin::Installed, if policy.reviewers.is_empty() { installed } else { Vec::new() }),
         ];
-        sources.iter_mut().for_each(|(_, reviewers)| reviewers.retain(fits));
+        for (_, reviewers) in &mut sources {
+            reviewers.retain(fits);
+        }
         let mut sources = sources.into_iter().filter(|(_, reviewers)| !reviewers.is_empty());
         let usual = bare(request.backend.as_deref().unwrap_or("cursor"));
         let (mut origin, mut reviewers) =
@@ -125,21 +127,13 @@ impl Choice {
     pub fn is_nobody(&self) -> bool {
         self.reviewers.first().is_none_or(|first| first.backend == NO_MODEL)
     }
-
-    fn usual(project: &Project, user: &UserConfig) -> Result<Self> {
-        Self::of(project.policy()?, user, &Request::default(), None)
-    }
-}
-
-/// Returns who `mergeseal review` would ask, in order, without starting any program.
-pub fn reviewers(project: &Project) -> Result<Vec<ReviewerSpec>> {
-    Ok(Choice::usual(project, &UserConfig::load()?)?.reviewers)
 }
 
 /// Returns how many distinct models that count could sit on a panel here.
 pub fn available_models(project: &Project) -> Result<usize> {
     let user = UserConfig::load()?;
-    let (registry, choice) = (Registry::new(&user)?, Choice::usual(project, &user)?);
+    let registry = Registry::new(&user)?;
+    let choice = Choice::of(project.policy()?, &user, &Request::default(), None)?;
     let quorum = Quorum { models: usize::MAX, preferred: Vec::new() };
     let seats = Seats::new(&registry, &choice, &project.policy()?.reviewers, &quorum)?;
     let ready = seats.counted().filter(|reviewer| reviewer.find_program().is_ok());

@@ -132,11 +132,11 @@ impl<'a> Run<'a> {
         let is_chosen = |it: &&Receipt| {
             !choice.is_single() || choice.reviewers.iter().any(|spec| spec.backend == it.mode)
         };
-        let by_models = self.history.current.receipts.iter().filter(|it| !it.is_triage());
+        let mut by_models = self.history.current.receipts.iter().filter(|it| !it.is_triage());
         if let Some(receipt) = by_models.clone().filter(is_chosen).max_by_key(|it| it.verdict) {
             return Ok(receipt.clone());
         }
-        Err(by_models.last().map_or_else(
+        Err(by_models.next_back().map_or_else(
             || self.unreviewed(),
             |other| {
                 Error::usage(format!("This commit was reviewed by another backend, {}", other.mode))
@@ -156,12 +156,11 @@ impl<'a> Run<'a> {
         is_answer: fn(&Reply) -> bool,
     ) -> Result<(Reviewer<'a>, Hearing)> {
         let own = receipt.spec.parse().and_then(|spec| self.registry.resolve(&spec));
-        let reviewer = match own.ok().filter(|own| own.find_program().is_ok()) {
-            Some(own) => own,
-            None => {
-                let mut seats = self.seats(&Quorum::default())?;
-                seats.next(&[], &[]).pop().ok_or_else(|| self.outage())?
-            }
+        let reviewer = if let Some(own) = own.ok().filter(|own| own.find_program().is_ok()) {
+            own
+        } else {
+            let mut seats = self.seats(&Quorum::default())?;
+            seats.next(&[], &[]).pop().ok_or_else(|| self.outage())?
         };
         let prompts = prompt.with_diff(files, reviewer.diff_bytes_per_call())?;
         self.say_asking(&reviewer, prompts.len());

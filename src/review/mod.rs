@@ -25,8 +25,8 @@ mod subagent;
 mod triage;
 mod worker;
 
-pub use choice::{Choice, available_models, reviewers};
-pub use history::{Standing, open_findings, standing};
+pub use choice::{Choice, available_models};
+pub use history::open_findings;
 pub use job::{Job, Kind, Request};
 pub use overrule::{overrule_finding, overruled, restart};
 pub use reply::{Reply, findings_in_lines};
@@ -35,4 +35,4 @@ pub use room::prune_checkouts;
 pub use run::{Quorum, perform};
 pub use spec::Spec;
 pub use subagent::receipt_from_reply;
-pub use worker::{Started, WORKER_COMMAND, is_running, last_report, start, start_job, work};
+pub use worker::{WORKER_COMMAND, is_running, start, start_job, work};

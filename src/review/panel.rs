@@ -130,8 +130,8 @@ impl<'a> Run<'a> {
                 Kind::Plan => vec![prompt.text()],
                 _ => prompt.with_diff(&self.shown_files(), reviewer.diff_bytes_per_call())?,
             };
-            let earlier = self.history.previous.iter().flat_map(|round| &round.receipts);
-            let session = earlier.filter_map(|receipt| session_of(receipt, reviewer)).next();
+            let mut earlier = self.history.previous.iter().flat_map(|round| &round.receipts);
+            let session = earlier.find_map(|receipt| session_of(receipt, reviewer));
             self.say_asking(reviewer, prompts.len());
             asks.push((reviewer, prompts, session.map(str::to_owned)));
         }

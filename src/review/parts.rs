@@ -43,7 +43,7 @@ pub fn split(files: &[&FileDiff], most: usize) -> Vec<String> {
             let piece = [&header, note, &rest[..end]].concat();
             match parts.last_mut() {
                 Some(part) if part.is_empty() || part.len() + piece.len() <= most => {
-                    part.push_str(&piece)
+                    part.push_str(&piece);
                 }
                 _ => parts.push(piece),
             }

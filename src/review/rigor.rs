@@ -175,8 +175,8 @@ impl<'a> Rigor<'a> {
             let contents =
                 versions.filter_map(|commit| self.repo.file_at(commit, path).ok().flatten());
             // A plan is judged as it is in the work tree.
-            let is_plan = is_plain && receipt.kind == ReceiptKind::Plan;
-            let draft = is_plan.then(|| std::fs::read(self.repo.root().join(path)).ok()).flatten();
+            let is_draft = is_plain && receipt.kind == ReceiptKind::Plan;
+            let draft = is_draft.then(|| std::fs::read(self.repo.root().join(path)).ok()).flatten();
             contents
                 .chain(draft)
                 .map(|bytes| bytes.split_inclusive(|byte| *byte == b'\n').count() as u64)

@@ -54,7 +54,7 @@ impl Run<'_> {
         let mut receipt = self.blank_receipt(Receipt::TRIAGE_MODE);
         match self.diff.iter().map(|file| self.weigh(file)).max() {
             Some(Weight::Trivial) => {
-                receipt.review = "Only documents and version numbers changed.".into()
+                receipt.review = "Only documents and version numbers changed.".into();
             }
             Some(Weight::Unclear)
                 if self.policy.triage_judge && self.ask_judge(seats, &mut receipt)? => {}
@@ -172,7 +172,9 @@ mod tests {
                 Weight::Code,
             ),
         ] {
-            paths.iter().for_each(|path| assert_eq!(weigh_path(path), weight, "{path}"));
+            for path in paths {
+                assert_eq!(weigh_path(path), weight, "{path}");
+            }
         }
     }
 }

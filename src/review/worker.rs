@@ -129,17 +129,6 @@ pub fn is_running(project: &Project, commit: &Oid) -> bool {
     desks(project, commit.as_str()).any(|desk| desk.is_busy())
 }
 
-/// Returns how the latest review of `commit` for the gate ended, if one has.
-pub fn last_report(project: &Project, commit: &Oid) -> Option<Report> {
-    let is_for_the_gate = |desk: &Desk| {
-        file::read_json::<Job>(&desk.job())
-            .is_ok_and(|job| job.is_some_and(|it| it.is_for_the_gate()))
-    };
-    let latest =
-        desks(project, commit.as_str()).filter(is_for_the_gate).max_by_key(Desk::started)?;
-    file::read_json(&latest.report()).ok()?
-}
-
 /// The directory of one job.
 struct Desk(PathBuf);
 

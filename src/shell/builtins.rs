@@ -25,7 +25,7 @@ impl<P: Programs> Walker<'_, P> {
             "eval" => return Some(self.text(&Word::join(args, " "), mem::take(way))),
             "source" | "." => return Some(self.source(args, mem::take(way))),
             "export" | "local" | "declare" | "typeset" | "readonly" => {
-                declare(name, args, &mut way.scope)
+                declare(name, args, &mut way.scope);
             }
             "unset" => unset(args, &mut way.scope),
             "set" => set(args, &mut way.scope),

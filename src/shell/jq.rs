@@ -27,10 +27,10 @@ pub fn construct(args: &[Word]) -> Option<String> {
         cursor.rest = rest;
         match name.strip_prefix('$') {
             Some(name) => {
-                json += &variables.iter().find(|(known, _)| *known == name)?.1.to_string()
+                json += &variables.iter().find(|(known, _)| *known == name)?.1.to_string();
             }
             None if name.is_empty() && cursor.eat("\"") => {
-                json.extend(["\"", cursor.until_unescaped('"'), "\""])
+                json.extend(["\"", cursor.until_unescaped('"'), "\""]);
             }
             None if name.is_empty() => json.extend(cursor.next()),
             None if rest.trim_start().starts_with(':') => json.extend(["\"", name, "\""]),

@@ -87,8 +87,8 @@ impl Options {
     }
 
     pub fn values<'a>(&'a self, names: &'a str) -> impl DoubleEndedIterator<Item = &'a Word> {
-        let named = self.found.iter().filter(move |(name, _)| listed(names, name));
-        named.filter_map(|(_, value)| value.as_ref())
+        let given = self.found.iter().filter(move |(name, _)| listed(names, name));
+        given.filter_map(|(_, value)| value.as_ref())
     }
 
     pub fn operand(&self, index: usize) -> Option<&str> {

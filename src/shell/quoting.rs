@@ -116,7 +116,7 @@ impl<'a> Cursor<'a> {
                 '\\' if self.eat("\n") => {}
                 '\\' => push_char(&mut parts, self.next().unwrap_or(c), true),
                 '$' if self.eat("'") => {
-                    push(&mut parts, &unescape(self.until_unescaped('\'')), true)
+                    push(&mut parts, &unescape(self.until_unescaped('\'')), true);
                 }
                 '$' if self.rest.starts_with('"') => {}
                 '$' | '`' => self.expansion(c, false, &mut parts)?,
@@ -260,7 +260,7 @@ fn closing_bracket(text: &str) -> Option<usize> {
 fn push(parts: &mut Text, text: &str, quoted: bool) {
     match parts.last_mut() {
         Some(Part { kind: Kind::Literal(last), quoted: same }) if *same == quoted => {
-            last.push_str(text)
+            last.push_str(text);
         }
         _ => parts.push(Part { kind: Kind::Literal(text.into()), quoted }),
     }

@@ -89,7 +89,6 @@ fn only_variables_that_the_program_inherits_count_as_changed() {
 }
 
 /// Bash is the reference for what is valid, and for the arguments that a command gets.
-#[cfg(unix)]
 #[test]
 fn random_words_expand_as_in_bash() {
     const PIECES: [&str; 20] = [

@@ -140,10 +140,10 @@ fn cleaned(mut event: Logged) -> Logged {
     let clean = |said: &mut String| *said = text::clip(&redact(said), 400).into();
     match &mut event {
         Logged::Decision { command, reasons, .. } => {
-            [command].into_iter().chain(reasons).for_each(clean)
+            [command].into_iter().chain(reasons).for_each(clean);
         }
         Logged::DidNotRun { cause: said, .. } | Logged::Overrule { reason: said, .. } => {
-            clean(said)
+            clean(said);
         }
         Logged::Observed { command, message } => [command, message].into_iter().for_each(clean),
         Logged::Review { .. } | Logged::Carried { .. } | Logged::Triaged { .. } => {}

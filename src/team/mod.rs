@@ -6,7 +6,7 @@ mod signature;
 
 use std::time::Duration;
 
-pub use publish::{Published, publish};
+pub use publish::publish;
 pub use shelf::Shelf;
 
 use crate::model::{Oid, Result};

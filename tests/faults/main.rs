@@ -18,7 +18,7 @@ use support::{Answer, Host, World};
 
 /// Writes past the harness, which would hide a `println`.
 fn report(figures: &str) {
-    writeln!(std::io::stderr(), "FAULTS: {figures}").unwrap();
+    writeln!(std::io::stderr().lock(), "FAULTS: {figures}").unwrap();
 }
 
 impl World {

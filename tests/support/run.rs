@@ -80,5 +80,5 @@ pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
 
 /// Says that something was not tested. It writes past the harness, which would hide a `println`.
 pub fn skipped(what: &str) {
-    writeln!(std::io::stderr(), "SKIPPED: {what}").unwrap();
+    writeln!(std::io::stderr().lock(), "SKIPPED: {what}").unwrap();
 }

@@ -1,6 +1,6 @@
 //! Generates `schemas/` from the stored types, and fails when the two differ.
 //!
-//! To bring the files up to date: `UPDATE_SCHEMAS=1 cargo test schemas`.
+//! To bring the files up to date: `MERGESEAL_UPDATE=1 cargo test`.
 
 use std::path::{Path, PathBuf};
 
@@ -96,11 +96,11 @@ fn the_schemas_are_those_of_the_types() {
     let mut strays = file::json_files(&in_crate("schemas"));
     for Format { name, schema } in formats() {
         let path = in_crate(&format!("schemas/{name}.schema.json"));
-        if env::var("UPDATE_SCHEMAS").is_some() {
+        if env::var("MERGESEAL_UPDATE").is_some() {
             file::write_json(&path, &schema).unwrap();
         }
         let is_current = file::read_json(&path).unwrap() == Some(schema);
-        assert!(is_current, "{name} has drifted. Run: UPDATE_SCHEMAS=1 cargo test schemas");
+        assert!(is_current, "{name} has drifted. Run: MERGESEAL_UPDATE=1 cargo test");
         strays.retain(|stray| *stray != path);
     }
     assert!(strays.is_empty(), "no type has these schemas: {strays:?}");

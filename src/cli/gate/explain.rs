@@ -8,6 +8,7 @@ use crate::hook::{Caller, Event, Host, Judged, Kind, Reply, Ruling, Tool};
 use crate::landing::{Dialect, Effect, Landing, Update};
 use crate::model::{Exit, Result, text};
 use crate::project::Workspace;
+use crate::shell::Word;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,9 +35,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     });
     let commands = ruling.readings.iter().flat_map(|reading| &reading.commands);
     let commands: Vec<_> = commands
-        .map(|command| {
-            command.words.iter().map(|word| word.pattern()).collect::<Vec<_>>().join(" ")
-        })
+        .map(|command| command.words.iter().map(Word::pattern).collect::<Vec<_>>().join(" "))
         .collect();
     // Landings are judged first, and in order.
     let landings = ruling.readings.iter().flat_map(|reading| &reading.landings).zip(&ruling.judged);
@@ -68,7 +67,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     match message {
         Some(message) => ui::say(format_args!("\n{message}")),
         None if landings.is_empty() => {
-            ui::say("\nNo objection: nothing here moves a protected branch.")
+            ui::say("\nNo objection: nothing here moves a protected branch.");
         }
         None => ui::say("\nNo objection."),
     }

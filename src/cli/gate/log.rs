@@ -27,7 +27,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         (true, true) => ui::json(&Stats::of(&entries)),
         (false, true) => ui::json(&recent),
         _ if entries.is_empty() => {
-            ui::say("Nothing is logged yet. Landings, refusals and reviews will be.")
+            ui::say("Nothing is logged yet. Landings, refusals and reviews will be.");
         }
         (true, false) => print_stats(&Stats::of(&entries)),
         (false, false) => recent.iter().for_each(print_entry),

@@ -27,7 +27,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         json["workflow"] = serde_json::to_value(workflow)?;
         ui::json(&json);
     } else {
-        workflow.iter().for_each(|workflow| ui::say(format_args!("{workflow}\n")));
+        if let Some(workflow) = &workflow {
+            ui::say(format_args!("{workflow}\n"));
+        }
         print(&status);
     }
     Ok(status.exit())

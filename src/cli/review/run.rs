@@ -47,6 +47,7 @@ enum Other {
     DeepPass(Deep),
     /// Check that a backend's program is there and logged in
     Check {
+        /// The backend's name
         backend: String,
         #[command(flatten)]
         args: check::Args,

@@ -29,13 +29,17 @@ fn perform(project: &Project, job: &Job, progress: &dyn Fn(&str)) -> Result<Repo
         let failed = workflow::run_demanded(project, &job.whole, progress)?;
         if !failed.is_empty() {
             let mut report = Report::new(Outcome::Blocked);
-            failed.into_iter().for_each(|reason| report.add(reason));
+            for reason in failed {
+                report.add(reason);
+            }
             return Ok(report);
         }
     }
     let mut report = review::perform(project, job, &quorum, progress)?;
     if report.outcome == Outcome::Passed && job.kind.receipt_kind() == ReceiptKind::Implementation {
-        still_shut(project, job).into_iter().for_each(|reason| report.add(reason));
+        for reason in still_shut(project, job) {
+            report.add(reason);
+        }
     }
     Ok(report)
 }

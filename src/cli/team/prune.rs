@@ -33,7 +33,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     if args.format.json {
         ui::json(&serde_json::json!({"dry_run": args.dry_run, "pruned": paths}));
     } else if args.dry_run {
-        paths.iter().for_each(|path| ui::say(path.display()));
+        for path in &paths {
+            ui::say(path.display());
+        }
         ui::say(format_args!("Would remove {}", text::count(paths.len(), "old record")));
     } else {
         ui::say(format_args!("Removed {}", text::count(paths.len(), "old record")));

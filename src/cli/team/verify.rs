@@ -68,9 +68,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     advise(&mut status, &project, shelf.about(&commit)?.untrusted);
 
     if args.format.json {
-        ui::json(&status)
+        ui::json(&status);
     } else {
-        status::print(&status)
+        status::print(&status);
     }
     if commands_stopped.map(drop).is_some() {
         ci::annotate(&status, !project.only_warns());

@@ -56,7 +56,6 @@ pub fn event(mut name: String, payload: &Value) -> Event {
             session: text(payload, &["session_id", "sessionId"]),
             agent_id: text(payload, &["agent_id"]),
             agent_type: text(payload, &["agent_type"]),
-            model: text(payload, &["model"]),
             transcript: path(payload, &["transcript_path"]),
             parent_call_id: None,
         },

@@ -49,7 +49,6 @@ pub fn event(name: String, payload: &Value) -> Event {
         cwd,
         caller: Caller {
             session: text(payload, &["conversation_id", "session_id"]),
-            model: text(payload, &["model"]),
             transcript: path(payload, &["transcript_path"]),
             parent_call_id: text(payload, &["parent_tool_call_id"]),
             ..Caller::default()

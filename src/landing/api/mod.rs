@@ -119,10 +119,10 @@ impl Reader<'_> {
             for field in options.values(names) {
                 match field.as_str().split_once('=') {
                     Some((name, value)) if reads_files && value.starts_with('@') => {
-                        request.add_field(name, call.read(&value[1..]).as_str())
+                        request.add_field(name, call.read(&value[1..]).as_str());
                     }
                     Some((name, "{branch}")) if reads_files => {
-                        request.add_field(name, &UNKNOWN.to_string())
+                        request.add_field(name, &UNKNOWN.to_string());
                     }
                     Some((name, value)) => request.add_field(name, value),
                     None => request.is_partial = true,

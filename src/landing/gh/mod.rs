@@ -215,9 +215,9 @@ fn verbs(words: &[Word]) -> (Word, Word, Vec<Word>) {
     for word in words {
         let is_value = rest.last().is_some_and(|last| last == "-R" || last == "--repo");
         if verbs.len() < 2 && !is_value && !word.as_str().starts_with('-') {
-            verbs.push(word.clone())
+            verbs.push(word.clone());
         } else {
-            rest.push(word.clone())
+            rest.push(word.clone());
         }
     }
     let mut verbs = verbs.into_iter();

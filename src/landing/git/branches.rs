@@ -38,7 +38,7 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
         }
         "symbolic-ref" => match &Options::parse(args, "-m").operands[..] {
             [head, name] if head == "HEAD" => {
-                view.check_out(Head::Branch(super::refspec::branch_of(name.as_str())?))
+                view.check_out(Head::Branch(super::refspec::branch_of(name.as_str())?));
             }
             [name, target] => view.set_ref(name.as_str(), view.resolve(target)),
             _ => return None,
@@ -140,11 +140,11 @@ fn guess(view: &mut View, name: &Word, is_surely_a_branch: bool) -> Option<Head>
         known.or_else(fetched).filter(|_| known.is_some() || is_surely_a_branch || !is_file_name);
     match remote {
         Some(remote) => {
-            create(view, name, Some(&format!("{remote}/{name}").into()), &Options::default())
+            create(view, name, Some(&format!("{remote}/{name}").into()), &Options::default());
         }
         // Some step that we cannot see may have made it.
         None if is_surely_a_branch || !is_file_name => {
-            view.set_ref(&format!("refs/heads/{name}"), tip)
+            view.set_ref(&format!("refs/heads/{name}"), tip);
         }
         None => return None,
     }

@@ -35,7 +35,7 @@ pub fn effects(args: &[String], effects: &mut Effects) -> Nature {
     let mut touch = |paths: &mut dyn Iterator<Item = &str>, access| {
         effects.add(paths.map(|path| dir.join(path).to_string_lossy().into_owned()), &access);
     };
-    let (mut operands, first) = (args.operands.iter().copied(), args.operands.first().copied());
+    let (operands, first) = (args.operands.iter().copied(), args.operands.first().copied());
     let looks = match subcommand {
         _ if among(subcommand, LOOKERS) => {
             touch(&mut args.values("--output"), Access::Write(Content::Unknown));

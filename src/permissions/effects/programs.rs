@@ -66,7 +66,7 @@ pub fn effects(
         "truncate" => effects.write(Arguments::new(args, "-s -r").operands),
         "mkdir" => effects.add(Arguments::new(args, "-m").operands, &Access::Make),
         "rm" | "rmdir" | "unlink" | "shred" | "trash" | "remove-item" | "del" => {
-            effects.add(plain.operands, &Access::Remove)
+            effects.add(plain.operands, &Access::Remove);
         }
         // A mode such as `-x` looks like an option, so every operand is taken for a path.
         "chmod" | "chown" | "chgrp" | "chattr" => {
@@ -76,7 +76,7 @@ pub fn effects(
             effects.add(plain.operands.into_iter().filter(|word| !is_mode(word)), &Access::Remove);
         }
         "cp" | "mv" | "ln" | "install" | "rsync" | "scp" | "copy-item" | "move-item" => {
-            copy(program, args, effects)
+            copy(program, args, effects);
         }
         "dd" => {
             effects.add(args.iter().filter_map(|arg| arg.strip_prefix("if=")), &Access::Read);

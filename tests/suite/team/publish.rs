@@ -55,8 +55,9 @@ fn people_who_publish_at_once_lose_nothing() {
     std::thread::scope(|scope| {
         for (who, commit) in people.iter().flat_map(|who| [(who, "HEAD"), (who, "origin/docs")]) {
             let team = &team;
-            scope
-                .spawn(move || drop(team.run_as(who, &format!("mergeseal publish {commit}")).ok()));
+            scope.spawn(move || {
+                team.run_as(who, &format!("mergeseal publish {commit}")).ok();
+            });
         }
     });
     assert_eq!(
