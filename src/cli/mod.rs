@@ -2,6 +2,8 @@
 
 mod flow;
 mod gate;
+#[cfg(test)]
+mod reference;
 mod review;
 mod runtime;
 mod setup;

@@ -21,7 +21,7 @@ const WRITE_BACK_TOOLS: [&str; 2] = ["append_event", "propose"];
 /// What the caller asked for, as flags or as the arguments of an MCP tool.
 #[derive(Debug, Clone, Default, clap::Args, Deserialize, JsonSchema)]
 pub struct Wishes {
-    /// What Cursor may do [default: plan]
+    /// What Cursor may do [default: plan; for fix, edit]
     #[arg(long)]
     pub mode: Option<RunMode>,
     /// The model, as `cursor models` lists it

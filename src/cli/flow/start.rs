@@ -9,6 +9,7 @@ use crate::workflow::{self, Terms};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The workflow to start
     #[arg(ignore_case = true)]
     workflow: Workflow,
     /// Ask for at least this tier [default: the change's own]

@@ -11,7 +11,7 @@ use crate::store::stats::Stats;
 #[derive(clap::Args)]
 pub struct Args {
     /// How many entries to show
-    #[arg(short = 'n', long, value_name = "COUNT", default_value_t = 20)]
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
     limit: usize,
     /// Show totals for the whole log
     #[arg(long, conflicts_with = "limit")]

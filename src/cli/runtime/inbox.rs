@@ -38,6 +38,7 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Resolution {
+    /// The item's id
     id: String,
     /// An answer or a reason, for the run to read
     #[arg(long, value_name = "TEXT", alias = "reason")]

@@ -49,10 +49,17 @@ enum Command {
     /// Print a run's events
     Events(Which),
     /// Give a run a name, which then serves as its id
-    Name { id: String, name: String },
+    Name {
+        /// Our id for the run, Cursor's, or its name
+        id: String,
+        /// The new name
+        name: String,
+    },
     /// Add tags to a run
     Tag {
+        /// Our id for the run, Cursor's, or its name
         id: String,
+        /// The tags
         #[arg(required = true)]
         tags: Vec<String>,
         /// Remove the tags instead

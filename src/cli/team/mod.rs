@@ -21,7 +21,7 @@ pub enum Command {
     Publish(publish::Args),
     /// Check in CI that a commit has a trusted, passing review
     Verify(verify::Args),
-    /// Remove old receipts, markers, checkouts and run records
+    /// Remove old receipts, markers and checkouts
     Prune(prune::Args),
 }
 

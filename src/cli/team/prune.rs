@@ -16,7 +16,7 @@ const CHECKOUTS_KEPT: Duration = Duration::from_hours(14 * 24);
 #[derive(clap::Args)]
 pub struct Args {
     /// How many commits' records to keep, beside those of commits that a branch points at
-    #[arg(long, value_name = "COUNT", default_value_t = KEEP)]
+    #[arg(long, value_name = "N", default_value_t = KEEP)]
     keep_last: usize,
     /// List what would go, and remove nothing
     #[arg(long)]

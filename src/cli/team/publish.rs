@@ -17,7 +17,7 @@ pub struct Args {
     /// The commit whose receipts to publish [default: HEAD]
     commit: Option<String>,
     /// Publish for the head of this pull request
-    #[arg(long, value_name = "NUMBER", conflicts_with = "commit")]
+    #[arg(long, value_name = "N", conflicts_with = "commit")]
     pr: Option<u64>,
     /// Also keep one summary comment on the pull request up to date
     #[arg(long)]

@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "BRANCH")]
     target: Option<String>,
     /// Judge the head of this pull request against its own base
-    #[arg(long, value_name = "NUMBER")]
+    #[arg(long, value_name = "N")]
     pr: Option<u64>,
     /// Run the review here if no trusted receipt exists
     #[arg(long)]
