@@ -1,6 +1,8 @@
 //! The command line: arguments, printing and exit codes. One folder per area, one file per command.
 
 mod flow;
+#[cfg(test)]
+mod formats;
 mod gate;
 #[cfg(test)]
 mod reference;

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Repo;
 use crate::model::{Error, Oid, Result, text};
 
 /// A branch that something could land on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Target {
     /// `None` where the repository has no remote.
     pub remote: Option<String>,
@@ -27,7 +28,7 @@ impl fmt::Display for Target {
 }
 
 /// A commit, measured against a target.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     pub commit: Oid,
     /// The merge base, or the empty tree where the two share no history.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::seats::Seats;
@@ -15,7 +16,9 @@ use crate::project::Project;
 const REVIEWER_VARIABLE: &str = "MERGESEAL_REVIEWER";
 
 /// Where a choice of reviewers can come from, the strongest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     Flag,
@@ -30,7 +33,7 @@ pub enum Origin {
     Installed,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Choice {
     /// In order of preference, and never empty. The rest stand in when one cannot run.
     pub reviewers: Vec<ReviewerSpec>,

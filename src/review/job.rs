@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Choice;
@@ -20,7 +21,7 @@ use crate::project::Project;
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
 const TIMEOUT_VARIABLE: &str = "MERGESEAL_REVIEW_TIMEOUT";
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     #[default]
@@ -78,7 +79,7 @@ pub struct Request {
 }
 
 /// All that a worker needs. Equal jobs share one worker.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Job {
     pub schema_version: u32,
     pub kind: Kind,

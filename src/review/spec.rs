@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::file;
@@ -10,7 +11,7 @@ use crate::model::{Error, Result, ReviewerSpec, text};
 pub const SPECS_DIR: &str = ".specs";
 
 /// A spec as it is in the work tree, since a plan is reviewed before anything is committed.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Spec {
     pub id: String,
     /// From the top of the repository, where it is inside it.

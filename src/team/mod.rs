@@ -8,6 +8,8 @@ use std::time::Duration;
 
 pub use publish::publish;
 pub use shelf::Shelf;
+#[cfg(test)]
+pub use shelf::Signed;
 
 use crate::model::{Oid, Result};
 use crate::project::Project;

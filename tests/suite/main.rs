@@ -9,5 +9,6 @@ mod landing;
 mod layout;
 mod review;
 mod runtime;
+mod stored;
 mod team;
 mod workflow;

@@ -5,11 +5,12 @@ mod findings;
 mod finish;
 mod migrate;
 mod queues;
-#[cfg(test)]
-mod schemas;
+
 mod start;
 
 use clap::Subcommand;
+#[cfg(test)]
+pub use migrate::Migration;
 
 use crate::model::{Exit, Result};
 use crate::project::Project;

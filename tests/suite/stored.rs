@@ -1,0 +1,71 @@
+//! What an earlier release left on disk still counts. The samples must never be edited.
+
+use crate::support::{World, fixture};
+
+/// Makes the commits that the samples are about, which fixed dates make the same every time.
+fn history() -> World {
+    let mut world = World::empty();
+    for date in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
+        world.env.insert(date.into(), "2026-12-01T12:00:00Z".into());
+    }
+    world.make_history();
+    world.policy(&world.read(fixture("stored/1/policy.toml")));
+    world.sh("git checkout -q main; git add .; git commit -qm Policy; git push -q");
+    for branch in ["blocked", "overruled", "published", "refactored"] {
+        world.sh(&format!("git checkout -qb {branch} main; echo '# {branch}' > src/calc.py; git commit -qam {branch}"));
+    }
+    world
+}
+
+fn with_samples() -> World {
+    let world = history();
+    world.sh(&format!(
+        "from='{}'; mkdir -p ~/.config ~/.local/state
+        cp -R \"$from/review\" .review; cp -R \"$from/ledger\" .git/mergeseal; echo '*' > .review/.gitignore
+        cp -R \"$from/config\" ~/.config/mergeseal; cp -R \"$from/state\" ~/.local/state/mergeseal
+        chmod 600 ~/.config/mergeseal/secret",
+        fixture("stored/1").display()
+    ));
+    world
+}
+
+#[test]
+fn stored_receipts_markers_and_demands_still_decide() {
+    let world = with_samples();
+    world.ask("git push origin overruled:main").passes();
+    world.ask("git push origin published:main").passes();
+    world.ask("git push origin refactored:main").passes();
+    world.sh("rm -r .review/session .review/receipts");
+    world.ask("git push origin refactored:main").denies("coder");
+    world.ask("git push origin blocked:main").denies("Divides by zero");
+}
+
+#[test]
+fn a_stored_block_is_shown_to_the_next_review() {
+    let world = with_samples();
+    world.sh("git checkout -q blocked");
+    world.commit("src/calc.py", "# mended\n");
+    assert_eq!(world.run("mergeseal review --json").ok().json()["round"], 2);
+    assert!(world.reviewer_calls()[0].prompt.contains("Divides by zero"));
+}
+
+#[test]
+fn stored_logs_queues_and_runs_are_still_shown() {
+    let world = with_samples();
+    world.run("mergeseal log").ok().says("an outage");
+    assert_eq!(world.run("mergeseal advance-fix-queue").ok().json()["p1_remaining"], 1);
+    world.run("mergeseal cursor sessions list --all").ok().says("run-");
+    world.run("mergeseal inbox --all").ok().says("proposal-").says("approval-");
+}
+
+#[test]
+fn a_stored_signature_still_verifies() {
+    let world = history();
+    world.sh(&format!(
+        "git init -q ../shelf; cd ../shelf; cp -R '{}'/. .; git add .; git commit -qm Publish
+        git push -q ../remote.git HEAD:refs/mergeseal/receipts",
+        fixture("stored/1/published").display()
+    ));
+    world.run("mergeseal verify published").ok();
+    world.run("mergeseal verify blocked").exits(1);
+}
