@@ -8,7 +8,6 @@ use super::quoting::Text;
 use super::state::{Jump, State};
 use super::syntax::{Assignment, Node, Redirect, Value};
 use super::walk::{Walker, Way, Ways};
-use super::ways::settle;
 use super::{Answer, Call, Command, Programs, Status, Word, limits};
 
 /// A command's redirections, expanded.
@@ -277,7 +276,8 @@ impl<P: Programs> Walker<'_, P> {
             vec![with(if status == Status::Failure { on_failure } else { on_success }, status, way)]
         };
         for script in &runs {
-            ways = settle(ways.into_iter().flat_map(|way| self.script(script, way)).collect());
+            let after = ways.into_iter().flat_map(|way| self.script(script, way)).collect();
+            ways = self.settle(after);
         }
         ways
     }

@@ -9,6 +9,7 @@ pub const DATA: usize = 128 << 10;
 pub const NESTING: usize = 32;
 /// How many ways through the text are kept apart before they are blurred into one.
 pub const WAYS: usize = 64;
+pub const WAYS_IN_A_LONG_WALK: usize = 4;
 /// How many rounds of a loop are followed one by one.
 pub const ROUNDS: usize = 128;
 /// The steps that any walk may take. Each byte of text buys one more.

@@ -4,7 +4,7 @@ use super::quoting::Text;
 use super::state::{Jump, State};
 use super::syntax::Node;
 use super::walk::{Walker, Way, Ways};
-use super::ways::{settle, split, succeed};
+use super::ways::{split, succeed};
 use super::{Facts, Programs, Word, limits};
 
 impl<P: Programs> Walker<'_, P> {
@@ -50,7 +50,7 @@ impl<P: Programs> Walker<'_, P> {
                 ways = ways.into_iter().map(|way| seen.iter().fold(way, State::join)).collect();
             }
             ways.retain(|way| !seen.iter().any(|old| old.is_like(way)));
-            (ways, left) = (settle(ways), settle(left));
+            (ways, left) = (self.settle(ways), self.settle(left));
         }
         self.lapses += usize::from(!ways.is_empty());
         // What follows an endless loop is read all the same: something unseen may end it.

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::quoting::Text;
 use super::state::{Jump, Scope, State};
 use super::syntax::{self, Arm, Node};
-use super::ways::{settle, split, succeed};
+use super::ways::{split, succeed};
 use super::{Command, Programs, Status, Word, condition, limits};
 
 /// The states that the text could be in.
@@ -21,6 +21,7 @@ pub struct Walker<'a, P> {
     recorded: HashSet<u64>,
 
     pub steps_left: usize,
+    steps_taken: usize,
     /// How many times some text had to be left unread.
     pub lapses: usize,
     depth: usize,
@@ -42,6 +43,7 @@ pub fn walk<P: Programs>(text: &str, dir: Option<&Path>, programs: &mut P) -> Ve
         recorded: HashSet::new(),
 
         steps_left: limits::STEPS + text.len(),
+        steps_taken: 0,
         lapses: 0,
         depth: 0,
         testing: false,
@@ -65,7 +67,15 @@ impl<P: Programs> Walker<'_, P> {
 
     /// Counts work on `bytes` of text against the limit.
     pub fn spend(&mut self, bytes: usize) {
-        self.steps_left = self.steps_left.saturating_sub(1 + bytes / 64);
+        let steps = 1 + bytes / 64;
+        self.steps_taken += steps;
+        self.steps_left = self.steps_left.saturating_sub(steps);
+    }
+
+    /// Keeps the ways few. A long walk gives up detail, so that it still gets to its end.
+    pub fn settle(&self, ways: Ways<P>) -> Ways<P> {
+        let is_long = self.steps_taken > limits::STEPS / 8;
+        super::ways::settle(ways, if is_long { limits::WAYS_IN_A_LONG_WALK } else { limits::WAYS })
     }
 
     /// Runs `text` in the current shell.
@@ -176,7 +186,7 @@ impl<P: Programs> Walker<'_, P> {
             Node::While { condition, body } => self.repeat(Some(condition), body, live),
             _ => live.into_iter().flat_map(|way| self.step(node, way)).collect(),
         });
-        settle(done)
+        self.settle(done)
     }
 
     /// Runs a node whose words must be expanded for each way apart.
@@ -247,7 +257,7 @@ impl<P: Programs> Walker<'_, P> {
                 self.run(node, going)
             };
             ways.extend(skipping);
-            ways = settle(ways);
+            ways = self.settle(ways);
         }
         ways
     }
@@ -270,7 +280,8 @@ impl<P: Programs> Walker<'_, P> {
             let mut ways = vec![way];
             for trap in traps {
                 let resumed = ways.into_iter().map(|way| State { jump: None, ..way });
-                ways = settle(resumed.flat_map(|way| self.text(&trap, way)).collect());
+                let after = resumed.flat_map(|way| self.text(&trap, way)).collect();
+                ways = self.settle(after);
             }
             ended.extend(ways.into_iter().map(|way| State {
                 scope: scope.clone(),
@@ -279,7 +290,7 @@ impl<P: Programs> Walker<'_, P> {
                 ..way
             }));
         }
-        settle(ended)
+        self.settle(ended)
     }
 
     fn pipeline(&mut self, stages: &[Node], mut way: Way<P>) -> Ways<P> {
@@ -300,7 +311,7 @@ impl<P: Programs> Walker<'_, P> {
                     way
                 }));
             }
-            ways = settle(next);
+            ways = self.settle(next);
         }
         ways
     }

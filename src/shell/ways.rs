@@ -28,18 +28,19 @@ pub fn split<F: Facts>(ways: Vec<State<F>>, wanted: bool) -> (Vec<State<F>>, Vec
 }
 
 /// Drops repeated ways. If too many are left, it joins those that lose the least by it.
-pub fn settle<F: Facts>(ways: Vec<State<F>>) -> Vec<State<F>> {
-    let rules: [Likeness<F>; 4] = [
-        State::is_like,
-        |a, b| a.jump.is_some() && (a.jump, a.status) == (b.jump, b.status),
-        |a, b| {
+///
+/// Past `most`, ways are joined that agree on where they are and on what git would do.
+pub fn settle<F: Facts>(mut ways: Vec<State<F>>, most: usize) -> Vec<State<F>> {
+    let rules: [(usize, Likeness<F>); 4] = [
+        (1, State::is_like),
+        (most, |a, b| a.jump.is_some() && (a.jump, a.status) == (b.jump, b.status)),
+        (most, |a, b| {
             (a.jump, a.status, &a.scope.dir, &a.facts) == (b.jump, b.status, &b.scope.dir, &b.facts)
-        },
-        |a, b| (a.jump, a.status) == (b.jump, b.status),
+        }),
+        (limits::WAYS, |a, b| (a.jump, a.status) == (b.jump, b.status)),
     ];
-    let mut ways = ways;
-    for (index, belong_together) in rules.into_iter().enumerate() {
-        if ways.len() <= if index == 0 { 1 } else { limits::WAYS } {
+    for (index, (most, belong_together)) in rules.into_iter().enumerate() {
+        if ways.len() <= most {
             break;
         }
         let mut kept: Vec<State<F>> = Vec::new();

@@ -3,7 +3,6 @@
 use super::invoke::Streams;
 use super::state::Jump;
 use super::walk::{Walker, Way, Ways};
-use super::ways::settle;
 use super::{Options, Programs, Status, UNKNOWN, Word, limits, quoting};
 
 /// The words that start a wrapper, its options that take a value, and its operands of its own.
@@ -251,7 +250,8 @@ impl<P: Programs> Walker<'_, P> {
     fn in_turn(&mut self, commands: &[Vec<Word>], streams: &Streams, way: Way<P>) -> Ways<P> {
         commands.iter().fold(vec![way.with_status(Status::Success)], |ways, command| {
             let run = |way| self.isolated(way, |walker, way| walker.inner(command, streams, way));
-            settle(ways.into_iter().flat_map(run).collect())
+            let after = ways.into_iter().flat_map(run).collect();
+            self.settle(after)
         })
     }
 }

@@ -19,11 +19,27 @@ fn a_two_megabyte_heredoc_is_ordinary() {
 #[test]
 fn long_scripts_are_followed_to_their_end() {
     let world = ahead_on("feature");
-    for step in ["make a && ", "make a; ", "v=$(make a)\n", "cd src || cd ..\n"] {
-        let steps = step.repeat(if step.starts_with("cd") { 8 } else { 5_000 });
+    for (step, times) in [
+        ("make a && ", 5_000),
+        ("make a; ", 5_000),
+        ("v=$(make a)\n", 5_000),
+        ("cd src || cd ..\n", 8),
+        ("grep -q x notes && echo found >> log\n", 1_000),
+    ] {
+        let steps = step.repeat(times);
         ask(&world, &format!("{steps}git push origin feature")).passes();
         ask(&world, &format!("{steps}git push origin main")).denies("mergeseal refused");
     }
+}
+
+#[test]
+fn many_independent_choices_do_not_hide_a_plain_push() {
+    let world = ahead_on("feature");
+    let choices: Vec<_> =
+        (0..400).map(|n| format!("if test -f a{n}; then v{n}=1; else v{n}=2; fi")).collect();
+    let script = format!("branch=feature\n{}\ngit push origin", choices.join("\n"));
+    ask(&world, &format!("{script} $branch")).passes();
+    ask(&world, &format!("{script} main")).denies("no review");
 }
 
 #[test]
