@@ -17,8 +17,10 @@ struct Format {
     name: &'static str,
     schema: Value,
     /// Where a release's samples are, and how one is opened. `None` if none is ever read back.
-    samples: Option<(&'static str, fn(&Path))>,
+    samples: Option<(&'static str, Open)>,
 }
+
+type Open = fn(&Path);
 
 /// A file that only people write, or only people read.
 fn described<T: JsonSchema>(name: &'static str) -> Format {

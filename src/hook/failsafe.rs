@@ -1,8 +1,8 @@
 //! Makes sure of an answer, whatever goes wrong: landings fail closed, and all else fails open.
 
 use std::io::Read;
-use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -21,61 +21,69 @@ pub struct Deadlines {
     pub answer: Duration,
 }
 
-enum Progress {
-    Unreadable { cause: String, rest_could_land: bool },
-    Read(Arc<Event>),
-    Decided(Reply),
+/// One call, as the thread that works on it and the thread that watches the time both see it.
+struct Call<D> {
+    received: Received,
+    event: OnceLock<Event>,
+    answered: Once,
+    deliver: D,
 }
 
-/// Reads one event from `stream`, and returns the answer of `rules` in its host's form.
+/// Reads one event from `stream`, and gives `deliver` the answer of `rules` in its host's form.
+///
+/// The thread that finds the answer delivers it: waking another would add a fifth to a call's time.
 pub fn answer(
     stream: impl Read + Send + 'static,
     deadlines: Deadlines,
     rules: fn(&Event) -> Reply,
-) -> Value {
+    deliver: impl Fn(&Value) + Send + Sync + 'static,
+) {
     let start = Instant::now();
-    let received = Arc::new(Received::default());
-    let (report, progress) = mpsc::channel();
-    let recorder = Arc::clone(&received);
-    // If the thread cannot start, or panics, the channel closes and that is seen below.
-    let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        let mut stream = stream;
-        match payload::read(&mut stream, &recorder) {
-            Ok(payload) => {
-                let event = Arc::new(adapter::event(&payload));
-                report.send(Progress::Read(Arc::clone(&event)))?;
-                report.send(Progress::Decided(rules(&event)))
-            }
-            Err(cause) => report
-                .send(Progress::Unreadable { cause, rest_could_land: rest_could_land(stream) }),
-        }
+    let call = Arc::new(Call {
+        received: Received::default(),
+        event: OnceLock::new(),
+        answered: Once::new(),
+        deliver,
     });
-    let time_left = || deadlines.answer.saturating_sub(start.elapsed());
-    let mut first = progress.recv_timeout(deadlines.payload);
-    if first.is_err() && received.is_large() {
-        first = progress.recv_timeout(time_left());
+    let (working, stopped) = mpsc::channel::<()>();
+    let shared = Arc::clone(&call);
+    // Whether the thread ends, panics or cannot start, the channel closes.
+    let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let _working = working;
+        let answer = shared.work(stream, rules);
+        shared.answered.call_once(|| (shared.deliver)(&answer));
+    });
+    let is_late = |wait| stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+    let mut timed_out = is_late(deadlines.payload);
+    if timed_out && (call.event.get().is_some() || call.received.is_large()) {
+        timed_out = is_late(deadlines.answer.saturating_sub(start.elapsed()));
     }
-    let event = match first {
-        Ok(Progress::Read(event)) => event,
-        Ok(Progress::Unreadable { cause, rest_could_land }) => {
-            return unread(&received.text(), &cause, rest_could_land);
-        }
-        // What has not been read of a large payload could be anything.
-        Ok(Progress::Decided(_)) | Err(_) => {
-            return unread(&received.text(), "it never ended", received.is_large());
-        }
+    let trouble = if timed_out {
+        format!("could not be judged in {}", text::duration(deadlines.answer))
+    } else {
+        "hit a fault in mergeseal".into()
     };
-    let reply = match progress.recv_timeout(time_left()) {
-        Ok(Progress::Decided(reply)) => reply,
-        Err(RecvTimeoutError::Timeout) => undecided(
-            &event,
-            &format!("could not be judged in {}", text::duration(deadlines.answer)),
-        ),
-        Ok(_) | Err(RecvTimeoutError::Disconnected) => {
-            undecided(&event, "hit a fault in mergeseal")
+    call.answered.call_once(|| (call.deliver)(&call.given_up(&trouble)));
+}
+
+impl<D> Call<D> {
+    fn work(&self, mut stream: impl Read, rules: fn(&Event) -> Reply) -> Value {
+        match payload::read(&mut stream, &self.received) {
+            Ok(payload) => {
+                let event = self.event.get_or_init(|| adapter::event(&payload));
+                adapter::answer(event.host, &event.name, &rules(event))
+            }
+            Err(cause) => unread(&self.received.text(), &cause, rest_could_land(stream)),
         }
-    };
-    adapter::answer(event.host, &event.name, &reply)
+    }
+
+    fn given_up(&self, trouble: &str) -> Value {
+        match self.event.get() {
+            Some(event) => adapter::answer(event.host, &event.name, &undecided(event, trouble)),
+            // What has not been read of a large payload could be anything.
+            None => unread(&self.received.text(), "it never ended", self.received.is_large()),
+        }
+    }
 }
 
 fn undecided(event: &Event, trouble: &str) -> Reply {
@@ -163,6 +171,19 @@ mod tests {
     const PATIENT: Deadlines =
         Deadlines { payload: Duration::from_mins(1), answer: Duration::from_mins(1) };
 
+    fn answer(
+        stream: impl Read + Send + 'static,
+        deadlines: Deadlines,
+        rules: fn(&Event) -> Reply,
+    ) -> Value {
+        let (deliver, delivered) = mpsc::channel();
+        super::answer(stream, deadlines, rules, move |answer| {
+            deliver.send(answer.clone()).unwrap();
+        });
+        let [answer] = delivered.try_iter().collect::<Vec<_>>().try_into().unwrap();
+        answer
+    }
+
     fn shell(command: &str) -> Cursor<String> {
         Cursor::new(
             json!({"hook_event_name": "beforeShellExecution", "command": command}).to_string(),
@@ -181,8 +202,8 @@ mod tests {
         let hang = |_: &Event| loop {
             std::thread::park();
         };
-        let ask =
-            |command| answer(shell(command), Deadlines { answer: Duration::ZERO, ..PATIENT }, hang);
+        let deadlines = Deadlines { payload: Duration::from_secs(3), answer: Duration::ZERO };
+        let ask = |command| answer(shell(command), deadlines, hang);
         assert_eq!(ask("gh pr merge 7")["permission"], "deny");
         assert_eq!(ask("ls"), json!({"permission": "allow"}));
     }

@@ -21,9 +21,9 @@ use serde_json::Value;
 const DEADLINES: failsafe::Deadlines =
     failsafe::Deadlines { payload: Duration::from_secs(5), answer: Duration::from_secs(20) };
 
-/// Reads one event, and returns the answer for its host. It neither panics nor hangs.
-pub fn answer(stream: impl Read + Send + 'static) -> Value {
-    failsafe::answer(stream, DEADLINES, reply)
+/// Reads one event, and delivers one answer for its host. It neither panics nor hangs.
+pub fn answer(stream: impl Read + Send + 'static, deliver: fn(&Value)) {
+    failsafe::answer(stream, DEADLINES, reply, deliver);
 }
 
 fn reply(event: &Event) -> Reply {

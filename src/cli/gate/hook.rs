@@ -14,6 +14,12 @@ pub fn run(mut stray_args: impl Iterator<Item = OsString>) -> Exit {
             arg.display()
         ));
     }
-    ui::raw(format!("{}\n", hook::answer(std::io::stdin())));
+    hook::answer(std::io::stdin(), print_and_exit);
     Exit::Done
+}
+
+#[expect(clippy::exit, reason = "the host waits for the exit, and nothing is left to do")]
+fn print_and_exit(answer: &serde_json::Value) {
+    ui::raw(format!("{answer}\n"));
+    std::process::exit(Exit::Done as i32);
 }
