@@ -6,11 +6,25 @@ use std::process::Command;
 use super::SOURCE;
 use crate::support::{Ran, World};
 
-/// Runs cargo with the caller's toolchain and downloaded crates. All builds share one directory.
+const WORK: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/package");
+
+/// Copies the dependencies. `--offline` cannot serve instead, as it refuses even a local git URL.
+fn vendor() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .args(["vendor", "--frozen", "--respect-source-config"])
+        .arg(format!("{WORK}/vendor"))
+        .current_dir(SOURCE);
+    Ran::of(cargo, b"").ok();
+}
+
+/// Runs cargo with a home of its own and the copied dependencies. All builds share one directory.
 fn cargo(dir: &Path, args: &[&str]) {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(args).args(["--locked", "--offline"]).current_dir(dir);
-    cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("package"));
+    cargo.args(args).arg("--locked").current_dir(dir);
+    cargo.args(["--config", "source.crates-io.replace-with='copy'", "--config"]);
+    cargo.arg(format!("source.copy.directory='{WORK}/vendor'"));
+    cargo.env("CARGO_TARGET_DIR", WORK).env("CARGO_HOME", format!("{WORK}/home"));
     Ran::of(cargo, b"").ok();
 }
 
@@ -19,9 +33,9 @@ fn the_packaged_crate_and_a_git_url_each_give_a_binary_that_needs_no_other_file(
     let (build, version) = (World::empty(), env!("CARGO_PKG_VERSION"));
     let copy = format!("git -C '{SOURCE}' ls-files -z | tar -C '{SOURCE}' --null -T - -c | tar -x");
     build.sh(&format!("{copy}; git init -q; git add -A; git commit -qm Copy"));
+    vendor();
     cargo(&build.repo, &["package", "--no-verify"]);
-    let packed =
-        format!("{}/package/package/mergeseal-{version}.crate", env!("CARGO_TARGET_TMPDIR"));
+    let packed = format!("{WORK}/package/mergeseal-{version}.crate");
     build.sh(&format!("tar -C .. -xzf '{packed}'"));
     cargo(
         &build.root,

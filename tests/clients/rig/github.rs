@@ -12,7 +12,7 @@ use crate::support::{Ran, Request, Response, Server, World};
 const PULLS: [(u64, &str, &str); 2] = [(7, "feature", "main"), (8, "docs", "feature")];
 
 pub struct GitHub {
-    pub server: Server,
+    _server: Server,
     comments: Arc<Mutex<Vec<Value>>>,
 }
 
@@ -30,7 +30,7 @@ impl GitHub {
         let api = Api { remote: world.remote.clone(), comments: Arc::default() };
         let comments = Arc::clone(&api.comments);
         Self {
-            server: Server::on_socket(&socket, move |request| {
+            _server: Server::on_socket(&socket, move |request| {
                 Response::json(200, &api.answer(request))
             }),
             comments,
