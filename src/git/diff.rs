@@ -150,7 +150,8 @@ fn sides<'a>(
     Some((side(old_path, old_mode, old_blob)?, side(new_path, new_mode, new_blob)?))
 }
 
-fn hunks(old: &[u8], new: &[u8]) -> Result<Option<String>> {
+/// Returns the hunks of a unified diff; `None` if `new` is binary.
+pub fn hunks(old: &[u8], new: &[u8]) -> Result<Option<String>> {
     if old == new {
         return Ok(Some(String::new()));
     }

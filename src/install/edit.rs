@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
 
 use crate::file;
+use crate::git::diff::hunks;
 use crate::model::{Result, text};
 
 /// As many symlinks as Linux follows.
@@ -25,8 +25,9 @@ impl Edit {
     pub fn diff(&self, name: &str) -> String {
         let [before, after] = [&self.before, &self.after].map(Option::as_deref);
         let [old, new] = [before, after].map(|side| side.map_or("/dev/null", |_| name));
-        let diff = TextDiff::from_lines(before.unwrap_or_default(), after.unwrap_or_default());
-        diff.unified_diff().header(old, new).to_string()
+        let [before, after] = [before, after].map(|side| side.unwrap_or_default().as_bytes());
+        let hunks = hunks(before, after).ok().flatten().unwrap_or_default();
+        format!("--- {old}\n+++ {new}\n{hunks}")
     }
 
     /// Makes the change in one step. A symlink stays, and the file behind it changes.

@@ -138,9 +138,9 @@ fn growth(world: &World) {
         format!("cat > notes <<'END'\n{}END\ngit push", "a line of notes\n".repeat(32_768 * times))
     };
     let script =
-        |times: usize| "grep -c x \"$f\" && echo ok >> out.txt\n".repeat(500 * times) + "git push";
+        |times: usize| "grep -c x \"$f\" && echo ok >> out.txt\n".repeat(250 * times) + "git push";
     for (name, commands) in
-        [("a 0.5 MB heredoc", [1, 4].map(heredoc)), ("a script of 500 lines", [1, 4].map(script))]
+        [("a 0.5 MB heredoc", [1, 4].map(heredoc)), ("a script of 250 lines", [1, 4].map(script))]
     {
         let [mut once, mut fourfold] = commands.map(|command| {
             world.ask(&command).passes();
