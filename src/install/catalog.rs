@@ -56,6 +56,16 @@ pub struct Item {
     pub content: Content,
 }
 
+impl Item {
+    /// Returns whether it also serves the other worktrees, or the user's other installs.
+    pub fn is_shared(&self, place: &Place) -> bool {
+        match place.project() {
+            Some(project) => self.path.starts_with(project.repo.common_dir()),
+            None => matches!(self.content, Content::State(_)),
+        }
+    }
+}
+
 pub enum Content {
     /// A share of a file that others write too.
     Entries(Entries),

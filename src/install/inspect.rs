@@ -51,21 +51,24 @@ pub fn check(places: &[Place]) -> Vec<Check> {
         checks.extend(claude_files.iter().filter_map(Settings::off_switch));
     }
     checks.extend(places.iter().filter_map(|place| {
-        let check = pre_push::check(&place.project()?.repo, &place.command("install"));
+        let repo = &place.project()?.repo;
+        let check = pre_push::check(repo, &place.command("install"));
         // Git's hook comes with an install into this clone, which a teammate need not have run.
-        Some(if has_record(place, &pre_push::path(&place.project()?.repo)) {
-            check
-        } else {
-            check.optional()
-        })
+        Some(if has_record(place, &pre_push::path(repo)) { check } else { check.optional() })
     }));
     checks
 }
 
 fn is_installed(place: &Place, host: Host) -> bool {
-    let path = place.hooks_file(host);
-    let has_ours = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).contains(HOOK_COMMAND);
-    has_record(place, &path) || std::fs::read(&path).is_ok_and(has_ours)
+    is_installed_in(place, &place.hooks_file(host))
+}
+
+fn is_installed_in(place: &Place, file: &Path) -> bool {
+    has_record(place, file) || mentions_hook(file)
+}
+
+pub(super) fn mentions_hook(file: &Path) -> bool {
+    std::fs::read(file).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(HOOK_COMMAND))
 }
 
 fn has_record(place: &Place, file: &Path) -> bool {
@@ -85,11 +88,13 @@ fn check_host(place: &Place, host: Host) -> Vec<Check> {
                 Check::note(host.name(), detail).cure(format!("git rm --cached {LOCAL_SETTINGS}")),
             );
         }
-        if has_record(place, &local) || local.exists() {
+        // Claude Code loads the main worktree's copy in linked ones too.
+        let in_main = project.repo.main_worktree().map(|top| top.join(LOCAL_SETTINGS));
+        if is_installed_in(place, &local) {
             files.push((local, catalog::local_hooks(project)));
-        } else {
+        } else if !in_main.is_some_and(|file| mentions_hook(&file)) {
             let detail = format!(
-                "there is no {LOCAL_SETTINGS}, so a session started in a subdirectory is not gated"
+                "our entries are not in {LOCAL_SETTINGS}, so a session started in a subdirectory is not gated"
             );
             checks.push(Check::note(host.name(), detail).cure(install_command(place, host)));
         }

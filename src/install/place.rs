@@ -80,6 +80,13 @@ impl Place {
         self.host_dir(host).join(host.hooks_file())
     }
 
+    /// Returns whether `path` is this install's to look after. A user may keep several directories
+    /// for one host, and switch between them with its variable.
+    pub(super) fn reaches(&self, path: &Path) -> bool {
+        self.project().is_some()
+            || Host::ALL.iter().any(|host| path.starts_with(self.host_dir(*host)))
+    }
+
     /// Returns the path of the manifest. Each worktree and each `--target` has its own.
     pub(super) fn manifest_path(&self) -> Result<PathBuf> {
         let (dir, usual_root) = match self {
@@ -94,7 +101,12 @@ impl Place {
     }
 
     /// Returns whether another worktree or `--target` has an install, which needs what they share.
+    /// The main worktree has no equals: it stands for the whole repository.
     pub(super) fn has_siblings(&self) -> Result<bool> {
+        let main_worktree = self.project().and_then(|project| project.repo.main_worktree());
+        if main_worktree.as_deref() == Some(self.root()) {
+            return Ok(false);
+        }
         let own = self.manifest_path()?;
         let is_manifest = |path: &PathBuf| {
             path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("install"))
@@ -106,9 +118,13 @@ impl Place {
 
     /// Returns the globs to act on when there is no mergeseal to ask.
     pub(super) fn protected(&self) -> Vec<String> {
-        match self.project() {
-            Some(project) if project.policy().is_ok() => project.protected().globs().into(),
-            _ => Policy::default().protected,
+        // A policy too broken to name its branches protects `*`, which would stop all work.
+        let is_known = |project: &&Project| {
+            project.policy().is_ok() || !project.protected().globs().contains(&"*".into())
+        };
+        match self.project().filter(is_known) {
+            Some(project) => project.protected().globs().into(),
+            None => Policy::default().protected,
         }
     }
 

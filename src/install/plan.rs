@@ -7,7 +7,7 @@ use super::edit::{behind_links, read_exactly};
 use super::entries::Entries;
 use super::manifest::{Record, digest};
 use super::pre_push::{self, Slot};
-use super::{Check, Edit, Host, Manifest, Part, Place, security};
+use super::{Check, Edit, Host, Manifest, Part, Place, inspect, security};
 use crate::file;
 use crate::model::Result;
 use crate::policy::Source;
@@ -53,6 +53,9 @@ impl<'a> Plan<'a> {
             } else if has_gate && item.part == Part::Workflows && plan.record(&item.path).is_some()
             {
                 plan.remove(item)?;
+            } else if has_gate && plan.is_as_written(item)? {
+                // An upgrade need not repeat `--mcp` or `--ci`.
+                plan.add(item)?;
             }
         }
         plan.remove_obsolete(&items)?;
@@ -69,14 +72,30 @@ impl<'a> Plan<'a> {
         let items = catalog::items(place, false)?;
         let goes =
             |item: &&Item| hosts.is_none_or(|hosts| item.host.is_some_and(|h| hosts.contains(&h)));
+        let strays = plan.strays(&items);
+        let others_remain = !strays.is_empty() || place.has_siblings()?;
         for item in items.iter().rev().filter(goes) {
-            plan.remove(item)?;
+            if others_remain && item.is_shared(place) {
+                plan.spent.push(place.relative(&item.path).into());
+            } else {
+                plan.remove(item)?;
+            }
         }
-        if hosts.is_none() {
-            plan.remove_obsolete(&items)?;
-            plan.set_opt_in(false);
-            plan.notes
-                .extend(place.project().and_then(|project| pre_push::leftover(&project.repo)));
+        if hosts.is_some() {
+            return Ok(plan);
+        }
+        plan.remove_obsolete(&items)?;
+        plan.notes.extend(strays);
+        match place.project() {
+            Some(_) if others_remain => plan.notes.push(
+                Check::note("kept", "git's hook and config still serve another worktree")
+                    .cure("To remove them too, uninstall in the main worktree"),
+            ),
+            Some(project) => {
+                plan.set_opt_in(false);
+                plan.notes.extend(pre_push::leftover(&project.repo));
+            }
+            None => {}
         }
         Ok(plan)
     }
@@ -177,7 +196,6 @@ impl<'a> Plan<'a> {
             }
             Content::File(text) | Content::PrePush(text) => self.remove_file(path, Some(text))?,
             Content::Policy(text) => self.remove_file(path, Some(text))?,
-            Content::State(_) if self.place.has_siblings()? => {}
             Content::State(_) => self.change(path, read_lossily(path)?, None),
         }
         self.spent.push(self.place.relative(path).into());
@@ -200,12 +218,39 @@ impl<'a> Plan<'a> {
             let path = self.place.root().join(&name);
             let is_settings =
                 record.original.is_some() || path.extension().is_some_and(|e| e == "json");
-            if !is_settings && items.iter().all(|item| item.path != path) {
+            if !is_settings
+                && self.place.reaches(&path)
+                && items.iter().all(|item| item.path != path)
+            {
                 self.remove_file(&path, None)?;
                 self.spent.push(name);
             }
         }
         Ok(())
+    }
+
+    /// Returns a note for each file that has our hook, in a directory that a host's variable named
+    /// at an earlier install and does not name now.
+    fn strays(&self, items: &[Item]) -> Vec<Check> {
+        let recorded = self.manifest.files.keys().map(|name| self.place.root().join(name));
+        let is_stray = |path: &PathBuf| {
+            !self.place.reaches(path)
+                && items.iter().all(|item| item.path != *path)
+                && path.extension().is_some_and(|extension| extension == "json")
+                && inspect::mentions_hook(path)
+        };
+        let note = |path: PathBuf| {
+            Check::note("kept", format!("{} still has our entries", path.display())).cure(
+                "Uninstall again with CLAUDE_CONFIG_DIR, CODEX_HOME or COPILOT_HOME as it was then",
+            )
+        };
+        recorded.filter(is_stray).map(note).collect()
+    }
+
+    /// Returns whether `item` is a whole file that an install wrote, and nobody has edited.
+    fn is_as_written(&self, item: &Item) -> Result<bool> {
+        Ok(matches!(item.content, Content::File(_))
+            && read_lossily(&item.path)?.is_some_and(|have| self.wrote(&item.path, &have)))
     }
 
     /// Returns the file without our entries: exactly as it was, if it has not been edited since.

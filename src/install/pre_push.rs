@@ -24,8 +24,14 @@ pub enum Slot {
     Managed(PathBuf),
 }
 
+/// Returns where our script is, or would go.
 pub fn path(repo: &Repo) -> PathBuf {
-    repo.common_dir().join("hooks").join(NAME)
+    let hook = repo.common_dir().join("hooks").join(NAME);
+    // pre-commit and prek move ours aside and call it. If ours then called theirs, they would loop.
+    let moved = hook.with_extension("legacy");
+    let was_moved =
+        read_lossily(&moved).contains(SIGNATURE) && read_lossily(&hook).contains("hook-impl");
+    if was_moved { moved } else { hook }
 }
 
 pub fn script(protected: &[String]) -> String {

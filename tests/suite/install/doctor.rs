@@ -182,3 +182,17 @@ fn a_bundle_holds_the_checks_and_no_secret() {
         assert!(!bundle.contains(secret), "{secret} in {bundle}");
     }
 }
+
+#[test]
+fn local_settings_are_judged_as_claude_code_loads_them() {
+    let world = installed();
+    world.sh("git add -A; git commit -qm 'Add mergeseal'; git worktree add -q --detach ../linked");
+    let linked = world.run(&format!("cd ../linked; {DOCTOR}"));
+    assert!(!linked.ok().stdout.contains("subdirectory"), "{}", linked.stdout);
+    // Claude Code makes this file by itself for a teammate who has not installed.
+    world.sh("git clone -q . ../clone");
+    world.write(format!("../clone/{LOCAL}"), r#"{"permissions": {"allow": []}}"#);
+    let clone = world.run(&format!("cd ../clone; {DOCTOR}"));
+    clone.says("note claude: our entries are not in");
+    assert!(!clone.stdout.contains("FAIL claude"), "{}", clone.stdout);
+}

@@ -43,7 +43,7 @@ fn a_hook_that_is_not_executable_stays_off() {
 #[test]
 fn a_missing_or_crashing_binary_stops_only_an_agents_landing() {
     let world = World::new();
-    world.policy("protected = ['release/*', '$(touch ../ran) \"x']");
+    world.policy("protected = ['release/*', '$(>ran)\"x']");
     world.sh(INSTALL);
     for crash in [None, Some("exit 101"), Some("kill -SEGV $$")] {
         crash.map_or_else(|| world.unlink("mergeseal"), |crash| world.program("mergeseal", crash));
@@ -52,7 +52,7 @@ fn a_missing_or_crashing_binary_stops_only_an_agents_landing() {
         world.run("CURSOR_AGENT=1 git push origin HEAD:release/1").exits(1);
         world.sh("CLAUDECODE=1 git push origin feature; git push origin HEAD:main");
     }
-    assert!(!world.root.join("ran").exists());
+    assert!(!world.repo.join("ran").exists());
 }
 
 #[test]
@@ -98,4 +98,34 @@ fn a_linked_worktree_shares_the_hook() {
     ));
     world.run(&format!("cd ../linked; {AGENT_LANDS}")).exits(1).says("has no review");
     assert_eq!(world.sh("git status --porcelain"), "");
+}
+
+#[test]
+fn leaving_a_linked_worktree_keeps_the_main_one_gated() {
+    let world = installed();
+    let before = snapshot(&world.repo.join(".git/hooks"));
+    world.sh(&format!("git worktree add -q ../linked docs; cd ../linked; {INSTALL}"));
+    world.run(&format!("cd ../linked; {UNINSTALL}")).ok().says("still serve another worktree");
+    assert_eq!(world.sh("git -C ../linked status --porcelain"), "");
+    assert_eq!(snapshot(&world.repo.join(".git/hooks")), before);
+    assert_eq!(world.sh("git config mergeseal.enabled"), "true");
+    world.sh("mergeseal doctor");
+    // A worktree that is gone must not keep the repository from being freed.
+    world.sh(&format!("(cd ../linked; {INSTALL}); git worktree remove --force ../linked"));
+    world.sh(&format!("{UNINSTALL}; test ! -e {HOOK}"));
+}
+
+#[test]
+fn a_manager_that_moves_ours_aside_and_calls_it_is_not_called_back() {
+    let world = installed();
+    // As `pre-commit install --hook-type pre-push` does.
+    let theirs =
+        "#!/bin/sh\n# hook-impl\ntest -z \"$AGAIN\" && AGAIN=1 exec \"$0.legacy\" \"$@\"\n";
+    world.sh(&format!("mv {HOOK} {HOOK}.legacy"));
+    world.write(HOOK, theirs);
+    world.run(&format!("chmod +x {HOOK}; mergeseal doctor")).ok().says("legacy asks mergeseal");
+    world.sh(&format!("{INSTALL}; git push origin HEAD:topic"));
+    world.run(AGENT_LANDS).exits(1).says("has no review");
+    world.sh(&format!("{UNINSTALL}; test ! -e {HOOK}.legacy"));
+    assert_eq!(world.read(HOOK), theirs);
 }

@@ -187,15 +187,16 @@ fn workflow_files_are_placed_for_both_hosts_unless_only_the_gate_is_wanted() {
 fn an_upgrade_replaces_our_files_but_not_edited_or_foreign_ones() {
     let world = World::new();
     world.write(".claude/agents/coder.md", "my own coder\n");
-    world.sh(INSTALL);
-    let current = world.read(SKILL);
+    world.sh(&format!("{INSTALL} --mcp"));
+    let ours = [SKILL, ".claude/rules/mergeseal-mcp.md"];
+    let current = ours.map(|path| world.read(path));
     // As an earlier release would have left things.
     let (outdated, retired) = ("an earlier text\n", ".claude/skills/retired/SKILL.md");
     let digest = Sha256::digest(outdated)[..8].iter().fold(String::new(), |mut hex, byte| {
         write!(hex, "{byte:02x}").unwrap();
         hex
     });
-    for path in [SKILL, retired] {
+    for path in ours.into_iter().chain([retired]) {
         world.write(path, outdated);
         edit_json(&world, MANIFEST, |manifest| {
             manifest["files"][path] = json!({"written": [digest]});
@@ -206,7 +207,7 @@ fn an_upgrade_replaces_our_files_but_not_edited_or_foreign_ones() {
     world.policy("max_rounds = 5\n");
 
     world.run(INSTALL).ok().says(&format!("{edited} is yours"));
-    assert_eq!(world.read(SKILL), current);
+    assert_eq!(ours.map(|path| world.read(path)), current);
     assert!(!world.repo.join(".claude/skills/retired").exists());
     world.sh(UNINSTALL);
     let kept = [edited, ".claude/agents/coder.md", ".mergeseal.toml"].map(|path| world.read(path));
@@ -301,4 +302,18 @@ fn a_directory_that_is_no_worktree_is_refused() {
     world.run("mergeseal install --project ../home").exits(2).says("git init");
     let report = world.run("mergeseal install --json --project ../remote.git").exits(2).json();
     assert_eq!(report["error"], "../remote.git is a bare repository");
+}
+
+#[test]
+fn a_typo_in_the_policy_neither_narrows_nor_widens_what_fails_closed() {
+    let world = World::new();
+    world.policy("protected = ['main', 'master', 'release/*']");
+    world.sh(INSTALL);
+    let hooks = world.read(CURSOR);
+    world.policy("protected = ['main', 'master', 'release/*']\nblok_at = 'P0'");
+    world.run(INSTALL).says("blok_at");
+    assert_eq!(world.read(CURSOR), hooks);
+    world.policy("protcted = []");
+    world.run(INSTALL).says("protcted");
+    assert!(world.read(CURSOR).contains("(?:main|master)"));
 }

@@ -65,3 +65,17 @@ fn the_mcp_server_is_left_to_claude_codes_own_command() {
         "mcp"
     );
 }
+
+#[test]
+fn two_directories_of_one_host_do_not_disturb_each_other() {
+    let world = World::new();
+    world.sh("CLAUDE_CONFIG_DIR=~/work mergeseal install --host claude");
+    let work = snapshot(&world.home.join("work"));
+    world.sh("mergeseal install");
+    world.run("mergeseal uninstall").ok().says("work/settings.json still has our entries");
+    assert_eq!(snapshot(&world.home.join("work")), work);
+    // The hooks that remain must not start to gate every repository.
+    world.ask("gh pr merge 7").passes();
+    world.sh("CLAUDE_CONFIG_DIR=~/work mergeseal uninstall; test ! -e ~/work");
+    assert_eq!(world.sh("ls ~/.config/mergeseal"), "install.lock");
+}
