@@ -11,6 +11,9 @@ use super::script::plugin_holding;
 use crate::model::{Error, Result, text};
 use crate::{file, git};
 
+/// Plain words that only a shell can run.
+const SHELL_WORDS: [&str; 8] = [".", "cd", "command", "eval", "exec", "exit", "source", "time"];
+
 pub struct Converted {
     /// The text of Cursor's file.
     pub json: String,
@@ -65,6 +68,7 @@ pub fn convert(path: &Path) -> Result<Converted> {
         .ok_or_else(|| Error::usage(format!("There is no file {}", path.display())))?;
     let plugin_root = plugin_root(path)?;
     let (mut hooks, mut notes) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    let mut has_gate = false;
     for (event, groups) in &settings.hooks {
         for group in groups {
             for handler in &group.hooks {
@@ -76,6 +80,11 @@ pub fn convert(path: &Path) -> Result<Converted> {
                     note("left out, as it is not a command");
                     continue;
                 };
+                // The gate reads Cursor's events itself, and `install` registers it.
+                if words == ["mergeseal", "hook"] {
+                    has_gate = true;
+                    continue;
+                }
                 let matcher = group.matcher.as_deref().filter(|matcher| !fits_all(matcher));
                 let slots = match &handler.condition {
                     Some(condition) => {
@@ -93,9 +102,12 @@ pub fn convert(path: &Path) -> Result<Converted> {
             }
         }
     }
+    if has_gate {
+        notes.push("mergeseal's own entries are left out; `mergeseal install` writes them".into());
+    }
     let json = serde_json::to_string_pretty(&json!({"version": 1, "hooks": hooks}))?;
     // Cursor strips what looks like a comment even inside a string.
-    Ok(Converted { json: json.replace("//", r"\/\/").replace("/*", r"/\u002a") + "\n", notes })
+    Ok(Converted { json: json.replace("//", r"/\u002f").replace("/*", r"/\u002a") + "\n", notes })
 }
 
 impl Handler {
@@ -105,7 +117,8 @@ impl Handler {
             .command
             .clone()
             .filter(|_| self.kind.as_deref().is_none_or(|kind| kind == "command"))?;
-        let is_plain = command.chars().all(|c| c.is_alphanumeric() || " /._-".contains(c));
+        let is_plain = command.chars().all(|c| c.is_alphanumeric() || " /._-".contains(c))
+            && !SHELL_WORDS.contains(&command.split_whitespace().next()?);
         Some(match &self.args {
             Some(args) => [command].into_iter().chain(args.clone()).collect(),
             None if is_plain => command.split_whitespace().map(Into::into).collect(),

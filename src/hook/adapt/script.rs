@@ -12,8 +12,13 @@ use crate::model::text;
 use crate::process::{Command, Output};
 
 /// Programs that exit with 1 or 2 when their script is missing, as a script does to deny.
-const INTERPRETERS: [&str; 10] =
-    ["python", "node", "sh", "bash", "dash", "zsh", "ruby", "perl", "php", "bun"];
+const INTERPRETERS: [&str; 14] = [
+    "python", "py", "uv", "node", "tsx", "bun", "deno", "sh", "bash", "dash", "zsh", "ruby",
+    "perl", "php",
+];
+/// How they say so, on the line that names the script.
+const COMPLAINTS: [&str; 5] =
+    ["no such file", "can't open", "cannot find", "module not found", "failed to spawn"];
 
 pub struct Script {
     /// The program and its arguments.
@@ -34,8 +39,12 @@ impl Script {
     /// Returns what the script printed, or why it could not be run.
     pub(super) fn run(&self, event: &Event, payload: &Value) -> Result<Output, String> {
         let dirs = self.dirs(event, payload);
-        let words: Vec<_> =
+        let mut words: Vec<_> =
             self.words.iter().enumerate().map(|(at, word)| dirs.place(at, word)).collect();
+        // A whole command line in one word is how Claude Code's own settings give it.
+        if matches!(&*words, [line] if line.contains(' ') && !dirs.work.join(line).is_file()) {
+            words.splice(..0, ["sh".into(), "-c".into()]);
+        }
         let (program, args) = words.split_first().ok_or("give its command after `--`")?;
         let script = Command::new(program)
             .args(args)
@@ -77,37 +86,50 @@ impl Dirs {
     /// Makes a word that names a file absolute, as the script does not run where we were started.
     fn place(&self, position: usize, word: &str) -> String {
         let is_on_path = position == 0 && !word.contains('/');
+        let is_placeholder = ["${CLAUDE_", "$CLAUDE_"].iter().any(|start| word.starts_with(start))
+            && !word.contains(' ');
         let found = [std::path::absolute(word).unwrap_or_default(), self.project.join(word)];
         match found.into_iter().find(|path| !is_on_path && path.is_file()) {
             Some(path) if self.work.join(word) != path => path.to_string_lossy().into(),
             // Claude Code fills these in when it runs a program without a shell.
-            _ if word.starts_with("${CLAUDE_") && !word.contains(' ') => self.expand(word),
+            _ if is_placeholder => self.expand(word),
             _ => word.into(),
         }
     }
 
-    /// Returns whether `words` is an interpreter that has complained of a script that is not there.
+    /// Returns whether `words` runs an interpreter that has complained of a missing script.
     fn lacks_script(&self, words: &[String], stderr: &str) -> bool {
-        let Some((program, args)) = words.split_first() else { return false };
-        let program = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
-        if !INTERPRETERS.contains(&program.trim_end_matches(|c: char| !c.is_alphabetic())) {
+        let Some(interpreter) = words.iter().position(|word| is_interpreter(word)) else {
             return false;
-        }
-        match args {
+        };
+        match &words[interpreter + 1..] {
             [flag, line, ..] if flag == "-c" => {
                 let words = shlex::split(line).unwrap_or_default();
-                self.lacks_script(
-                    &words.iter().map(|word| self.expand(word)).collect::<Vec<_>>(),
-                    stderr,
-                )
+                let words: Vec<_> = words.iter().map(|word| self.expand(word)).collect();
+                self.lacks_script(&words, stderr)
             }
-            _ => args.iter().find(|arg| *arg != "-u").is_some_and(|script| {
-                let name = Path::new(script).file_name().unwrap_or_default().to_string_lossy();
-                !script.starts_with(['-', '~', '$'])
-                    && !self.work.join(script).exists()
-                    && stderr.contains(&*name)
+            [flag, module, ..] if flag == "-m" => {
+                stderr.trim_end().ends_with(&format!("No module named {module}"))
+            }
+            args => self.script_among(args).is_some_and(|script| {
+                let name = script.file_name().unwrap_or_default().to_string_lossy();
+                let complains = |line: &str| {
+                    line.contains(&*name)
+                        && COMPLAINTS.iter().any(|said| line.to_lowercase().contains(said))
+                };
+                !script.exists() && stderr.lines().any(complains)
             }),
         }
+    }
+
+    /// Returns the file that an interpreter's `args` name, unless only a shell could tell.
+    fn script_among(&self, args: &[String]) -> Option<PathBuf> {
+        let operands = || args.iter().filter(|arg| !arg.starts_with('-'));
+        let is_path = |arg: &&String| arg.contains(['.', '/']) || self.work.join(arg).is_file();
+        // What follows `uv run` may be a program on `PATH`.
+        let first = operands().next().filter(|first| *first != "run");
+        let script = with_home(operands().find(is_path).or(first)?);
+        (!script.to_string_lossy().contains('$')).then(|| self.work.join(script))
     }
 
     fn expand(&self, word: &str) -> String {
@@ -118,6 +140,18 @@ impl Dirs {
             word.replace(&format!("${{{name}}}"), &dir).replace(&format!("${name}"), &dir)
         })
     }
+}
+
+/// Takes `/usr/bin/python3.12` and `python.exe` for `python`.
+fn is_interpreter(word: &str) -> bool {
+    let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
+    INTERPRETERS
+        .contains(&name.trim_end_matches(".exe").trim_end_matches(|c: char| !c.is_alphabetic()))
+}
+
+fn with_home(path: &str) -> PathBuf {
+    let under_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| path.strip_prefix(home));
+    under_home.and_then(|rest| Some(env::home().ok()?.join(rest))).unwrap_or_else(|| path.into())
 }
 
 /// Returns the root of the plugin that `file` belongs to: the directory with the manifest or, since

@@ -206,7 +206,9 @@ fn other_events_get_what_cursor_can_use() {
 fn a_script_that_cannot_be_asked_fails_open_unless_told_otherwise() {
     let world = World::empty();
     // As Python does when its script is missing.
-    world.program("python3", "echo \"can't open file '$1'\" >&2; exit 2");
+    world.program("python3", "echo \"can't open file '$*'\" >&2; exit 2");
+    world.program("python", "echo \"$0: No module named $2\" >&2; exit 1");
+    world.program("uv", "echo \"error: Failed to spawn: $2\" >&2; exit 2");
     world.program("guard", "echo No >&2; exit 2");
     let ls = world.shell_payload(Host::Cursor, "ls").to_string();
     let unknown = world.payload(Host::Cursor, "somethingNew", &json!({})).to_string();
@@ -215,6 +217,10 @@ fn a_script_that_cannot_be_asked_fails_open_unless_told_otherwise() {
         ("-- bash missing.sh", &ls),
         ("-- python3 missing.py", &ls),
         ("-- sh -c 'python3 \"$CLAUDE_PROJECT_DIR\"/missing.py'", &ls),
+        ("-- env A=b python3 -B missing.py", &ls),
+        ("-- python -m missing", &ls),
+        ("-- uv run .claude/hooks/missing.py", &ls),
+        ("-- sh -c 'cd . && python3 ~/missing.py'", &ls),
         ("-- sh -c 'kill -9 $$'", &ls),
         ("-- false", &ls),
         ("--timeout 1 -- sleep 600", &ls),
@@ -252,4 +258,27 @@ fn the_debug_log_is_off_until_asked_for() {
     adapt(&world, "-- true --token hunter2", &payload).ok();
     let log = world.read("../debug.log");
     assert!(log.contains("beforeShellExecution: `true") && !log.contains("hunter2"), "{log}");
+}
+
+#[test]
+fn a_script_that_is_there_is_heard_however_it_is_named() {
+    let world = World::empty();
+    // Its objection sounds like an interpreter's complaint.
+    let script = "echo 'guard.sh: cannot find a ticket' >&2; exit 2";
+    world.write("hooks/guard.sh", script);
+    world.program("python3", script);
+    world.program("uv", script);
+    world.write(world.home.join("guard.sh"), script);
+    for command in [
+        "sh '$CLAUDE_PROJECT_DIR/hooks/guard.sh'",
+        "'sh hooks/guard.sh'",
+        "env A=b sh -e hooks/guard.sh absent.txt",
+        "sh -c 'sh ~/guard.sh'",
+        "sh -c 'sh $PWD/hooks/guard.sh'",
+        "python3 -m guard",
+        "uv run guard",
+    ] {
+        let ran = adapt(&world, &format!("-- {command}"), world.shell_payload(Host::Cursor, "ls"));
+        assert_eq!(ran.json(), denial("guard.sh: cannot find a ticket"), "{command}");
+    }
 }

@@ -44,7 +44,8 @@ fn events_and_matchers_get_cursors_names_and_losses_are_told() {
 #[test]
 fn a_converted_plugin_loads_in_cursor_and_runs_its_script() {
     let world = World::new();
-    let command = r#"sh "${CLAUDE_PLUGIN_ROOT}/guard.sh" 'https://example.com' a/*.c b/**/d"#;
+    let command =
+        r#"sh "${CLAUDE_PLUGIN_ROOT}/guard.sh" 'https://example.com' file:///a/*.c b/**/d"#;
     let hooks = json!({"description": "Guards", "hooks": {"PreToolUse": [group("mcp__hub__merge", command)]}});
     world.write("my plugin/hooks/hooks.json", hooks.to_string());
     world.write("my plugin/guard.sh", "echo \"See $1\" >&2; exit 2");
@@ -80,4 +81,17 @@ fn a_file_of_another_kind_is_refused_with_the_cause() {
         world.write("hooks.json", text);
         world.run("mergeseal adapt --convert hooks.json").exits(2).says(cause).says("Claude Code");
     }
+}
+
+#[test]
+fn the_gates_own_entries_are_left_out_and_a_builtin_keeps_its_shell() {
+    let world = World::new();
+    let groups = [group("WebSearch", "exit 2"), group("Read", " ")];
+    world.write(CLAUDE, json!({"hooks": {"PreToolUse": groups}}).to_string());
+    world.sh(INSTALL);
+    let ran = world.run(&format!("mergeseal adapt --convert {CLAUDE}"));
+    let entry =
+        json!({"command": "mergeseal adapt -- sh -c 'exit 2'", "matcher": "^(?:WebSearch)$"});
+    assert_eq!(ran.ok().json()["hooks"], json!({"preToolUse": [entry]}));
+    ran.says("mergeseal's own entries are left out").says("not a command");
 }
