@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::UserConfig;
+use super::{UserConfig, some_any_case};
 use crate::env;
 use crate::model::{Error, Result};
 
@@ -29,9 +29,11 @@ pub struct CursorConfig {
     /// The address of Cursor's API.
     pub api_url: Option<String>,
     /// The transport of reviews; by default the CLI's plain print mode.
+    #[serde(deserialize_with = "some_any_case")]
     pub review_transport: Option<Route>,
     /// The profile of a run that names none.
     pub profile: Option<String>,
+    #[serde(deserialize_with = "some_any_case")]
     pub transport: Option<Route>,
     pub model: Option<String>,
     /// Seconds that a whole run may take.
@@ -91,8 +93,10 @@ fn variable<T: DeserializeOwned>(key: &str) -> Result<Option<T>> {
 #[serde(default, deny_unknown_fields)]
 pub struct Profile {
     pub description: Option<String>,
+    #[serde(deserialize_with = "some_any_case")]
     pub mode: Option<RunMode>,
     pub model: Option<String>,
+    #[serde(deserialize_with = "some_any_case")]
     pub transport: Option<Route>,
     /// Whether to reject at once what would otherwise be asked.
     pub unattended: Option<bool>,
@@ -208,6 +212,14 @@ impl TryFrom<Words> for Argv {
             Words::Line(line) => shlex::split(&line).ok_or("the command has an unclosed quote")?,
             Words::List(words) => words,
         };
-        if words.is_empty() { Err("the command is empty") } else { Ok(Self(words)) }
+        // No shell reads the command, so the home is filled in here.
+        let with_home = |word: String| match (word.strip_prefix("~/"), env::home()) {
+            (Some(rest), Ok(home)) => home.join(rest).to_string_lossy().into(),
+            _ => word,
+        };
+        if words.is_empty() {
+            return Err("the command is empty");
+        }
+        Ok(Self(words.into_iter().map(with_home).collect()))
     }
 }

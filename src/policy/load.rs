@@ -7,7 +7,7 @@ use semver::Version;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Policy, Protected};
+use super::{Policy, Protected, protected};
 use crate::file;
 use crate::git::{Repo, Target};
 use crate::model::{Error, Result, text};
@@ -145,8 +145,8 @@ fn salvage_protected(text: &str) -> Option<Vec<String>> {
     match mentions {
         0 => {}
         1 => globs.extend(salvage(text, "protected", |value| {
-            let globs =
-                value.as_array()?.iter().map(|glob| Some(glob.get_ref().as_str()?.to_owned()));
+            let sound = |glob: &str| protected::fault(glob).is_none().then(|| glob.to_owned());
+            let globs = value.as_array()?.iter().map(|glob| sound(glob.get_ref().as_str()?));
             globs.collect::<Option<Vec<_>>>()
         })?),
         _ => return None,
@@ -190,6 +190,34 @@ mod tests {
         assert!(
             error.message.starts_with("policy is not valid at line 2: unknown field `protcted`")
         );
+    }
+
+    #[test]
+    fn a_glob_that_would_not_guard_what_it_seems_to_is_refused() {
+        for (glob, cure) in [
+            ("!release/test", "cannot be excepted"),
+            ("main, develop", "quotes of its own"),
+            ("main,develop", "quotes of its own"),
+            ("release/.*", "not a regular expression"),
+            ("^(main|develop)$", "not a regular expression"),
+            ("origin/develop", "the remote's name"),
+            ("release/", "write release/*"),
+        ] {
+            let text = format!("\nprotected = ['main', '{glob}']");
+            let message = read(&text).unwrap_err().message;
+            assert!(message.contains("line 2") && message.contains(cure), "{message}");
+            assert_eq!(salvage_protected(&text), None);
+        }
+        assert!(
+            read("protected = [' main ', 'v1.*', '{dev,qa}', 'v[0-9]*', 'refs/heads/x']").is_ok()
+        );
+    }
+
+    #[test]
+    fn a_setting_below_the_instructions_is_not_taken_for_a_path() {
+        let error = read("[instructions]\n'db/' = 'Mind locks.'\nblock_at = 'P2'").unwrap_err();
+        assert!(error.message.contains("move `block_at` above [instructions]"), "{error}");
+        assert_eq!(read("[instructions]\n'**/mode' = 'Mind it.'").unwrap().instructions.len(), 1);
     }
 
     #[test]

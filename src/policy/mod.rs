@@ -12,7 +12,7 @@ pub use cursor::*;
 pub use load::{POLICY_FILE, Settings, Source, parse_toml};
 pub use protected::Protected;
 use schemars::JsonSchema;
-use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::de::{DeserializeOwned, Error as _, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 pub use tiers::*;
 pub use user::*;
@@ -29,6 +29,7 @@ pub struct Policy {
     #[schemars(with = "Option<String>")]
     pub min_version: Option<semver::Version>,
     /// Globs of the branches to guard. The remote's default branch is always included.
+    #[serde(deserialize_with = "branch_globs")]
     pub protected: Vec<String>,
     #[serde(deserialize_with = "any_case")]
     pub mode: Mode,
@@ -50,6 +51,7 @@ pub struct Policy {
     /// Globs of paths that a reviewer may not advise deleting.
     pub protected_paths: Vec<String>,
     /// More instructions for the reviewer, each under the glob of the paths that it is about.
+    #[serde(deserialize_with = "instructions")]
     pub instructions: BTreeMap<String, String>,
     /// Shell commands that must have passed at the landing commit.
     pub checks: Vec<String>,
@@ -121,8 +123,35 @@ fn any_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<T
     read(word.trim().to_uppercase()).or_else(|_: D::Error| read(word.trim().to_lowercase()))
 }
 
+fn some_any_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    any_case(from).map(Some)
+}
+
+fn branch_globs<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    let globs = Vec::<String>::deserialize(from)?;
+    match globs.iter().find_map(|glob| Some((glob, protected::fault(glob)?))) {
+        Some((glob, fault)) => {
+            Err(D::Error::custom(format!("`protected` lists {glob:?}: {fault}")))
+        }
+        None => Ok(globs),
+    }
+}
+
+/// A setting added at the end of the file falls into the last table, and would pass for a path.
+fn instructions<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, String>, D::Error> {
+    let table = BTreeMap::<String, String>::deserialize(from)?;
+    match ["block_at", "min_version", "mode"].into_iter().find(|key| table.contains_key(*key)) {
+        Some(key) => Err(D::Error::custom(format!(
+            "move `{key}` above [instructions]; if it is a path, write \"**/{key}\""
+        ))),
+        None => Ok(table),
+    }
+}
+
 fn version<'de, D: Deserializer<'de>>(from: D) -> Result<Option<semver::Version>, D::Error> {
-    load::parse_version(&String::deserialize(from)?).map(Some).map_err(serde::de::Error::custom)
+    load::parse_version(&String::deserialize(from)?).map(Some).map_err(D::Error::custom)
 }
 
 #[cfg(test)]

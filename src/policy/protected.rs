@@ -32,6 +32,25 @@ impl Protected {
     }
 }
 
+/// Returns why `glob` would not guard what its writer meant, if it would not.
+pub(super) fn fault(glob: &str) -> Option<&'static str> {
+    let glob = glob.trim();
+    let is_list = glob.contains(',') && !glob.contains('{');
+    if glob.starts_with('!') {
+        Some("branches cannot be excepted; list only those to protect")
+    } else if is_list || glob.contains(char::is_whitespace) {
+        Some("give each branch quotes of its own")
+    } else if glob.starts_with('^') || glob.contains('|') || glob.contains("/.") {
+        Some("write a glob such as release/*, not a regular expression")
+    } else if glob.starts_with("origin/") || glob.starts_with("refs/remotes/") {
+        Some("leave out the remote's name")
+    } else if glob.ends_with(['/', '.']) {
+        Some("no branch ends that way; for all under a prefix, write release/*")
+    } else {
+        None
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

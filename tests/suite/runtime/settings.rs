@@ -88,3 +88,14 @@ fn unsound_settings_are_refused_before_anything_starts() {
         .says("MERGESEAL_CURSOR_TRANSPORT");
     assert!(world.reviewer_calls().is_empty());
 }
+
+#[test]
+fn a_config_is_read_as_people_type_it() {
+    let world = World::new();
+    world.sh("mv ../bin/cursor-agent ~/my-cursor");
+    world.cursor_config(
+        "command = '~/my-cursor'\ntransport = 'Stream-JSON'\nprofiles.a.mode = 'Edit'",
+    );
+    let run = world.cursor("run --json --profile a job").ok().json();
+    assert_eq!([&run["route"], &run["mode"]], ["stream-json", "edit"]);
+}
