@@ -131,19 +131,31 @@ pub fn follow(
         "CANCELLED" => Status::Cancelled,
         _ => Status::Failed,
     };
-    let (agent, run_id) = (Some(agent.to_string()), Some(run.id.to_string()));
-    let is_ours = |record: &Record| {
-        record.session_id == agent
-            && record.cloud.as_ref().is_some_and(|cloud| cloud.run_id == run_id)
-    };
-    if let Some(record) =
-        sessions::list(None)?.into_iter().find(is_ours).filter(|it| !it.has_ended())
-    {
+    for record in records_of(agent, Some(&run.id))?.iter().filter(|it| it.status != status) {
         Record::end(&record.id, status, run.error().map(Into::into), |record| {
             record.answer.clone_from(&run.result);
         })?;
     }
     Ok(run)
+}
+
+/// Ends our records of an agent that was cancelled or deleted, as no later poll may come.
+pub fn note_stopped(agent: &CloudId, run: Option<&CloudId>) -> Result<()> {
+    for record in records_of(agent, run)?.iter().filter(|record| !record.has_ended()) {
+        Record::end(&record.id, Status::Cancelled, None, |_| {})?;
+    }
+    Ok(())
+}
+
+/// Returns our records of one `run` of `agent`, or of all its runs.
+fn records_of(agent: &CloudId, run: Option<&CloudId>) -> Result<Vec<Record>> {
+    let (agent, run) = (Some(agent.to_string()), run.map(ToString::to_string));
+    let mut records = sessions::list(None)?;
+    records.retain(|record| {
+        let is_wanted = |cloud: &CloudRun| run.is_none() || cloud.run_id == run;
+        record.session_id == agent && record.cloud.as_ref().is_some_and(is_wanted)
+    });
+    Ok(records)
 }
 
 /// Returns the agent that `name` stands for: its own id, a run of ours, or the project's latest.

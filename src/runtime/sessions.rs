@@ -13,6 +13,8 @@ use crate::{env, file, platform};
 pub const LATEST: &str = "latest";
 /// How many runs of one project are kept without anyone asking.
 const MOST_RUNS: usize = 200;
+/// A cloud run whose end nobody has asked for counts as running for this long.
+const LONGEST_CLOUD_RUN: Duration = Duration::from_hours(24);
 
 /// Returns the runs in and under `project`, or all, newest first. A damaged record is passed over.
 pub fn list(project: Option<&Path>) -> Result<Vec<Record>> {
@@ -127,14 +129,15 @@ pub(super) fn trim(project: &Path) -> Result<()> {
     prune(unlabelled, false).map(drop)
 }
 
-/// Removes `runs` with their resolved inbox items, and returns their ids. A run that is live, or
+/// Removes `runs` with their resolved inbox items, and returns their ids. A run that goes on, or
 /// that waits for a decision, stays.
 pub fn prune(runs: impl Iterator<Item = Record>, dry_run: bool) -> Result<Vec<Id>> {
     let items = inbox::items()?;
     let mut removed = Vec::new();
     for run in runs {
         let its_items = || items.iter().filter(|item| item.run == run.id);
-        if run.is_live() || its_items().any(inbox::Item::is_pending) {
+        let may_run_in_cloud = !run.has_ended() && run.started_at.elapsed() < LONGEST_CLOUD_RUN;
+        if run.is_live() || may_run_in_cloud || its_items().any(inbox::Item::is_pending) {
             continue;
         }
         if !dry_run {

@@ -10,10 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::READ_ONLY_TOOLS;
 use crate::backend::cloud::Repository;
 use crate::backend::transport::BACKCHANNEL;
-
 use crate::model::{Error, Result};
 use crate::policy::{CursorConfig, Profile, Route, RunMode};
-
 use crate::{env, git};
 
 const WRITE_BACK_TOOLS: [&str; 2] = ["append_event", "propose"];

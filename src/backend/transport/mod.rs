@@ -107,6 +107,11 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// Returns whether commands go in a sandbox, on a transport that has one.
+    fn is_sandboxed(&self) -> bool {
+        self.config.sandbox != Some(false)
+    }
+
     /// Returns the MCP servers by name: ours, and if `with_theirs` the user's.
     fn mcp_servers(&self, with_theirs: bool) -> impl Iterator<Item = (&str, &McpServer)> {
         let theirs = self.servers.iter().filter(move |_| with_theirs);
@@ -163,6 +168,17 @@ pub fn run(route: Route, job: &Job, observer: &mut dyn Observer) -> Result<Answe
                     && !matches!(cause, Cause::Timeout | Cause::Interrupted) =>
             {
                 turn.emit(Event::Fallback { transport, reason: message });
+                // Whoever has set up the SDK counts on its sandbox, and ACP has none.
+                let is_set_up = !matches!(cause, Cause::NotInstalled | Cause::Login);
+                if transport == Transport::Sdk
+                    && is_set_up
+                    && job.mode == RunMode::FullAccess
+                    && job.is_sandboxed()
+                {
+                    transports.retain(|next| *next != Transport::Acp);
+                    let reason = "It would run commands with no sandbox".into();
+                    turn.emit(Event::Fallback { transport: Transport::Acp, reason });
+                }
             }
             outcome => return outcome,
         }

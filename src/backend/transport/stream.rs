@@ -50,7 +50,7 @@ fn arguments<'a>(job: &Job<'a>) -> Vec<&'a str> {
         RunMode::Ask | RunMode::Reject => &["--mode", "ask"],
         // Turning the sandbox on would let commands run unasked, so only `--force` gets it.
         RunMode::Edit => &[],
-        RunMode::FullAccess if job.config.sandbox == Some(false) => &["--force"],
+        RunMode::FullAccess if !job.is_sandboxed() => &["--force"],
         RunMode::FullAccess => &["--force", "--sandbox", "enabled"],
     });
     arguments.extend(job.model.into_iter().flat_map(|model| ["--model", model]));

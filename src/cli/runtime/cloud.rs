@@ -176,6 +176,7 @@ impl Client<'_> {
             Command::Cancel(which) => {
                 let (agent, run) = look_up(which)?;
                 cloud.cancel(&agent.id, &run.id)?;
+                cloud::note_stopped(&agent.id, Some(&run.id))?;
                 let cancelled = json!({"id": agent.id, "run_id": run.id, "cancelled": true});
                 Ok(report(format, &cancelled, |_| {
                     ui::say(format_args!("Cancelled {} of {}", run.id, agent.id));
@@ -185,6 +186,7 @@ impl Client<'_> {
                 let agent = agent_id(&id)?;
                 consent.confirm(&format!("delete {agent} for good"))?;
                 cloud.delete(&agent)?;
+                cloud::note_stopped(&agent, None)?;
                 let deleted = json!({"id": agent, "deleted": true});
                 Ok(report(format, &deleted, |_| ui::say(format_args!("Deleted {agent}"))))
             }

@@ -9,7 +9,6 @@ use crate::backend::transport::Event;
 use crate::cli::ui::{self, Format};
 use crate::model::{Error, Exit, Result, text};
 use crate::policy::RunMode;
-
 use crate::project::Project;
 use crate::review;
 use crate::runtime::{self, Record, Request, Wishes};

@@ -227,3 +227,21 @@ fn the_key_follows_no_redirect_and_is_never_an_argument() {
     world.cursor("key status").exits(2).says("No Cursor API key");
     world.run("echo secret | mergeseal cursor key set").exits(3).says("keychain cannot be used");
 }
+
+#[test]
+fn a_record_is_kept_from_prune_until_its_agent_is_cancelled_or_deleted() {
+    let done = || ok(&json!({}));
+    let (world, _api) =
+        answering([launched(), ok(&agent()), ok(&run("RUNNING")), done(), launched(), done()]);
+    let pruned = || {
+        let report = world.cursor("sessions prune --keep-last 0 --json").ok().json();
+        report["removed"].as_array().unwrap().len()
+    };
+    for stop in ["cancel bc-1", "delete bc-1 --yes"] {
+        world.cursor("cloud launch --yes job").ok();
+        assert_eq!(pruned(), 0);
+        world.cursor(&format!("cloud {stop}")).ok();
+        assert_eq!(world.latest_run()["status"], "cancelled");
+        assert_eq!(pruned(), 1);
+    }
+}

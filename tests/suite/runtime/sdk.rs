@@ -187,3 +187,13 @@ fn a_failed_install_keeps_the_copy_that_works() {
     world.cursor("sdk install --release 9.9.9").exits(3).says("No matching distribution");
     assert_eq!(world.cursor("sdk status --json").ok().json()["installed"], true);
 }
+
+#[test]
+fn full_access_does_not_fall_from_the_sandbox_to_none() {
+    let refusal = json!({"message": "sandboxing is not supported in this environment"});
+    let (world, _bridge) =
+        with_bridge(move |method| (method == "CreateAgent").then(|| Response::json(400, &refusal)));
+    let ran = world.cursor("run --mode full_access job");
+    ran.ok().says("[skipped acp] It would run commands with no sandbox").says("over stream-json");
+    assert_eq!(world.events_of_type("fallback").len(), 2);
+}

@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 use super::program;
 use super::{Answer, Event, Failure, Job, Transport, Turn, explained, failed};
 use crate::backend::cursor;
-
 use crate::policy::RunMode;
 
 const SIGNED_OUT: i64 = -32000;

@@ -10,10 +10,8 @@ pub use package::{SdkStatus, VERSION, command, install};
 use serde_json::{Map, Value, json};
 
 use super::event::message_text;
-
 use super::{Answer, Cause, Event, Failure, Job, ToolStatus, Transport, Turn, explained, failed};
 use crate::backend::cloud::{ApiKey, listed};
-
 use crate::policy::RunMode;
 
 /// `task` is never listed, because subagents escape the list.
@@ -73,13 +71,9 @@ fn status(end: &Value) -> &str {
     end["status"].as_str().unwrap_or("UNKNOWN").trim_start_matches("RUN_LIFECYCLE_STATUS_")
 }
 
-fn is_sandboxed(job: &Job) -> bool {
-    job.config.sandbox != Some(false)
-}
-
 /// The sandbox refuses every MCP call, and the cloud cannot reach a local server.
 fn has_mcp(job: &Job) -> bool {
-    !is_sandboxed(job) && job.cloud.is_none() && job.mode != RunMode::Reject
+    !job.is_sandboxed() && job.cloud.is_none() && job.mode != RunMode::Reject
 }
 
 fn options(job: &Job) -> Value {
@@ -89,7 +83,7 @@ fn options(job: &Job) -> Value {
         options["cloud"] = json!({"repos": [repository], "autoCreatePr": false});
         return options;
     }
-    let sandbox = json!({"enabled": is_sandboxed(job)});
+    let sandbox = json!({"enabled": job.is_sandboxed()});
     options["local"] = json!({"cwd": [job.dir.to_string_lossy()], "sandboxOptions": sandbox});
     let mut servers = Map::new();
     if has_mcp(job) {
