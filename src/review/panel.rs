@@ -16,6 +16,7 @@ use crate::store::log::Logged;
 
 /// After this many paid replies to one commit without a verdict, a reviewer is not asked again.
 const MOST_VERDICTLESS: usize = 5;
+const VERDICTLESS: [Cause; 2] = [Cause::NoVerdict, Cause::CouldNotRead];
 
 /// One reviewer's answers to the parts of one prompt.
 pub struct Hearing {
@@ -243,11 +244,13 @@ impl<'a> Run<'a> {
 
     fn is_worth_asking(&self, reviewer: &Reviewer) -> Result<(), Failure> {
         reviewer.find_program()?;
-        let (name, symptom) = (reviewer.spec.to_string(), Cause::NoVerdict.to_string());
+        let name = reviewer.spec.to_string();
+        let was_paid =
+            |cause: &str| VERDICTLESS.iter().any(|it| cause.starts_with(&it.to_string()));
         let log = self.project.store.logged().unwrap_or_default();
         let verdictless = log.iter().filter(|entry| {
             matches!(&entry.event, Logged::DidNotRun { commit, reviewer, cause }
-                if *commit == self.job.change.commit && *reviewer == name && cause.starts_with(&symptom))
+                if *commit == self.job.change.commit && *reviewer == name && was_paid(cause))
         });
         if verdictless.count() < MOST_VERDICTLESS {
             return Ok(());

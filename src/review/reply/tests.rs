@@ -90,6 +90,12 @@ fn only_an_admission_that_the_change_went_unread_voids_a_review() {
         ("I couldn't find any change to the tests.", false),
         ("The parser cannot read the diff when it is empty.", false),
         ("I could not run the tests.", false),
+        ("The diff is missing, so I assume that it is fine.", true),
+        ("I could not find any changes to review.", true),
+        ("I cannot see the changed files.", true),
+        ("The diff is missing a test, which is a nit.", false),
+        ("I can't see any changes needed.", false),
+        ("I cannot see this change harming a caller.", false),
     ] {
         let expected = is_void.then_some(Cause::CouldNotRead);
         assert_eq!(cause(&format!("{said}\nVERDICT=SHIP")), expected, "{said}");

@@ -22,14 +22,21 @@ const FILLERS: [&str; 13] = [
 ];
 const CHANGE: [&str; 8] =
     ["diff", "diffs", "change", "changes", "changed", "patch", "repository", "checkout"];
-const ABSENCES: [&str; 7] = [
+const ABSENCES: [&str; 5] = [
     "no diff was",
     "diff was not provided",
     "diff was not included",
-    "diff is missing",
-    "diff was missing",
     "diff could not be",
     "change could not be read",
+];
+/// These are absences too, unless they go on to say what the diff lacks.
+const LACKS: [&str; 2] = ["diff is missing", "diff was missing"];
+/// A reviewer who has read it all also "cannot see" or "could not find" things.
+const SEARCHES: [&str; 3] = ["see", "find", "locate"];
+/// The words that go on with a sentence, and do not narrow what came before them.
+const ASIDES: [&str; 15] = [
+    "and", "or", "so", "but", "because", "as", "since", "due", "from", "at", "here", "itself",
+    "files", "anywhere", "entirely",
 ];
 
 /// Returns the sentence in which the reviewer says that it could not read the change.
@@ -44,7 +51,14 @@ fn admits(sentence: &str) -> bool {
             .split_once(inability)
             .is_some_and(|(before, after)| is_about_itself(before) && is_about_the_change(after))
     };
-    INABILITIES.iter().any(says) || ABSENCES.iter().any(|absence| sentence.contains(absence))
+    let lacks_it = |lack: &&str| {
+        sentence
+            .split_once(lack)
+            .is_some_and(|(_, after)| adds_nothing(&words(after).collect::<Vec<_>>()))
+    };
+    INABILITIES.iter().any(says)
+        || LACKS.iter().any(lacks_it)
+        || ABSENCES.iter().any(|absence| sentence.contains(absence))
 }
 
 /// Tells "I could not open the diff" from "the parser cannot open the diff".
@@ -64,12 +78,18 @@ fn is_about_the_change(after: &str) -> bool {
     else {
         return false;
     };
-    let is_narrowed = words
-        .get(at + 1)
-        .is_some_and(|next| ["to", "that", "in", "which", "causing", "breaking"].contains(next));
-    words.first().is_some_and(|verb| VERBS.contains(verb))
-        && CHANGE.contains(&words[at])
-        && (words[at].starts_with("diff") || !is_narrowed)
+    let (verb, noun, rest) = (words[0], words[at], &words[at + 1..]);
+    let is_narrowed = if SEARCHES.contains(&verb) {
+        !adds_nothing(rest)
+    } else {
+        rest.first().is_some_and(|next| ["to", "that", "in", "which"].contains(next))
+            && !adds_nothing(rest)
+    };
+    VERBS.contains(&verb) && CHANGE.contains(&noun) && (noun.starts_with("diff") || !is_narrowed)
+}
+
+fn adds_nothing(rest: &[&str]) -> bool {
+    rest.first().is_none_or(|next| ASIDES.contains(next)) || rest.starts_with(&["to", "review"])
 }
 
 fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {

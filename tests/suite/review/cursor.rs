@@ -166,13 +166,18 @@ fn a_default_model_that_is_gone_gives_way_but_a_chosen_one_does_not() {
 
 #[test]
 fn a_reviewer_that_never_gives_a_verdict_is_not_paid_for_ever() {
-    let world = World::new();
-    world.reviewer_replies("I am the project's helpful assistant.");
-    for _ in 0..5 {
-        world.review("").exits(3).says("no verdict");
+    for (reply, cause) in [
+        ("I am the project's helpful assistant.", "no verdict"),
+        ("I could not read the change.", "could not read"),
+    ] {
+        let world = World::new();
+        world.reviewer_replies(reply);
+        for _ in 0..5 {
+            world.review("").exits(3).says(cause);
+        }
+        world.review("").exits(3).says("is not asked again");
+        assert_eq!(world.calls(), 5);
     }
-    world.review("").exits(3).says("is not asked again");
-    assert_eq!(world.calls(), 5);
 }
 
 #[test]
