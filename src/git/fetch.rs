@@ -32,9 +32,17 @@ impl Repo {
             return Ok(());
         }
         let list = ["rev-list", "--objects", "--no-walk", "--missing=print", commit.as_str()];
-        let objects = self.git(list).run()?.text();
-        let missing = objects.lines().filter_map(|line| line.strip_prefix('?')?.parse().ok());
-        self.fetch_blobs(&missing.collect::<Vec<_>>())
+        // A clone without trees learns which files it lacks only once it has them.
+        for _ in ["trees", "files"] {
+            let objects = self.git(list).run()?.text();
+            let missing = objects.lines().filter_map(|line| line.strip_prefix('?')?.parse().ok());
+            let missing: Vec<_> = missing.collect();
+            if missing.is_empty() {
+                break;
+            }
+            self.fetch_blobs(&missing)?;
+        }
+        Ok(())
     }
 
     /// In a partial clone, fetches in one go those of `blobs` that were left on the remote.

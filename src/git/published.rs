@@ -42,6 +42,7 @@ impl Repo {
                     .unwrap_or_else(|| Error::failed(format!("{PUBLISHED_REF} was rewritten"))));
             }
         }
+        self.fetch_files_of(&tip)?;
         Ok(Some(tip))
     }
 

@@ -12,6 +12,7 @@ impl Repo {
         if base == onto {
             return self.tree_of(commit).map(Some);
         }
+        [base, commit, onto].into_iter().try_for_each(|side| self.fetch_files_of(side))?;
         // The objects alone have no attributes, so no merge driver can smooth a conflict over.
         let objects = Odb::new_ext(self.format())?;
         objects.add_disk_alternate(&self.common_dir().join("objects").to_string_lossy())?;
