@@ -1,28 +1,26 @@
-//! Carries a verdict over to a commit that makes the same change, so that nobody pays twice.
+//! Carries a verdict between commits that make the same change, so that nobody pays twice and no
+//! copy of a blocked change is left with a pass.
 
 use super::history::{Round, inherit};
+use super::rigor::ruled;
 use super::run::Run;
-use crate::model::{Finding, Receipt, Result, Time};
-
+use crate::model::{Finding, Receipt, ReceiptKind, Result, Time};
+use crate::store::ledger::Entry;
 use crate::store::log::Logged;
 
-/// How many reviews of the same work are replayed. Each replay on a new base is a whole merge.
+/// How many reviews of the same work, with other lines, are replayed. Each is a whole merge.
 const MOST_REPLAYS: usize = 8;
 
 impl Run<'_> {
-    /// Files the verdicts of the latest review that replays to this commit's tree, pass or block.
-    pub fn carry(&mut self) -> Result<()> {
-        let Some(source) = self.source()? else { return Ok(()) };
+    /// Files the verdicts of a review that replays to this commit's tree. A block comes before any
+    /// pass, and is all that is looked for if this commit `has_passed`.
+    pub fn carry(&mut self, has_passed: bool) -> Result<()> {
+        let Some(source) = self.source(has_passed)? else { return Ok(()) };
         let (change, rounds) = (&self.job.change, self.history.before(self.policy).rounds);
         let current = &mut self.history.current;
-        let has = |new: &Receipt| {
-            current
-                .receipts
-                .iter()
-                .any(|own| own.spec == new.spec && (new.passed() || !own.passed()))
-        };
         let mut receipts = source.receipts;
-        receipts.retain(|receipt| !receipt.is_triage() && !has(receipt));
+        receipts
+            .retain(|new| !new.passed() || !current.receipts.iter().any(|it| it.spec == new.spec));
         // Blocks first, so that a crash halfway leaves the gate shut.
         receipts.sort_by_key(Receipt::passed);
         let Some(verdict) = receipts.iter().map(|receipt| receipt.verdict).max() else {
@@ -30,20 +28,11 @@ impl Run<'_> {
         };
         inherit(&mut current.entry, &source.entry);
         current.entry.released = source.entry.released && rounds == 0;
-        let from = source.entry.commit;
         for receipt in receipts {
-            let carried = Receipt {
-                commit: change.commit.clone(),
-                tree: self.tree.clone(),
-                base: change.base.clone(),
-                target: change.target.branch.clone(),
-                carried_from: Some(from.clone()),
-                round: receipt.round.max(rounds),
-                timestamp: Time::now(),
-                ..receipt
-            };
-            self.file(carried)?;
+            let carried = self.restated(&receipt, &self.history.current.entry)?;
+            self.file(Receipt { round: receipt.round.max(rounds), ..carried })?;
         }
+        let from = source.entry.commit;
         self.note(if from == change.commit {
             "Carried over from its review against another base, with no model call.".into()
         } else {
@@ -56,43 +45,98 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn source(&self) -> Result<Option<Round>> {
-        let (repo, change) = (&self.project.repo, &self.job.change);
-        let own = &self.history.current.entry;
-        let mut replays = 0;
-        for (entry, is_same_work) in &self.history.others {
-            // A block of part of this very commit is a block of the whole.
-            let is_part = entry.commit == own.commit && !repo.contains(&own.base, &entry.base);
-            let is_worth_a_replay =
-                *is_same_work && (replays < MOST_REPLAYS || entry.lines == own.lines);
-            if !(is_part || is_worth_a_replay || entry.base == own.base) {
-                continue;
-            }
-            replays += usize::from(entry.base != own.base);
-            // An old commit may have been collected, and is then no source.
-            let replayed = repo.replay(&entry.base, &entry.commit, &change.base).ok().flatten();
-            let is_same_change = replayed.as_ref() == Some(&self.tree);
-            if is_same_change || (is_part && repo.has_commit(&entry.base)) {
-                let mut round = Round::load(self.project, entry.clone())?;
-                if !is_same_change {
-                    round.receipts.retain(|receipt| !receipt.passed());
-                    // What it did not see stays open.
-                    let open = self.history.before(self.policy).open;
-                    round.receipts.iter_mut().for_each(|receipt| keep(&open, receipt));
-                }
-                if !round.receipts.is_empty() {
-                    return Ok(Some(round));
+    /// Files this commit's blocks with its twins too. Otherwise undoing a reword would lead back to
+    /// a pass, or to a finding that can be disputed once more.
+    pub fn spread_blocks(&self) -> Result<()> {
+        let mut blocks = Round::load(self.project, self.history.current.entry.clone())?.receipts;
+        blocks.retain(|it| it.kind == ReceiptKind::Implementation && !it.passed());
+        if blocks.is_empty() {
+            return Ok(());
+        }
+        for mut twin in self.twins()? {
+            let mut news = blocks.clone();
+            news.retain(|new| !twin.receipts.iter().any(|own| own.findings == new.findings));
+            if !news.is_empty() && self.is_replay_of(&twin.entry) {
+                for block in news {
+                    twin.file(self.project, &self.key, self.restated(&block, &twin.entry)?)?;
                 }
             }
         }
-        Ok(None)
+        Ok(())
+    }
+
+    fn source(&self, has_passed: bool) -> Result<Option<Round>> {
+        let twins = self.twins()?;
+        let settled = self.settled(&twins);
+        let usable = |mut round: Round| {
+            round.receipts.retain(|it| !it.is_triage() && it.spec_digest == self.job.spec_digest());
+            round.receipts.iter_mut().for_each(|receipt| settle(receipt, &settled));
+            Some(round).filter(|round| !round.receipts.is_empty())
+        };
+        let (mut rounds, passes): (Vec<_>, Vec<_>) =
+            twins.into_iter().filter_map(usable).partition(Round::is_blocked);
+        if !has_passed {
+            rounds.extend(passes);
+            rounds.extend(self.near_twins()?.into_iter().filter_map(usable));
+        }
+        Ok(rounds.into_iter().find(|round| self.is_replay_of(&round.entry)))
+    }
+
+    /// Returns the other reviews whose changed lines are this change's, newest first.
+    fn twins(&self) -> Result<Vec<Round>> {
+        let others = self.history.others.iter().map(|(entry, _)| entry);
+        let twins = others.filter(|entry| entry.lines == self.history.current.entry.lines);
+        twins.map(|entry| Round::load(self.project, entry.clone())).collect()
+    }
+
+    /// Returns the latest other reviews of this work. One may have held lines that the target has
+    /// gained since.
+    fn near_twins(&self) -> Result<Vec<Round>> {
+        let own = &self.history.current.entry;
+        let others = self.history.others.iter();
+        let near = others.filter(|(entry, is_same_work)| *is_same_work && entry.lines != own.lines);
+        near.take(MOST_REPLAYS).map(|(entry, _)| Round::load(self.project, entry.clone())).collect()
+    }
+
+    /// Returns the findings that were overruled in this work, or refuted for this very change.
+    fn settled(&self, twins: &[Round]) -> Vec<Finding> {
+        let settled_in = |round: &Round| -> Vec<Finding> {
+            let findings = round.receipts.iter().flat_map(|receipt| &receipt.findings);
+            findings.filter(|finding| finding.is_settled()).cloned().collect()
+        };
+        let current = &self.history.current;
+        let same =
+            twins.iter().filter(|it| !settled_in(it).is_empty() && self.is_replay_of(&it.entry));
+        same.chain([current]).flat_map(settled_in).chain(current.entry.overruled.clone()).collect()
+    }
+
+    /// An old commit may have been collected, and then replays to nothing.
+    fn is_replay_of(&self, entry: &Entry) -> bool {
+        let replayed = self.project.repo.replay(&entry.base, &entry.commit, &self.job.change.base);
+        replayed.is_ok_and(|tree| tree.as_ref() == Some(&self.tree))
+    }
+
+    fn restated(&self, receipt: &Receipt, to: &Entry) -> Result<Receipt> {
+        Ok(Receipt {
+            commit: to.commit.clone(),
+            tree: self.project.repo.tree_of(&to.commit)?,
+            base: to.base.clone(),
+            target: self.job.change.target.branch.clone(),
+            carried_from: Some(receipt.commit.clone()),
+            timestamp: Time::now(),
+            ..receipt.clone()
+        })
     }
 }
 
-fn keep(open: &[Finding], receipt: &mut Receipt) {
-    for finding in open {
-        if !receipt.findings.iter().any(|own| own.is_duplicate_of(finding)) {
-            receipt.findings.push(finding.clone());
+/// Makes the rulings on `settled` hold in a receipt that was sealed before them.
+fn settle(receipt: &mut Receipt, settled: &[Finding]) {
+    for finding in settled {
+        let own = receipt.blockers().find(|own| own.id == finding.id && own.says_the_same(finding));
+        if let Some(amended) =
+            own.zip(finding.ruling.as_ref()).and_then(|(own, ruling)| ruled(receipt, own, ruling))
+        {
+            *receipt = amended;
         }
     }
 }

@@ -31,6 +31,7 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let mut prompt = Prompt::ending_with(prompt::REJUDGE);
+        prompt.spec(self.spec.as_ref());
         prompt.findings("The finding", std::slice::from_ref(&finding));
         prompt.quote("Why the author disputes it, which is a claim to check", why);
         let raises_it = |receipt: &&Receipt| receipt.blockers().any(|it| it.id == finding.id);
@@ -88,6 +89,7 @@ impl<'a> Run<'a> {
         if !asked.is_empty() && !round.standing(self.policy).needs_person {
             let findings: Vec<_> = asked.iter().map(|(finding, _)| finding.clone()).collect();
             let mut prompt = Prompt::ending_with(prompt::REJUDGE);
+            prompt.spec(self.spec.as_ref());
             prompt.findings("The findings", &findings);
             let (reviewer, hearing) = self.rejudge(&receipt, &prompt, &findings)?;
             let mut reasons = Vec::new();
@@ -146,7 +148,7 @@ impl<'a> Run<'a> {
     }
 
     /// Asks the author of `receipt`, so that shopping for a milder judge gets nowhere. Only if that
-    /// is no reviewer of this machine does the usual one answer.
+    /// is no reviewer of this machine does another answer, and then one whose pass would count.
     pub fn ask_again(
         &mut self,
         receipt: &Receipt,
@@ -159,8 +161,15 @@ impl<'a> Run<'a> {
         let reviewer = if let Some(own) = own.ok().filter(|own| own.find_program().is_ok()) {
             own
         } else {
-            let mut seats = self.seats(&Quorum::default())?;
-            seats.next(&[], &[]).pop().ok_or_else(|| self.outage())?
+            let seats = self.seats(&Quorum::default())?;
+            let stand_in = seats.counted().find(|it| it.find_program().is_ok());
+            stand_in.cloned().ok_or_else(|| {
+                let spec = text::line(&receipt.spec);
+                Error::failed(format!(
+                    "{spec} cannot run here, and no reviewer that counts was found to stand in."
+                ))
+                .hint("mergeseal review-backend")
+            })?
         };
         let prompts = prompt.with_diff(files, reviewer.diff_bytes_per_call())?;
         self.say_asking(&reviewer, prompts.len());

@@ -19,7 +19,7 @@ use crate::store::ledger::Entry;
 const SAMPLE_SIZE: usize = 64;
 /// Past this many entries, the oldest that block nothing are dropped.
 const MOST_ENTRIES: usize = 300;
-/// How many commits back to look for a block that a teammate published.
+/// How many commits back to look for a teammate's review that an earlier command fetched.
 const PUBLISHED_DEPTH: usize = 30;
 
 /// Where a piece of work stands with its reviewers.
@@ -87,7 +87,7 @@ pub struct History {
     pub previous: Option<Round>,
     /// The other reviews of this kind, newest first, each with whether it is of the same work.
     pub others: Vec<(Entry, bool)>,
-    /// Blocks that the ledger did not know of.
+    /// Reviews that the ledger did not know of.
     adopted: Vec<Entry>,
 }
 
@@ -97,8 +97,9 @@ impl History {
         let repo = &project.repo;
         let range = repo.commits_between(&fresh.base, &fresh.commit)?;
         let mut entries = project.store.entries(key);
-        let adopted = unrecorded_blocks(project, &entries, &range)?;
+        let adopted = unrecorded(project, &entries, &fresh.commit, &range)?;
         entries.extend(adopted.clone());
+        entries.sort_by_key(|entry| entry.sequence);
         let sequence = entries.last().map_or(1, |last| last.sequence + 1);
         entries.retain(|entry| (entry.kind, &entry.spec) == (fresh.kind, &fresh.spec));
         let own = entries.iter().position(|entry| entry.is_same_change(&fresh));
@@ -238,7 +239,10 @@ fn latest_round<'a>(
         let round = Round::load(project, entry.clone())?;
         if fresh.spec.is_none() && repo.has_commit(&entry.base) && !is_in_base(&entry.base) {
             // It saw only part of the range, so it can add findings but clear none.
-            part = part.or(whole.is_none().then_some(round));
+            let blocks_this_commit = entry.commit == fresh.commit && round.is_blocked();
+            if whole.is_none() && (part.is_none() || blocks_this_commit) {
+                part = Some(round);
+            }
         } else if round.is_blocked() || entry.cleared {
             // A pass of a copy elsewhere clears no block in this commit's own line.
             let is_final = is_in_line(entry) || (round.is_blocked() && whole.is_none());
@@ -259,26 +263,46 @@ fn latest_round<'a>(
     })
 }
 
-/// Makes entries for blocks that have none: a crash cut in, or a teammate published them.
-fn unrecorded_blocks(project: &Project, entries: &[Entry], range: &[Oid]) -> Result<Vec<Entry>> {
+/// Makes entries for reviews that have none: a crash cut in, or a teammate published them.
+fn unrecorded(
+    project: &Project,
+    entries: &[Entry],
+    head: &Oid,
+    range: &[Oid],
+) -> Result<Vec<Entry>> {
+    let repo = &project.repo;
     let mut commits = project.store.blocked_commits();
     commits.retain(|commit| !entries.iter().any(|entry| entry.commit == *commit));
     commits.extend(range.iter().take(PUBLISHED_DEPTH).cloned());
-    let mut blocks = Vec::new();
+    commits.extend(project.store.related_to(head));
+    let (mut reviews, mut overruled) = (Vec::new(), Vec::new());
     for commit in &commits {
-        let receipts = project.evidence(commit)?.receipts.into_iter();
-        blocks.extend(receipts.filter(|it| it.kind == ReceiptKind::Implementation && !it.passed()));
+        let evidence = project.evidence(commit)?;
+        reviews.extend(
+            evidence.receipts.into_iter().filter(|it| it.kind == ReceiptKind::Implementation),
+        );
+        overruled.extend(evidence.overrules.into_iter().map(|overrule| overrule.commit));
     }
-    blocks.sort_by_key(|block| (block.round, block.timestamp));
+    reviews.sort_by_key(|review| (review.timestamp, review.round));
     let mut adopted: Vec<Entry> = Vec::new();
-    for block in blocks {
-        if !entries.iter().chain(&adopted).any(|entry| entry.owns(&block)) {
-            let diff = project.repo.diff(&block.base, &block.commit).unwrap_or_default();
-            let sequence = adopted.last().or(entries.last()).map_or(1, |last| last.sequence + 1);
-            let branch = branch_at(&project.repo, &block.commit);
-            let fresh = entry(&block.commit, &block.base, branch, &diff);
-            adopted.push(Entry { sequence, last_id: last_id(&block), ..fresh });
+    for (review, newest) in reviews.iter().zip(entries.last().map_or(1, |last| last.sequence + 1)..)
+    {
+        if entries.iter().chain(&adopted).any(|entry| entry.owns(review)) {
+            continue;
         }
+        let (commit, base) = (&review.commit, &review.base);
+        // One that is published late must not displace the reviews that have built on it.
+        let is_old =
+            entries.iter().any(|it| it.commit != *commit && repo.contains(&it.commit, commit));
+        let counts = project.policy().is_ok_and(|policy| policy.counts(review));
+        let diff = repo.diff(base, commit).unwrap_or_default();
+        adopted.push(Entry {
+            sequence: if is_old { 0 } else { newest },
+            cleared: review.passed() && counts && range.contains(commit),
+            released: overruled.contains(commit),
+            last_id: last_id(review),
+            ..entry(commit, base, branch_at(repo, commit), &diff)
+        });
     }
     Ok(adopted)
 }

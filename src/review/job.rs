@@ -18,6 +18,9 @@ use crate::model::{
 use crate::policy::UserConfig;
 use crate::project::Project;
 
+/// The id of a review that names no task.
+pub const NO_TASK: &str = "branch";
+
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
 const TIMEOUT_VARIABLE: &str = "MERGESEAL_REVIEW_TIMEOUT";
 
@@ -140,7 +143,7 @@ impl Job {
         Ok(Self {
             schema_version: SCHEMA_VERSION,
             branch: pr_branch.or_else(|| branch_at(repo, &commit)),
-            id: id.map_or("branch".into(), |id| text::line(id)),
+            id: id.map_or(NO_TASK.into(), |id| text::line(id)),
             files: request.files.iter().map(read).collect::<Result<_>>()?,
             choice: Choice::of(project.policy()?, &user, &request, spec.as_ref())?,
             timeout: timeout(&request, &user)?,
@@ -240,6 +243,7 @@ fn again(request: &Request) -> String {
         Kind::Plan if files.is_empty() => format!(" plan {spec}"),
         Kind::Plan => format!(" plan {spec} --files {}", text::shell_word(&files.join(","))),
         Kind::Completion => format!(" completion {spec}"),
+        _ if request.task.is_some() => format!(" --task {spec}"),
         _ => String::new(),
     };
     match (request.pr, &request.target) {

@@ -216,6 +216,8 @@ pub fn ruled(receipt: &Receipt, finding: &Finding, ruling: &Ruling) -> Option<Re
         own.blocking = false;
         receipt.unaddressed.retain(|id| own.requirement.as_ref() != Some(id));
     }
+    // A ruling must not bring back a `NEEDS_HUMAN` that a person has answered.
+    let before = receipt.verdict;
     conclude(&mut receipt);
-    Some(receipt)
+    Some(Receipt { verdict: receipt.verdict.min(before), ..receipt })
 }

@@ -1,7 +1,8 @@
 //! One job from start to end: the cheapest way to a verdict, and when to stop.
 
 use super::history::{self, History, Round};
-use super::{Job, Kind, Outcome, Report};
+use super::job::NO_TASK;
+use super::{Job, Kind, Outcome, Report, Spec};
 use crate::backend::Registry;
 use crate::git::diff::FileDiff;
 use crate::model::{Error, Oid, Reason, Receipt, ReceiptKind, Result, ReviewerSpec, text};
@@ -30,6 +31,9 @@ pub struct Run<'a> {
     pub policy: &'a Policy,
     pub registry: &'a Registry<'a>,
     pub job: &'a Job,
+    /// The job's task and its spec, or else those of the block that it answers.
+    pub task: String,
+    pub spec: Option<Spec>,
     pub key: Key,
     pub tree: Oid,
     pub diff: Vec<FileDiff>,
@@ -55,15 +59,17 @@ pub fn perform(
         Kind::Validate { findings } => run.validate(findings),
         Kind::DeepPass { pass, primary } => run.deep_pass(*pass, primary),
     };
-    if let Err(error) = ended {
+    if let Err(error) = ended.and_then(|()| run.spread_blocks()) {
         run.report.fail(error);
     }
     Ok(run.report)
 }
 
-/// Whoever changes a commit's receipts holds this, so that no model is asked the same twice.
+/// Whoever changes a commit's receipts holds this, so that no model is asked the same twice. It goes
+/// by the tree, so that a commit that is reworded during its review waits for that verdict.
 pub fn lock(project: &Project, commit: &Oid) -> Result<Lock> {
-    Lock::acquire(&project.store.lock_path(&format!("receipts of {commit}")))
+    let tree = project.repo.tree_of(commit)?;
+    Lock::acquire(&project.store.lock_path(&format!("receipts of {tree}")))
 }
 
 impl<'a> Run<'a> {
@@ -84,7 +90,26 @@ impl<'a> Run<'a> {
         history.supersede(|receipt| receipt.spec_digest != job.spec_digest());
         let (policy, tree) = (project.policy()?, project.repo.tree_of(&change.commit)?);
         let report = Report::new(Outcome::DidNotRun);
-        Ok(Self { project, policy, registry, job, key, tree, diff, history, report, progress })
+        // Nobody can tell whether a requirement is met by now without the spec that names it.
+        let block = history.latest().receipts.iter().find(|it| !it.passed() && it.id != NO_TASK);
+        let (task, spec) = match block.filter(|_| job.id == NO_TASK) {
+            Some(block) => (block.id.clone(), Spec::find(project.repo.root(), &block.id)?),
+            None => (job.id.clone(), job.spec.clone()),
+        };
+        Ok(Self {
+            project,
+            policy,
+            registry,
+            job,
+            task,
+            spec,
+            key,
+            tree,
+            diff,
+            history,
+            report,
+            progress,
+        })
     }
 
     fn review(&mut self, quorum: &Quorum) -> Result<()> {
@@ -107,10 +132,12 @@ impl<'a> Run<'a> {
                 || (!current.receipts.is_empty()
                     && seats.are_filled(&current.receipts, &run.counted_models()))
         };
-        if is_done(self) {
+        let has_passed = is_done(self);
+        if !matches!(self.job.kind, Kind::Plan) {
+            self.carry(has_passed)?;
+        }
+        if has_passed && !self.history.current.is_blocked() {
             self.note("This commit has passed already, so no model was called.".into());
-        } else if is_implementation {
-            self.carry()?;
         }
         if !is_done(self) {
             if let Some(stuck) =
@@ -137,7 +164,8 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Returns the block on this commit. `--base` does not get round one on the whole change.
+    /// Returns the block on this commit. `--base` does not get round one on the whole change, and
+    /// one on a part is answered before the whole is read.
     fn standing_block(&self) -> Result<Option<Round>> {
         let current = &self.history.current;
         let whole = Entry { base: self.job.whole.base.clone(), ..current.entry.clone() };
@@ -145,7 +173,22 @@ impl<'a> Run<'a> {
         let whole = recorded
             .filter(|_| whole.spec.is_none())
             .map(|(entry, _)| Round::load(self.project, entry.clone()));
-        Ok(whole.transpose()?.into_iter().chain([current.clone()]).find(Round::is_blocked))
+        // It is never filed as a block of the whole, which a dispute could turn into a pass of
+        // lines that nobody has read.
+        let blocks_a_part = |it: &Receipt| {
+            !it.passed()
+                && (it.kind, &it.commit) == (ReceiptKind::Implementation, &current.entry.commit)
+                && !self.project.repo.contains(&current.entry.base, &it.base)
+                && self.project.repo.has_commit(&it.base)
+        };
+        let previous = self.history.previous.clone().filter(|_| current.receipts.is_empty());
+        let part = previous.filter(|round| round.receipts.iter().any(blocks_a_part));
+        Ok(whole
+            .transpose()?
+            .into_iter()
+            .chain([current.clone()])
+            .chain(part)
+            .find(Round::is_blocked))
     }
 
     /// Sets the outcome, and what to do next, from the receipts of `round`.
@@ -208,7 +251,7 @@ impl<'a> Run<'a> {
         let (commit, base) = (change.commit.clone(), change.base.clone());
         Receipt {
             kind: job.kind.receipt_kind(),
-            id: job.id.clone(),
+            id: self.task.clone(),
             spec_digest: job.spec_digest(),
             focus: job.focus.clone(),
             round: self.history.before(self.policy).rounds + 1,

@@ -63,6 +63,19 @@ impl Store {
         )
     }
 
+    /// Notes that what is published about `other` may bear on a review of `commit`. It only says
+    /// where to look, and so needs no seal.
+    pub fn relate(&self, commit: &Oid, other: &Oid) -> Result<()> {
+        file::write(&self.published_dir().join(commit.as_str()).join(other.as_str()), "")
+    }
+
+    /// Returns the commits that were noted by [`Self::relate`].
+    pub fn related_to(&self, commit: &Oid) -> Vec<Oid> {
+        let notes = std::fs::read_dir(self.published_dir().join(commit.as_str()));
+        let notes = notes.into_iter().flatten().flatten();
+        notes.filter_map(|note| note.file_name().to_str()?.parse().ok()).collect()
+    }
+
     /// Returns the records about `commit` from those who are among `signers` today.
     pub fn vouched(&self, commit: &Oid, signers: &[Signer]) -> Result<Vec<Record>> {
         let paths = if signers.is_empty() {
@@ -81,6 +94,7 @@ impl Store {
 
 impl Evidence {
     /// Adds published records. Where one is of a review that is here already, ours is the later word.
+    /// Only its signer can replace a published block, so one that others have answered is left out.
     #[must_use]
     pub fn with(mut self, records: impl IntoIterator<Item = Record>) -> Self {
         let own = self.receipts.len();
@@ -98,6 +112,20 @@ impl Evidence {
                 Record::Overrule(overrule) => self.overrules.push(overrule),
             }
         }
+        let all = self.receipts.clone();
+        let mut published = self.receipts.split_off(own);
+        published.retain(|receipt| !is_answered(receipt, &all));
+        self.receipts.extend(published);
         self
     }
+}
+
+/// Returns whether `block` has blockers, and each is refuted or overruled in one of `receipts`.
+fn is_answered(block: &Receipt, receipts: &[Receipt]) -> bool {
+    let of_same_change =
+        receipts.iter().filter(|it| (it.kind, &it.base) == (block.kind, &block.base));
+    let settled = of_same_change.flat_map(|it| &it.findings).filter(|it| it.is_settled());
+    let mut blockers = block.blockers().peekable();
+    blockers.peek().is_some()
+        && blockers.all(|open| settled.clone().any(|it| it.id == open.id && it.says_the_same(open)))
 }

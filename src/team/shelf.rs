@@ -3,6 +3,7 @@
 //! A file's path is `<commit>/<paths>-<name>.json`, where `<paths>` is a digest of the paths that the
 //! reviewed change touches. Paths only narrow the search; all that counts is inside the signature.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -100,17 +101,39 @@ impl<'a> Shelf<'a> {
     }
 
     pub fn about(&self, commit: &Oid) -> Result<Found> {
-        let mut found = self.read(&format!("{commit}/"))?;
+        let mut found = self.read(|path| path.starts_with(commit.as_str()))?;
         found.trusted.retain(|vouched| vouched.record.commit() == commit);
         Ok(found)
     }
 
-    /// Returns the verdicts of other commits that become `change` when replayed on its base, each
-    /// restated for it.
-    pub fn carried_to(&self, change: &Change) -> Result<Vec<Record>> {
-        let tree = self.repo.tree_of(&change.commit)?;
-        let alike =
-            self.read(&format!("/{}-", touched_paths(self.repo, &change.base, &change.commit)?))?;
+    /// Returns the records of the commits of `change`, and of other commits in this clone that
+    /// touch the same paths and have not landed.
+    pub fn about_work(&self, change: &Change) -> Result<Vec<Vouched>> {
+        let repo = self.repo;
+        let range: HashSet<_> =
+            repo.commits_between(&change.base, &change.commit)?.into_iter().collect();
+        let alike = self.mark_of(change)?;
+        let found = self.read(|path| {
+            let commit = path.split('/').next().and_then(|name| name.parse::<Oid>().ok());
+            commit.is_some_and(|commit| {
+                range.contains(&commit)
+                    || (path.contains(&alike)
+                        && repo.has_commit(&commit)
+                        && !repo.contains(&change.base, &commit))
+            })
+        })?;
+        Ok(found.trusted)
+    }
+
+    /// Returns the `wanted` verdicts of other commits that become `change` when replayed on its
+    /// base, each restated for it.
+    pub fn carried_to(
+        &self,
+        change: &Change,
+        wanted: impl Fn(&Receipt) -> bool,
+    ) -> Result<Vec<Record>> {
+        let (tree, mark) = (self.repo.tree_of(&change.commit)?, self.mark_of(change)?);
+        let alike = self.read(|path| path.contains(&mark))?;
         let receipts = alike.trusted.into_iter().filter_map(|vouched| match vouched.record {
             Record::Receipt(receipt) if receipt.kind == ReceiptKind::Implementation => {
                 Some(*receipt)
@@ -118,7 +141,9 @@ impl<'a> Shelf<'a> {
             Record::Receipt(_) | Record::Overrule(_) => None,
         });
         let carried = receipts
-            .filter(|receipt| self.replay(receipt, change).as_ref() == Some(&tree))
+            .filter(|receipt| {
+                wanted(receipt) && self.replay(receipt, change).as_ref() == Some(&tree)
+            })
             .map(|receipt| Receipt {
                 carried_from: Some(receipt.commit.clone()),
                 commit: change.commit.clone(),
@@ -127,6 +152,29 @@ impl<'a> Shelf<'a> {
                 ..receipt
             });
         Ok(carried.map(|receipt| Record::Receipt(receipt.into())).collect())
+    }
+
+    /// Returns the overrules of the commit that `change` merges, if the merge adds nothing else. A
+    /// person decides on one commit, so an overrule follows no squash or rebase.
+    pub fn overrules_merged_by(&self, change: &Change) -> Result<Vec<Record>> {
+        let repo = self.repo;
+        let Some(merged) = repo.find_commit(&format!("{}^2", change.commit)) else {
+            return Ok(Vec::new());
+        };
+        let records = self.about(&merged)?.trusted.into_iter().map(|vouched| vouched.record);
+        let overrules: Vec<_> = records.filter(|it| matches!(it, Record::Overrule(_))).collect();
+        if overrules.is_empty() {
+            return Ok(overrules);
+        }
+        let base = repo.change(&merged, &change.target)?.base;
+        let is_clean =
+            repo.replay(&base, &merged, &change.base)? == Some(repo.tree_of(&change.commit)?);
+        Ok(if is_clean { overrules } else { Vec::new() })
+    }
+
+    /// Returns the part of a path that all reviews of the same files share.
+    fn mark_of(&self, change: &Change) -> Result<String> {
+        Ok(format!("/{}-", touched_paths(self.repo, &change.base, &change.commit)?))
     }
 
     /// A reviewed commit that the remote no longer has carries nothing.
@@ -140,10 +188,10 @@ impl<'a> Shelf<'a> {
         self.repo.replay(&receipt.base, &receipt.commit, &change.base).ok()?
     }
 
-    fn read(&self, part_of_path: &str) -> Result<Found> {
+    fn read(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Found> {
         let mut found = Found::default();
         let Some((tip, paths)) = &self.files else { return Ok(found) };
-        for path in paths.iter().filter(|path| path.contains(part_of_path)) {
+        for path in paths.iter().filter(|path| is_wanted(path)) {
             let signed = self
                 .repo
                 .file_at(tip, path)?

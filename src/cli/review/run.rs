@@ -103,8 +103,10 @@ pub fn review(args: &impl Asks, backend: Option<&str>) -> Result<Exit> {
             check_copy_path(&project, path)?;
         }
         let job = Job::new(&project, &request)?;
+        // Making the job may have fetched history and a policy.
+        let project = Project::here()?;
         if job.kind.receipt_kind() == ReceiptKind::Implementation {
-            team::fetch_published(&project, &job.change.commit);
+            team::fetch_published_work(&project, &job.whole);
         }
         if args.restarts() {
             gate::require_person("Restarting the rounds")?;

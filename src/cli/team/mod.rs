@@ -11,6 +11,7 @@ use clap::Subcommand;
 pub use prune::prune_quietly;
 
 use super::ui;
+use crate::git::Change;
 use crate::model::{Exit, Oid, Result};
 use crate::project::Project;
 use crate::team;
@@ -37,7 +38,16 @@ impl Command {
 
 /// Fetches teammates' receipts for `commit`. Offline, work goes on with what is here.
 pub fn fetch_published(project: &Project, commit: &Oid) {
-    if let Err(error) = team::sync(project, commit) {
+    warn_if_failed(team::sync(project, commit));
+}
+
+/// Like [`fetch_published`], for all that a review of `change` builds on.
+pub fn fetch_published_work(project: &Project, change: &Change) {
+    warn_if_failed(team::sync_work(project, change));
+}
+
+fn warn_if_failed(fetched: Result<()>) {
+    if let Err(error) = fetched {
         ui::note(format_args!("Warning: published receipts could not be fetched: {error}"));
     }
 }

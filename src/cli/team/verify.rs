@@ -6,18 +6,18 @@ use std::time::Duration;
 use super::{ci, sarif};
 use crate::cli::gate::status;
 use crate::cli::ui::{self, Format};
-use crate::file;
 use crate::forge::Forge;
 use crate::gate::demands::Demands;
 use crate::gate::{Facts, Status};
 use crate::git::{Repo, Target};
 use crate::landing::Update;
-use crate::model::{Error, Exit, Oid, Reason, Result, Verdict, text};
+use crate::model::{Error, Exit, Oid, Reason, Receipt, Result, Verdict, text};
 use crate::policy::POLICY_FILE;
 use crate::project::Project;
-use crate::review::{self, Request};
+use crate::review::{self, Job, Outcome, Quorum, Request};
 use crate::store::Evidence;
-use crate::team::Shelf;
+use crate::team::{self, Shelf};
+use crate::{file, process};
 
 const FETCH_TIMEOUT: Duration = Duration::from_mins(10);
 /// The longest run of commits in which to look for the pull requests of a merge queue.
@@ -117,10 +117,15 @@ impl Judge<'_> {
     fn status(&self, commit: &Oid, target: &Target, own: Evidence) -> Result<Status> {
         let (project, change) = (self.project, self.project.repo.change(commit, target)?);
         let published = self.shelf.about(commit)?.trusted.into_iter().map(|vouched| vouched.record);
-        let mut evidence = own.with(published);
-        if !evidence.receipts.iter().any(|receipt| receipt.base == change.base) {
-            evidence = evidence.with(self.shelf.carried_to(&change)?);
-        }
+        let evidence = own.with(published);
+        let fitting = evidence.receipts.iter().filter(|receipt| receipt.base == change.base);
+        let carried = match fitting.map(Receipt::passed).min() {
+            None => self.shelf.carried_to(&change, |_| true)?,
+            // Rewording a blocked commit, and having it reviewed elsewhere, sheds no block.
+            Some(true) => self.shelf.carried_to(&change, |receipt| !receipt.passed())?,
+            Some(false) => Vec::new(),
+        };
+        let evidence = evidence.with(carried).with(self.shelf.overrules_merged_by(&change)?);
         let update = Update::Merge { commit: commit.clone(), pull_request: self.pull_request };
         let about =
             |asked: &Oid| Ok(if asked == commit { evidence.clone() } else { Evidence::default() });
@@ -163,7 +168,8 @@ impl Judge<'_> {
     }
 }
 
-/// Has the commit reviewed on this machine, and returns the receipts.
+/// Has the commit reviewed in this process, and returns the receipts. A worker would run the
+/// policy's checks first, and so the change's own code, in a job that holds the reviewer's key.
 fn review_here(project: &Project, commit: &Oid, target: &Target) -> Result<Evidence> {
     // A review, unlike the gate above, reads the work tree's policy if the default branch has none.
     if Project::open(project.repo.root())?.settings().policy != project.settings().policy {
@@ -175,15 +181,22 @@ fn review_here(project: &Project, commit: &Oid, target: &Target) -> Result<Evide
         target: Some(target.to_string()),
         ..Request::default()
     };
-    let report = review::start(project, &request)?.wait(|line| ui::note(line))?;
-    if report.verdict().is_none() {
+    let job = Job::new(project, &request)?;
+    team::sync_work(project, &job.change)?;
+    let models = Demands::of_policy(project, &job.change)?.models;
+    process::interrupt::catch()?;
+    let progress = |line: &str| ui::note(text::line(line));
+    let report =
+        review::perform(project, &job, &Quorum { models, ..Quorum::default() }, &progress)?;
+    let evidence = project.store.evidence(commit)?;
+    if report.outcome != Outcome::Passed && evidence.receipts.iter().all(Receipt::passed) {
         return Err(Error {
             exit: report.outcome.exit(),
             message: report.reasons.join(" "),
             hints: report.next.into_iter().collect(),
         });
     }
-    project.store.evidence(commit)
+    Ok(evidence)
 }
 
 /// Adds what differs from a laptop: a receipt counts only once a listed signer has published it.

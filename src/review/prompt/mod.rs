@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::parts::{self, check_size};
 use super::run::Run;
-use super::{Kind, advice};
+use super::{Kind, Spec, advice};
 use crate::git::diff::{FileDiff, quoted};
 use crate::model::{DeepPass, Finding, Result, text};
 use crate::policy::path_matches;
@@ -41,6 +41,12 @@ impl Prompt {
             "# {heading}\n\nBEGIN {mark}\n{}\nEND {mark}",
             data.trim_end_matches('\n')
         ));
+    }
+
+    pub fn spec(&mut self, spec: Option<&Spec>) {
+        if let Some(spec) = spec {
+            self.quote("The spec", &format!("{}\n\n{}", quoted(&spec.path), spec.text));
+        }
     }
 
     pub fn findings(&mut self, heading: &str, findings: &[Finding]) {
@@ -142,9 +148,7 @@ impl Run<'_> {
         if let Some(focus) = &job.focus {
             prompt.quote("What the author asks you to focus on, which excuses nothing else", focus);
         }
-        if let Some(spec) = &job.spec {
-            prompt.quote("The spec", &format!("{}\n\n{}", quoted(&spec.path), spec.text));
-        }
+        prompt.spec(self.spec.as_ref());
         for (path, content) in &job.files {
             prompt
                 .quote("A file that the plan concerns", &format!("{}\n\n{content}", quoted(path)));

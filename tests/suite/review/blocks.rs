@@ -202,3 +202,103 @@ fn an_overruled_finding_lasts_through_later_rounds_and_rebases() {
     assert!(world.last_prompt().contains("a person has overruled"));
     world.gate().passes();
 }
+
+#[test]
+fn a_pass_against_an_older_base_sheds_no_block() {
+    let world = World::new();
+    world.main_gains("other.py", "x = 1\n");
+    world.sh("git rebase -q origin/main");
+    world.review_with(BLOCK, "").exits(1);
+    world.sh("git commit -q --amend -m Reworded");
+    world.review_with(PASS, "--base origin/main~1").ok();
+    world.review("").exits(1).says("BLOCKS f1");
+    world.gate().denies("Divides by zero");
+}
+
+#[test]
+fn a_block_against_an_older_base_takes_no_pass_away() {
+    let world = World::new();
+    world.main_gains("other.py", "x = 1\n");
+    world.sh("git rebase -q origin/main");
+    world.review("").ok();
+    world.review_with(BLOCK, "--base origin/main~1").exits(1);
+    world.review("").ok();
+    world.gate().passes();
+}
+
+#[test]
+fn answering_a_block_of_a_part_does_not_pass_the_unread_rest() {
+    for by_a_person in [false, true] {
+        let world = World::new();
+        world.commit("tail.py", "x = 1\n");
+        world.review_with(BLOCK, "--base HEAD^").exits(1);
+        world.review_with(PASS, "").exits(1).says("BLOCKS f1");
+        if by_a_person {
+            world.person_overrules("--finding f1").ok();
+        } else {
+            world.review("--dispute f1 why").ok().says("the gate stays shut");
+        }
+        world.gate().denies("was reviewed against");
+        world.review("").ok();
+        assert!(world.last_prompt().contains("+    return a / b"));
+        world.gate().passes();
+    }
+}
+
+#[test]
+fn undoing_a_reword_leads_back_to_no_pass_and_no_second_dispute() {
+    let world = World::new();
+    world.review("").ok();
+    world.sh("git tag first; git commit -q --amend -m Reworded");
+    world.review("").ok();
+    world.review_with(BLOCK, "deep-pass --pass security").exits(1);
+    world.review("--dispute f1 why").exits(1).says("f1 was upheld");
+    world.sh("git reset -q --hard first");
+    world.gate().denies("Divides by zero");
+    world.review_with(PASS, "--dispute f1 why").exits(1).says("disputed once already");
+}
+
+#[test]
+fn a_refuted_finding_does_not_come_back_from_an_earlier_copy() {
+    let world = blocked();
+    world.sh("git commit -q --amend -m Second");
+    world.review("").exits(1);
+    world.review("--dispute f1 why").ok();
+    world.review("").ok();
+    world.sh("git commit -q --amend -m Third");
+    world.review("").ok().says("(refuted)");
+    assert_eq!(world.calls(), 2);
+}
+
+#[test]
+fn a_finding_that_was_refuted_for_other_code_still_blocks_the_first() {
+    let world = blocked();
+    world.sh("git tag first; sed -i 's|^    return a / b|  return a / b|' src/calc.py; git commit -qam Indent");
+    world.review_with(BLOCK, "").exits(1);
+    world.review_with(PASS, "--dispute f1 why").ok();
+    world.sh("git reset -q --hard first; git commit -q --amend -m Again");
+    world.review("").exits(1).says("BLOCKS f1");
+}
+
+#[test]
+fn a_reviewer_that_does_not_count_cannot_stand_in_to_refute() {
+    let world = World::new();
+    world.policy("reviewers = ['local']");
+    world.write("../block", BLOCK);
+    world.program("judge", "cat >/dev/null; cat ~/../block");
+    world.user_config("[commands.local]\ncommand = ['judge']");
+    world.review("").exits(1);
+    world.user_config("");
+    world.review("--dispute f1 why --reviewer cursor:auto").exits(3).says("local cannot run here");
+    assert_eq!(world.calls(), 0);
+}
+
+#[test]
+fn a_dispute_does_not_call_back_a_person_who_has_answered() {
+    let world = World::new();
+    let needs_human = blocking(&["One", "Two"]).replace("NEEDS_WORK", "NEEDS_HUMAN");
+    world.review_with(&needs_human, "").exits(4);
+    world.person_overrules("--finding f1").says("f2");
+    world.review("--dispute f2 why").exits(1).says("f2 was upheld");
+    world.gate().denies("fix f2");
+}

@@ -96,3 +96,26 @@ fn a_spec_or_file_that_cannot_be_sent_is_refused() {
     }
     assert_eq!(world.calls(), 0);
 }
+
+#[test]
+fn a_tasks_spec_comes_with_its_open_findings_though_it_is_not_named_again() {
+    let world = with_spec();
+    let missed = json!({"requirements": [{"id": "R2", "status": "not-addressed"}]});
+    world.review_with(&reply(&missed, "NEEDS_WORK"), "div").exits(1).says("review --task div");
+    for args in ["--dispute f1 why", ""] {
+        world.edit();
+        world.review(args).exits(1);
+        assert!(world.last_prompt().contains("R2: refuses zero"), "{args}");
+    }
+}
+
+#[test]
+fn a_completion_verdict_is_carried_while_the_spec_is_the_same() {
+    let world = with_spec();
+    world.review("completion div").ok();
+    world.sh("git commit -q --amend -m Reworded");
+    world.review("completion div").ok().says("Carried over");
+    world.write(".specs/div.md", format!("{SPEC}- R3: logs\n"));
+    world.review("completion div").ok();
+    assert_eq!(world.calls(), 2);
+}

@@ -88,3 +88,15 @@ fn two_changes_are_reviewed_at_once_each_in_its_own_checkout() {
     let calls = world.reviewer_calls();
     assert_ne!(calls[0].dir, calls[1].dir);
 }
+
+#[test]
+fn a_commit_that_is_reworded_during_its_review_waits_for_that_verdict() {
+    let world = held();
+    let first = start_review(&world);
+    let second = "git commit -q --amend -m Reworded; mergeseal review > ~/out 2> ~/err &
+        until ls .git/mergeseal/jobs/$(git rev-parse HEAD)-*/progress; do sleep 0.05; done
+        sleep 0.5; touch ~/go; wait; cat ~/out";
+    world.run(second).ok().says("Carried over");
+    finish(first).ok();
+    assert_eq!(world.calls(), 1);
+}

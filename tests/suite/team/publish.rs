@@ -103,3 +103,54 @@ fn each_thing_that_publishing_lacks_is_named() {
         .ok()
         .says("could not be fetched");
 }
+
+#[test]
+fn a_teammates_block_follows_the_work_to_my_clone() {
+    let team = Team::new();
+    team.world.write("../mate/cursor/script", World::printing(BLOCK));
+    team.run_as("mate", "mergeseal review || mergeseal publish").ok();
+    team.world
+        .run("git commit -q --amend -m Reworded; mergeseal review")
+        .exits(1)
+        .says("BLOCKS f1");
+    assert!(team.world.reviewer_calls().is_empty());
+
+    team.run_as("stranger", "echo y > y; git add y; git commit -qm Fix; mergeseal review").ok();
+    assert!(team.world.read("../stranger/cursor/calls/100/prompt").contains("Divides by zero"));
+}
+
+#[test]
+fn a_teammates_pass_is_carried_over_my_rebase() {
+    let team = Team::new();
+    team.run_as("mate", SHARE).ok();
+    team.move_main();
+    team.world.run("git rebase -q origin/main; mergeseal review").ok().says("Carried over");
+    team.world.ask(PUSH).passes();
+    assert!(team.world.reviewer_calls().is_empty());
+}
+
+#[test]
+fn a_block_that_a_teammate_has_fixed_is_not_raised_again() {
+    let team = Team::new();
+    team.world.write("../mate/cursor/script", World::printing(BLOCK));
+    let fix = "cp ~/../home/cursor/script ~/cursor; echo y > y; git add y; git commit -qm Fix; git push -q";
+    team.run_as("mate", &format!("mergeseal review || mergeseal publish; {fix}; {SHARE}")).ok();
+    team.world.sh("git pull -q origin feature");
+    team.world.commit("more.py", "x = 1\n");
+    assert_eq!(team.world.run("mergeseal review --json").ok().json()["round"], 1);
+    assert!(!team.world.reviewer_calls()[0].prompt.contains("Divides by zero"));
+}
+
+#[test]
+fn a_block_that_is_published_late_hides_no_newer_finding() {
+    let team = Team::new();
+    team.world.write("../mate/cursor/script", World::printing(BLOCK));
+    team.run_as("mate", "mergeseal review").exits(1);
+    team.world.commit("more.py", "x = 1\n");
+    team.world.reviewer_replies(&BLOCK.replace("Divides by zero", "Leaks"));
+    team.world.run("mergeseal review").exits(1);
+    team.run_as("mate", "mergeseal publish").ok();
+    team.world.commit("more.py", "x = 2\n");
+    team.world.run("mergeseal review").exits(1);
+    assert!(team.world.reviewer_calls()[1].prompt.contains("f1 P1 src/calc.py:5 Leaks"));
+}

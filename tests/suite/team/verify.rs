@@ -123,3 +123,78 @@ fn findings_become_a_summary_annotations_and_sarif_and_stay_text() {
         "src/calc.py"
     );
 }
+
+#[test]
+fn a_published_block_outlasts_a_reword_that_was_passed_elsewhere() {
+    let team = Team::new();
+    team.world.write("../mate/cursor/script", World::printing(BLOCK));
+    team.run_as("mate", "mergeseal review").exits(1);
+    team.world.sh(&format!("git commit -q --amend -m Reworded; git push -qf; {SHARE}"));
+    team.run_as("mate", "mergeseal publish").ok();
+    team.in_ci("feature", "mergeseal verify").exits(1).says("Divides by zero");
+    team.world.run("mergeseal review").exits(1).says("BLOCKS f1");
+}
+
+#[test]
+fn a_published_block_that_someone_else_has_had_refuted_stops_blocking() {
+    let team = Team::new();
+    team.world.write("../mate/cursor/script", World::printing(BLOCK));
+    team.run_as("mate", "mergeseal review || mergeseal publish").ok();
+    team.world.sh("mergeseal review --dispute f1 why; mergeseal publish");
+    team.in_ci("feature", "mergeseal verify").ok();
+    team.move_main();
+    team.world.sh("git checkout -qb queue; git rebase -q origin/main; git push -q origin queue");
+    team.in_ci("queue", "mergeseal verify").ok().says("carried from");
+}
+
+#[test]
+fn an_overrule_counts_for_a_plain_merge_of_its_commit_and_for_nothing_else() {
+    let team = Team::new();
+    team.world.at_terminal("mergeseal overrule --reason today && mergeseal publish").ok();
+    team.move_main();
+    for (steps, code) in [
+        ("git merge -q --no-edit feature", 0),
+        ("git merge -q --no-edit feature; echo x >> NEWS; git commit -qa --amend --no-edit", 1),
+        ("git merge -q --squash feature; git commit -qm Squashed", 1),
+    ] {
+        team.world.sh(&format!("git checkout -qB queue main; {steps}; git push -qf origin queue"));
+        team.in_ci("queue", "mergeseal verify").exits(code);
+    }
+}
+
+#[test]
+fn a_review_in_ci_runs_none_of_the_changes_code() {
+    let team = Team::new();
+    let policy = format!("checks = ['touch ~/ran']\n{}", team.world.read(".mergeseal.toml"));
+    team.world.sh("git checkout -q main");
+    team.world.commit(".mergeseal.toml", &policy);
+    team.world.sh("git push -q");
+    team.in_ci("feature", "mergeseal verify --review; test ! -e ~/ran").ok();
+}
+
+#[test]
+fn a_review_in_ci_that_needs_a_person_says_so() {
+    let team = Team::new();
+    team.in_ci("feature", "MERGESEAL_REVIEWER=none mergeseal verify --review")
+        .exits(4)
+        .says("only a person");
+}
+
+#[test]
+fn the_merge_that_actions_checks_out_is_verified_even_without_its_files() {
+    let team = Team::new();
+    team.world.sh(SHARE);
+    team.world.sh("git checkout -q main");
+    team.world.commit("src/calc.py", &format!("# Sums\n{}", team.world.read("src/calc.py")));
+    team.world.sh("git push -q; git checkout -qb m; git merge -q --no-edit feature; git push -q origin m:refs/pull/7/merge");
+    team.world
+        .sh("git checkout -q main; echo >> .mergeseal.toml; git commit -qam Later; git push -q");
+    team.world.sh("for key in allowFilter allowAnySHA1InWant; do git -C ../remote.git config uploadpack.$key true; done");
+    for filter in ["", "--filter=blob:none", "--filter=tree:0"] {
+        let fetch = format!(
+            "rm -rf ../run; git init -q ../run; cd ../run; git remote add origin git@github.com:acme/widgets.git
+             git fetch -q --depth 1 {filter} origin refs/pull/7/merge; git checkout -q FETCH_HEAD"
+        );
+        team.in_ci("main", &format!("{fetch}; mergeseal verify")).ok().says("carried from");
+    }
+}
