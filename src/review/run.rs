@@ -69,7 +69,7 @@ pub fn perform(
 /// by the tree, so that a commit that is reworded during its review waits for that verdict.
 pub fn lock(project: &Project, commit: &Oid) -> Result<Lock> {
     let tree = project.repo.tree_of(commit)?;
-    Lock::acquire(&project.store.lock_path(&format!("receipts of {tree}")))
+    Lock::acquire(&project.store.tree_locks_dir().join(tree.as_str()))
 }
 
 impl<'a> Run<'a> {

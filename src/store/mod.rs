@@ -60,6 +60,11 @@ impl Store {
         &self.ledger
     }
 
+    /// Holds a lock for each tree that has been reviewed, by its id.
+    pub fn tree_locks_dir(&self) -> PathBuf {
+        self.ledger.join("locks/trees")
+    }
+
     /// Returns the path of the lock called `name`, which may be any text.
     pub fn lock_path(&self, name: &str) -> PathBuf {
         self.ledger.join("locks").join(crate::model::text::digest(name))

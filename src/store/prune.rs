@@ -17,8 +17,9 @@ impl Store {
     pub fn prunable(&self, keep: usize, in_use: &HashSet<Oid>) -> Vec<PathBuf> {
         let by_branch =
             entries(&self.shared.join("session")).flat_map(|branch| entries(&branch)).collect();
-        let places = [self.receipts_dir(), self.blocks_dir(), self.published_dir()]
-            .map(|dir| entries(&dir).collect());
+        let places =
+            [self.receipts_dir(), self.blocks_dir(), self.published_dir(), self.tree_locks_dir()]
+                .map(|dir| entries(&dir).collect());
         let mut prunable = Vec::new();
         for place in places.into_iter().chain([by_branch]) {
             let mut commits: Vec<PathBuf> = place;

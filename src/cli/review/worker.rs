@@ -25,6 +25,8 @@ fn perform(project: &Project, job: &Job, progress: &dyn Fn(&str)) -> Result<Repo
         quorum.preferred = workflow::preferred_reviewers(project);
     }
     if job.is_for_the_gate() && matches!(job.kind, Kind::Implementation) {
+        // A hook may have started this job, and a hook cannot wait for the remote.
+        team::fetch_published_work(project, &job.whole);
         // No model is paid to read what fails its own checks.
         let failed = workflow::run_demanded(project, &job.whole, progress)?;
         if !failed.is_empty() {

@@ -22,6 +22,7 @@ fn pruning_keeps_the_newest_and_whatever_a_branch_points_at() {
     assert_eq!(commits_on_file(&world), 6);
     world.sh("mergeseal prune --keep-last 0");
     assert_eq!(commits_on_file(&world), 1);
+    assert_eq!(world.sh("ls .git/mergeseal/locks/trees"), "");
     world.ask("git push origin HEAD:main").passes();
 }
 

@@ -1,5 +1,5 @@
 use super::Team;
-use crate::support::{BLOCK, World};
+use crate::support::{BLOCK, World, wait_until};
 
 const SHARE: &str = "mergeseal review; mergeseal publish";
 const PUSH: &str = "git push origin HEAD:main";
@@ -14,6 +14,15 @@ fn a_teammates_pass_opens_my_gate_with_no_model_call() {
         team.world.ask(PUSH).passes();
         assert!(team.world.reviewer_calls().is_empty());
     }
+}
+
+#[test]
+fn a_review_that_a_workflow_starts_fetches_a_teammates_pass_too() {
+    let team = Team::new();
+    team.run_as("mate", SHARE).ok();
+    team.world.sh("mergeseal flow start multi-agent-pr; mergeseal flow advance review-pending");
+    wait_until("the worker ends", || team.world.repo.join(".review/verdict.json").exists());
+    assert!(team.world.reviewer_calls().is_empty());
 }
 
 #[test]
