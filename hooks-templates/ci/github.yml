@@ -40,7 +40,9 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
-        run: mergeseal verify --pr "$NUMBER"
+          # The check is for this commit, even if the pull request has moved on since.
+          COMMIT: ${{ github.event.pull_request.head.sha }}
+        run: mergeseal verify --pr "$NUMBER" "$COMMIT"
 
       - name: Verify the queued merge
         if: github.event_name == 'merge_group'
