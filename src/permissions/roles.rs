@@ -10,11 +10,15 @@ use crate::policy::path_matches;
 use crate::project::Project;
 
 /// Hosts add tools with each release, so a restricted role gets only those known to change nothing.
-const HARMLESS_TOOLS: &str = "askquestion askuserquestion await bashoutput fetch listagents listmcpresources
-    listmcpresourcestool lsp readmcpresourcetool report_intent reportfindings semanticsearch skill structuredoutput
-    subagenthandback taskget tasklist taskoutput todoread todowrite toolsearch update_plan webfetch websearch";
-const TEST_FILES: &str = "test/ tests/ Tests/ spec/ specs/ __tests__/ __snapshots__/ __mocks__/ testdata/ fixtures/ e2e/
-    cypress/ *.Tests/ test_* *_test.* *_tests.* *_spec.* *.test.* *.spec.* *Test.* *Tests.* tests.* conftest.py *.bats";
+const HARMLESS_TOOLS: &str = "askquestion askuserquestion await bashoutput exitplanmode fetch killbash killshell
+    listagents listmcpresources listmcpresourcestool lsp notebookread readmcpresourcetool report_intent reportfindings
+    semanticsearch skill structuredoutput subagenthandback taskcreate taskget tasklist taskoutput taskstop taskupdate
+    todoread todowrite toolsearch update_plan webfetch websearch";
+const TEST_FILES: &str = "test/ tests/ spec/ specs/ __tests__/ __snapshots__/ __mocks__/ __fixtures__/ testdata/
+    fixtures/ e2e/ cypress/ step_definitions/ *Test/ *Tests/ *[-_]{test,tests}/ test_* tests.* conftest.py
+    *[-_.]{test,tests,spec,unittest}.* *{Test,Tests,Spec}.* *.cy.* *.{bats,feature,t}";
+/// A CI definition is often named like a test.
+const NEVER_TEST_FILES: &str = "/.review /.git /.github";
 const WORKFLOW_STATE: &str = "/.review/config.json /.review/progress.json /.review/*-queue.json
     /.review/quarantine-tests.json /.review/routing-rules.json";
 
@@ -47,7 +51,7 @@ impl Limits<'_> {
             Role::Lead | Role::Coder => !fits("/.review"),
             Role::Architect | Role::Planner => fits("/.specs /.review"),
             Role::Tester => {
-                !fits("/.review /.git")
+                !fits(NEVER_TEST_FILES)
                     && (fits(TEST_FILES) || self.is_listed_test_file(relative.as_deref()))
             }
             Role::Poc => fits("/.review/poc"),

@@ -125,7 +125,7 @@ impl Flow<'_> {
         Ok((to, round))
     }
 
-    fn test_of(&self, phase: Phase) -> Result<Option<Test>> {
+    pub(super) fn test_of(&self, phase: Phase) -> Result<Option<Test>> {
         let purpose = match phase {
             Phase::Baseline => Purpose::Baseline,
             Phase::Regression => Purpose::Regression,

@@ -14,8 +14,9 @@ use crate::project::Project;
 use crate::store::config::by_hand::{self, loosely};
 
 /// `.review/reports/debate-round-N.json`, which the leading agent writes.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "three of the lists need only be there")]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["session_id", "round", "claims"]))]
 pub struct DebateReport {
     #[serde(deserialize_with = "loosely")]
     session_id: String,
@@ -23,16 +24,17 @@ pub struct DebateReport {
     #[serde(deserialize_with = "loosely")]
     round: u32,
     /// At least one, as `{id, text, author}`.
+    #[serde(deserialize_with = "loosely")]
     claims: Vec<Value>,
-    #[serde(default)]
+    #[serde(deserialize_with = "loosely")]
     counterclaims: Vec<Value>,
     /// Each as `{claim_id, ref}`.
-    #[serde(default)]
+    #[serde(deserialize_with = "loosely")]
     evidence: Vec<Value>,
     /// Each as `{severity, desc}`. A P0 among them keeps the plan from being accepted.
-    #[serde(default)]
+    #[serde(deserialize_with = "loosely")]
     unresolved: Vec<Item>,
-    #[serde(default)]
+    #[serde(deserialize_with = "loosely")]
     consensus_items: Vec<Value>,
 }
 
@@ -64,13 +66,25 @@ pub(super) fn report_lacks(project: &Project, round: Option<u32>) -> Vec<Reason>
     let round = round.unwrap_or(newest).max(1);
     let check = |round: u32| {
         let name = format!("debate-round-{round}.json");
-        let next =
+        let lack = |fault: &str, next: &str| {
+            Reason::new(format!("The debate report {name} {fault}."), next)
+        };
+        let write =
             format!("write .review/reports/{name} with session_id, round, claims and unresolved");
-        let why = |fault: String| Reason::new(format!("The debate report {name} {fault}."), &next);
+        let settle = format!(
+            "settle it and write .review/reports/debate-round-{}.json, or ask the user",
+            round.saturating_add(1)
+        );
         match by_hand::read::<DebateReport>(&project.store.local().join("reports").join(&name)) {
             Err(error) => vec![error.into()],
-            Ok(None) => vec![why("is missing".into())],
-            Ok(Some(report)) => report.faults(round >= newest).map(why).collect(),
+            Ok(None) => vec![lack("is missing", &write)],
+            Ok(Some(report)) => {
+                let p0s = report.unresolved.iter().filter(|item| round >= newest && item.is_p0());
+                let p0s = p0s.map(|item| {
+                    lack(&format!("leaves a P0 unresolved: {}", item.description()), &settle)
+                });
+                report.faults().map(|fault| lack(fault, &write)).chain(p0s).collect()
+            }
         }
     };
     let mut lacks = check(round);
@@ -79,16 +93,13 @@ pub(super) fn report_lacks(project: &Project, round: Option<u32>) -> Vec<Reason>
 }
 
 impl DebateReport {
-    fn faults(&self, is_last: bool) -> impl Iterator<Item = String> {
+    fn faults(&self) -> impl Iterator<Item = &'static str> {
         let form = [
             (self.session_id.trim().is_empty(), "has no session_id"),
             (self.round == 0, "has no round of 1 or more"),
             (self.claims.is_empty(), "has no claims"),
         ];
-        let form =
-            form.into_iter().filter(|(is_fault, _)| *is_fault).map(|(_, fault)| fault.into());
-        let worst = self.unresolved.iter().filter(move |item| is_last && item.is_p0());
-        form.chain(worst.map(|item| format!("leaves a P0 unresolved: {}", item.description())))
+        form.into_iter().filter_map(|(is_fault, fault)| is_fault.then_some(fault))
     }
 }
 

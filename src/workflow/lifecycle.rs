@@ -5,14 +5,14 @@ use serde_json::json;
 
 use super::flow::{Flow, lock};
 use super::progress::{Progress, branch};
-use super::{Summary, debate, jobs, queue};
+use super::{Summary, debate, jobs, models, queue};
+use crate::file;
 use crate::model::{Demand, Error, Phase, Result, Tier, Time, Workflow, text};
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::config::{Config, by_hand};
 use crate::store::demands::{Job, read_job};
 use crate::store::log::Logged;
-use crate::{file, review};
 
 /// What the user confirmed.
 #[derive(Debug, Default)]
@@ -59,9 +59,9 @@ pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
     jobs::prune(project, &key)?;
     tidy(project, &key)?;
     Progress::remove(project)?;
-    if let Some(session) = previous.and_then(|config| config.session_id) {
+    if let Some(Config { workflow, session_id: Some(session), .. }) = previous {
         debate::archive(project, &session)?;
-        queue::archive(project, &session)?;
+        queue::archive(project, workflow, &session)?;
     }
     let now = Time::now().to_string();
     let nonce = &uuid::Uuid::new_v4().simple().to_string()[..6];
@@ -98,13 +98,13 @@ fn warnings(project: &Project, terms: &Terms) -> Result<Vec<String>> {
     let change = project.head_change().ok();
     let files = change.map(|change| repo.changed_files(&change.base, &change.commit));
     let sizing = policy.size(&files.transpose()?.unwrap_or_default(), terms.tier);
-    let mut warnings = Vec::new();
+    let (available, mut warnings) = models::available(project, &terms.models)?;
     if let Some(declared) = terms.tier.filter(|declared| *declared < sizing.tier) {
         warnings.push(format!("A declared tier cannot be lower than the change's own, so {declared} gives way to {sizing}."));
     }
     // An undeclared change may well grow, and the time to find more models is now.
     let expected = sizing.tier.max(terms.tier.unwrap_or(Tier::Standard));
-    let (needed, available) = (policy.tiers.models(expected), review::available_models(project)?);
+    let needed = policy.tiers.models(expected);
     if available < needed {
         warnings.push(format!(
             "Tier {expected} needs {} to pass, and only {available} can run here. Install and log in to another \

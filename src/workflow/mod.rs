@@ -13,6 +13,7 @@ mod knowledge;
 mod lifecycle;
 #[cfg(test)]
 mod manual;
+mod models;
 mod progress;
 pub mod queue;
 pub mod subagents;
@@ -24,8 +25,9 @@ pub use advance::advance;
 pub use flow::Flow;
 pub use follow_up::AtStop;
 pub use lifecycle::{Terms, drop_demands, finish, start};
+pub use models::preferred_reviewers;
 pub use summary::{Summary, summary};
-pub use synthesis::{preferred_reviewers, review_ended};
+pub use synthesis::review_ended;
 pub use testing::{cause, run_demanded};
 
 #[cfg(test)]

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use crate::file::{self, REVIEW_DIR};
@@ -22,21 +23,21 @@ pub struct Progress {
     #[serde(deserialize_with = "loosely")]
     pub(super) phase: Option<String>,
     /// How many fix rounds have begun.
-    #[serde(deserialize_with = "loosely")]
+    #[serde(deserialize_with = "or_default")]
     pub(super) fix_round: u32,
     /// The commits that a review or a test has blocked.
-    #[serde(deserialize_with = "loosely")]
+    #[serde(deserialize_with = "or_default")]
     pub(super) blocked: Vec<String>,
     /// The roles that have finished.
     pub(super) completed: Value,
-    #[serde(deserialize_with = "loosely")]
+    #[serde(deserialize_with = "or_default")]
     pub(super) follow_up: Option<Handed>,
     /// Whether the agent's context was compacted, and it has yet to be told where the work stands.
-    #[serde(deserialize_with = "loosely")]
+    #[serde(deserialize_with = "or_default")]
     pub(super) compacted: bool,
-    /// Why the file could not be read.
+    /// Why the file counts for nothing.
     #[serde(skip)]
-    pub(super) fault: Option<String>,
+    fault: Option<String>,
 }
 
 /// The last follow-up that a stop was given.
@@ -52,9 +53,13 @@ impl Progress {
     /// Progress that another session left counts as none, and so does a file that cannot be read:
     /// the phase is also on record with the job.
     pub(super) fn read(worktree: &Path, config: &Config) -> Self {
+        let ignored = |why| Self { fault: Some(why), ..Self::default() };
         let mut progress = match by_hand::read::<Self>(&path(worktree)) {
-            Ok(found) => found.filter(|found| !found.is_left_over(config)).unwrap_or_default(),
-            Err(error) => Self { fault: Some(error.message), ..Self::default() },
+            Ok(Some(found)) if found.is_left_over(config) => ignored(
+                "progress.json is ignored: its session_id is not that of config.json.".into(),
+            ),
+            Ok(found) => found.unwrap_or_default(),
+            Err(error) => ignored(error.message),
         };
         progress.phase = progress.phase.or_else(|| config.phase.clone());
         if let Some((_, Some(round))) = progress.phase.as_deref().and_then(Phase::read) {
@@ -69,7 +74,7 @@ impl Progress {
         match by_hand::read::<Self>(&path) {
             Ok(Some(old)) if old.is_left_over(config) => file::remove(&path)?,
             Ok(_) => {}
-            Err(_) => fs_err::rename(&path, path.with_extension("json.broken"))?,
+            Err(_) => fs_err::rename(&path, set_aside(project))?,
         }
         changes["session_id"] = json!(config.session_id);
         changes["workflow"] = json!(config.workflow);
@@ -81,7 +86,17 @@ impl Progress {
     }
 
     pub(super) fn remove(project: &Project) -> Result<()> {
+        file::remove(&set_aside(project))?;
         file::remove(&path(project.repo.root()))
+    }
+
+    /// Tells an agent whose own writing had no effect.
+    pub(super) fn warning(&self, project: &Project) -> Option<String> {
+        let was_set_aside = || {
+            let error = by_hand::read::<Self>(&set_aside(project)).err()?;
+            Some(format!("An earlier progress.json was set aside. {}", error.message))
+        };
+        self.fault.clone().or_else(was_set_aside)
     }
 
     fn is_left_over(&self, config: &Config) -> bool {
@@ -101,4 +116,16 @@ pub(super) fn branch(project: &Project) -> String {
 
 fn path(worktree: &Path) -> PathBuf {
     worktree.join(REVIEW_DIR).join("progress.json")
+}
+
+fn set_aside(project: &Project) -> PathBuf {
+    path(project.repo.root()).with_extension("json.broken")
+}
+
+/// An agent may use the name of one of our counters for a note of its own, which must not cost
+/// it the phase.
+fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    from: D,
+) -> Result<T, D::Error> {
+    Ok(loosely(Value::deserialize(from)?).unwrap_or_default())
 }

@@ -9,7 +9,6 @@ use super::{Flow, knowledge};
 use crate::gate::demands::Demands;
 use crate::model::{Demand, Phase, Reason, Result, Role, Tier, Workflow, text};
 use crate::project::Project;
-use crate::store::test_runs::Purpose;
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -43,14 +42,14 @@ impl Flow<'_> {
         let change =
             change.filter(|change| workflow.demands(Demand::TierReviewers) && !change.is_empty());
         let demands = change.and_then(|change| Demands::gather(self.project, &change).ok());
-        let lacks = self.lacks(demands.as_ref()).unwrap_or_else(|error| vec![error.into()]);
+        let lacks = self.lacks().unwrap_or_else(|error| vec![error.into()]);
         let onward = match workflow.after(phase) {
             _ if phase == Phase::MergeReady => "merge, then mergeseal flow advance merged".into(),
             Some(next) => format!("mergeseal flow advance {next}"),
             None => "mergeseal flow finish".into(),
         };
         let mut warnings = knowledge::warnings(self.project);
-        warnings.extend(self.progress.fault.clone());
+        warnings.extend(self.progress.warning(self.project));
         if let Some(written) =
             self.progress.phase.as_ref().filter(|_| self.written_phase().is_none())
         {
@@ -91,7 +90,7 @@ impl Flow<'_> {
         )
     }
 
-    fn lacks(&self, demands: Option<&Demands>) -> Result<Vec<Reason>> {
+    fn lacks(&self) -> Result<Vec<Reason>> {
         let (workflow, phase) = (self.workflow(), self.phase());
         let mut lacks = Vec::new();
         if let Some(work) = self.open_work()? {
@@ -114,19 +113,9 @@ impl Flow<'_> {
                     "have the coder subagent make the change and commit it",
                 ));
             }
-            Phase::Regression => {
-                let mut tests = demands.iter().flat_map(|demands| &demands.tests);
-                lacks.extend(match tests.find(|(test, _)| test.purpose == Purpose::Regression) {
-                    Some((_, None)) => Some(Reason::new(
-                        "The tests have not been run at this commit.",
-                        "mergeseal flow advance regression",
-                    )),
-                    Some((_, Some(run))) if !run.passed => Some(Reason::new(
-                        format!("The tests fail at this commit: {}.", super::cause(run)),
-                        "mergeseal flow advance fix-round",
-                    )),
-                    _ => None,
-                });
+            Phase::Baseline | Phase::Regression => lacks.extend(self.test_lack(phase)?),
+            Phase::FixRound if workflow.has(Phase::Regression) => {
+                lacks.extend(self.test_lack(phase)?);
             }
             _ if workflow.has_reached(phase, Phase::ReviewPending)
                 && !workflow.has_reached(phase, Phase::Merged) =>
@@ -136,6 +125,33 @@ impl Flow<'_> {
             _ => {}
         }
         Ok(lacks)
+    }
+
+    /// Returns what is amiss with a refactor's test run at HEAD, as seen from `phase`.
+    fn test_lack(&self, phase: Phase) -> Result<Option<Reason>> {
+        let (run_in, cure) = match phase {
+            Phase::Baseline => (
+                phase,
+                "show the user what fails before the refactor, then mergeseal flow advance implement",
+            ),
+            Phase::Regression => (phase, "mergeseal flow advance fix-round"),
+            _ => (
+                Phase::Regression,
+                "have a coder fix what fails and commit, then mergeseal flow advance regression",
+            ),
+        };
+        let Some(test) = self.test_of(run_in)? else { return Ok(None) };
+        Ok(match self.project.store.test_run(&self.key, &test) {
+            Some(run) if !run.passed => Some(Reason::new(
+                format!("The tests fail at this commit: {}.", super::cause(&run)),
+                cure,
+            )),
+            None if run_in == phase => Some(Reason::new(
+                "The tests have not been run at this commit.",
+                format!("mergeseal flow advance {phase}"),
+            )),
+            _ => None,
+        })
     }
 }
 

@@ -8,15 +8,11 @@ use super::Flow;
 use super::advance::has_nothing_to_land;
 use super::progress::branch;
 use super::queue::{FixQueue, Item};
-use crate::backend::Registry;
 use crate::gate::{self, demands::Demands};
 use crate::model::{
-    Finding, Oid, Phase, Result, ReviewerSpec, SCHEMA_VERSION, Severity, Tier, Time, Verdict,
-    Workflow, text,
+    Finding, Oid, Phase, Result, SCHEMA_VERSION, Severity, Tier, Time, Verdict, Workflow, text,
 };
-use crate::policy::UserConfig;
 use crate::project::Project;
-use crate::store::config::Config;
 use crate::{file, review};
 
 /// `.review/verdict.json`: the reviews of HEAD in one place, for people and scripts. Never read back.
@@ -48,18 +44,6 @@ struct Seat {
     backend: String,
     model: Option<String>,
     verdict: Verdict,
-}
-
-/// Returns the reviewers that the user confirmed for the workflow. A bare name is a Cursor model.
-pub fn preferred_reviewers(project: &Project) -> Vec<ReviewerSpec> {
-    let config = Config::read_active(project.repo.root()).ok().flatten().unwrap_or_default();
-    let user = UserConfig::load().unwrap_or_default();
-    let spec = |name: &str| {
-        let is_spec =
-            name.contains(':') || Registry::new(&user).is_ok_and(|backends| backends.has(name));
-        if is_spec { name.parse() } else { format!("cursor:{name}").parse() }.ok()
-    };
-    config.models().into_iter().filter_map(spec).collect()
 }
 
 /// Moves the workflow on, if a review or a test has settled HEAD.

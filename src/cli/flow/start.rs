@@ -30,10 +30,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::here()?;
+    let models = args.models.iter().map(|model| model.trim()).filter(|model| !model.is_empty());
     let terms = Terms {
         workflow: args.workflow,
         tier: args.tier,
-        models: args.models.iter().map(|model| model.trim().into()).collect(),
+        models: models.map(Into::into).collect(),
         max_rounds: args.max_rounds,
         test_command: args.test_command.clone(),
     };

@@ -4,16 +4,23 @@ use std::path::Path;
 
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::file;
 use crate::model::{Error, Result, SCHEMA_VERSION};
 
-/// Reads the object at `path`, whose keys may be in any letter case.
+/// Reads the object at `path`, whose keys may be in any letter case. Each field of `T` needs a default.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let typed = |object: Map<String, Value>| {
-        let folded = object.into_iter().map(|(key, value)| (key.to_lowercase(), value));
-        serde_json::from_value(folded.collect()).map_err(|error| invalid(path, error))
+        let fields = || object.iter().map(|(key, value)| (key.to_lowercase(), value.clone()));
+        T::deserialize(fields().collect::<Value>()).map_err(|error| {
+            // serde does not say which key it was reading, so each is tried alone.
+            let named = fields().find_map(|(key, value)| {
+                let error = T::deserialize(json!({&key: value})).err()?;
+                Some(format!("`{key}`: {error}"))
+            });
+            invalid(path, named.unwrap_or_else(|| error.to_string()))
+        })
     };
     object(path)?.map(typed).transpose()
 }
@@ -55,7 +62,7 @@ pub fn loosely<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
         .or_else(|error| T::deserialize(meant).map_err(|_| D::Error::custom(error)))
 }
 
-pub fn invalid(path: &Path, cause: impl std::fmt::Display) -> Error {
+fn invalid(path: &Path, cause: impl std::fmt::Display) -> Error {
     let path = path.display();
     Error::usage(format!("{path} is not valid: {cause}")).hint(format!("Correct or delete {path}"))
 }

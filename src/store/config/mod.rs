@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::file::REVIEW_DIR;
-use crate::model::{Result, Tier, Workflow};
+use crate::model::{Result, Role, Tier, Workflow};
 
 /// The terms of a workflow. `flow start` writes them, and the leading agent may too.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -96,22 +96,20 @@ impl Config {
         self.max_rounds.or(self.max_fix_rounds)
     }
 
+    /// Returns the reviewers' models. The name of a seat, such as `reviewer-grok`, is none.
     pub fn models(&self) -> Vec<&str> {
-        let entries: Vec<_> =
-            match if self.models.is_null() { &self.reviewers } else { &self.models } {
-                Value::Array(list) => list.iter().collect(),
-                Value::Object(seats) => {
-                    let reviewers = seats
-                        .iter()
-                        .filter(|(seat, _)| crate::model::Role::named(seat).reads_only());
-                    reviewers.map(|(_, model)| model).collect()
-                }
-                one => vec![one],
-            };
-        entries
-            .into_iter()
-            .filter_map(|entry| entry.get("model").unwrap_or(entry).as_str())
-            .collect()
+        let listed = if self.models.is_null() { &self.reviewers } else { &self.models };
+        let entries: Vec<_> = match listed {
+            Value::Array(list) => list.iter().collect(),
+            Value::Object(seats) => {
+                let reviewers = seats.iter().filter(|(seat, _)| Role::named(seat).reads_only());
+                reviewers.map(|(_, model)| model).collect()
+            }
+            one => vec![one],
+        };
+        let names =
+            entries.into_iter().filter_map(|entry| entry.get("model").unwrap_or(entry).as_str());
+        names.filter(|name| !name.to_lowercase().starts_with("reviewer-")).collect()
     }
 
     /// Returns each role's name with the name of the agent that plays it.

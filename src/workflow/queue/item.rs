@@ -38,9 +38,7 @@ impl Item {
     }
 
     pub fn is_p0(&self) -> bool {
-        let bare =
-            self.0.as_str().and_then(|text| text.split([' ', ':']).next()).map(str::to_lowercase);
-        matches!(self.severity().or(bare).as_deref(), Some("p0" | "critical"))
+        matches!(self.severity().as_deref(), Some("p0" | "critical"))
     }
 
     pub fn description(&self) -> String {
@@ -62,8 +60,11 @@ impl Item {
         text::clip(&line, 500).into()
     }
 
+    /// Returns the first word of its severity, as in `P0 (blocker)`, or of a bare `[P0] Loses data`.
     pub(super) fn severity(&self) -> Option<String> {
-        self.field(&["severity"]).map(|severity| severity.to_lowercase())
+        let said = self.field(&["severity"]).or_else(|| self.0.as_str().map(Into::into))?;
+        let mut words = said.split(|c: char| !c.is_alphanumeric());
+        words.find(|word| !word.is_empty()).map(str::to_lowercase)
     }
 
     /// Returns the first of `keys` that holds some text, a number or a flag.

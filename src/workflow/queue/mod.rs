@@ -15,7 +15,7 @@ pub use item::Item;
 pub use security::{SecurityQueue, triage};
 
 use crate::file;
-use crate::model::{Error, Exit, Result, text};
+use crate::model::{Error, Exit, Phase, Result, Workflow, text};
 use crate::project::Project;
 
 /// The arguments of the two `advance-*-queue` commands.
@@ -36,13 +36,12 @@ impl Resolution {
     }
 }
 
-/// Moves an ended session's queues aside.
-pub(super) fn archive(project: &Project, session: &str) -> Result<()> {
-    let paths = [
-        CriticQueue::path(project),
-        SecurityQueue::path(project),
-        security::findings_path(project),
-    ];
+/// Moves an ended session's queues aside, and an audit's findings, which would fill the next one's.
+pub(super) fn archive(project: &Project, workflow: Workflow, session: &str) -> Result<()> {
+    let mut paths = vec![CriticQueue::path(project), SecurityQueue::path(project)];
+    if workflow.has(Phase::Triage) {
+        paths.extend(security::reports_with_findings(project));
+    }
     paths.iter().filter(|path| path.exists()).try_for_each(|path| shelve(project, session, path))
 }
 

@@ -43,6 +43,7 @@ impl SecurityQueue {
 }
 
 /// A report in `.review/reports/` that lists findings. `security-findings.json` gathers them all.
+/// A hunter's bare list is read too.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SecurityReport {
@@ -50,6 +51,21 @@ pub struct SecurityReport {
     session_id: Option<String>,
     #[serde(deserialize_with = "loosely")]
     findings: Vec<Item>,
+}
+
+impl SecurityReport {
+    /// Other reports share the folder, and hold no findings. One that is not JSON may hide some,
+    /// so that is an error.
+    fn read(path: &Path) -> Result<Self> {
+        let mut report = match file::read_json(path)? {
+            Some(Value::Array(list)) => {
+                Self { session_id: None, findings: list.into_iter().map(Item).collect() }
+            }
+            _ => by_hand::read(path).ok().flatten().unwrap_or_default(),
+        };
+        report.findings.retain(|item| item.is_finding() || item.fingerprint().is_some());
+        Ok(report)
+    }
 }
 
 /// All the findings of the audit, and those of them that are queued.
@@ -117,26 +133,18 @@ impl Flow<'_> {
         let is_ours = |session: &Option<String>| {
             !are_two_sessions(session.as_deref(), self.config.session_id.as_deref())
         };
-        let gathered = findings_path(self.project);
-        let mut reports = Vec::from_iter(by_hand::read::<SecurityReport>(&gathered)?);
-        let others = file::json_files(&self.project.store.local().join("reports"));
-        reports.extend(
-            others
-                .iter()
-                .filter(|path| **path != gathered)
-                .filter_map(|path| by_hand::read(path).ok()?),
-        );
+        let reports = report_files(self.project);
+        let reports: Vec<_> =
+            reports.iter().map(|path| SecurityReport::read(path)).collect::<Result<_>>()?;
         let reported = reports.into_iter().filter(|report| is_ours(&report.session_id));
         let queue = by_hand::read::<SecurityQueue>(&SecurityQueue::path(self.project))?;
         let queued = queue.filter(|queue| is_ours(&queue.session_id)).unwrap_or_default();
 
         let mut findings: Vec<Item> = Vec::new();
-        let all = reported
-            .flat_map(|report| report.findings)
-            .filter(|item| item.is_finding() || item.field(&["fingerprint"]).is_some());
+        let all = reported.flat_map(|report| report.findings);
         for finding in all.chain(queued.pending_findings).chain(queued.pending_items).chain(added) {
             let finding = finding.fingerprinted();
-            match findings.iter_mut().find(|known| known.identity() == finding.identity()) {
+            match findings.iter_mut().find(|known| known.fingerprint() == finding.fingerprint()) {
                 Some(known) => known.absorb(&finding),
                 None => findings.push(finding),
             }
@@ -168,7 +176,21 @@ fn update(path: &Path, changes: Value) -> Result<()> {
     if is_same { Ok(()) } else { by_hand::patch(path, changes) }
 }
 
-pub(super) fn findings_path(project: &Project) -> PathBuf {
+/// Returns the JSON files among the reports. The gathered findings come first, and keep their order.
+fn report_files(project: &Project) -> Vec<PathBuf> {
+    let mut files = file::json_files(&project.store.local().join("reports"));
+    files.sort_by_key(|path| *path != findings_path(project));
+    files
+}
+
+/// Returns the reports that hold findings.
+pub(super) fn reports_with_findings(project: &Project) -> Vec<PathBuf> {
+    let mut files = report_files(project);
+    files.retain(|path| SecurityReport::read(path).is_ok_and(|report| !report.findings.is_empty()));
+    files
+}
+
+fn findings_path(project: &Project) -> PathBuf {
     project.store.local().join("reports/security-findings.json")
 }
 
@@ -179,12 +201,15 @@ impl Item {
     }
 
     fn is_named(&self, name: &str) -> bool {
-        self.answers_to(name)
-            || self.field(&["fingerprint"]).is_some_and(|print| print.eq_ignore_ascii_case(name))
+        self.answers_to(name) || self.fingerprint() == Some(name.to_lowercase())
+    }
+
+    fn fingerprint(&self) -> Option<String> {
+        self.field(&["fingerprint"]).map(|print| print.to_lowercase())
     }
 
     /// Returns the MAP engine's fingerprint or, for an entry with too little to make one, its id.
-    fn identity(&self) -> String {
+    fn computed_fingerprint(&self) -> String {
         let keys: [&[_]; 4] =
             [&["asset"], &["vuln_class", "vulnerability_class"], &["sink"], &["exploitability"]];
         let parts = keys.map(|keys| self.field(keys).unwrap_or_default());
@@ -197,8 +222,8 @@ impl Item {
         } else {
             Self::described(&self.id(), &self.description())
         };
-        if finding.field(&["fingerprint"]).is_none() {
-            finding.0["fingerprint"] = finding.identity().into();
+        if finding.fingerprint().is_none() {
+            finding.0["fingerprint"] = finding.computed_fingerprint().into();
         }
         finding
     }

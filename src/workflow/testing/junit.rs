@@ -62,9 +62,7 @@ impl XmlFiles {
                 }
             }
         }
-        let xml = paths
-            .into_iter()
-            .filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("xml")));
+        let xml = paths.into_iter().filter(|path| is_xml(path));
         Self(
             xml.filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path)))
                 .map(|(time, path)| (path, time))
@@ -75,13 +73,23 @@ impl XmlFiles {
     /// Returns the failures in the files written since `before`, or `None` if one is cut short.
     pub fn failures_since(&self, before: &Self) -> Option<Vec<FailedTest>> {
         let written = self.0.iter().filter(|(path, time)| before.0.get(*path) != Some(time));
-        let texts = written.filter_map(|(path, _)| {
-            Some(String::from_utf8_lossy(&file::read(path).ok()??).into_owned())
-        });
-        let reports =
-            texts.filter(|text| text.contains("<testsuite") || text.contains("<testcase"));
+        let reports = written.filter_map(|(path, _)| report_text(path));
         Some(reports.map(|report| failures(&report)).collect::<Option<Vec<_>>>()?.concat())
     }
+}
+
+/// Returns whether `path` holds JUnit XML.
+pub fn is_report(path: &Path) -> bool {
+    is_xml(path) && report_text(path).is_some()
+}
+
+fn is_xml(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("xml"))
+}
+
+fn report_text(path: &Path) -> Option<String> {
+    let text = String::from_utf8_lossy(&file::read(path).ok()??).into_owned();
+    (text.contains("<testsuite") || text.contains("<testcase")).then_some(text)
 }
 
 fn failures(xml: &str) -> Option<Vec<FailedTest>> {

@@ -11,9 +11,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::gate::demands::Demands;
-use crate::git::Change;
 use crate::git::checkout::Checkout;
-use crate::model::{Error, Reason, Result, SCHEMA_VERSION, Time, redact, text};
+use crate::git::{Change, Repo};
+use crate::model::{Error, Oid, Reason, Result, SCHEMA_VERSION, Time, redact, text};
 use crate::platform;
 use crate::process::{Command, Next};
 use crate::project::Project;
@@ -26,6 +26,8 @@ const TIMEOUT: Duration = Duration::from_hours(1);
 const RETRIES: u32 = 2;
 const MOST_RETRIES: u32 = 5;
 const KEPT_LINES: usize = 40;
+/// What `install` and the roles leave uncommitted in the course of a workflow. None of it is code.
+const NOT_CODE: [&str; 5] = [".specs", ".review", ".claude", ".cursor", ".mergeseal.toml"];
 
 /// `.review/quarantine-tests.json`: tests whose failure does not fail a baseline or a regression run.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -86,19 +88,14 @@ pub(super) fn run(project: &Project, test: &Test, say: &dyn Fn(&str)) -> Result<
     let retries = config.regression_retries.unwrap_or(RETRIES).min(MOST_RETRIES);
 
     // The work tree has the installed dependencies, so it serves whenever it is that commit.
-    let is_checked_out = || repo.reference("HEAD").as_ref() == Some(&test.commit);
+    let differs = difference(repo, &test.commit, true)?;
     let scratch = tempfile::tempdir()?;
-    let checkout = if is_checked_out() && repo.is_clean()? {
-        None
-    } else {
-        Some(Checkout::plain(repo, scratch.path(), &test.commit)?)
-    };
+    let checkout = differs.as_ref().map(|_| Checkout::plain(repo, scratch.path(), &test.commit));
+    let checkout = checkout.transpose()?;
     let dir = checkout.as_ref().map_or(repo.root(), |checkout| checkout.root());
-    let place = if checkout.is_some() {
-        ", in a clean checkout because the work tree differs from it"
-    } else {
-        ""
-    };
+    let place = differs.map_or_else(String::new, |how| {
+        format!(", in a clean checkout with no installed dependencies, because {how}")
+    });
     say(&format!("Running `{}` at {}{place}", text::line(&test.command), test.commit.short()));
 
     let (started, quarantine) = (Instant::now(), quarantine.unwrap_or_default());
@@ -107,12 +104,7 @@ pub(super) fn run(project: &Project, test: &Test, say: &dyn Fn(&str)) -> Result<
         say(&format!("Attempt {} failed ({}); trying again", run.attempts, cause(&run)));
         run = TestRun { attempts: run.attempts + 1, ..attempt(test, dir, &quarantine)? };
     }
-    let was_edited = || {
-        Ok::<_, Error>(
-            !is_checked_out() || !repo.git(["diff", "--quiet", "HEAD"]).output()?.succeeded(),
-        )
-    };
-    if checkout.is_none() && was_edited()? {
+    if checkout.is_none() && difference(repo, &test.commit, false)?.is_some() {
         return Err(Error::failed(format!(
             "Tracked files changed while `{}` ran, so the run says nothing about {}",
             test.command,
@@ -123,6 +115,26 @@ pub(super) fn run(project: &Project, test: &Test, say: &dyn Fn(&str)) -> Result<
     run.duration_ms = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
     project.store.save_test_run(&key, &run)?;
     Ok(run)
+}
+
+/// Returns how the code in the work tree differs from `commit`, if it does.
+fn difference(repo: &Repo, commit: &Oid, with_untracked: bool) -> Result<Option<String>> {
+    if repo.reference("HEAD").as_ref() != Some(commit) {
+        return Ok(Some("another commit is checked out".into()));
+    }
+    let untracked = if with_untracked { "-uall" } else { "-uno" };
+    let status = repo
+        .git(["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", untracked])
+        .run()?;
+    let status = String::from_utf8_lossy(&status.stdout);
+    let is_code = |(state, path): &(&str, &str)| {
+        let is_last_report = *state == "?? " && junit::is_report(&repo.root().join(path));
+        !is_last_report && !NOT_CODE.iter().any(|place| Path::new(path).starts_with(place))
+    };
+    let entries = status.split_terminator('\0').filter_map(|entry| entry.split_at_checked(3));
+    let paths: Vec<_> = entries.filter(is_code).map(|(_, path)| path).collect();
+    let named = text::line(&text::clip(&paths.join(", "), 200));
+    Ok((!paths.is_empty()).then(|| format!("these are neither committed nor ignored: {named}")))
 }
 
 /// Returns why a run failed, in a few words.

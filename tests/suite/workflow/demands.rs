@@ -160,6 +160,28 @@ fn the_confirmed_models_are_the_ones_that_review() {
 }
 
 #[test]
+fn start_says_when_a_confirmed_model_will_not_review() {
+    let play = Play::new();
+    let start =
+        |models| play.run(&format!("mergeseal flow start multi-agent-pr --models {models}"));
+    start("nope:x").exits(2).says("nope");
+    assert!(!play.has("config"));
+    start("codex,").ok().says("codex is not installed");
+    assert_eq!(play.state("config")["models"], json!(["codex"]));
+    play.sh("mergeseal flow finish");
+    play.policy("reviewers = [\"cursor:gpt-5.5-high\"]");
+    start("grok-4.5").ok().says("--models has no effect");
+}
+
+#[test]
+fn the_name_of_a_seat_is_not_taken_for_a_model() {
+    let play = Play::at("multi-agent-pr", "coding");
+    play.edit("config", "reviewers", json!(["reviewer-codex", "grok-4.5"]));
+    play.review();
+    assert_eq!(play.state("verdict")["reviewers"][0]["model"], "grok-4.5");
+}
+
+#[test]
 fn start_says_when_a_tier_is_too_low_or_models_are_too_few() {
     let play = Play::new();
     play.policy("reviewers = [\"cursor:gpt-5.5-high\"]\n[tiers]\nrisky_paths = [\"*.PY\"]");

@@ -100,3 +100,16 @@ fn another_sessions_queue_does_not_switch_the_workflow_off() {
     );
     assert_eq!(play.state("config")["active"], true);
 }
+
+#[test]
+fn a_p0_is_seen_however_it_is_written_and_null_is_an_empty_list() {
+    let play = Play::at("map-hyperplan", "debate");
+    for p0 in
+        [json!({"severity": "P0 (blocker)", "desc": "Loses writes"}), json!("[P0] Loses writes")]
+    {
+        report(&play, 1, &claims(), &json!([p0]));
+        play.advance("accepted").exits(1).says("Loses writes").says("debate-round-2.json, or ask");
+    }
+    report(&play, 2, &claims(), &Value::Null);
+    play.advance("accepted").ok();
+}

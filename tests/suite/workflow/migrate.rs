@@ -88,3 +88,15 @@ fn a_rollback_keeps_what_was_added_since() {
     assert_eq!(play.read("../home/.cursor/hooks.json"), HOOKS);
     assert!(play.has("verdict"));
 }
+
+#[test]
+fn the_engines_skills_are_pointed_out_and_left_alone() {
+    let play = map_user();
+    let old = "Run python3 $OMC_ROOT/hooks/review_gate.py";
+    play.write("../home/.cursor/skills/multi-agent-pr/SKILL.md", old);
+    play.write(".cursor/skills/map-security/SKILL.md", "Run mergeseal flow start");
+    play.run("mergeseal migrate").ok().says("skills/multi-agent-pr still drives the MAP engine");
+    let answer = play.run("mergeseal migrate --apply --json").ok().json();
+    assert_eq!(answer["old_skills"].as_array().unwrap().len(), 1);
+    assert_eq!(play.read("../home/.cursor/skills/multi-agent-pr/SKILL.md"), old);
+}

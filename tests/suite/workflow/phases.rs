@@ -200,3 +200,24 @@ fn each_worktree_has_its_own_workflow() {
     play.run("cd ../other && mergeseal flow start map-security").ok();
     assert_eq!(play.state("config")["workflow"], "map-hyperplan");
 }
+
+#[test]
+fn an_agents_own_notes_in_progress_do_not_cost_it_the_phase() {
+    let play = Play::at("multi-agent-pr", "coding");
+    let notes =
+        json!({"phase": "testing", "blocked": false, "follow_up": "ask", "fix_round": "n/a"});
+    play.set("progress", &notes);
+    play.run("mergeseal status").says("[testing]");
+}
+
+#[test]
+fn status_says_why_a_file_written_by_hand_had_no_effect() {
+    let play = Play::new();
+    play.set("config", &json!({"active": true, "session_id": "a"}));
+    play.write(".review/progress.json", "{\"phase\": \"coding\",}");
+    play.run("mergeseal status").says("was set aside").says("trailing comma");
+    play.set("progress", &json!({"session_id": "b", "phase": "coding"}));
+    play.run("mergeseal status").says("[config-confirmed]").says("its session_id is not");
+    play.edit("config", "max_rounds", "two");
+    play.run("mergeseal status").says("config.json is not valid: `max_rounds`");
+}

@@ -111,3 +111,27 @@ fn tests_see_installed_dependencies_but_never_uncommitted_work() {
     play.advance("regression").exits(3).says("Tracked files changed");
     play.ask(PUSH).denies("has not been run");
 }
+
+#[test]
+fn a_spec_and_the_last_runs_report_do_not_cost_the_tests_their_dependencies() {
+    let play = with_tests("echo '<testsuite/>' > junit.xml; test -f deps/lib");
+    for path in ["deps/lib", ".specs/plan.md", ".claude/agents/coder.md"] {
+        play.write(path, "x");
+    }
+    play.advance("baseline").ok();
+    play.advance("regression").ok();
+    play.write("src/new.xml", "<layout/>");
+    play.advance("regression").exits(1).says("neither committed nor ignored: src/new.xml\n");
+}
+
+#[test]
+fn each_phase_says_what_to_do_about_failing_tests() {
+    let play = with_tests("test -f mended");
+    play.edit("progress", "phase", "baseline");
+    play.run("mergeseal status").says("Next step: mergeseal flow advance baseline");
+    play.advance("baseline").exits(1).says("Next: show the user what fails");
+    play.advance("regression").exits(1).says("Next: mergeseal flow advance fix-round");
+    play.advance("fix-round").ok().says("Next: have a coder fix what fails");
+    play.commit("mended", "yes\n");
+    play.run("mergeseal status").says("Next step: mergeseal flow advance regression");
+}

@@ -145,3 +145,41 @@ fn a_subagent_in_a_worktree_of_its_own_is_still_held_and_marked_there() {
     play.send(Host::Claude, "subagentStop", &away("coder"));
     assert_eq!(play.read_json(&play.markers()[0])["head_sha"], play.rev("a"));
 }
+
+#[test]
+fn the_tester_writes_tests_wherever_an_ecosystem_keeps_them() {
+    let play = Play::at("multi-agent-pr", "testing");
+    play.with_subagent(Host::Claude, "tester-writer", |tester| {
+        for path in [
+            "pkg/calc_test.go",
+            "base/calc_unittest.cc",
+            "web/app.e2e-spec.ts",
+            "web/login.cy.ts",
+            "app/src/androidTest/kotlin/Fakes.kt",
+            "WidgetsTests/Helpers.swift",
+            "Widgets.Tests/Helpers.cs",
+            "Tests/Helpers.swift",
+            "integration_test/app.dart",
+            "features/login.feature",
+            "t/calc.t",
+        ] {
+            tester.writes(path).passes();
+        }
+        for path in
+            ["src/latest.py", "contest/main.go", "src/inspect.rs", ".github/workflows/tests.yml"]
+        {
+            tester.writes(path).denies("only test files");
+        }
+    });
+}
+
+#[test]
+fn every_role_may_keep_a_task_list_and_end_a_test_run() {
+    let play = Play::at("multi-agent-pr", "coding");
+    play.with_subagent(Host::Claude, "reviewer", |reviewer| {
+        for tool in ["TaskCreate", "TaskUpdate", "TaskStop", "KillShell", "NotebookRead"] {
+            reviewer.uses(tool, &json!({})).passes();
+        }
+        reviewer.uses("CronCreate", &json!({})).denies("reads only");
+    });
+}

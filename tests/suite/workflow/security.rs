@@ -87,3 +87,31 @@ fn reports_alone_land_and_anything_else_needs_a_review() {
     play.sh("mergeseal review");
     play.ask(PUSH).passes();
 }
+
+#[test]
+fn a_hunters_bare_list_counts_for_its_own_audit_and_a_broken_one_is_named() {
+    let play = Play::at("map-security", "hunt");
+    play.set("reports/injection", &json!([injection("High (CVSS 8.1)")]));
+    play.set("reports/totals", &json!({"findings": 3}));
+    play.advance("triage").ok();
+    assert_eq!(queued(&play), [FINGERPRINT]);
+
+    play.write(".review/reports/auth.json", "{\"findings\": [],}");
+    play.run("mergeseal flow findings").exits(2).says("auth.json is not valid");
+    play.sh(
+        "rm .review/reports/auth.json; mergeseal flow finish; mergeseal flow start map-security",
+    );
+    play.run("mergeseal flow findings").ok().says("0 findings");
+    assert_eq!(play.sh("ls .review/reports/*.json"), ".review/reports/totals.json");
+}
+
+#[test]
+fn findings_that_bring_their_own_fingerprints_are_told_apart_by_them() {
+    let play = Play::at("map-security", "hunt");
+    let findings = [("aa", "api"), ("bb", "api"), ("AA", "the api")].map(|(print, asset)| {
+        json!({"fingerprint": print, "asset": asset, "vuln_class": "sqli", "severity": "high"})
+    });
+    play.set("security-queue", &json!({"pending_findings": findings}));
+    play.advance("triage").ok();
+    assert_eq!(queued(&play), ["aa", "bb"]);
+}

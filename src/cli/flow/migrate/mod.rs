@@ -2,15 +2,17 @@
 
 mod migration;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 pub use migration::Migration;
 use serde_json::json;
 
 use crate::cli::ui::{self, Format};
-use crate::model::{Exit, Result, text};
+use crate::model::{Exit, Result, Workflow, text};
 use crate::project::Project;
 use crate::store::config::Config;
+use crate::{env, file};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,10 +38,12 @@ pub fn run(args: &Args) -> Result<Exit> {
         migration.apply(&project)?;
     }
     let hook_files: Vec<_> = migration.hooks.iter().map(|edit| &edit.path).collect();
+    let old_skills = if args.rollback { Vec::new() } else { old_skills(root)? };
     if args.format.json {
         ui::json(&json!({
             "ok": true, "applied": args.apply, "rolled_back": args.rollback, "actions": migration.actions,
-            "hook_files": hook_files, "active_workflow": active.map(|config| config.workflow),
+            "hook_files": hook_files, "old_skills": old_skills,
+            "active_workflow": active.map(|config| config.workflow),
         }));
         return Ok(Exit::Done);
     }
@@ -60,6 +64,12 @@ pub fn run(args: &Args) -> Result<Exit> {
         let reach = if path.starts_with(root) { "" } else { ", which serve all your repositories" };
         ui::say(format_args!("{retire} the MAP engine's entries in {}{reach}", path.display()));
     }
+    for path in old_skills {
+        ui::say(format_args!(
+            "{} still drives the MAP engine. Delete it, and `mergeseal install` places ours.",
+            path.display()
+        ));
+    }
     if let Some(config) = active {
         ui::say(format_args!(
             "{} is active, and goes on from where it is. Old markers and verdicts stay as history, and open nothing.",
@@ -77,4 +87,20 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
     });
     Ok(Exit::Done)
+}
+
+/// Returns the MAP engine's skills. They have the names of ours, and the user may have edited them.
+fn old_skills(root: &Path) -> Result<Vec<PathBuf>> {
+    let mut skills = Vec::new();
+    for dir in [root, &env::home()?] {
+        for workflow in Workflow::value_variants() {
+            let skill = dir.join(".cursor/skills").join(workflow.to_string());
+            let text = file::read_text(&skill.join("SKILL.md")).ok().flatten().unwrap_or_default();
+            let is_old = text.contains("OMC_ROOT") || text.contains("review_gate.py");
+            if is_old && !skills.contains(&skill) {
+                skills.push(skill);
+            }
+        }
+    }
+    Ok(skills)
 }
