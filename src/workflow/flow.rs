@@ -6,10 +6,10 @@ use super::progress::Progress;
 use super::{jobs, lifecycle, synthesis};
 use crate::model::{Error, Oid, Phase, Result, Workflow};
 use crate::project::Project;
-use crate::review;
 use crate::store::config::Config;
 use crate::store::demands::Job;
 use crate::store::{Key, Lock};
+use crate::{file, review};
 
 pub struct Flow<'a> {
     pub(super) project: &'a Project,
@@ -54,6 +54,8 @@ impl<'a> Flow<'a> {
         let was_raised = recorded.as_ref() != Some(&job);
         if was_raised {
             project.store.save_job(&key, &job)?;
+            // A `.review/` that was made by hand does not yet ignore itself.
+            file::make_parent(&Config::path(here))?;
         }
         let progress = Progress::read(project.repo.root(), &config);
         Ok(Some(Self { project, config, progress, job, key, was_raised, _lock: lock }))

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::queue::Item;
+use super::subagents::is_cast;
 use super::{Flow, knowledge};
 use crate::gate::demands::Demands;
 use crate::model::{Demand, Phase, Reason, Result, Role, Tier, Workflow, text};
@@ -21,7 +22,7 @@ pub struct Summary {
     pub fix_round: u32,
     /// The roles that have a marker.
     pub completed: Vec<Role>,
-    /// The roles that write and may be spawned now.
+    /// The workflow's roles that may be spawned now.
     pub may_spawn: Vec<Role>,
     /// What the present phase still needs.
     pub lacks: Vec<String>,
@@ -61,8 +62,17 @@ impl Flow<'_> {
         let name = |listed: &Phase| {
             if *listed == phase { self.name_of(phase) } else { listed.to_string() }
         };
-        let spawns =
-            workflow.definition().spawns.iter().filter(|(_, phases)| phases.contains(&phase));
+        let (cast, left_out): (Vec<_>, Vec<_>) =
+            workflow.definition().spawns.iter().partition(|(role, _)| is_cast(&self.config, *role));
+        // The map outlives its workflow, and may have been written for another.
+        if phase == Phase::ConfigConfirmed && !left_out.is_empty() {
+            let roles: Vec<_> = left_out.iter().map(|(role, _)| role.to_string()).collect();
+            warnings.push(format!(
+                "`roles` in .review/config.json leaves out these, so they cannot be spawned: {}.",
+                roles.join(", ")
+            ));
+        }
+        let spawns = cast.iter().filter(|(_, phases)| phases.contains(&phase));
         Summary {
             workflow,
             session_id: self.config.session_id.clone(),

@@ -48,7 +48,9 @@ struct Seat {
 
 /// Moves the workflow on, if a review or a test has settled HEAD.
 pub fn review_ended(project: &Project) -> Result<()> {
-    Flow::open(project)?.map_or(Ok(()), |mut flow| flow.conclude())
+    let Some(mut flow) = Flow::open(project)? else { return Ok(()) };
+    flow.mark_working_subagents()?;
+    flow.conclude()
 }
 
 pub(super) fn start_review(project: &Project) -> Result<()> {

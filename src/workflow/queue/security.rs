@@ -68,6 +68,26 @@ impl SecurityReport {
     }
 }
 
+/// One finding for each fingerprint.
+#[derive(Default)]
+struct Known {
+    findings: Vec<Item>,
+    /// How many of them, from the first, were reported. The rest are only in the queue.
+    reported: usize,
+}
+
+impl Known {
+    fn add(&mut self, findings: impl Iterator<Item = Item>) {
+        for finding in findings.map(Item::fingerprinted) {
+            let print = finding.fingerprint();
+            match self.findings.iter_mut().find(|known| known.fingerprint() == print) {
+                Some(known) => known.absorb(&finding),
+                None => self.findings.push(finding),
+            }
+        }
+    }
+}
+
 /// All the findings of the audit, and those of them that are queued.
 #[derive(Debug, Serialize)]
 pub struct Triage {
@@ -87,10 +107,10 @@ pub fn triage(
         return Err(Error::usage(format!("{} keeps no security findings", flow.workflow())));
     }
     let added = json.map(read_findings).transpose()?.unwrap_or_default();
-    let mut findings = flow.known_findings(added)?;
+    let mut known = flow.known_findings(added)?;
     for (key, fingerprints) in [("verified", verified), ("refuted", refuted)] {
         for wanted in fingerprints {
-            let finding = findings.iter_mut().find(|finding| finding.is_named(wanted));
+            let finding = known.findings.iter_mut().find(|finding| finding.is_named(wanted));
             let unknown = || {
                 Error::usage(format!("No finding has the fingerprint {wanted}"))
                     .hint("mergeseal flow findings")
@@ -98,7 +118,7 @@ pub fn triage(
             finding.ok_or_else(unknown)?.0[key] = true.into();
         }
     }
-    flow.save_findings(findings)
+    flow.save_findings(known)
 }
 
 /// Reads one finding, a list of them, or a report that holds a list.
@@ -129,7 +149,7 @@ impl Flow<'_> {
         Ok(self.save_findings(self.known_findings(Vec::new())?)?.pending_findings)
     }
 
-    fn known_findings(&self, added: Vec<Item>) -> Result<Vec<Item>> {
+    fn known_findings(&self, added: Vec<Item>) -> Result<Known> {
         let is_ours = |session: &Option<String>| {
             !are_two_sessions(session.as_deref(), self.config.session_id.as_deref())
         };
@@ -140,26 +160,25 @@ impl Flow<'_> {
         let queue = by_hand::read::<SecurityQueue>(&SecurityQueue::path(self.project))?;
         let queued = queue.filter(|queue| is_ours(&queue.session_id)).unwrap_or_default();
 
-        let mut findings: Vec<Item> = Vec::new();
-        let all = reported.flat_map(|report| report.findings);
-        for finding in all.chain(queued.pending_findings).chain(queued.pending_items).chain(added) {
-            let finding = finding.fingerprinted();
-            match findings.iter_mut().find(|known| known.fingerprint() == finding.fingerprint()) {
-                Some(known) => known.absorb(&finding),
-                None => findings.push(finding),
-            }
-        }
-        Ok(findings)
+        let mut known = Known::default();
+        known.add(reported.flat_map(|report| report.findings).chain(added));
+        known.reported = known.findings.len();
+        known.add(queued.pending_findings.into_iter().chain(queued.pending_items));
+        Ok(known)
     }
 
-    fn save_findings(&self, findings: Vec<Item>) -> Result<Triage> {
+    fn save_findings(&self, Known { findings, reported }: Known) -> Result<Triage> {
         let pending: Vec<_> =
             findings.iter().filter(|finding| finding.is_pending()).cloned().collect();
         let session = &self.config.session_id;
+        // What the lead put in the queue by hand it may take out by hand, so no copy is kept.
+        let (reported, by_hand) = findings.split_at(reported);
+        let settled = by_hand.iter().filter(|finding| !finding.is_pending());
+        let gathered: Vec<_> = reported.iter().chain(settled).collect();
         if !findings.is_empty() {
             update(
                 &findings_path(self.project),
-                json!({"session_id": session, "findings": findings}),
+                json!({"session_id": session, "findings": gathered}),
             )?;
             let queue =
                 json!({"session_id": session, "pending_findings": pending, "pending_items": null});

@@ -17,16 +17,17 @@ pub struct Casting<'a> {
 impl Casting<'_> {
     /// Returns the role of an agent that its host names, without opening the repository.
     pub fn role_in(&self, worktree: &Path, config: &Config) -> Role {
-        let needs_phase = config.workflow.has(Phase::Poc);
-        let progress = needs_phase.then(|| Progress::read(worktree, config));
-        let phase = progress.and_then(|progress| Phase::read(&progress.phase?));
+        let phase = Progress::read(worktree, config).phase.as_deref().and_then(Phase::read);
         self.role(config, phase.map(|(phase, _)| phase).unwrap_or_default())
     }
 
     /// A label can give an agent of no known type any role. It can only narrow a known one.
     pub(super) fn role(&self, config: &Config, phase: Phase) -> Role {
         let own = Role::named(self.agent_type);
-        let role = match self.label(own).or_else(|| self.cast_as(config)) {
+        // An architect that is cast as a critic is itself again once the critics are done.
+        let has_part = |cast: &Role| config.workflow.spawn_phases(*cast).contains(&phase);
+        let cast = self.cast_as(config).filter(|cast| own == Role::Unknown || has_part(cast));
+        let role = match self.label(own).or(cast) {
             Some(label) if own == Role::Unknown => label,
             Some(label) if label.reads_only() && label != Role::Unknown => label,
             Some(label) if own == Role::Coder && label != Role::Unknown => label,
@@ -69,6 +70,9 @@ impl Casting<'_> {
 
 /// A map in `roles` lists all who may write.
 pub fn is_cast(config: &Config, role: Role) -> bool {
+    if role.reads_only() {
+        return true;
+    }
     let mut cast = config.cast().flat_map(<[_; 2]>::from).map(Role::named).peekable();
     cast.peek().is_none()
         || cast.any(|listed| listed == role || (listed, role) == (Role::Coder, Role::Poc))

@@ -9,8 +9,8 @@ use crate::model::{Oid, Result, Role, SCHEMA_VERSION, Time};
 use crate::project::Project;
 use crate::store::markers::Marker;
 use crate::store::roles::{Launch, RoleRecord};
-use crate::workflow::Flow;
 use crate::workflow::progress::branch;
+use crate::workflow::{Flow, jobs};
 use crate::{file, review};
 
 /// `.review/session-summary.json`: the workflow's subagents, for people and scripts. Never read back.
@@ -52,7 +52,10 @@ impl Flow<'_> {
             completed_at: Time::now(),
         };
         self.project.store.save_marker(&self.key, &marker)?;
-        self.record_head()?;
+        // A commit made during a review stays off the record, so that it gets a review of its own.
+        if !jobs::has_moved_on(self.project, &self.job) {
+            self.record_head()?;
+        }
         // A hyperplan's lead keeps a map here, which is its own.
         let Ok(mut completed) =
             serde_json::from_value::<Option<Vec<String>>>(self.progress.completed.clone())

@@ -6,6 +6,7 @@ mod markers;
 
 pub use attribution::{Conversation, role_of};
 pub use casting::Casting;
+pub(super) use casting::is_cast;
 #[cfg(test)]
 pub use markers::SessionSummary;
 use serde_json::json;
@@ -85,7 +86,7 @@ impl Flow<'_> {
                 next.map_or("mergeseal status".into(), |to| format!("mergeseal flow advance {to}")),
             ));
         }
-        (!role.reads_only() && !casting::is_cast(&self.config, role)).then(|| {
+        (!is_cast(&self.config, role)).then(|| {
             Reason::new(
                 format!("`roles` in .review/config.json leaves out the {role}."),
                 format!("ask the user whether to add {role} to it"),

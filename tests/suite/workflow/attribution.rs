@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::play::{Caller, Play};
+use super::play::{Caller, PUSH, Play};
 use crate::support::Host::Cursor;
 
 const CODE: &str = "src/calc.py";
@@ -121,6 +121,15 @@ fn a_coder_in_the_background_is_marked_when_its_work_goes_to_review() {
     play.conversation("x").writes(CODE).passes();
     play.review();
     assert_eq!(play.phase(), "merge-ready");
+}
+
+#[test]
+fn a_coder_in_the_background_is_marked_by_a_review_in_any_phase() {
+    let play = coding();
+    in_background(&play, "a", "coder");
+    play.conversation("x").writes(CODE).passes();
+    play.run("mergeseal review").ok();
+    play.ask(PUSH).passes();
 }
 
 #[test]

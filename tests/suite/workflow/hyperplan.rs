@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::play::{PUSH, Play};
+use crate::support::HOSTS;
 use crate::support::Host::Cursor;
 
 fn report(play: &Play, round: u32, claims: &Value, unresolved: &Value) {
@@ -112,4 +113,20 @@ fn a_p0_is_seen_however_it_is_written_and_null_is_an_empty_list() {
     }
     report(&play, 2, &claims(), &Value::Null);
     play.advance("accepted").ok();
+}
+
+#[test]
+fn an_architect_cast_as_a_critic_reads_only_until_the_debate_is_over() {
+    for host in HOSTS {
+        let play = Play::at("map-hyperplan", "critics");
+        play.edit("config", "roles", json!({"critic-architecture": "architect"}));
+        play.with_subagent(host, "architect", |critic| {
+            critic.writes(".specs/plan.md").denies("reads only");
+        });
+        play.advance("revise").ok();
+        play.with_subagent(host, "architect", |itself| itself.writes(".specs/plan.md").passes());
+
+        play.run("mergeseal flow finish; mergeseal flow start multi-agent-pr")
+            .says("cannot be spawned: coder, tester");
+    }
 }

@@ -161,6 +161,7 @@ fn commits_made_during_a_review_get_one_more_review_and_not_one_each() {
         play.commit(name, name);
         play.ask("ls").passes();
     }
+    play.code(Host::Claude);
     play.write("../home/go", "");
     wait_until("the last commit has passed", || {
         play.ask("ls").passes();
@@ -220,4 +221,13 @@ fn status_says_why_a_file_written_by_hand_had_no_effect() {
     play.run("mergeseal status").says("[config-confirmed]").says("its session_id is not");
     play.edit("config", "max_rounds", "two");
     play.run("mergeseal status").says("config.json is not valid: `max_rounds`");
+}
+
+#[test]
+fn state_that_was_begun_by_hand_stays_out_of_git() {
+    let play = Play::new();
+    play.set("config", &json!({"active": true}));
+    play.set("progress", &json!({"phase": "coding"}));
+    play.ask("git add -A").passes();
+    assert_eq!(play.sh("git status --porcelain"), "");
 }

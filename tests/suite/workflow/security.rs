@@ -115,3 +115,16 @@ fn findings_that_bring_their_own_fingerprints_are_told_apart_by_them() {
     play.advance("triage").ok();
     assert_eq!(queued(&play), ["aa", "bb"]);
 }
+
+#[test]
+fn what_was_queued_by_hand_can_be_taken_out_by_hand_but_a_reported_finding_cannot() {
+    let play = Play::at("map-security", "report");
+    play.set("security-queue", &json!({"pending_findings": [injection("high")]}));
+    assert!(play.stop(Cursor, 0).is_some());
+    play.set("security-queue", &json!({"pending_findings": []}));
+    assert_eq!(play.stop(Cursor, 0), None);
+
+    play.run(&format!("echo '{}' | mergeseal flow findings -", injection("high"))).ok();
+    play.sh("rm .review/security-queue.json");
+    assert!(play.stop(Cursor, 0).unwrap().contains(FINGERPRINT));
+}
