@@ -48,9 +48,7 @@ struct Seat {
 
 /// Moves the workflow on, if a review or a test has settled HEAD.
 pub fn review_ended(project: &Project) -> Result<()> {
-    let Some(mut flow) = Flow::open(project)? else { return Ok(()) };
-    flow.mark_working_subagents()?;
-    flow.conclude()
+    Flow::open(project)?.map_or(Ok(()), |mut flow| flow.conclude())
 }
 
 pub(super) fn start_review(project: &Project) -> Result<()> {

@@ -10,6 +10,7 @@ use junit::{FailedTest, XmlFiles};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Flow;
 use crate::gate::demands::Demands;
 use crate::git::checkout::Checkout;
 use crate::git::{Change, Repo};
@@ -49,6 +50,8 @@ impl Quarantine {
 
 /// Runs each command that `change` must pass and has not. Returns why it cannot land if one fails.
 pub fn run_demanded(project: &Project, change: &Change, say: &dyn Fn(&str)) -> Result<Vec<Reason>> {
+    // The work is going to review, whatever the phase says.
+    Flow::open(project)?.map(|mut flow| flow.mark_working_subagents()).transpose()?;
     let mut failures = Vec::new();
     for (test, last) in Demands::gather(project, change)?.tests {
         if last.is_some_and(|run| run.passed) {

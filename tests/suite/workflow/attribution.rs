@@ -128,7 +128,8 @@ fn a_coder_in_the_background_is_marked_by_a_review_in_any_phase() {
     let play = coding();
     in_background(&play, "a", "coder");
     play.conversation("x").writes(CODE).passes();
-    play.run("mergeseal review").ok();
+    let said = play.sh("mergeseal review");
+    assert!(!said.contains("coder marker"), "{said}");
     play.ask(PUSH).passes();
 }
 
