@@ -8,7 +8,7 @@ use super::expand::separators;
 use super::files::path_word;
 use super::state::{Jump, Scope, State, Variable};
 use super::walk::{Walker, Way, Ways};
-use super::{Facts, Options, Programs, Status, Word, condition, quoting};
+use super::{Facts, Options, Programs, Status, UNKNOWN, Word, arithmetic, condition, quoting};
 
 impl<P: Programs> Walker<'_, P> {
     /// Returns `None`, and leaves `way` alone, if this is no such builtin.
@@ -28,6 +28,12 @@ impl<P: Programs> Walker<'_, P> {
                 declare(name, args, &mut way.scope);
             }
             "unset" => unset(args, &mut way.scope),
+            "let" => {
+                for expression in args {
+                    arithmetic::evaluate(expression.as_str(), &mut way.scope);
+                }
+                status = Status::Either;
+            }
             "set" => set(args, &mut way.scope),
             "shift"
                 if args.iter().any(Word::is_opaque)
@@ -216,15 +222,39 @@ fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> Status {
     if whole { Status::Either } else { Some(split.is_some()).into() }
 }
 
-/// Only the case of no options at all is worked out.
 fn getopts(args: &[Word], scope: &mut Scope) -> Status {
-    if scope.arguments.first().is_none_or(|first| !first.may_be(&format!("-{}", super::UNKNOWN))) {
-        scope.assign("OPTIND", vec!["1".into()]);
-        return Status::Failure;
-    }
     let name = args.get(1).map(Word::as_str).filter(|name| quoting::is_name(name));
+    if let Some(status) = name.and_then(|name| next_option(args, name, scope)) {
+        return status;
+    }
     for name in ["OPTARG", "OPTIND"].into_iter().chain(name) {
         scope.assign(name, vec![Word::unknown()]);
     }
     Status::Either
+}
+
+/// Takes one option as `getopts` does. Returns `None` for a cluster, a mistake or an unknown word.
+fn next_option(args: &[Word], name: &str, scope: &mut Scope) -> Option<Status> {
+    let letters = args[0].known().filter(|_| args.len() == 2)?;
+    let index = scope.variables.get("OPTIND").and_then(|index| index.values.first());
+    let mut index: usize = index.map_or(Some(1), |index| index.as_str().parse().ok())?;
+    let arguments = Rc::clone(&scope.arguments);
+    let word = arguments.get(index.checked_sub(1)?).cloned().unwrap_or_default();
+    let is_option = word.may_be(&format!("-{UNKNOWN}")) && word != *"-" && word != *"--";
+    index += usize::from(is_option || word == *"--");
+    if is_option {
+        let (letter, joined) = word.as_str().strip_prefix('-')?.split_at_checked(1)?;
+        let value = match (letters.split_once(letter)?.1.starts_with(':'), joined) {
+            (true, "") => {
+                index += 1;
+                arguments.get(index - 2).filter(|value| !value.may_split())?.clone()
+            }
+            (true, _) | (false, "") => joined.into(),
+            (false, _) => return None,
+        };
+        scope.assign(name, vec![letter.into()]);
+        scope.assign("OPTARG", vec![value]);
+    }
+    scope.assign("OPTIND", vec![index.to_string().into()]);
+    Some(Some(is_option).into())
 }

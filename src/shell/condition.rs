@@ -1,5 +1,6 @@
 //! Decides the tests that guard a step, where their words are known.
 
+use super::word::FAILED;
 use super::{UNKNOWN, Word, pattern};
 
 /// Returns the outcome of `test ARGS`, if it can be told.
@@ -28,6 +29,7 @@ pub fn unary(operator: &str, operand: &Word) -> Option<bool> {
 pub fn binary(left: &Word, operator: &str, right: &Word) -> Option<bool> {
     let order = || Some(left.as_str().parse::<i64>().ok()?.cmp(&right.as_str().parse().ok()?));
     match operator {
+        _ if left == FAILED => of_failure(left, operator, right),
         "=" | "==" if !left.may_be(right.as_str()) => Some(false),
         "=" | "==" => (left == right && !left.as_str().contains(UNKNOWN)).then_some(true),
         "!=" => binary(left, "=", right).map(|same| !same),
@@ -38,6 +40,16 @@ pub fn binary(left: &Word, operator: &str, right: &Word) -> Option<bool> {
         "-le" => Some(order()?.is_le()),
         "-gt" => Some(order()?.is_gt()),
         "-ge" => Some(order()?.is_ge()),
+        _ => None,
+    }
+}
+
+/// Compares the status of a failed step with zero. Returns `None` for any other comparison.
+pub fn of_failure(left: &Word, operator: &str, right: &Word) -> Option<bool> {
+    match operator {
+        _ if left != FAILED || right != "0" => None,
+        "=" | "==" | "-eq" => Some(false),
+        "!=" | "-ne" | "-gt" => Some(true),
         _ => None,
     }
 }

@@ -3,11 +3,12 @@
 use std::mem;
 use std::path::PathBuf;
 
-use super::quoting::{self, Kind, Parameter, Part, Text};
+use super::quoting::{Kind, Parameter, Part, Text};
 use super::state::{Scope, State};
 use super::syntax::Node;
 use super::walk::{Walker, Way};
-use super::{Programs, UNKNOWN, Word, limits, pattern};
+use super::word::FAILED;
+use super::{Programs, Status, UNKNOWN, Word, arithmetic, limits, pattern};
 
 /// The longest value that is trimmed by a pattern, which takes quadratic time.
 const LONGEST_TRIMMED: usize = 1024;
@@ -46,9 +47,9 @@ impl Fields {
     fn end(&mut self) {
         let is_loose = mem::take(&mut self.is_loose);
         let word = self.current.take().map(Word::from);
-        self.done.extend(
-            word.map(|word| if is_loose && word.is_opaque() { Word::unknown_many() } else { word }),
-        );
+        let may_split = |word: &Word| is_loose && word.is_opaque() && word != FAILED;
+        self.done
+            .extend(word.map(|word| if may_split(&word) { Word::unknown_many() } else { word }));
     }
 }
 
@@ -113,21 +114,9 @@ impl<P: Programs> Walker<'_, P> {
         glob
     }
 
-    /// Gives the value of a lone number or variable, and forgets what an expression may assign.
     pub fn arithmetic(&mut self, expression: &Text, way: &mut Way<P>) -> Word {
         let expression = self.string(expression, way);
-        let text = expression.as_str().trim();
-        if ["=", "++", "--"].iter().any(|mark| text.replace("==", "").contains(mark)) {
-            let names = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-            for name in names.filter(|name| quoting::is_name(name)) {
-                way.scope.assign(name, vec![Word::unknown()]);
-            }
-        }
-        let value = if quoting::is_name(text) { way.scope.value(text) } else { text.into() };
-        value
-            .as_str()
-            .parse::<i64>()
-            .map_or_else(|_| Word::unknown(), |number| number.to_string().into())
+        arithmetic::evaluate(expression.as_str(), &mut way.scope)
     }
 
     fn part(&mut self, part: &Part, way: &mut Way<P>) -> Vec<Word> {
@@ -182,27 +171,27 @@ impl<P: Programs> Walker<'_, P> {
         let Parameter { name, index, operator, argument } = parameter;
         let index = index.as_ref().map(|index| self.string(index, way));
         let selector = index.as_ref().map_or(name.as_str(), Word::as_str);
-        let mut values = way.scope.values(name);
-        if name == "?" && way.status == super::Status::Success {
-            values = vec!["0".into()];
-        }
+        let mut values = match (name.as_str(), way.status) {
+            ("?", Status::Success) => vec!["0".into()],
+            ("?", Status::Failure) => vec![FAILED.into()],
+            _ => way.scope.values(name),
+        };
         if !matches!(selector, "@" | "*") {
-            let position = index.as_ref().map_or(Some(0), |index| index.as_str().parse().ok());
-            let is_exact = index.is_none() || !values.iter().any(Word::is_opaque);
-            values = match position.filter(|_| is_exact) {
-                Some(position) => values
-                    .get(position)
-                    .map(|value: &Word| value.as_str().into())
-                    .into_iter()
-                    .collect(),
-                None => vec![Word::unknown()],
-            };
+            values = match &index {
+                Some(index) => item(&values, index, &mut way.scope),
+                None => values.first().map(|value| value.as_str().into()),
+            }
+            .into_iter()
+            .collect();
         }
         let is_list = selector == "@";
         let values = match *operator {
             "" => values,
             "len" if matches!(selector, "@" | "*") && !values.iter().any(Word::is_opaque) => {
                 return vec![values.len().to_string().into()];
+            }
+            "ref" if is_list && !values.iter().any(Word::is_opaque) => {
+                (0..values.len()).map(|index| index.to_string().into()).collect()
             }
             ":-" | "-" | ":=" | "=" | ":+" | "+" | ":?" | "?" => {
                 self.default(parameter, values, way)
@@ -257,6 +246,15 @@ impl<P: Programs> Walker<'_, P> {
     }
 }
 
+/// Returns the item of an array at `index`, which counts from the end if it is negative.
+fn item(values: &[Word], index: &Word, scope: &mut Scope) -> Option<Word> {
+    let index = arithmetic::evaluate(index.as_str(), scope).as_str().parse::<isize>().ok();
+    let Some(index) = index.filter(|_| !values.iter().any(Word::is_opaque)) else {
+        return Some(Word::unknown());
+    };
+    values.get(usize::try_from(index).ok().or(values.len().checked_add_signed(index))?).cloned()
+}
+
 pub fn separators(scope: &Scope) -> Word {
     let set = scope.variables.get("IFS").and_then(|variable| variable.values.first());
     set.filter(|value| value.known().is_some()).cloned().unwrap_or_else(|| " \t\n".into())
@@ -297,7 +295,7 @@ fn edit(value: &Word, operator: &str, argument: &str) -> Option<String> {
 }
 
 /// Returns the paths that fit `glob` now, if there are any.
-fn matching_paths(glob: &Word, scope: &Scope) -> Option<Vec<Word>> {
+pub fn matching_paths(glob: &Word, scope: &Scope) -> Option<Vec<Word>> {
     let mut found = vec![String::new()];
     for component in glob.known()?.split_inclusive('/') {
         let name = component.trim_end_matches('/');

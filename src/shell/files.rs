@@ -28,6 +28,11 @@ impl Files {
         }
     }
 
+    /// Returns what the text itself has written to `path`.
+    pub fn written(&self, path: &Path) -> Option<Word> {
+        self.0.contains_key(path).then(|| self.read(path, limits::TEXT))?
+    }
+
     /// Returns the length of the file.
     pub fn write(&mut self, path: PathBuf, content: &Word, appends: bool) -> usize {
         let content = match appends.then(|| self.read(&path, limits::DATA)).flatten() {

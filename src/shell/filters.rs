@@ -28,6 +28,7 @@ pub fn apply(name: &str, args: &[Word], input: Option<&Word>) -> Option<String> 
         "cut" => cut(args, input)?,
         "awk" => awk(args, input)?,
         "grep" => grep(args, input)?,
+        "egrep" => grep(&[&["-E".into()], args].concat(), input)?,
         "sed" => sed(args, input)?,
         "tr" => return tr(args, input),
         _ => return None,
@@ -38,7 +39,10 @@ pub fn apply(name: &str, args: &[Word], input: Option<&Word>) -> Option<String> 
 fn ends(name: &str, args: &[Word], mut lines: Vec<String>) -> Option<Vec<String>> {
     let count = Word::join(args, "");
     let count = count.as_str().strip_prefix('-')?.trim_start_matches('n');
-    let count = count.parse::<usize>().ok().filter(|_| !count.starts_with('+'))?.min(lines.len());
+    let count = match count.strip_prefix('+').filter(|_| name == "tail") {
+        Some(first) => lines.len().saturating_sub(first.parse::<usize>().ok()?.saturating_sub(1)),
+        None => count.parse::<usize>().ok()?.min(lines.len()),
+    };
     Some(if name == "head" {
         lines.drain(..count).collect()
     } else {
@@ -61,35 +65,49 @@ fn cut(args: &[Word], input: &str) -> Option<Vec<String>> {
     Some(input.lines().map(cut).collect())
 }
 
-/// Knows `/PATTERN/ {print $N}`.
+/// Knows `/PATTERN/ {print $N}`, with quoted text beside the fields.
 fn awk(args: &[Word], input: &str) -> Option<Vec<String>> {
     let options = Options::parse(args, "-F");
     let [program] = &options.operands[..] else { return None };
     let (guard, action) = program.as_str().split_once('{')?;
+    let (is_negated, guard) =
+        guard.trim().strip_prefix('!').map_or((false, guard), |rest| (true, rest));
     let guard = if guard.trim().is_empty() {
         ""
     } else {
         guard.trim().strip_prefix('/')?.strip_suffix('/')?
     };
     let guard = pattern::regex(guard, true, false)?;
-    let field =
-        action.trim().strip_suffix('}')?.trim().strip_prefix("print")?.trim().strip_prefix('$')?;
+    let items = action.trim().strip_suffix('}')?.trim().strip_prefix("print")?;
     let print = |line: &str| {
         let fields: Vec<_> = match options.value("-F") {
             Some(separator) => line.split(separator.as_str()).collect(),
             None => line.split_whitespace().collect(),
         };
-        let number = if field == "NF" { fields.len() } else { field.parse().ok()? };
-        Some(fields.get(number.checked_sub(1)?).copied().unwrap_or_default().to_owned())
+        let item = |(index, piece): (usize, &str)| match piece.trim() {
+            _ if index % 2 == 1 => Some(piece.to_owned()),
+            "" => Some(String::new()),
+            "$0" => Some(line.into()),
+            "$NF" => Some((*fields.last()?).into()),
+            field => {
+                let number: usize = field.strip_prefix('$')?.parse().ok()?;
+                Some(fields.get(number.checked_sub(1)?).copied().unwrap_or_default().into())
+            }
+        };
+        // Every second piece is quoted.
+        items.split('"').enumerate().map(item).collect::<Option<String>>()
     };
-    input.lines().filter(|line| guard.is_match(line)).map(print).collect()
+    if items.is_empty() || items.contains('\\') || items.len() > 200 {
+        return None;
+    }
+    input.lines().filter(|line| guard.is_match(line) != is_negated).map(print).collect()
 }
 
 fn grep(args: &[Word], input: &str) -> Option<Vec<String>> {
     let options = Options::parse(args, "-e");
     let sources: Vec<_> = options.values("-e").chain(&options.operands).map(Word::as_str).collect();
     let reads_files = options.operands.len() != usize::from(options.value("-e").is_none());
-    if reads_files || !options.only("-e -E -F -v -i -x -w") {
+    if reads_files || !options.only("-e -E -F -v -i -x -w -o -q") {
         return None;
     }
     let compile = |source: &&str| {
@@ -106,19 +124,55 @@ fn grep(args: &[Word], input: &str) -> Option<Vec<String>> {
         pattern::regex(&format!("{start}{group}{end}"), extended, options.has("-i"))
     };
     let patterns: Vec<_> = sources.iter().map(compile).collect::<Option<_>>()?;
+    if options.has("-o") {
+        let [pattern] = &patterns[..] else { return None };
+        let found = input.lines().flat_map(|line| pattern.find_iter(line));
+        return Some(
+            found.filter(|found| !found.is_empty()).map(|found| found.as_str().into()).collect(),
+        );
+    }
     let is_kept =
         |line: &&str| patterns.iter().any(|pattern| pattern.is_match(line)) != options.has("-v");
     Some(input.lines().filter(is_kept).map(str::to_owned).collect())
 }
 
-/// Knows `s/OLD/NEW/` with the flags `g` and `p`.
 fn sed(args: &[Word], input: &str) -> Option<Vec<String>> {
     let options = Options::parse(args, "-e");
     let scripts: Vec<_> = options.values("-e").chain(&options.operands).collect();
-    let script = match scripts[..] {
-        [script] if options.only("-e -E -r -n") => script.as_str().strip_prefix('s')?,
-        _ => return None,
-    };
+    let reads_files = options.operands.len() != usize::from(options.value("-e").is_none());
+    let steps: Vec<_> = scripts.iter().flat_map(|script| sed_steps(script.as_str())).collect();
+    if reads_files
+        || !options.only("-e -E -r -n")
+        || steps.len() > if options.has("-n") { 1 } else { 8 }
+    {
+        return None;
+    }
+    steps.iter().try_fold(input.lines().map(str::to_owned).collect(), |lines: Vec<_>, step| {
+        sed_step(step.trim(), &options, &lines)
+            .filter(|lines| lines.iter().map(String::len).sum::<usize>() <= LONGEST_INPUT)
+    })
+}
+
+/// Splits at each `;`, unless the script is one substitution that has some in it.
+fn sed_steps(script: &str) -> Vec<&str> {
+    let delimiter = script.strip_prefix('s').and_then(|rest| rest.chars().next());
+    let is_one = delimiter.is_some_and(|delimiter| script.matches(delimiter).count() == 3);
+    if is_one { vec![script] } else { script.split(';').collect() }
+}
+
+/// Knows `/PATTERN/d`, and `s/OLD/NEW/` with the flags `g` and `p`.
+fn sed_step(script: &str, options: &Options, lines: &[String]) -> Option<Vec<String>> {
+    let lines = lines.iter().map(String::as_str);
+    if let Some(unwanted) = script.strip_prefix('/').and_then(|rest| rest.strip_suffix("/d")) {
+        let unwanted = pattern::regex(unwanted, options.has("-E -r"), false)?;
+        return Some(
+            lines
+                .filter(|line| !unwanted.is_match(line) && !options.has("-n"))
+                .map(Into::into)
+                .collect(),
+        );
+    }
+    let script = script.strip_prefix('s')?;
     let delimiter = script.chars().next()?;
     let script = script.replace(&format!("\\{delimiter}"), "\0");
     let pieces: Vec<_> =
@@ -133,18 +187,20 @@ fn sed(args: &[Word], input: &str) -> Option<Vec<String>> {
         |line: &&str| !options.has("-n") || (flags.contains('p') && old.is_match(line));
     let edit =
         |line| old.replacen(line, usize::from(!flags.contains('g')), new.as_str()).into_owned();
-    Some(input.lines().filter(is_printed).map(edit).collect())
+    Some(lines.filter(is_printed).map(edit).collect())
 }
 
 fn tr(args: &[Word], input: &str) -> Option<String> {
     let set = |word: &Word| {
-        let listed = match word.as_str() {
-            "[:upper:]" | "A-Z" => ('A'..='Z').collect(),
-            "[:lower:]" | "a-z" => ('a'..='z').collect(),
-            "[:space:]" => " \t\r\n".into(),
-            text if text.len() > 2 && text.contains(['-', '[']) => return None,
-            text => unescape(text),
-        };
+        let classes = [("[:upper:]", "A-Z"), ("[:lower:]", "a-z"), ("[:space:]", " \t\r\n")];
+        let text =
+            classes.iter().fold(word.to_string(), |text, (class, set)| text.replace(class, set));
+        let ranges = text.replace("A-Z", "").replace("a-z", "");
+        if ranges.contains('[') || ranges.trim_matches('-').contains('-') {
+            return None;
+        }
+        let (upper, lower): (String, String) = (('A'..='Z').collect(), ('a'..='z').collect());
+        let listed = unescape(&text).replace("A-Z", &upper).replace("a-z", &lower);
         Some(listed.chars().collect::<Vec<_>>())
     };
     let [first, second] = args else { return None };

@@ -86,7 +86,11 @@ impl<P: Programs> Walker<'_, P> {
         let old = if *appends { way.scope.values(name) } else { Vec::new() };
         let values = match value {
             Value::Scalar(text) => {
-                vec![Word::join(&[old, vec![self.string(text, way)]].concat(), "")]
+                let pieces = [old, vec![self.string(text, way)]].concat();
+                // `n+=1` adds if `n` was declared an integer, which is not kept.
+                let may_add = pieces.len() > 1
+                    && pieces.iter().all(|piece| piece.as_str().parse::<i64>().is_ok());
+                vec![if may_add { Word::unknown() } else { Word::join(&pieces, "") }]
             }
             Value::Array(items) => [old, self.items(items, way)].concat(),
         };
@@ -127,10 +131,8 @@ impl<P: Programs> Walker<'_, P> {
         body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
     ) -> Ways<P> {
         let input = streams.input.clone().map(|input| way.input.replace(input));
-        let file = streams
-            .output
-            .as_ref()
-            .and_then(|(file, appends)| Some((way.scope.path(file)?, *appends)));
+        let file =
+            streams.output.as_ref().map(|(file, appends)| (way.scope.spelt_path(file), *appends));
         let file = file.filter(|(path, _)| !path.starts_with("/dev"));
         let output = streams
             .output

@@ -1,12 +1,57 @@
-//! `jq -n`, with which agents build the body of a request.
+//! The plain uses of jq: building the body of a request, and picking fields out of an answer.
 
 use serde_json::Value;
 
 use super::cursor::Cursor;
-use super::{UNKNOWN, Word};
+use super::{Options, UNKNOWN, Word};
+
+/// Returns what `jq ARGS` prints.
+pub(super) fn run(args: &[Word], input: Option<&Word>) -> Option<String> {
+    let options = Options::parse(args, "");
+    match &options.operands[..] {
+        [filter] if options.only("-r --raw-output -e") => {
+            let printed = select(filter.as_str(), &serde_json::from_str(input?.as_str()).ok()?)?;
+            let is_number = printed.trim_end().parse::<u64>().is_ok();
+            (is_number || options.has("-r --raw-output")).then_some(printed)
+        }
+        _ => Some(construct(args)? + "\n"),
+    }
+}
+
+/// Returns the lines that `jq -r` prints for paths such as `.[0].number`, alone or within a string.
+pub fn select(filter: &str, value: &Value) -> Option<String> {
+    let filter = filter.trim();
+    let Some(template) = filter.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+        return filter.split(',').map(|path| Some(scalar(path, value)? + "\n")).collect();
+    };
+    let mut pieces = template.split("\\(");
+    let mut line = pieces.next()?.to_owned();
+    for piece in pieces {
+        let (path, plain) = piece.split_once(')')?;
+        line.extend([&scalar(path, value)?, plain]);
+    }
+    (!line.contains(['\\', '"'])).then(|| line + "\n")
+}
+
+/// Follows a path to a string or a number. `[]` is followed only into a list of one.
+fn scalar(path: &str, mut value: &Value) -> Option<String> {
+    let path = path.trim().trim_end_matches(" // empty").replace(" | .", ".");
+    for key in path.strip_prefix('.')?.split(['.', '[']).filter(|key| !key.is_empty()) {
+        value = match (key, value) {
+            ("0]", Value::Array(items)) => items.first()?,
+            ("]", Value::Array(items)) if items.len() == 1 => &items[0],
+            _ => value.get(key)?,
+        };
+    }
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
 
 /// Returns the JSON of an object that is made only of constants and arguments.
-pub fn construct(args: &[Word]) -> Option<String> {
+fn construct(args: &[Word]) -> Option<String> {
     let (mut variables, mut filter, mut reads_nothing) = (Vec::new(), None, false);
     let mut args = args.iter().map(Word::as_str);
     while let Some(arg) = args.next() {
@@ -27,10 +72,16 @@ pub fn construct(args: &[Word]) -> Option<String> {
         cursor.rest = rest;
         match name.strip_prefix('$') {
             Some(name) => {
+                // `{$branch}` is short for `{branch: $branch}`.
+                if json.trim_end().ends_with(['{', ',']) {
+                    json.extend(["\"", name, "\":"]);
+                }
                 json += &variables.iter().find(|(known, _)| *known == name)?.1.to_string();
             }
             None if name.is_empty() && cursor.eat("\"") => {
-                json.extend(["\"", cursor.until_unescaped('"'), "\""]);
+                let text = cursor.until_unescaped('"');
+                let plain = text.split_once("\\(").map(|(start, _)| format!("{start}{UNKNOWN}"));
+                json.extend(["\"", plain.as_deref().unwrap_or(text), "\""]);
             }
             None if name.is_empty() => json.extend(cursor.next()),
             None if rest.trim_start().starts_with(':') => json.extend(["\"", name, "\""]),

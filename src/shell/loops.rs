@@ -28,14 +28,20 @@ impl<P: Programs> Walker<'_, P> {
         [ways, left].concat()
     }
 
-    /// Runs `body` until no new state comes of it. With no condition it may end after any round.
-    pub fn repeat(&mut self, condition: Option<&Node>, body: &Node, mut ways: Ways<P>) -> Ways<P> {
+    /// Runs `body` until no new state comes of it. `control` is the condition, and the step between
+    /// rounds. Without it the loop may end after any round.
+    pub fn repeat(
+        &mut self,
+        control: Option<(&Node, &Node)>,
+        body: &Node,
+        mut ways: Ways<P>,
+    ) -> Ways<P> {
         let (mut seen, mut left): (Ways<P>, _) = (Vec::new(), Vec::new());
         let mut patience = limits::ROUNDS;
         while !ways.is_empty() && self.steps_left > 0 {
             seen.extend(ways.iter().cloned());
-            let (going, ending) = match condition {
-                Some(condition) => split(self.test(condition, ways), true),
+            let (going, ending) = match control {
+                Some((condition, _)) => split(self.test(condition, ways), true),
                 None => (ways.clone(), ways),
             };
             let has_ways_out = !ending.is_empty();
@@ -43,8 +49,11 @@ impl<P: Programs> Walker<'_, P> {
             let before = left.len();
             ways = self.run(body, going);
             ways = end_round(ways, &mut left);
+            if let Some((_, step)) = control {
+                ways = self.run(step, ways);
+            }
             // Only a loop whose every round is certain is worth following for long.
-            let is_certain = !has_ways_out && left.len() == before;
+            let is_certain = !has_ways_out && left.len() == before && !self.is_long();
             patience = patience.saturating_sub(if is_certain { 1 } else { limits::ROUNDS / 2 });
             if patience == 0 && ways.iter().any(|way| !seen.iter().any(|old| old.is_like(way))) {
                 ways = ways.into_iter().map(|way| seen.iter().fold(way, State::join)).collect();

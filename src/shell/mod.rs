@@ -3,6 +3,7 @@
 //! The text is walked, never run. Where a step could go two ways both are followed, each with its
 //! own [`state::State`]. What a program such as git does is left to the caller's [`Programs`].
 
+mod arithmetic;
 mod braces;
 mod builtins;
 mod condition;
@@ -11,7 +12,7 @@ mod expand;
 mod files;
 mod filters;
 mod invoke;
-mod jq;
+pub mod jq;
 mod limits;
 mod loops;
 mod options;

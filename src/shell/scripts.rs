@@ -3,9 +3,10 @@
 use std::mem;
 
 use super::builtins::set_options;
-use super::state::Scope;
+use super::expand::matching_paths;
+use super::state::{Scope, State};
 use super::walk::{Walker, Way, Ways};
-use super::{Programs, Script, Status, Word, powershell};
+use super::{Facts, Programs, Script, Status, Word, powershell};
 
 const SHELLS: [&str; 8] = ["bash", "sh", "zsh", "dash", "ksh", "ash", "mksh", "fish"];
 
@@ -22,16 +23,18 @@ impl<P: Programs> Walker<'_, P> {
             return self.shell(args, way);
         }
         if matches!(name, "pwsh" | "powershell" | "cmd") {
-            let text = powershell::script_of(name, args, |file| way.read(file, usize::MAX))?;
+            let text = powershell::script_of(name, args, |file| script_text(file, way))?;
             return Some(self.child(&text.into(), None, &[], &[], way.clone()));
         }
         // A wrapper called `git` is still git.
-        if !first.as_str().contains('/') || matches!(name, "git" | "gh" | "glab" | "mergeseal") {
+        if matches!(name, "git" | "gh" | "glab" | "mergeseal") {
             return None;
         }
-        let text = way.read(first, usize::MAX)?;
+        let file =
+            if first.as_str().contains('/') { first.clone() } else { on_added_path(first, way)? };
+        let text = script_text(&file, way)?;
         let switches = shebang(text.as_str())?;
-        Some(self.child(&text, Some(first), args, &switches, way.clone()))
+        Some(self.child(&text, Some(&file), args, &switches, way.clone()))
     }
 
     fn shell(&mut self, args: &[Word], way: &Way<P>) -> Option<Ways<P>> {
@@ -44,7 +47,7 @@ impl<P: Programs> Walker<'_, P> {
                 (text.clone(), rest.first(), rest.get(1..).unwrap_or_default())
             }
             [file, rest @ ..] if !letters.contains('s') => {
-                (way.read(file, usize::MAX)?, Some(file), rest)
+                (script_text(file, &way)?, Some(file), rest)
             }
             _ => (way.input.take()?, None, operands),
         };
@@ -90,7 +93,7 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     pub fn source(&mut self, args: &[Word], mut way: Way<P>) -> Ways<P> {
-        let Some(text) = args.first().and_then(|file| way.read(file, usize::MAX)) else {
+        let Some(text) = args.first().and_then(|file| script_text(file, &way)) else {
             return vec![way.with_status(Status::Either)];
         };
         let outer = way.scope.variables.get("BASH_SOURCE").cloned();
@@ -103,6 +106,21 @@ impl<P: Programs> Walker<'_, P> {
         }
         ways
     }
+}
+
+/// Returns the text of the script that `name` names; of a glob, that of its first match.
+fn script_text<F: Facts>(name: &Word, way: &State<F>) -> Option<Word> {
+    let written = || way.files.written(&way.scope.spelt_path(name));
+    let matched = || way.read(matching_paths(name, &way.scope)?.first()?, usize::MAX);
+    way.read(name, usize::MAX)
+        .or_else(written)
+        .or_else(|| name.as_str().contains('*').then(matched)?)
+}
+
+/// Looks for a program in the directories that the text itself has put on `PATH`.
+fn on_added_path<F: Facts>(name: &Word, way: &State<F>) -> Option<Word> {
+    let dirs = way.scope.variables.get("PATH")?.values.first()?.as_str().split(':');
+    dirs.map(|dir| format!("{dir}/{name}").into()).find(|file| way.read(file, 0).is_some())
 }
 
 /// Returns the shell's options if `text` is a shell script, as one with no `#!` line is.

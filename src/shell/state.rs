@@ -125,6 +125,14 @@ impl Scope {
         resolve(self.dir.as_deref(), word)
     }
 
+    /// Like [`Self::path`], but keeps unknown parts, so that a script that is written to
+    /// `/tmp/run-$$.sh` is found again under the same spelling.
+    pub fn spelt_path(&self, word: &Word) -> PathBuf {
+        self.path(word).unwrap_or_else(|| {
+            Path::new(&UNKNOWN.to_string()).join(word.as_str().trim_start_matches("./"))
+        })
+    }
+
     fn join(&mut self, other: &Self) {
         if self.dir != other.dir {
             self.dir = None;

@@ -17,8 +17,8 @@ pub enum Node {
         words: Vec<Text>,
         redirects: Vec<Redirect>,
     },
-    /// The values given to `export`, `local` and the like, which succeed whatever those do.
-    Declared(Vec<Assignment>),
+    /// `export`, `local` or the like, and the values given to it. It succeeds whatever those do.
+    Declared(Box<Node>, Vec<Assignment>),
     Sequence(Vec<Node>),
     /// Each later command runs if the success of the one before equals its flag.
     Chain(Box<Node>, Vec<(bool, Node)>),
@@ -35,6 +35,8 @@ pub enum Node {
     While {
         condition: Box<Node>,
         body: Box<Node>,
+        /// What runs between rounds, even after `continue`.
+        step: Box<Node>,
     },
     For {
         name: String,
@@ -169,16 +171,23 @@ fn lower(node: &rable::Node) -> Parsed<Node> {
                 redirects,
             )
         }
-        NodeKind::While { condition, body, redirects } => {
-            (Node::While { condition: boxed(condition)?, body: boxed(body)? }, redirects)
-        }
+        NodeKind::While { condition, body, redirects } => (
+            Node::While {
+                condition: boxed(condition)?,
+                body: boxed(body)?,
+                step: Box::new(NOTHING),
+            },
+            redirects,
+        ),
         NodeKind::Until { condition, body, redirects } => {
             let condition = Box::new(Node::Not(boxed(condition)?));
-            (Node::While { condition, body: boxed(body)? }, redirects)
+            (Node::While { condition, body: boxed(body)?, step: Box::new(NOTHING) }, redirects)
         }
         NodeKind::ForArith { init, cond, incr, body, redirects } => {
-            let condition = Node::Arithmetic(quoting::body(&format!("{init};{cond};{incr}"))?);
-            (Node::While { condition: Box::new(condition), body: boxed(body)? }, redirects)
+            let part = |text: &str| quoting::body(text).map(Node::Arithmetic);
+            let (condition, step) = (Box::new(part(cond)?), Box::new(part(incr)?));
+            let rounds = Node::While { condition, body: boxed(body)?, step };
+            (Node::Sequence(vec![part(init)?, rounds]), redirects)
         }
         NodeKind::For { var, words, body, redirects }
         | NodeKind::Select { var, words, body, redirects } => {
@@ -283,10 +292,7 @@ fn simple(
         names.extend(quoting::words(value.as_ref().map_or(raw(word), |value| &value.name))?);
         values.extend(value);
     }
-    Ok(Node::Sequence(vec![
-        Node::Simple { assignments, words: names, redirects },
-        Node::Declared(values),
-    ]))
+    Ok(Node::Declared(Box::new(Node::Simple { assignments, words: names, redirects }), values))
 }
 
 fn assignment(raw: &str) -> Parsed<Option<Assignment>> {

@@ -53,6 +53,14 @@ fn words_are_known_partly_known_or_unknown() {
         ("find .review -name a -exec x {} +", ".review/*"),
         ("find .review | xargs x -f", "-f|.review/*"),
         ("sudo -u me env A=1 timeout 5 x a", "a"),
+        (r#"a=(b c d); i=1; x ${a[i]} ${a[-1]} ${a[$i-1]} "${!a[@]}""#, "c|d|b|0|1|2"),
+        (
+            "set -- -a -b c d; while getopts ab: o; do :; done; shift $((OPTIND-1)); x $OPTARG $@",
+            "c|d",
+        ),
+        ("x $(date +v%Y.%m)", "v*.*"),
+        (r#"x $(echo '{"a":[{"b":7}]}' | jq -r '"n\(.a[0].b)"')"#, "n7"),
+        (r"x $(printf 'a/b\nc\n' | sed -e /c/d -e 's|a/||')", "b"),
     ] {
         let found: Vec<_> = runs(text).iter().map(|run| patterns(&run.words[1..])).collect();
         assert_eq!(found, [expected], "{text}");
@@ -86,6 +94,34 @@ fn only_variables_that_the_program_inherits_count_as_changed() {
         assert_eq!(runs(text)[0].changed_variables.join(" "), expected, "{text}");
     }
     assert!(runs("env -i sh -c x")[0].environment_cleared);
+}
+
+#[test]
+fn random_arithmetic_is_as_in_bash_or_else_unknown() {
+    const OPERANDS: [&str; 7] = ["1", "7", "010", "a", "$b", "-3", "(a+1)"];
+    const OPERATORS: [&str; 14] =
+        ["+", "-", "*", " - ", "==", "!=", "<", "<=", ">", ">=", "&&", "||", "&", ","];
+    const STARTS: [&str; 7] = ["", "", "a=", "a+=", "a*=", "a++ +", "--a,"];
+    let mut random = fastrand::Rng::with_seed(11);
+    let mut line = || {
+        let mut text = [random.choice(STARTS).unwrap(), random.choice(OPERANDS).unwrap()].concat();
+        for _ in 0..random.usize(..3) {
+            text.extend([random.choice(OPERATORS).unwrap(), " ", random.choice(OPERANDS).unwrap()]);
+        }
+        format!("a=2; b=5; x $(({text})) $a\n")
+    };
+    let lines: Vec<_> = (0..600).map(|_| line()).collect();
+    let script = format!("x() {{ echo \"$@\"; }}\n{}", lines.concat());
+    let printed = crate::process::Command::new("bash").input(script).run().unwrap().text();
+    assert_eq!(printed.lines().count(), lines.len());
+    let mut known = 0;
+    for (line, expected) in lines.iter().zip(printed.lines()) {
+        for (word, expected) in runs(line)[0].words[1..].iter().zip(expected.split(' ')) {
+            assert!(word.may_be(expected), "{line} gave {word}, not {expected}");
+            known += usize::from(word.known().is_some());
+        }
+    }
+    assert!(known > 400, "{known}");
 }
 
 /// Bash is the reference for what is valid, and for the arguments that a command gets.

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::cursor::unescape;
 use super::files::{Entry, path_word};
+use super::state::State;
 use super::walk::{Walker, Way};
-use super::{Options, Programs, Status, UNKNOWN, Word, filters, jq, limits, quoting};
+use super::{Facts, Options, Programs, Status, UNKNOWN, Word, filters, jq, limits, quoting};
 
 impl<P: Programs> Walker<'_, P> {
     /// Returns `None` if this is no such program, or its effect cannot be worked out.
@@ -21,7 +22,7 @@ impl<P: Programs> Walker<'_, P> {
             "tee" => {
                 let (options, input) =
                     (Options::parse(args, ""), way.input.take().unwrap_or_else(Word::unknown));
-                for path in options.operands.iter().filter_map(|file| way.scope.path(file)) {
+                for path in options.operands.iter().map(|file| way.scope.spelt_path(file)) {
                     way.files.write(path, &input, options.has("-a --append"));
                 }
                 input.to_string()
@@ -52,10 +53,25 @@ impl<P: Programs> Walker<'_, P> {
                 way.files.copy(from, to);
                 return Some(Status::Either);
             }
+            "sed" if args.first().is_some_and(|first| first == "-i") => {
+                let (file, args) = args[1..].split_last()?;
+                let edited = filters::apply(name, args, Some(&script_or_written(file, way)?))?;
+                way.files.write(way.scope.path(file)?, &edited.into(), false);
+                String::new()
+            }
+            // Only a lone name is trusted: a list from git may be a guess at what it will hold.
+            "grep" if Options::parse(args, "-e").has("-q") => {
+                let input = way.input.as_ref().filter(|input| {
+                    !input.as_str().trim_end().contains(char::is_whitespace) && *input != ""
+                });
+                return Some(Some(!filters::apply(name, args, input)?.is_empty()).into());
+            }
+            "echo" | "printf" if way.output.is_none() => String::new(),
             _ if way.output.is_none() => return None,
+            "date" => date(args)?,
             "echo" => echo(args),
             "printf" => printf(args)?,
-            "jq" => jq::construct(args)? + "\n",
+            "jq" => jq::run(args, way.input.as_ref())?,
             "pwd" => format!("{}\n", path_word(way.scope.dir.as_deref())),
             "dirname" => match args.last()?.known()?.trim_end_matches('/').rsplit_once('/') {
                 Some(("", _)) => "/\n".into(),
@@ -74,28 +90,26 @@ impl<P: Programs> Walker<'_, P> {
                 format!("{}\n", dunce::canonicalize(&path).unwrap_or(path).display())
             }
             "which" | "command" => format!("{UNKNOWN}/{}\n", args.last()?),
-            "cat" => {
-                let mut files = Options::parse(args, "").operands;
-                if files.is_empty() {
-                    files.push("-".into());
-                }
-                let mut status = Status::Success;
-                for file in &files {
-                    let text = way.read(file, limits::DATA).unwrap_or_else(Word::unknown);
-                    self.spend(text.as_str().len() / 16);
-                    way.print(text.as_str());
-                    status = status.join(text.known().map(|_| true).into());
-                }
-                return Some(status);
-            }
-            _ => {
-                let printed = filters::apply(name, args, way.input.as_ref())?;
-                way.print(&printed);
-                return Some(Some(name != "grep" || !printed.is_empty()).into());
-            }
+            "cat" => return Some(self.cat(args, way)),
+            _ => return filter(name, args, way),
         };
         way.print(&printed);
         Some(if matches!(name, "which" | "command") { Status::Either } else { Status::Success })
+    }
+
+    fn cat(&mut self, args: &[Word], way: &mut Way<P>) -> Status {
+        let mut files = Options::parse(args, "").operands;
+        if files.is_empty() {
+            files.push("-".into());
+        }
+        let mut status = Status::Success;
+        for file in &files {
+            let text = way.read(file, limits::DATA).unwrap_or_else(Word::unknown);
+            self.spend(text.as_str().len() / 16);
+            way.print(text.as_str());
+            status = status.join(text.known().map(|_| true).into());
+        }
+        status
     }
 
     /// Makes up a name. The true one cannot be known, but all that matters is that it is new.
@@ -123,6 +137,25 @@ impl<P: Programs> Walker<'_, P> {
     }
 }
 
+fn filter<F: Facts>(name: &str, args: &[Word], way: &mut State<F>) -> Option<Status> {
+    let script = args.split_last().filter(|_| matches!(name, "sed" | "head" | "tail"));
+    let printed = match script.and_then(|(file, args)| Some((args, script_or_written(file, way)?)))
+    {
+        Some((args, text)) => filters::apply(name, args, Some(&text))?,
+        None => filters::apply(name, args, way.input.as_ref())?,
+    };
+    way.print(&printed);
+    Some(Some(!name.ends_with("grep") || !printed.is_empty()).into())
+}
+
+/// Returns the content of a file that a filter is given, if it could be run or the text wrote it.
+/// Reading any other would slow down ordinary commands.
+fn script_or_written<F: Facts>(file: &Word, way: &State<F>) -> Option<Word> {
+    let path = way.scope.path(file)?;
+    let is_script = path.extension().is_some_and(|extension| extension == "sh");
+    (is_script || way.files.0.contains_key(&path)).then(|| way.files.read(&path, limits::DATA))?
+}
+
 fn echo(args: &[Word]) -> String {
     let is_flag = |arg: &&Word| {
         arg.as_str()
@@ -134,6 +167,20 @@ fn echo(args: &[Word]) -> String {
     let line = Word::join(words, " ");
     let line = if has('e') { unescape(line.as_str()) } else { line.to_string() };
     if has('n') { line } else { line + "\n" }
+}
+
+/// Keeps the plain text of a format, which is often enough to tell that a name is not protected.
+fn date(args: &[Word]) -> Option<String> {
+    let mut pieces = args.last()?.as_str().strip_prefix('+')?.split('%');
+    let start = pieces.next()?.to_owned();
+    pieces
+        .try_fold(start, |text, piece| {
+            Some(format!(
+                "{text}{UNKNOWN}{}",
+                piece.strip_prefix(|c: char| c.is_ascii_alphabetic())?
+            ))
+        })
+        .map(|text| text + "\n")
 }
 
 fn printf(args: &[Word]) -> Option<String> {

@@ -72,10 +72,15 @@ impl<P: Programs> Walker<'_, P> {
         self.steps_left = self.steps_left.saturating_sub(steps);
     }
 
-    /// Keeps the ways few. A long walk gives up detail, so that it still gets to its end.
+    /// A long walk gives up detail, so that it still gets to its end.
+    pub fn is_long(&self) -> bool {
+        self.steps_taken > limits::STEPS / 8
+    }
+
+    /// Keeps the ways few.
     pub fn settle(&self, ways: Ways<P>) -> Ways<P> {
-        let is_long = self.steps_taken > limits::STEPS / 8;
-        super::ways::settle(ways, if is_long { limits::WAYS_IN_A_LONG_WALK } else { limits::WAYS })
+        let most = if self.is_long() { limits::WAYS_IN_A_LONG_WALK } else { limits::WAYS };
+        super::ways::settle(ways, most)
     }
 
     /// Runs `text` in the current shell.
@@ -183,7 +188,9 @@ impl<P: Programs> Walker<'_, P> {
                 let (passed, failed) = split(self.test(condition, live), true);
                 [self.run(then, passed), self.run(otherwise, failed)].concat()
             }
-            Node::While { condition, body } => self.repeat(Some(condition), body, live),
+            Node::While { condition, body, step } => {
+                self.repeat(Some((condition, step)), body, live)
+            }
             _ => live.into_iter().flat_map(|way| self.step(node, way)).collect(),
         });
         self.settle(done)
@@ -195,7 +202,16 @@ impl<P: Programs> Walker<'_, P> {
             Node::Simple { assignments, words, redirects } => {
                 self.simple(assignments, words, redirects, way)
             }
-            Node::Declared(assignments) => succeed(self.simple(assignments, &[], &[], way)),
+            Node::Declared(declaration, values) => {
+                // In `local code=$?` the status is still that of the step before.
+                let status = way.status;
+                let declared = self.step(declaration, way).into_iter();
+                succeed(
+                    declared
+                        .flat_map(|way| self.simple(values, &[], &[], way.with_status(status)))
+                        .collect(),
+                )
+            }
             Node::Pipeline(stages) => self.pipeline(stages, way),
             Node::Subshell(body) => self.subshell(body, way),
             Node::Background(body) => succeed(self.subshell(body, way)),

@@ -9,6 +9,10 @@ use super::pattern;
 /// character, what is unknown stays so through slicing, quoting and being parsed again.
 pub const UNKNOWN: char = '\u{fdd0}';
 
+/// The status of a step that has failed. Like any run of [`UNKNOWN`] it may be any text, except to a
+/// test that compares it with zero.
+pub const FAILED: &str = "\u{fdd0}\u{fdd0}\u{fdd0}\u{fdd0}\u{fdd0}";
+
 /// One argument after expansion.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Word {

@@ -28,6 +28,7 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
     ("ssh-agent", "-a -t", 0),
     ("proxychains4", "-f", 0),
     ("retry", "-t --times -d --delay -u --until -w --while", 0),
+    ("screen", "-S -c -t", 0),
     ("nohup", "", 0),
     ("setsid", "", 0),
     ("noglob", "", 0),
@@ -86,6 +87,8 @@ impl<P: Programs> Walker<'_, P> {
                 let line = Word::join(&Options::leading(args, "-n --interval").operands, " ");
                 (Options::default(), shell(&line))
             }
+            "tmux" => (Options::default(), shell(&tmux_line(args)?)),
+            "at" | "batch" => (Options::default(), vec!["sh".into()]),
             "su" | "script" | "nix-shell" => {
                 let options = Options::parse(args, "-c --command --run");
                 (Options::default(), shell(options.value("-c --command --run")?))
@@ -275,6 +278,23 @@ fn unwrap(name: &str, args: &[Word]) -> Option<(Options, Vec<Word>)> {
         command => command.to_vec(),
     };
     Some((options, command))
+}
+
+/// Returns the line that tmux would run, or would type into a shell.
+fn tmux_line(args: &[Word]) -> Option<Word> {
+    let operands = Options::leading(args, "-L -S -f").operands;
+    let (verb, args) = operands.split_first()?;
+    let mut words = Options::leading(args, "-s -t -n -c -e -x -y").operands;
+    match verb.as_str() {
+        "send-keys" | "send" => words.retain(|key| key != "Enter" && key != "C-m"),
+        "new-session" | "new" | "new-window" | "neww" | "split-window" | "splitw" => {
+            if words.len() > 1 {
+                return Some(shlex::try_join(words.iter().map(Word::as_str)).ok()?.into());
+            }
+        }
+        _ => return None,
+    }
+    Some(Word::join(&words, " "))
 }
 
 fn shell(line: &Word) -> Vec<Word> {
