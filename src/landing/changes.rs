@@ -47,6 +47,8 @@ pub struct Changes {
     pub pushed: Overlay<(PathBuf, Option<String>, Word), Tip>,
     /// By head branch: the base of a pull request that has been opened.
     pub opened: Overlay<(PathBuf, Word), Word>,
+    /// The same where opening it has failed, perhaps because the branch has one already.
+    pub unopened: Overlay<(PathBuf, Word), Word>,
     /// By head branch: the base that a pull request has been given.
     pub retargeted: Overlay<(PathBuf, Word), Word>,
     pub armed: Overlay<(PathBuf, String), Option<Armed>>,
@@ -66,6 +68,7 @@ impl Facts for Changes {
         self.settings.join(&other.settings, |_| vec![Word::unknown()]);
         self.pushed.join(&other.pushed, tip);
         self.opened.join(&other.opened, |_| Word::unknown());
+        self.unopened.join(&other.unopened, |_| Word::unknown());
         self.retargeted.join(&other.retargeted, |_| Word::unknown());
         // Armed on either way is armed.
         for (branch, armed) in other.armed.iter().filter(|(_, armed)| armed.is_some()) {

@@ -137,6 +137,10 @@ impl View {
         let tip = match (base, self.head()) {
             ("HEAD" | "@", Head::Detached(tip)) => tip,
             ("HEAD" | "@", Head::Branch(branch)) => self.tip(&format!("refs/heads/{branch}")),
+            ("-" | "@{-1}", _) => match self.previous_head() {
+                Head::Branch(branch) => self.tip(&format!("refs/heads/{branch}")),
+                Head::Detached(tip) => tip,
+            },
             _ if let Some(upstream) = self.upstream_named(base) => self.tip(&upstream),
             _ if let Some(name) = self.full_name(base) => {
                 // Outside a refspec, git takes a tag before a branch of the same name.

@@ -153,9 +153,14 @@ impl Reader<'_> {
             data.as_str().strip_prefix('@').map_or_else(|| data.clone(), |file| call.read(file))
         };
         let mut answer = Answer::default();
-        // Any server may have a `/merge`. A forge's has one of these before it.
+        // Any server may have a `/merge`. A forge's has one of these before it, or nothing known.
         let is_api = |url: &&Word| {
-            ["/repos/", "/graphql", "/api/v4/"].iter().any(|mark| url.as_str().contains(mark))
+            let marks = ["/repos/", "/graphql", "/api/v4/", "/pulls/", "/merges", "/git/refs"];
+            marks.iter().any(|mark| url.as_str().contains(mark))
+                || url
+                    .as_str()
+                    .strip_suffix("/merge")
+                    .is_some_and(|start| Word::from(start).is_opaque())
         };
         for url in operands.iter().chain(options.values("--url")).filter(is_api) {
             let mut bodies: Vec<_> = options.values(CURL_DATA).map(read).collect();

@@ -44,7 +44,8 @@ fn route(path: &str) -> Option<(Word, Vec<&str>)> {
 
 impl Reader<'_> {
     pub fn rest(&mut self, request: &Request, call: &Call, changes: &Changes) -> Option<Changes> {
-        if Word::from(request.path.as_str()).is_opaque() && request.is("PUT") && !self.skims(true) {
+        let place = Word::from(request.path.trim_end_matches("/merge"));
+        if place.is_opaque() && request.is("PUT") && !self.skims(true) {
             self.add_unplaced(advice::not_literal(
                 "The address that it writes to",
                 "gh api -X PUT repos/OWNER/NAME/pulls/7/merge",
@@ -56,6 +57,8 @@ impl Reader<'_> {
                 request.is("PUT") || request.is("POST") && !request.path.starts_with("repos")
             }
             ["pulls", _] | ["pulls", _, "update-branch"] => false,
+            // The rest of the route may be a substitution that a closer look can answer.
+            ["git", rest, ..] if rest.starts_with(UNKNOWN) => true,
             ["merges" | "merge-upstream"]
             | ["git", "refs", ..]
             | ["contents", _, ..]
@@ -174,9 +177,10 @@ impl Reader<'_> {
                     (".head.ref", "headRefName"),
                     (".base.ref", "baseRefName"),
                     (".node_id", "id"),
+                    (".number", "number"),
                 ];
                 let (_, field) = fields.into_iter().find(|(path, _)| *path == wanted)?;
-                self.pull_field(&visit, Some(&(*number).into()), field)?
+                self.pull_json(&visit, Some(&(*number).into()), field)?[field].as_str()?.into()
             }
             _ => return None,
         };

@@ -5,6 +5,7 @@ mod pulls;
 mod visit;
 
 pub use pulls::{Merge, Pulls};
+use serde_json::Value;
 pub use visit::Visit;
 
 use super::address::Address;
@@ -13,9 +14,10 @@ use super::changes::{Changes, Head, Tip};
 use super::reader::Reader;
 use super::site::{Site, Write};
 
+use super::view::View;
 use crate::forge;
 use crate::model::Reason;
-use crate::shell::{Answer, Call, Options, Script, Word};
+use crate::shell::{Answer, Call, Options, Script, UNKNOWN, Word, jq};
 
 /// Commands that gh has, which therefore are no aliases.
 const GROUPS: &str = "alias api attestation auth browse cache codespace completion config extension gist \
@@ -49,6 +51,7 @@ impl Reader<'_> {
             ("pr", "merge") => {
                 "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit"
             }
+            ("issue", "develop") => "-R --repo -b --base -n --name --branch-repo",
             _ => {
                 "-R --repo -B --base -H --head -b --body --branch -F --body-file -t --title -T --template -a --assignee -l --label \
                   -m --milestone -p --project -r --reviewer --add-label --remove-label --add-reviewer --add-assignee -c --comment \
@@ -72,6 +75,11 @@ impl Reader<'_> {
                     if options.has("-s --shell") { format!("!{text}").into() } else { text },
                 );
                 Some(Answer::leaves(changes))
+            }
+            ("issue", "develop") if options.has("--checkout -c") => {
+                let name = options.value("-n --name").cloned();
+                let branch = name.or_else(|| Some(format!("{}-{UNKNOWN}", selector?).into()))?;
+                Some(check_out(self.view(call.dir, changes)?, branch, "gh issue develop"))
             }
             ("repo", "clone") => {
                 let name = selector?;
@@ -142,8 +150,14 @@ impl Reader<'_> {
                     .or_else(preferred)
                     .unwrap_or_else(|| visit.site.default_branch());
                 let url = pulls::made_up_url(&visit.site, &head);
-                visit.changes.opened.set((visit.site.project.repo.common_dir().into(), head), base);
-                Some(Answer { output: format!("{url}\n").into(), ..Answer::tries(visit.changes) })
+                let (key, mut failed) = ((visit.key(), head), visit.changes.clone());
+                failed.unopened.set(key.clone(), base.clone());
+                visit.changes.opened.set(key, base);
+                Some(Answer {
+                    output: format!("{url}\n").into(),
+                    on_failure: Some(failed),
+                    ..Answer::tries(visit.changes)
+                })
             }
             "edit" => {
                 Some(Answer::tries(self.retarget(visit, selector, options.value("-B --base")?)))
@@ -156,25 +170,20 @@ impl Reader<'_> {
                     .cloned()
                     .or(found.map(|pull| pull.head_branch))
                     .unwrap_or_else(Word::unknown);
-                let mut view = visit.view?;
-                view.set_ref(
-                    &format!("refs/heads/{branch}"),
-                    Tip::Unknown(advice::moved_by("gh pr checkout")),
-                );
-                view.check_out(Head::Branch(branch));
-                Some(Answer::tries(view.changes))
+                Some(check_out(visit.view?, branch, "gh pr checkout"))
             }
             "view" | "list" if is_captured => {
-                let field = options.value("-q --jq")?.as_str().trim_end_matches(" // empty");
-                let (selector, field) = match verb {
-                    "list" => (
-                        Some(options.value("-H --head")?),
-                        field.strip_prefix(".[0]").or_else(|| field.strip_prefix(".[]"))?,
-                    ),
-                    _ => (selector, field),
+                let filter = options.value("-q --jq");
+                let selector =
+                    if verb == "list" { Some(options.value("-H --head")?) } else { selector };
+                let fields = options.value("--json").filter(|_| !options.has("-t --template"))?;
+                let pull = self.pull_json(&visit, selector, fields.as_str())?;
+                let json = if verb == "list" { Value::from(vec![pull]) } else { pull };
+                let output = match filter {
+                    Some(filter) => jq::select(filter.as_str(), &json)?,
+                    None => format!("{json}\n"),
                 };
-                let value = self.pull_field(&visit, selector, field.strip_prefix('.')?)?;
-                Some(Answer { output: format!("{value}\n").into(), ..Answer::default() })
+                Some(Answer { output: output.into(), ..Answer::default() })
             }
             _ => None,
         }
@@ -207,6 +216,13 @@ impl Reader<'_> {
         }
         Answer::tries(visit.changes)
     }
+}
+
+/// Checks out a branch that `step` fetches from the forge.
+fn check_out(mut view: View, branch: Word, step: &str) -> Answer<Changes> {
+    view.set_ref(&format!("refs/heads/{branch}"), Tip::Unknown(advice::moved_by(step)));
+    view.check_out(Head::Branch(branch));
+    Answer::tries(view.changes)
 }
 
 /// Returns the first two words that are no options, and all the others.

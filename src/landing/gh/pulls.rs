@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde_json::Value;
+
 use super::Visit;
 use crate::forge::PullRequest;
 use crate::landing::address::Address;
@@ -13,9 +15,6 @@ use crate::landing::view::View;
 use crate::model::{Error, Result, text};
 use crate::shell::{UNKNOWN, Word};
 use crate::store::armed::Armed;
-
-/// What marks the number of a pull request that does not exist yet.
-const NEW: &str = "new-";
 
 type Question = (PathBuf, Option<String>, Option<String>);
 
@@ -43,8 +42,10 @@ pub fn made_up_url(site: &Site, head: &Word) -> String {
     format!("https://github.com/{}/pull/{}", site.name().unwrap_or_default(), made_up_number(head))
 }
 
+/// It is all digits, as scripts pick it out of the URL by that, and too long to be a true one.
 fn made_up_number(head: &Word) -> String {
-    format!("{NEW}{}", text::digest(head.as_str()))
+    let digest = text::digest(head.as_str());
+    digest.chars().filter_map(|c| char::from_digit(c.to_digit(16)? % 10, 10)).collect()
 }
 
 impl Reader<'_> {
@@ -87,30 +88,29 @@ impl Reader<'_> {
     pub fn find_pull(&mut self, visit: &Visit, selector: Option<&Word>) -> Result<Pull> {
         let view = visit.view.as_ref();
         let current = view.and_then(View::branch);
-        let opened = visit.changes.opened.iter().find(|((key, head), _)| {
+        let is_meant = |((key, head), _): &(&(PathBuf, Word), &Word)| {
             *key == visit.key()
                 && selector.or(current.as_ref()).is_some_and(|named| {
                     named == head || named.as_str().ends_with(&made_up_number(head))
                 })
-        });
-        let mut pull = if let Some(((_, head), base)) = opened {
-            Pull { found: None, head_branch: head.clone(), base: base.clone() }
+        };
+        let planned = |((_, head), base): (&(PathBuf, Word), &Word)| Pull {
+            found: None,
+            head_branch: head.clone(),
+            base: base.clone(),
+        };
+        let mut pull = if let Some(opened) = visit.changes.opened.iter().find(is_meant) {
+            planned(opened)
+        } else if let Some(unopened) = visit.changes.unopened.iter().find(is_meant).map(planned) {
+            match self.existing_pull(visit, Some(&unopened.head_branch)) {
+                Err(error) if error.message.contains("no pull requests found") => unopened,
+                answer => answer?,
+            }
         } else {
             // gh finds the pull request of the branch that is checked out now, not of a later one.
             let has_switched = view.is_some_and(|view| view.changes.heads.contains_key(&view.top));
-            let selector =
-                selector.or(current.as_ref().filter(|_| has_switched || visit.named.is_some()));
-            if selector.is_some_and(|selector| selector.known().is_none()) {
-                return Err(Error::usage(
-                    "which pull request is meant cannot be known before the command runs",
-                ));
-            }
-            let found = self.ask(visit, selector.map(Word::as_str))?;
-            Pull {
-                head_branch: found.head_branch.as_str().into(),
-                base: found.base_branch.as_str().into(),
-                found: Some(found),
-            }
+            let implied = current.as_ref().filter(|_| has_switched || visit.named.is_some());
+            self.existing_pull(visit, selector.or(implied))?
         };
         let mut retargeted = visit.changes.retargeted.iter();
         if let Some((_, base)) = retargeted
@@ -121,17 +121,31 @@ impl Reader<'_> {
         Ok(pull)
     }
 
-    pub fn pull_field(
+    fn existing_pull(&mut self, visit: &Visit, selector: Option<&Word>) -> Result<Pull> {
+        if selector.is_some_and(|selector| selector.known().is_none()) {
+            return Err(Error::usage(
+                "which pull request is meant cannot be known before the command runs",
+            ));
+        }
+        let found = self.ask(visit, selector.map(Word::as_str))?;
+        Ok(Pull {
+            head_branch: found.head_branch.as_str().into(),
+            base: found.base_branch.as_str().into(),
+            found: Some(found),
+        })
+    }
+
+    /// Returns what `gh pr view --json FIELDS` prints, if a later step could merge by one of them.
+    pub fn pull_json(
         &mut self,
         visit: &Visit,
         selector: Option<&Word>,
-        field: &str,
-    ) -> Option<String> {
-        if !["number", "url", "id", "headRefName", "baseRefName", "headRefOid"].contains(&field) {
-            return None;
-        }
+        fields: &str,
+    ) -> Option<Value> {
+        let naming = ["number", "url", "id", "headRefName", "baseRefName", "headRefOid"];
+        fields.split(',').find(|field| naming.contains(field))?;
         let pull = self.find_pull(visit, selector).ok()?;
-        Some(match (field, &pull.found) {
+        let value = |field| match (field, &pull.found) {
             ("headRefName", _) => pull.head_branch.to_string(),
             ("baseRefName", _) => pull.base.to_string(),
             ("headRefOid", found) => match &visit.heads(&pull.head_branch, found.as_ref())[..] {
@@ -140,9 +154,12 @@ impl Reader<'_> {
             },
             ("number", Some(found)) => found.number.to_string(),
             ("url", Some(found)) => found.url.clone(),
-            (_, Some(found)) => found.id.clone(),
-            (_, None) => made_up_url(&visit.site, &pull.head_branch),
-        })
+            ("id", Some(found)) => found.id.clone(),
+            ("number", None) => made_up_number(&pull.head_branch),
+            ("url" | "id", None) => made_up_url(&visit.site, &pull.head_branch),
+            _ => UNKNOWN.into(),
+        };
+        Some(fields.split(',').map(|field| (field, value(field))).collect())
     }
 
     /// Lands a merge, and returns the changes once it is done.

@@ -92,7 +92,16 @@ impl Visit {
             let name = format!("refs/heads/{}", branch.known()?);
             let list =
                 self.site.project.repo.git(["ls-remote", "--", self.site.remote.as_ref()?, &name]);
-            list.timeout(PATIENCE).run().ok()?.text().split_whitespace().next()?.parse().ok()
+            match list.timeout(PATIENCE).run().ok()?.text().split_whitespace().next() {
+                Some(commit) => commit.parse().ok(),
+                // It is not there yet, and a push would give it what the local branch has.
+                None => {
+                    match self.view.as_ref().filter(|view| view.remotes().len() == 1)?.tip(&name) {
+                        Tip::At(commit) => Some(commit),
+                        _ => None,
+                    }
+                }
+            }
         };
         ask().map_or_else(
             || {

@@ -11,7 +11,18 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
     match git.verb.as_str() {
         "checkout" | "switch" => return checkout(git, view),
         "branch" => branch(args, &mut view)?,
-        "worktree" => worktree(git, &mut view)?,
+        "worktree" => return worktree(git, view),
+        "stash" => {
+            let [verb, name, ..] = &args[..] else { return None };
+            if verb != "branch" {
+                return None;
+            }
+            view.set_ref(
+                &format!("refs/heads/{name}"),
+                Tip::Unknown(advice::moved_by("git stash branch")),
+            );
+            view.check_out(Head::Branch(name.clone()));
+        }
         "tag" => {
             let options = Options::parse(args, "-m --message -F --file -u --local-user");
             let name = options
@@ -61,17 +72,11 @@ fn checkout(git: &Git, mut view: View) -> Option<Answer<Changes>> {
     } else if let Some(name) = options.value("-b -B -c -C --create --force-create") {
         // A new branch where we stand touches no file, so nothing can be in its way.
         let stays = start.is_none_or(|start| matches!(view.resolve(start), tip @ Tip::At(_) if tip == view.resolve(&"HEAD".into())));
-        let is_new = match name.known() {
-            Some(_) => !view.has_branch(name),
-            None => {
-                !name.is_opaque()
-                    && !view
-                        .refs_under("refs/heads/")
-                        .iter()
-                        .any(|old| name.may_be(&old["refs/heads/".len()..]))
-            }
-        };
-        let is_safe = stays && is_new && has_room(&view, name);
+        // `-B` takes an old name too, unless another worktree has that branch.
+        let is_alone = view.changes.made.is_empty() && !view.key.join("worktrees").exists();
+        let resets =
+            options.value("-B -C --force-create").is_some() && is_alone && view.has_branch(name);
+        let is_safe = stays && (is_free(&view, name) || (resets && name.known().is_some()));
         create(&mut view, name, start, &options);
         view.check_out(Head::Branch(name.clone()));
         if is_safe {
@@ -105,6 +110,17 @@ fn checkout(git: &Git, mut view: View) -> Option<Answer<Changes>> {
         view.check_out(head);
     }
     Some(Answer::tries(view.changes))
+}
+
+/// Returns whether a new branch can surely be given this name.
+fn is_free(view: &View, name: &Word) -> bool {
+    let is_new = if name.known().is_some() {
+        !view.has_branch(name)
+    } else {
+        let taken = view.refs_under("refs/heads/");
+        !name.is_opaque() && !taken.iter().any(|old| name.may_be(&old["refs/heads/".len()..]))
+    };
+    is_new && has_room(view, name)
 }
 
 /// Returns whether git would take the name: `a/b` cannot stand beside `a`.
@@ -214,15 +230,20 @@ fn branch(args: &[Word], view: &mut View) -> Option<()> {
     Some(())
 }
 
-fn worktree(git: &Git, view: &mut View) -> Option<()> {
+fn worktree(git: &Git, mut view: View) -> Option<Answer<Changes>> {
     let options = Options::parse(&git.args, "-b -B --reason");
     let [_, path, rest @ ..] = &options.operands[..] else { return None };
     let top =
         shell::resolve(git.dir.as_deref(), path).filter(|_| options.operand(0) == Some("add"))?;
     let namesake = Word::from(top.file_name()?.to_str()?);
+    // A new branch in a new directory has nothing in its way.
+    let is_safe = options.value("-b -B").is_some_and(|name| is_free(&view, name))
+        && matches!(view.resolve(rest.first().unwrap_or(&"HEAD".into())), Tip::At(_))
+        && !top.exists()
+        && !view.changes.made.contains_key(&top);
     let head = match (options.value("-b -B"), rest.first()) {
         (Some(name), start) => {
-            create(view, name, start, &options);
+            create(&mut view, name, start, &options);
             Head::Branch(name.clone())
         }
         (None, start) if options.has("-d --detach") => {
@@ -230,15 +251,19 @@ fn worktree(git: &Git, view: &mut View) -> Option<()> {
         }
         (None, Some(name)) if view.has_branch(name) => Head::Branch(name.clone()),
         (None, Some(name)) if name == "HEAD" => Head::Detached(view.resolve(name)),
-        (None, Some(name)) => guess(view, name, true)?,
+        (None, Some(name)) => guess(&mut view, name, true)?,
         (None, None) => {
             if !view.has_branch(&namesake) {
-                create(view, &namesake, None, &options);
+                create(&mut view, &namesake, None, &options);
             }
             Head::Branch(namesake)
         }
     };
     view.changes.made.set(top.clone(), Made::Worktree(view.top.clone()));
-    view.changes.heads.set(top, head);
-    Some(())
+    view.changes.heads.set(top.clone(), head);
+    Some(if is_safe {
+        Answer { makes: Some(top), ..surely(view.changes) }
+    } else {
+        Answer::tries(view.changes)
+    })
 }

@@ -73,8 +73,11 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
         _ => return None,
     };
     let is_unknown = matches!(tip, Tip::Unknown(_));
+    let cannot_fail = verb == "reset" && options.has("--hard") && matches!(tip, Tip::At(_));
     view.move_head(tip);
-    Some(if is_unknown && verb != "rebase" {
+    Some(if cannot_fail {
+        super::surely(view.changes)
+    } else if is_unknown && verb != "rebase" {
         Answer::leaves(view.changes)
     } else {
         Answer::tries(view.changes)
@@ -150,7 +153,7 @@ fn fetch(options: &Options, view: &mut View) {
     }
 }
 
-pub fn refresh(view: &mut View, remote: &str) {
+fn refresh(view: &mut View, remote: &str) {
     let all = format!("refs/remotes/{remote}/{UNKNOWN}");
     view.set_ref(&all, Tip::Fetched(all.clone()));
 }

@@ -161,7 +161,7 @@ impl Reader<'_> {
             |verb: &Word| BUILT_IN.split_ascii_whitespace().any(|known| verb == known);
         if self.skims(!is_built_in(&git.verb)) {
             return Some(
-                query::top_level(&git)
+                query::location(&git)
                     .unwrap_or_else(|| Answer { runs: git.scripts(), ..Answer::default() }),
             );
         }

@@ -6,7 +6,7 @@ use crate::landing::address::Address;
 use crate::landing::advice;
 use crate::landing::changes::{Changes, Tip};
 use crate::landing::reader::Reader;
-use crate::landing::site::{Site, Write, may_fit};
+use crate::landing::site::{Manner, Site, Write, may_fit};
 use crate::landing::view::{Ground, View};
 use crate::policy::Policy;
 use crate::shell::{Answer, Options, Word};
@@ -92,6 +92,13 @@ impl Reader<'_> {
                 }
                 for write in &writes {
                     self.arrive(destination, remote, write, &mut view);
+                }
+                if let Destination::Covered(site) = destination {
+                    for merge in
+                        writes.iter().filter_map(|write| automatic_merge(&options, site, write))
+                    {
+                        self.land(site, &merge, &view.changes);
+                    }
                 }
             }
             for write in &writes {
@@ -184,6 +191,22 @@ impl Reader<'_> {
         };
         urls.iter().filter_map(&mut find).collect()
     }
+}
+
+/// Returns the merge that GitLab's push options ask for once the pipeline has passed.
+fn automatic_merge(options: &Options, site: &Site, pushed: &Write) -> Option<Write> {
+    let given = || {
+        options
+            .values("-o --push-option")
+            .filter_map(|it| it.as_str().strip_prefix("merge_request."))
+    };
+    given().find(|option| matches!(*option, "auto_merge" | "merge_when_pipeline_succeeds"))?;
+    let target = given().find_map(|option| option.strip_prefix("target="));
+    Some(Write {
+        branch: target.map_or_else(|| site.default_branch(), Word::from),
+        tip: pushed.tip.clone(),
+        manner: Manner::Merge { pull_request: None },
+    })
 }
 
 /// Returns the remote of a push that names none.

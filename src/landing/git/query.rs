@@ -5,12 +5,20 @@ use crate::landing::changes::{Changes, Tip};
 use crate::landing::view::{Ground, View, setting_name};
 use crate::shell::{Answer, Options, UNKNOWN, Word};
 
-/// Answers `git rev-parse --show-toplevel`, for which no repository need be opened.
-pub fn top_level(git: &Git) -> Option<Answer<Changes>> {
-    let is_asked =
-        git.verb == *"rev-parse" && matches!(&git.args[..], [only] if only == "--show-toplevel");
-    let top = crate::git::worktree_root(git.dir.as_deref().filter(|_| is_asked)?)?;
-    Some(line(top.to_str()?))
+/// Says where the worktree and its git directory are, for which no repository need be opened.
+pub fn location(git: &Git) -> Option<Answer<Changes>> {
+    let dir = git.dir.as_deref().filter(|_| git.verb == *"rev-parse" && git.place == git.dir)?;
+    let args = git.args.iter().map(Word::as_str).filter(|arg| !arg.starts_with("--path-format"));
+    let top = || crate::git::worktree_root(dir);
+    let git_dir = || Some(top()?.join(".git")).filter(|dir| dir.is_dir());
+    let path = match args.collect::<Vec<_>>()[..] {
+        ["--show-toplevel"] => top()?.into(),
+        ["--show-cdup"] => "../".repeat(dir.strip_prefix(top()?).ok()?.iter().count()).into(),
+        ["--git-dir" | "--git-common-dir" | "--absolute-git-dir"] => git_dir()?,
+        ["--git-path", path] => git_dir()?.join(path),
+        _ => return None,
+    };
+    Some(line(path.to_str()?))
 }
 
 pub fn answer(git: &Git, view: &View) -> Option<Answer<Changes>> {
@@ -27,10 +35,20 @@ pub fn answer(git: &Git, view: &View) -> Option<Answer<Changes>> {
         ("branch", []) if options.has("--show-current") => {
             Some(view.branch().map_or_else(|| Answer::prints(""), |branch| line(branch.as_str())))
         }
-        ("branch" | "for-each-ref", _) => list(git, view, &options),
+        ("branch" | "for-each-ref" | "tag", _) => list(git, view, &options),
         ("symbolic-ref", [name]) => found(symbolic(view, name).map(|name| shorten(&name))),
         ("rev-parse", []) if options.has("--show-toplevel") => Some(line(view.top.to_str()?)),
+        ("rev-parse", _)
+            if !view.changes.made.contains_key(&view.top)
+                && let Some(answer) = location(git) =>
+        {
+            Some(answer)
+        }
         ("rev-parse", [name]) if options.has("--abbrev-ref --symbolic-full-name") => {
+            // Below, a name that is not found fails. That would be wrong of `@{push}` or `@{-1}`.
+            if name.contains(UNKNOWN) || (name.contains("@{") && !name.contains("@{u")) {
+                return None;
+            }
             let full = symbolic(view, name)
                 .or_else(|| view.upstream_named(name))
                 .or_else(|| view.full_name(name));
@@ -110,9 +128,9 @@ fn commit(view: &View, revision: &str, is_short: bool) -> Option<Answer<Changes>
     Some(line(if is_short { commit.short() } else { commit.as_str() }))
 }
 
-/// Lists branches. With a filter such as `--merged`, it lists all that the filter could let through.
+/// Lists refs. With a filter such as `--merged`, it lists all that the filter could let through.
 fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
-    let is_branch = git.verb == *"branch";
+    let (is_branch, is_tag) = (git.verb == *"branch", git.verb == *"tag");
     let is_filtered = options.has("--merged --no-merged");
     if !options.only("--format --sort -r --remotes -l --list --merged --no-merged --no-color") {
         return None;
@@ -120,10 +138,12 @@ fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
     let mut globs = options.operands.iter().map(Word::as_str);
     let base = is_filtered.then(|| view.resolve(&globs.next().unwrap_or("HEAD").into()));
     let globs: Vec<_> = globs.collect();
-    if is_branch && !globs.is_empty() && !options.has("-l --list") {
+    let is_filtered_by_name = (is_branch || is_tag) && !globs.is_empty();
+    if is_filtered_by_name && !options.has("-l --list") {
         return None;
     }
     let under = match (is_branch, options.has("-r --remotes")) {
+        _ if is_tag => "refs/tags/",
         (false, _) => globs.first().filter(|_| globs.len() == 1)?.split('*').next()?,
         (true, true) => "refs/remotes/",
         (true, false) => "refs/heads/",
@@ -132,7 +152,7 @@ fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
     for name in view
         .refs_under(under)
         .iter()
-        .filter(|name| !name.contains(UNKNOWN) || name.starts_with("refs/heads/"))
+        .filter(|name| !name.contains(UNKNOWN) || !name.starts_with("refs/remotes/"))
     {
         let is_left_out = match (&base, view.tip(name), view.repo()) {
             (Some(Tip::At(base)), Tip::At(tip), Some(repo)) => {
@@ -141,7 +161,7 @@ fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
             _ => false,
         };
         let fits = |glob: &&str| Word::from(short(name)).fits(glob) != Some(false);
-        if is_left_out || (is_branch && !globs.is_empty() && !globs.iter().any(fits)) {
+        if is_left_out || (is_filtered_by_name && !globs.iter().any(fits)) {
             continue;
         }
         let mark = if view.branch().is_some_and(|branch| *name == format!("refs/heads/{branch}")) {
@@ -151,9 +171,15 @@ fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
         };
         listed.push(match options.value("--format").map(Word::as_str) {
             None if is_branch => format!("{mark} {}\n", short(name)),
-            Some("%(refname:short)") => format!("{}\n", short(name)),
-            Some("%(refname)") => format!("{name}\n"),
-            _ => return None,
+            None if is_tag => format!("{}\n", short(name)),
+            format => {
+                let line = ["%(refname:short)", "%(refname:lstrip=2)", "%(refname:strip=2)"]
+                    .iter()
+                    .fold(format?.replace("%(refname)", name), |line, atom| {
+                        line.replace(atom, short(name))
+                    });
+                Some(line + "\n").filter(|line| !line.contains('%'))?
+            }
         });
     }
     // The order of any other sort is not worked out, and `head -1` would trust it.

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Git, history, surely};
+use super::{Git, surely};
 use crate::landing::address::Address;
+use crate::landing::advice;
 use crate::landing::changes::{Changes, Head, Made, Tip};
 use crate::landing::reader::Reader;
+use crate::landing::site::Site;
 use crate::landing::view::{View, setting_name};
-use crate::shell::{self, Answer, Options, Word};
+use crate::shell::{self, Answer, Options, UNKNOWN, Word};
 
 const CLONE_VALUED: &str = "-b --branch -o --origin --depth -c --config --filter --reference -j --jobs --template --initial-branch";
 
@@ -110,8 +112,8 @@ pub fn begin_clone(
         return None;
     }
     let address = Address::of_url(url.as_str(), dir.unwrap_or(Path::new("/")));
-    let usual =
-        reader.site_at(None, &address).map_or_else(|| "main".into(), |site| site.default_branch());
+    let site = reader.site_at(None, &address);
+    let usual = site.as_ref().map_or_else(|| "main".into(), Site::default_branch);
     let branch = options.value("-b --branch").unwrap_or(&usual);
     let remote = options.value("-o --origin").map_or("origin", Word::as_str);
     let mut changes = changes.clone();
@@ -125,10 +127,14 @@ pub fn begin_clone(
     if options.has("--mirror") {
         view.set(&format!("remote.{remote}.mirror"), vec!["true".into()]);
     }
-    history::refresh(&mut view, remote);
+    // Only a clone of the covered remote itself holds nothing but what has landed there.
+    let cloned = site.is_none().then(|| Tip::Unknown(advice::moved_by("git clone")));
+    let fetched = |name: &str| cloned.clone().unwrap_or_else(|| Tip::Fetched(name.into()));
+    let all = format!("refs/remotes/{remote}/{UNKNOWN}");
+    view.set_ref(&all, fetched(&all));
     view.set_ref(
         &format!("refs/heads/{branch}"),
-        Tip::Fetched(format!("refs/remotes/{remote}/{branch}")),
+        fetched(&format!("refs/remotes/{remote}/{branch}")),
     );
     view.track(branch, remote.into(), branch.as_str());
     view.changes.heads.set(top.clone(), Head::Branch(branch.clone()));

@@ -48,6 +48,28 @@ fn mcp_tools_that_merge_or_commit_are_landings() {
 }
 
 #[test]
+fn mcp_tools_that_move_a_branch_or_run_a_shell_are_landings() {
+    let world = ahead_on("feature");
+    let ask = |tool: &str, mut input: Value| {
+        (input["owner"], input["repo"]) = ("acme".into(), "widgets".into());
+        call(&world, tool, &input)
+    };
+    let head = world.rev("HEAD");
+    ask("merge_branch", json!({"base": "main", "head": "feature"})).denies("no review");
+    ask("merge_branch", json!({"base": "feature", "head": "main"})).passes();
+    ask("update_ref", json!({"ref": "heads/main", "sha": head})).denies("no review");
+    ask("update_ref", json!({"ref": "heads/docs", "sha": head})).passes();
+    ask("delete_branch", json!({"branch": "main"})).denies("would delete");
+    ask("delete_branch", json!({"branch": "docs"})).passes();
+    ask("update_branch_protection", json!({"branch": "main"})).passes();
+    ask("pull_request_write", json!({"method": "merge", "pullNumber": 7})).denies("no review");
+    ask("pull_request_write", json!({"method": "update", "pullNumber": 7})).passes();
+    let run = |command| call(&world, "run_command", &json!({"command": command, "cwd": "src"}));
+    run("git push origin main").denies("no review");
+    run("git push origin feature").passes();
+}
+
+#[test]
 fn without_the_forge_a_merge_must_name_its_commit() {
     let world = reviewed();
     world.program("gh", "echo 'could not connect' >&2; exit 1");
