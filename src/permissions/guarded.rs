@@ -86,7 +86,7 @@ impl<'a> Guard<'a> {
                     "mergeseal status",
                 )
             }),
-            Access::Make => None,
+            Access::Make | Access::Grant => None,
             Access::Remove => self.check_change(&Place::of_entry(path), &Content::Deleted),
             // A settings file may itself be a link into someone's dotfiles.
             Access::Write(content) => [Place::new(path), Place::of_entry(path)]

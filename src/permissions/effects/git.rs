@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Access, Arguments, Effects, Nature, among};
+use super::{Access, Arguments, Effects, Nature, among, embedded};
 use crate::permissions::Content;
 
 const LOOKERS: &str = "annotate blame cat-file check-attr check-ignore cherry count-objects describe diff diff-files
@@ -29,7 +29,7 @@ pub fn split(mut args: &[String]) -> (PathBuf, &str, &[String]) {
     }
 }
 
-pub fn effects(args: &[String], effects: &mut Effects) -> Nature {
+pub fn effects(args: &[String], stdin: Option<&str>, effects: &mut Effects) -> Nature {
     let (dir, subcommand, args) = split(args);
     let args = Arguments::new(args, "--output --source -e --exclude -m --message");
     let mut touch = |paths: &mut dyn Iterator<Item = &str>, access| {
@@ -60,6 +60,13 @@ pub fn effects(args: &[String], effects: &mut Effects) -> Nature {
         "symbolic-ref" => args.operands.len() == 1 && !args.has("-d --delete"),
         "rm" | "mv" | "clean" => {
             touch(&mut operands.filter(|_| !args.has("--cached -n --dry-run")), Access::Remove);
+            false
+        }
+        "apply" if !args.has("--check --stat --cached") => {
+            touch(
+                &mut embedded::patched(stdin.unwrap_or_default()),
+                Access::Write(Content::Unknown),
+            );
             false
         }
         "checkout" | "restore" => {

@@ -1,5 +1,6 @@
 //! What one simple command does to files, as far as its words tell.
 
+mod embedded;
 mod git;
 mod programs;
 
@@ -29,6 +30,8 @@ pub enum Access {
     Write(Content),
     /// It makes a directory.
     Make,
+    /// It makes a file executable.
+    Grant,
     /// It removes, moves away or locks the path and all that is in it.
     Remove,
 }
@@ -61,7 +64,7 @@ impl Effects {
             .split_first()
             .map_or((String::new(), &[][..]), |(first, rest)| (program_name(first), rest));
         effects.nature = match program.as_str() {
-            "git" => git::effects(args, &mut effects),
+            "git" => git::effects(args, stdin, &mut effects),
             _ => programs::effects(&program, args, stdin, &mut effects),
         };
         let output = match (program.as_str(), args) {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Access, Arguments, Effects, Nature, among};
+use super::{Access, Arguments, Effects, Nature, among, embedded};
 use crate::permissions::Content;
 
 /// These open no file, or show only names.
@@ -73,7 +73,9 @@ pub fn effects(
             let is_mode = |word: &&str| {
                 word.contains(['+', '=']) || word.bytes().all(|byte| byte.is_ascii_digit())
             };
-            effects.add(plain.operands.into_iter().filter(|word| !is_mode(word)), &Access::Remove);
+            let grants = program == "chmod" && args.iter().any(|arg| among(arg, "+x u+x a+x"));
+            let access = if grants { Access::Grant } else { Access::Remove };
+            effects.add(plain.operands.into_iter().filter(|word| !is_mode(word)), &access);
         }
         "cp" | "mv" | "ln" | "install" | "rsync" | "scp" | "copy-item" | "move-item" => {
             copy(program, args, effects);
@@ -243,37 +245,19 @@ fn other(program: &str, args: &[String], stdin: Option<&str>, effects: &mut Effe
         }),
         &Access::Search,
     );
-    if program == "perl" && parsed.has("-i") {
+    if among(program, "patch apply_patch") && !parsed.has("--dry-run") {
+        effects.write(embedded::patched(stdin.unwrap_or_default()));
+    } else if program == "perl" && parsed.has("-i") {
         effects.write(parsed.after_first_operand().iter().copied());
     } else if among(
         program.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()),
         INTERPRETERS,
     ) {
-        args.iter().map(String::as_str).chain(stdin).for_each(|code| inline_code(code, effects));
+        args.iter().map(String::as_str).chain(stdin).for_each(|code| embedded::code(code, effects));
     }
     if matches!(args, [only] if among(only, "--version -V --help")) {
         Nature::Plain
     } else {
         Nature::Unknown
-    }
-}
-
-/// Code in another language is not parsed. A string in it that is nothing but a hidden path counts
-/// as read, and as changed if its statement has a word for that.
-fn inline_code(code: &str, effects: &mut Effects) {
-    const CHANGES: [&str; 12] = [
-        "'w", "\"w", "'a'", "\"a\"", "write", "append", "remove", "unlink", "rmtree", "rmSync",
-        "rename", "truncate",
-    ];
-    let is_path = |text: &&str| {
-        (text.starts_with('.') || text.contains("/.")) && !text.contains([' ', '(', ')'])
-    };
-    for statement in code.split(['\n', ';']).filter(|statement| statement.contains(['\'', '"'])) {
-        let changes = CHANGES.iter().any(|word| statement.contains(word));
-        let paths = statement.split(['\'', '"']).filter(is_path);
-        // A path such as `/.config/x` is the end of one that the code puts together.
-        let paths =
-            paths.map(|path| if path.starts_with("/.") { format!("*{path}") } else { path.into() });
-        effects.add(paths, if changes { &Access::Remove } else { &Access::Read });
     }
 }
