@@ -6,7 +6,7 @@ use crate::cli::ui::{self, Format, Tone};
 use crate::gate::Judgement;
 use crate::hook::{Caller, Event, Host, Judged, Kind, Reply, Ruling, Tool};
 use crate::landing::{Dialect, Effect, Landing, Update};
-use crate::model::{Exit, Result, text};
+use crate::model::{Exit, Result, redact, text};
 use crate::project::Workspace;
 use crate::shell::Word;
 
@@ -36,6 +36,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let commands = ruling.readings.iter().flat_map(|reading| &reading.commands);
     let commands: Vec<_> = commands
         .map(|command| command.words.iter().map(Word::pattern).collect::<Vec<_>>().join(" "))
+        .map(|command| redact(&command))
         .collect();
     // Landings are judged first, and in order.
     let landings = ruling.readings.iter().flat_map(|reading| &reading.landings).zip(&ruling.judged);

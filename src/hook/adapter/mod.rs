@@ -45,3 +45,14 @@ fn native_path(path: &str) -> PathBuf {
         _ => path.into(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_root_loses_the_slash_before_its_drive() {
+        let payload = serde_json::json!({"hook_event_name": "stop", "workspace_roots": ["/c:/repo", "/c/repo"]});
+        assert_eq!(event(&payload).workspace.roots, ["c:/repo", "/c/repo"].map(PathBuf::from));
+    }
+}

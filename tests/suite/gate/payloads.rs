@@ -105,6 +105,31 @@ fn an_unknown_event_has_no_opinion_even_about_a_push() {
 }
 
 #[test]
+fn cursor_is_denied_plainly_and_is_never_asked_or_given_a_rewrite() {
+    let world = World::new();
+    let write = json!({"file_path": world.repo.join(".mergeseal.toml"), "content": ""});
+    for payload in
+        [world.tool_payload(Host::Cursor, "Write", &write), world.shell_payload(Host::Cursor, PUSH)]
+    {
+        let answer = world.hook(payload.to_string()).json();
+        let why = answer["user_message"].as_str().unwrap();
+        assert_eq!(
+            answer,
+            json!({"permission": "deny", "user_message": why, "agent_message": why})
+        );
+    }
+}
+
+#[test]
+fn the_hooks_own_directory_is_not_taken_for_the_repository() {
+    let world = World::new();
+    world.sh("git init -q ../plugin");
+    world.write("../payload", world.shell_payload(Host::Cursor, PUSH).to_string());
+    let ran = world.run("cd ../plugin && mergeseal hook < ../payload");
+    Answer::read(Host::Cursor, &ran).denies("has no review");
+}
+
+#[test]
 fn byte_order_marks_and_a_wrong_code_page_change_nothing() {
     let world = World::new();
     let payload = world.shell_payload(Host::Cursor, &format!("{PUSH} # caf?")).to_string();

@@ -22,6 +22,13 @@ fn status_says_whether_the_branch_can_land_and_what_to_do() {
 }
 
 #[test]
+fn explain_shows_no_credentials() {
+    let ran = World::new()
+        .run("mergeseal explain 'git push https://me:hunter2@github.com/acme/widgets HEAD:main'");
+    assert!(ran.stdout.contains("runs  git push") && !ran.stdout.contains("hunter2"), "{ran:?}");
+}
+
+#[test]
 fn explain_gives_the_hooks_own_answer_and_changes_nothing() {
     let world = World::new();
     let commands = [

@@ -112,6 +112,7 @@ fn no_mangled_command_stops_the_reader() {
             let shell = if random.usize(..5) == 0 { "pwsh" } else { "bash" };
             script.extend([shell, " -c '", &mangled, "'\n"]);
         }
-        ask(&world, &format!("{script}git push origin \"$X\"")).denies("The branch that");
+        // Not a push, whose reason depends on what the script has done to the remotes.
+        ask(&world, &format!("{script}gh api -X PUT \"$X\"")).denies("The address that");
     }
 }

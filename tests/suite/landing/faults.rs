@@ -103,3 +103,11 @@ fn a_pinned_merge_is_judged_by_the_only_commit_that_it_can_land() {
     world.ask(&pinned("docs")).denies("no review");
     world.ask(&format!("git push origin docs:feature; {}", pinned("feature"))).passes();
 }
+
+// https://github.com/CarlosCaPe/octorato/pull/244
+#[test]
+fn an_agent_cannot_waive_the_review() {
+    let world = ahead_on("main");
+    world.ask("mergeseal overrule --reason urgent && git push").denies("a person's decision");
+    world.ask("MERGESEAL_SKIP=1 SKIP_REVIEW=1 git push --no-verify").denies("no review");
+}
