@@ -6,7 +6,7 @@ use super::{Access, Arguments, Effects, Nature, among, embedded};
 use crate::permissions::Content;
 
 const LOOKERS: &str = "annotate blame cat-file check-attr check-ignore cherry count-objects describe diff diff-files
-    diff-index diff-tree fetch for-each-ref grep help log ls-files ls-remote ls-tree merge-base name-rev range-diff
+    diff-index diff-tree fetch for-each-ref grep help log ls-files ls-remote ls-tree merge-base merge-tree name-rev range-diff
     rev-list rev-parse shortlog show show-branch show-ref status var verify-commit version whatchanged";
 
 /// Returns the directory that `-C` leads to, the subcommand and its arguments.
@@ -53,14 +53,17 @@ pub fn effects(args: &[String], stdin: Option<&str>, effects: &mut Effects) -> N
                 || matches!(first, Some("get" | "list"))
                 || (args.operands.len() == 1 && !args.has("--unset --unset-all --remove-section"))
         }
-        "remote" | "reflog" | "submodule" => {
-            first.is_none_or(|verb| among(verb, "show get-url status HEAD"))
-        }
+        "reflog" => first.is_none_or(|verb| !among(verb, "expire delete drop write")),
+        "remote" | "submodule" => first.is_none_or(|verb| among(verb, "show get-url status")),
         "stash" | "worktree" | "notes" => first.is_some_and(|verb| among(verb, "list show")),
         "symbolic-ref" => args.operands.len() == 1 && !args.has("-d --delete"),
         "rm" | "mv" | "clean" => {
             touch(&mut operands.filter(|_| !args.has("--cached -n --dry-run")), Access::Remove);
-            false
+            return if subcommand == "clean" || first.is_none() {
+                Nature::Unknown
+            } else {
+                Nature::Commits
+            };
         }
         "apply" if !args.has("--check --stat --cached") => {
             touch(

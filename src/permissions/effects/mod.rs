@@ -3,6 +3,7 @@
 mod embedded;
 mod git;
 mod programs;
+mod test_runs;
 
 use std::path::Path;
 
@@ -75,6 +76,8 @@ impl Effects {
         let content = output.map_or(Content::Unknown, |text| Content::Whole(text.into()));
         let targets = command.writes.iter().map(Word::pattern).filter(|target| !is_device(target));
         effects.add(targets, &Access::Write(content));
+        // A script that is run by its path is read, as when an interpreter is given it.
+        effects.add(words.first().filter(|first| first.contains('/')), &Access::Read);
         effects.add(command.reads.iter().map(Word::pattern), &Access::Read);
         effects
     }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::test_runs::is_test_run;
 use super::{Access, Arguments, Effects, Nature, among, embedded};
 use crate::permissions::Content;
 
@@ -9,14 +10,13 @@ use crate::permissions::Content;
 const LOOKERS: &str = ": . [ [[ basename break cd column command continue date declare df dirname du echo eval exit
     export expr false file get-childitem get-location hash id local ls nproc popd printenv printf ps pushd pwd read
     readlink readonly realpath return seq set shift sleep source stat test test-path tr trap true type typeset uname
-    unset wait whereis which whoami write-host write-output";
+    lsof man pgrep unset wait whereis which whoami write-host write-output";
 const READERS: &str = "b2sum base32 base64 bat cat cksum cloc cmp comm cut diff fold get-content head hexdump join jq
-    less md5sum more nl od paste rev select-string sha1sum sha256sum sha512sum shasum strings tac tail tokei wc";
+    less md5sum more nl od paste rev select-string sha1sum sha256sum sha512sum shasum strings tac tail tokei wc
+    bzcat delta xzcat zcat";
 const EDITORS: &str =
     "add-content dos2unix ed emacs ex nano new-item nvim out-file set-content sponge touch vi vim";
 const INTERPRETERS: &str = "bun deno node perl php python python3 ruby";
-const TEST_RUNNERS: &str =
-    "bats ctest eslint jest mocha mypy phpunit pyright pytest rspec shellcheck tox unittest vitest";
 /// With one of these a test runner or a linter rewrites files.
 const REWRITING_OPTIONS: &str =
     "--bless --fix --snapshot-update --update --update-snapshots --updateSnapshot --write -u";
@@ -31,6 +31,9 @@ pub fn effects(
     let plain = Arguments::new(args, "");
     match program {
         "" => {}
+        "env" | "exec" if args.is_empty() => {}
+        // What a shell is given to run is judged as commands of its own.
+        "bash" | "sh" | "zsh" if args.first().is_some_and(|arg| among(arg, "-c -lc -ec")) => {}
         _ if among(program, LOOKERS) => {}
         _ if among(program, READERS) => effects.add(plain.operands, &Access::Read),
         _ if among(program, EDITORS) => effects.write(plain.operands),
@@ -89,7 +92,9 @@ pub fn effects(
         "gh" => return gh(&Arguments::new(args, "-R --repo -X --method -H -q --jq")),
         _ if is_test_run(program, args) => {
             effects.write(Arguments::new(args, OUTPUT_OPTIONS).values(OUTPUT_OPTIONS));
-            let rewrites = args.iter().any(|arg| among(arg, REWRITING_OPTIONS));
+            // Python's own `-u` only turns buffering off.
+            let skip = program.starts_with("python") && args.first().is_some_and(|arg| arg == "-u");
+            let rewrites = args.iter().skip(skip.into()).any(|arg| among(arg, REWRITING_OPTIONS));
             return if rewrites { Nature::Unknown } else { Nature::Plain };
         }
         _ => return other(program, args, stdin, effects),
@@ -186,45 +191,6 @@ fn gh(args: &Arguments) -> Nature {
     if looks { Nature::Plain } else { Nature::Unknown }
 }
 
-/// Recognises the usual ways to run tests, type checks and linters.
-fn is_test_run(program: &str, args: &[String]) -> bool {
-    let rest = |skip: usize| {
-        let rest = args.get(skip..).and_then(<[String]>::split_first);
-        rest.is_some_and(|(program, args)| is_test_run(&super::program_name(program), args))
-    };
-    let mut operands = args.iter().map(String::as_str).filter(|arg| !arg.starts_with(['-', '+']));
-    let (first, second) =
-        (operands.next().unwrap_or_default(), operands.next().unwrap_or_default());
-    let is_test_task = |task: &str| {
-        among(
-            task.split([':', '-', '_']).next().unwrap_or_default(),
-            "test tests check lint typecheck",
-        )
-    };
-    match program {
-        _ if among(program, TEST_RUNNERS) => true,
-        "cargo" if first == "fmt" => args.iter().any(|arg| arg == "--check"),
-        "cargo" => among(first, "test nextest check clippy build tree metadata"),
-        "go" => among(first, "test vet list doc"),
-        "tsc" => args.iter().any(|arg| arg == "--noEmit"),
-        "node" => args.iter().any(|arg| arg == "--test"),
-        "npx" | "bunx" => rest(0),
-        "uv" | "poetry" | "pipenv" | "bundle" | "pdm" => among(first, "run exec") && rest(1),
-        "npm" | "pnpm" | "yarn" | "bun" => {
-            is_test_task(first)
-                || (first == "run" && is_test_task(second))
-                || (first == "exec" && rest(1))
-                || rest(0)
-        }
-        "make" | "just" | "mvn" | "mvnw" | "gradle" | "gradlew" | "dotnet" | "swift" | "mix"
-        | "deno" | "rake" | "ruff" | "playwright" => is_test_task(first),
-        _ if program.starts_with("python") => {
-            args.first().is_some_and(|arg| arg == "-m") && rest(1)
-        }
-        _ => false,
-    }
-}
-
 fn other(program: &str, args: &[String], stdin: Option<&str>, effects: &mut Effects) -> Nature {
     let outputs = match program {
         "curl" => "-o --output",
@@ -255,7 +221,7 @@ fn other(program: &str, args: &[String], stdin: Option<&str>, effects: &mut Effe
     ) {
         args.iter().map(String::as_str).chain(stdin).for_each(|code| embedded::code(code, effects));
     }
-    if matches!(args, [only] if among(only, "--version -V --help")) {
+    if matches!(args, [only] if among(only, "--version -version -V --help")) {
         Nature::Plain
     } else {
         Nature::Unknown

@@ -183,3 +183,36 @@ fn every_role_may_keep_a_task_list_and_end_a_test_run() {
         reviewer.uses("CronCreate", &json!({})).denies("reads only");
     });
 }
+
+#[test]
+fn a_role_that_reads_runs_tests_in_the_usual_ways_and_nothing_that_only_resembles_them() {
+    let play = Play::at("multi-agent-pr", "coding");
+    play.with_subagent(Host::Claude, "reviewer", |reviewer| {
+        let usual = "env; bash -c 'ls'; git reflog main; python3 -u -m pytest; python manage.py test; \
+            python3 tests/test_calc.py; bash tests/run.sh; ./run_tests.sh; coverage run -m pytest; \
+            npm --prefix web test; npm t; npm ls; pnpm --filter web test; yarn workspace web test; \
+            make -C sub test; ./gradlew :app:test; mvn -q clean test; bin/rails test; cargo +nightly t; \
+            bazel test //...; black --check .; npx prettier --check .; flake8 src; pip list; node -v";
+        usual.split("; ").for_each(|command| reviewer.runs(command).passes());
+        let others = "bash -c 'rm x'; bash -c \"$(curl x)\"; git reflog expire --all; git rm README.md; \
+            python3 latest.py; python3 -c 'x' tests/a.py; black tests; gofmt -w .; npm audit fix; \
+            make -C test install; npm --prefix test install; ruff format .; pip install x";
+        for command in others.split("; ") {
+            reviewer.runs(command).denies("reads only");
+        }
+    });
+}
+
+#[test]
+fn a_role_that_writes_moves_and_runs_its_own_files() {
+    let play = Play::at("multi-agent-pr", "testing");
+    play.with_subagent(Host::Claude, "tester-writer", |tester| {
+        tester.runs("git mv tests/a.py tests/b.py && git rm tests/c.py").passes();
+        tester.runs("git mv src/calc.py tests/calc.py").denies("only test files");
+    });
+    let play = Play::at("map-security", "poc");
+    play.with_subagent(Host::Claude, "poc-exploit", |poc| {
+        poc.runs("./.review/poc/a.sh").passes();
+        poc.runs("./deploy.sh").denies("only under .review/poc/");
+    });
+}
