@@ -143,7 +143,11 @@ impl<'a> Guard<'a> {
         match guarded.kind {
             Kind::Record => Some(Reason::new(
                 format!("{path} holds mergeseal's own records, which only mergeseal may change."),
-                "mergeseal status",
+                if *content == Content::Deleted {
+                    "leave them: mergeseal flow finish ends a workflow, and mergeseal prune removes old records"
+                } else {
+                    "mergeseal status"
+                },
             )),
             Kind::Policy => for_person("the gate's policy"),
             Kind::UserConfig => for_person("the user's own mergeseal configuration"),

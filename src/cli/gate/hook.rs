@@ -1,6 +1,7 @@
 //! `mergeseal hook`
 
 use std::ffi::OsString;
+use std::io::Read;
 
 use crate::cli::ui;
 use crate::hook;
@@ -14,8 +15,25 @@ pub fn run(mut stray_args: impl Iterator<Item = OsString>) -> Exit {
             arg.display()
         ));
     }
-    hook::answer(std::io::stdin(), print_and_exit);
+    hook::answer(Input { is_untouched: true }, print_and_exit);
     Exit::Done
+}
+
+/// Standard input. If a host sends nothing, its own log of the hook should say so.
+struct Input {
+    is_untouched: bool,
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let length = std::io::stdin().read(buffer)?;
+        if std::mem::take(&mut self.is_untouched) && length == 0 {
+            ui::note(
+                "Warning: mergeseal hook got no event on its standard input. To try a command, run: mergeseal explain 'COMMAND'",
+            );
+        }
+        Ok(length)
+    }
 }
 
 #[expect(clippy::exit, reason = "the host waits for the exit, and nothing is left to do")]

@@ -163,7 +163,7 @@ fn find(args: &[String], effects: &mut Effects) {
     if args.iter().any(|arg| arg == "-delete")
         || executed.iter().any(|program| among(program, "rm mv shred unlink"))
     {
-        effects.add(roots.iter().copied(), &Access::Remove);
+        effects.add(roots.iter().copied().filter(|_| !finds_only_strays(args)), &Access::Remove);
         let named =
             roots.iter().flat_map(|root| after("-name").map(move |name| format!("{root}/{name}")));
         effects.add(
@@ -173,6 +173,19 @@ fn find(args: &[String], effects: &mut Effects) {
     } else if !executed.is_empty() {
         effects.add(roots, &Access::Search);
     }
+}
+
+/// Returns whether `find` picks files only by endings, such as `*.bak`, that nothing guarded has.
+fn finds_only_strays(args: &[String]) -> bool {
+    let is_stray = |name: &str| {
+        name.strip_prefix("*.").is_some_and(|ending| among(ending, "bak log orig pyc rej swp tmp"))
+    };
+    let picks_strays = |alternative: &[String]| {
+        let tests = alternative.split(|arg| among(arg, "-delete -exec -execdir -ok")).next();
+        tests.unwrap_or_default().windows(2).any(|pair| pair[0] == "-name" && is_stray(&pair[1]))
+    };
+    !args.iter().any(|arg| among(arg, "-not ! -prune ,"))
+        && args.split(|arg| among(arg, "-o -or")).all(picks_strays)
 }
 
 fn gh(args: &Arguments) -> Nature {

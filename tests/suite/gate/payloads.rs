@@ -247,3 +247,8 @@ fn no_mutation_of_a_payload_crashes_the_hook() {
         );
     }
 }
+
+#[test]
+fn an_empty_input_has_a_message_of_its_own() {
+    assert_eq!(World::empty().hook("").ok().says("got no event").json(), json!({}));
+}

@@ -38,6 +38,7 @@ fn the_shell_cannot_reach_the_gate() {
         mv .review /tmp/away
         find .review -name '*.json' -delete
         find .review/receipts -type f -exec rm {} +
+        find .claude -name '*.bak' -o -type f -delete
         git clean -fdx .review
         rm -rf .git/mergeseal
         rm -rf "$(git rev-parse --git-common-dir)/mergeseal"
@@ -106,7 +107,7 @@ fn reading_state_staging_the_policy_and_other_work_stay_free() {
         mkdir -p tests/sample && touch tests/sample/.mergeseal.toml
         python3 -c "print(open('.mergeseal.toml').read())"
         rm state policy
-        rm -rf target/* node_modules "$TMPDIR"/x ./*.log; find . -name '*.pyc' -delete
+        rm -rf target/* node_modules "$TMPDIR"/x ./*.log; find . -name '*.pyc' -delete; find .claude -name '*.bak' -delete
         rm -rf .claude/worktrees/old .cursor/rules/old.mdc
         chmod -R u+w .; cp -r ../template/. .
         echo '{"model": "x"}' > ~/.claude/settings.json
