@@ -108,5 +108,5 @@ fn stage(path: &Path, content: &[u8], mode: u32) -> Result<NamedTempFile> {
 
 fn cannot_write(path: &Path, error: &std::io::Error) -> Error {
     Error::failed(format!("{} could not be written: {}", path.display(), error.kind()))
-        .hint("Make sure that its disk has room and can be written to, then run the command again")
+        .hint(Error::DISK_HINT)
 }

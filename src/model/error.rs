@@ -1,6 +1,7 @@
 //! The one error type, and the exit codes.
 
 use std::fmt;
+use std::io::ErrorKind;
 
 /// How a command ended. The numbers are part of the interface.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,6 +24,9 @@ pub struct Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    pub const DISK_HINT: &str =
+        "Make sure that its disk has room and can be written to, then run the command again";
+
     pub fn new(exit: Exit, message: impl Into<String>) -> Self {
         Self { exit, message: message.into(), hints: Vec::new() }
     }
@@ -58,7 +62,13 @@ impl std::error::Error for Error {}
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::failed(error.to_string())
+        let failed = Self::failed(error.to_string());
+        match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::ReadOnlyFilesystem => {
+                failed.hint(Self::DISK_HINT)
+            }
+            _ => failed,
+        }
     }
 }
 

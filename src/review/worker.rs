@@ -19,8 +19,8 @@ pub const WORKER_COMMAND: &str = "review-worker";
 const POLL: Duration = Duration::from_millis(10);
 const START_TIMEOUT: Duration = Duration::from_mins(1);
 const HEARTBEAT: Duration = Duration::from_secs(30);
-/// How long a finished job's files are kept.
-const KEPT: Duration = Duration::from_hours(24 * 7);
+/// How many finished jobs' files are kept. By age, a jump of the clock could take an unread report.
+const KEPT: usize = 50;
 
 /// A job that a worker has taken up.
 pub struct Started {
@@ -119,9 +119,10 @@ pub fn work(
     if let Err(error) = then() {
         progress(&format!("The workflow could not be moved on: {error}"));
     }
-    let old = desks(project, "")
-        .filter(|desk| desk.started().is_some_and(|it| it.elapsed().is_ok_and(|age| age > KEPT)));
-    old.filter(|desk| !desk.is_busy()).try_for_each(|desk| Ok(fs_err::remove_dir_all(desk.0)?))
+    let mut others: Vec<_> = desks(project, "").filter(|other| other.0 != desk.0).collect();
+    others.sort_by_cached_key(Desk::last_used);
+    let mut old = others.into_iter().rev().skip(KEPT).filter(|desk| !desk.is_busy());
+    old.try_for_each(|desk| Ok(fs_err::remove_dir_all(desk.0)?))
 }
 
 /// Returns whether a worker is reviewing `commit`.
@@ -145,8 +146,8 @@ impl Desk {
         self.0.join("report.json")
     }
 
-    fn started(&self) -> Option<std::time::SystemTime> {
-        self.job().metadata().and_then(|file| file.modified()).ok()
+    fn last_used(&self) -> Option<std::time::SystemTime> {
+        self.0.metadata().and_then(|dir| dir.modified()).ok()
     }
 
     /// To look at `running` is to take it for a moment. Lookers take turns, so that none mistakes
