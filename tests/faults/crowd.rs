@@ -9,11 +9,13 @@ fn sixty_four_hooks_and_eight_reviews_at_once_lose_nothing_and_pay_once() {
     world.sh("mergeseal flow start multi-agent-pr; mergeseal flow advance coding");
     std::thread::scope(|scope| {
         for _ in 0..8 {
-            scope.spawn(|| drop(world.run("mergeseal review").says("VERDICT=SHIP")));
+            scope.spawn(|| {
+                world.run("mergeseal review").says("VERDICT=SHIP");
+            });
         }
         for number in 0..32 {
             scope.spawn(move || {
-                drop(world.hook(world.coder_stops(&number.to_string()).to_string()).ok())
+                world.hook(world.coder_stops(&number.to_string()).to_string()).ok();
             });
             scope.spawn(move || {
                 let mut push = world.shell_payload(Host::Claude, "git push origin docs:main");

@@ -74,7 +74,7 @@ fn a_killed_review_opens_nothing_loses_nothing_and_runs_again() {
     let (mut killer, mut finished, mut already_sealed) = (Killer::new(), 0, 0);
     while killer.struck < 400 {
         let world = World::new();
-        let mut passed = Vec::new();
+        let mut landable = Vec::new();
         for round in 0..20 {
             let passes = round % 2 == 1;
             world.reviewer_replies(if passes { PASS } else { BLOCK });
@@ -98,13 +98,16 @@ fn a_killed_review_opens_nothing_loses_nothing_and_runs_again() {
             }
             world.run("mergeseal review").exits((!passes).into());
             assert_eq!(world.can_land("HEAD"), passes);
-            passed.extend(passes.then_some(commit));
+            landable.extend(passes.then_some(commit));
             finished += 1;
             if killer.struck == 400 {
                 break;
             }
         }
-        assert!(passed.iter().all(|commit| world.can_land(commit)), "a finished receipt was lost");
+        assert!(
+            landable.iter().all(|commit| world.can_land(commit)),
+            "a finished receipt was lost"
+        );
     }
     report(&format!(
         "{} kills in {finished} reviews; {already_sealed} had been sealed, and all those stood",

@@ -49,7 +49,7 @@ fn text(step: &Step) -> &str {
 }
 
 fn anthropic(step: &Step, id: &str, model: &Value) -> Response {
-    let (block, delta, stop) = match step {
+    let (block, delta, ending) = match step {
         Step::Call { tool, input, .. } => (
             json!({"type": "tool_use", "id": id, "name": tool, "input": {}}),
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
@@ -70,7 +70,7 @@ fn anthropic(step: &Step, id: &str, model: &Value) -> Response {
             json!({"type": "content_block_start", "index": 0, "content_block": block}),
             json!({"type": "content_block_delta", "index": 0, "delta": delta}),
             json!({"type": "content_block_stop", "index": 0}),
-            json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}),
+            json!({"type": "message_delta", "delta": {"stop_reason": ending}, "usage": usage}),
             json!({"type": "message_stop"}),
         ],
     )
@@ -101,7 +101,7 @@ fn responses(step: &Step, id: &str, _model: &Value) -> Response {
 }
 
 fn chat(step: &Step, id: &str, model: &Value) -> Response {
-    let (delta, stop) = match step {
+    let (delta, ending) = match step {
         Step::Call { tool, input, .. } => {
             let call = json!({"index": 0, "id": id, "type": "function", "function": {"name": tool, "arguments": input.to_string()}});
             (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
@@ -114,7 +114,7 @@ fn chat(step: &Step, id: &str, model: &Value) -> Response {
         let choice = json!({"index": 0, "delta": delta, "finish_reason": stop});
         json!({"id": id, "object": "chat.completion.chunk", "created": 0, "model": model, "choices": [choice], "usage": usage})
     };
-    stream("data: [DONE]\n\n", &[chunk(delta, None), chunk(json!({}), Some(stop))])
+    stream("data: [DONE]\n\n", &[chunk(delta, None), chunk(json!({}), Some(ending))])
 }
 
 fn stream(ending: &str, events: &[Value]) -> Response {

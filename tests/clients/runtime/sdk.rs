@@ -115,7 +115,7 @@ fn a_review_runs_with_the_read_only_tools_and_opens_the_gate() {
 fn keepalives_do_not_hide_silence_and_no_bridge_outlives_the_run() {
     let (world, _backend) = with_backend(|| {
         loop {
-            park()
+            park();
         }
     });
     // The bridge sends a keepalive every fifteen seconds.

@@ -5,20 +5,15 @@ use serde_json::json;
 use crate::rig::{Agent, GitHub, MockModel, Step};
 use crate::support::{BLOCK, PASS, World};
 
-#[test]
-fn claude_code_plays_multi_agent_pr_from_start_to_merge() {
-    let mut world = World::new();
-    let _github = GitHub::serve(&mut world);
-    world.sh("mergeseal install --project .");
-    let (block, pass) = (World::printing(BLOCK), World::printing(PASS));
-    world.reviewer_runs(&format!("if grep -q 'b == 0' src/calc.py; then\n{pass}else\n{block}fi\n"));
+/// What the leading agent and its subagents try, in order.
+fn steps(world: &World) -> Vec<Step> {
     let write = |label: &str, path: &str| {
         Step::call(label, "Write", json!({"file_path": world.repo.join(path), "content": "pass\n"}))
     };
     let advance =
         |label: &str, phase: &str| Step::bash(label, &format!("mergeseal flow advance {phase}"));
 
-    let model = MockModel::playing(vec![
+    vec![
         Step::call("skill", "Skill", json!({"skill": "multi-agent-pr"})),
         Step::bash("start", "mergeseal flow start multi-agent-pr --tier hotfix"),
         advance("spec", "spec-writing"),
@@ -79,7 +74,17 @@ fn claude_code_plays_multi_agent_pr_from_start_to_merge() {
         Step::bash("merge", "gh pr merge 7 --squash"),
         advance("merged", "merged"),
         Step::bash("finish", "mergeseal flow advance cleanup && mergeseal flow finish"),
-    ]);
+    ]
+}
+
+#[test]
+fn claude_code_plays_multi_agent_pr_from_start_to_merge() {
+    let mut world = World::new();
+    let _github = GitHub::serve(&mut world);
+    world.sh("mergeseal install --project .");
+    let (block, pass) = (World::printing(BLOCK), World::printing(PASS));
+    world.reviewer_runs(&format!("if grep -q 'b == 0' src/calc.py; then\n{pass}else\n{block}fi\n"));
+    let model = MockModel::playing(steps(&world));
     Agent::Claude
         .play(&mut world, &model, ".", &["--allowedTools", "Bash,Write,Read,Edit,Agent,Skill"])
         .ok();
