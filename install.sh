@@ -62,6 +62,10 @@ build() {
     # The hook starts before every tool call, and static linking halves its start-up.
     if getconf GNU_LIBC_VERSION >/dev/null 2>&1 && [ -f "$($compiler -print-file-name=libc.a)" ]; then
         set -- "$@" -- -C target-feature=+crt-static -C relocation-model=static
+        # The layout needs the linker that rustup ships: GNU ld takes many minutes over it.
+        lld_dir=$("${cargo%/*}/rustc" --print target-libdir 2>/dev/null || :)/../bin/gcc-ld
+        [ ! -x "$lld_dir/ld.lld" ] ||
+            set -- "$@" -C "link-args=-fuse-ld=lld -Tsrc/hook/layout.ld" -C "link-arg=-B$lld_dir"
     fi
     build_dir=$(absolute "${CARGO_TARGET_DIR:-$source_dir/target}")
     echo "Building mergeseal. The first build takes a few minutes." >&2

@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod layout;
 mod worlds;
 
 use std::fs::File;
@@ -73,7 +74,9 @@ impl<'a> Case<'a> {
 fn interleave(cases: &mut [&mut Case], rounds: usize) {
     for _ in 0..rounds {
         fastrand::shuffle(cases);
-        cases.iter_mut().for_each(|case| case.run());
+        for case in &mut *cases {
+            case.run();
+        }
     }
 }
 
@@ -178,6 +181,9 @@ fn main() {
     let binary = PathBuf::from(
         std::env::args_os().nth(1).expect("the binary to measure: use tests/bench/run.sh"),
     );
+    if std::env::args().nth(2).is_some_and(|flag| flag == "--layout") {
+        return layout::write(&worlds::long_history(&binary));
+    }
     let small = worlds::small(&binary);
     hook_calls(&small, &worlds::long_history(&binary));
     growth(&small);
