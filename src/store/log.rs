@@ -117,13 +117,13 @@ fn drop_older_half(path: &Path) -> Result<()> {
 /// Hosts deliver some events twice, and Cursor raises two events for one shell call.
 fn is_same_call(earlier: &Entry, entry: &Entry) -> bool {
     let (
-        Logged::Decision { host, call, command, decision, .. },
+        Logged::Decision { host, call, command, decision, reasons },
         Logged::Decision {
             host: new_host,
             call: new_call,
             command: new_command,
             decision: new_decision,
-            ..
+            reasons: new_reasons,
         },
     ) = (&earlier.event, &entry.event)
     else {
@@ -132,7 +132,7 @@ fn is_same_call(earlier: &Entry, entry: &Entry) -> bool {
     (host, command, decision) == (new_host, new_command, new_decision)
         && match (call, new_call) {
             (Some(call), Some(new_call)) => call == new_call,
-            _ => earlier.time.elapsed() < SAME_CALL_WINDOW,
+            _ => reasons == new_reasons && earlier.time.elapsed() < SAME_CALL_WINDOW,
         }
 }
 

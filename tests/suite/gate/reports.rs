@@ -111,3 +111,13 @@ fn stats_add_up_reviews_refusals_and_calls_saved() {
     assert_eq!(stats["models"]["cursor:gpt-5.5-high"]["input_tokens"], 1800);
     world.run("mergeseal log --stats").ok().says("1 by carrying");
 }
+
+#[test]
+fn the_same_command_refused_for_another_commit_is_another_call() {
+    let world = World::new();
+    let push = world.shell_payload(Host::Cursor, "git push origin HEAD:main");
+    world.answer(Host::Cursor, &push).denies("no review");
+    world.commit("more.txt", "more");
+    world.answer(Host::Cursor, &push).denies("no review");
+    assert_eq!(world.run("mergeseal log --stats --json").json()["refusals"], 2);
+}
