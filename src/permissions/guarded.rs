@@ -89,9 +89,11 @@ impl<'a> Guard<'a> {
             Access::Make | Access::Grant => None,
             Access::Remove => self.check_change(&Place::of_entry(path), &Content::Deleted),
             // A settings file may itself be a link into someone's dotfiles.
-            Access::Write(content) => [Place::new(path), Place::of_entry(path)]
-                .iter()
-                .find_map(|place| self.check_change(place, content)),
+            Access::Write(content) => {
+                let mut places = vec![Place::new(path), Place::of_entry(path)];
+                places.dedup();
+                places.iter().find_map(|place| self.check_change(place, content))
+            }
         }
     }
 
@@ -206,7 +208,9 @@ fn users_own() -> Vec<Guarded> {
 fn hook_settings(owner: &Path) -> Vec<Guarded> {
     let paths = HOOK_SETTINGS.iter().flat_map(|name| {
         let path = owner.join(name);
-        [dunce::canonicalize(&path).ok().filter(|real| *real != path), Some(path)]
+        // Most of these do not exist, and `exists` finds that out in one system call.
+        let real = path.exists().then(|| dunce::canonicalize(&path).ok()).flatten();
+        [real.filter(|real| *real != path), Some(path)]
     });
     paths
         .flatten()
