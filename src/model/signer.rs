@@ -7,6 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, text};
 
+/// What, before a key, withholds trust from it. To drop that with the rest would trust the key.
+const LIMITS: [&str; 6] =
+    ["#", "@revoked", "cert-authority", "expiry-time", "valid-after", "valid-before"];
+
 /// An SSH public key: its type and its base64, without the comment.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
@@ -21,19 +25,28 @@ impl TryFrom<String> for Signer {
         let is_made_of = |word: &str, marks: &str| {
             word.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
         };
-        let key = words.windows(2).find(|pair| {
+        let mut keys = words.windows(2).enumerate().filter(|(_, pair)| {
             let is_type = ["ssh-", "ecdsa-", "sk-"].iter().any(|start| pair[0].starts_with(start));
             is_type
                 && is_made_of(pair[0], "-@.")
                 && pair[1].starts_with("AAAA")
                 && is_made_of(pair[1], "+/=")
         });
-        key.map(|pair| Self(pair.join(" "))).ok_or_else(|| {
-            Error::usage(format!(
-                "`{}` is not an SSH public key, such as \"ssh-ed25519 AAAA...\"",
-                text::clip(&line, 30)
-            ))
-        })
+        let fault =
+            |why: &str| Error::usage(format!("`{}` {why}", text::clip(&text::line(&line), 30)));
+        let (at, key) = keys
+            .next()
+            .ok_or_else(|| fault("is not an SSH public key, such as \"ssh-ed25519 AAAA...\""))?;
+        if keys.next().is_some() {
+            return Err(fault("holds several keys: give each quotes of its own"));
+        }
+        let before = words[..at].join(" ").to_lowercase();
+        match LIMITS.iter().find(|limit| before.contains(*limit)) {
+            Some(limit) => Err(fault(&format!(
+                "limits its key, and `{limit}` is not supported: list only keys to trust as they are"
+            ))),
+            None => Ok(Self(key.join(" "))),
+        }
     }
 }
 
@@ -59,6 +72,20 @@ mod tests {
                 "ssh-ed25519 AAAAC3+/="
             );
         }
+    }
+
+    #[test]
+    fn a_line_that_means_less_or_more_than_one_key_is_refused() {
+        for before in [
+            "#",
+            "# left",
+            "*@acme.com cert-authority",
+            "a Valid-Before=\"2020\"",
+            "ssh-rsa AAAAB3\n",
+        ] {
+            assert!(Signer::try_from(format!("{before} ssh-ed25519 AAAAC3")).is_err(), "{before}");
+        }
+        assert!(Signer::try_from("ssh-ed25519 AAAAC3 laptop #2".to_owned()).is_ok());
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod publish;
 mod shelf;
 mod signature;
+mod signing_key;
 
 use std::time::Duration;
 

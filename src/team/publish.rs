@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::shelf::{Signed, path_of};
-use crate::git::PUBLISHED_REF;
+use super::signing_key::SigningKey;
+use crate::git::{PUBLISHED_REF, Repo};
 use crate::model::{Error, Oid, ReceiptKind, Result};
 use crate::project::Project;
 use crate::store::published::Record;
@@ -32,44 +33,40 @@ pub fn publish(project: &Project, remote: &str, commit: &Oid) -> Result<Publishe
     let (repo, evidence) = (&project.repo, project.store.evidence(commit)?);
     let reviews =
         evidence.receipts.into_iter().filter(|receipt| receipt.kind == ReceiptKind::Implementation);
-    let records = reviews
+    let records: Vec<_> = reviews
         .map(|receipt| Record::Receipt(receipt.into()))
-        .chain(evidence.overrules.into_iter().map(Record::Overrule));
-    let signed = records
-        .map(|record| Ok((Signed::new(repo, &record)?, record)))
-        .collect::<Result<Vec<_>>>()?;
-    let Some((first, _)) = signed.first() else {
+        .chain(evidence.overrules.into_iter().map(Record::Overrule))
+        .collect();
+    if records.is_empty() {
         return Err(Error::usage(format!("{} has no receipt of yours to publish", commit.short()))
-            .hint("mergeseal review"));
-    };
-    let fingerprint = first.fingerprint()?;
-    let files = signed.iter().map(|(signed, record)| {
+            .hint(format!("mergeseal review {}", commit.short())));
+    }
+    let key = SigningKey::of(repo)?;
+    let signed = records.iter().map(|record| Signed::new(&key, record));
+    let signed = signed.collect::<Result<Vec<_>>>()?;
+    let fingerprint = signed[0].fingerprint()?;
+    let files = records.iter().zip(&signed).map(|(record, signed)| {
         Ok((path_of(repo, record, &fingerprint)?, serde_json::to_string_pretty(signed)? + "\n"))
     });
-    add_to_remote(
-        project,
-        remote,
-        &files.collect::<Result<Vec<_>>>()?,
-        &format!("Publish the reviews of {commit}"),
-    )?;
+    let message = format!("Publish the reviews of {commit}");
+    add_to_remote(repo, remote, &files.collect::<Result<Vec<_>>>()?, &message)?;
     Ok(Published {
         commit: commit.clone(),
         remote: remote.into(),
         reference: PUBLISHED_REF,
         records: signed.len(),
-        trusted: first.vouched_by(project.signers())?.is_some(),
+        trusted: signed[0].vouched_by(project.signers())?.is_some(),
         fingerprint,
     })
 }
 
 /// A push that loses a race is made again on top of the winner's.
 fn add_to_remote(
-    project: &Project,
+    repo: &Repo,
     remote: &str,
     files: &[(String, String)],
     message: &str,
 ) -> Result<()> {
-    let repo = &project.repo;
     let mut refusal = None;
     // The winner may still hold the ref's lock, so one refusal with no movement proves nothing.
     let mut tips_tried = Vec::new();

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::signature;
+use super::signing_key::SigningKey;
 use crate::git::{Change, Repo};
 use crate::model::{Oid, Receipt, ReceiptKind, Result, SCHEMA_VERSION, Signer, text};
 use crate::store::published::{Record, Vouched};
@@ -27,11 +28,11 @@ pub struct Signed {
 }
 
 impl Signed {
-    pub fn new(repo: &Repo, record: &Record) -> Result<Self> {
+    pub fn new(key: &SigningKey, record: &Record) -> Result<Self> {
         let record = serde_json::to_value(record)?;
         Ok(Self {
             schema_version: SCHEMA_VERSION,
-            signature: signature::sign(repo, &canonical(&record))?,
+            signature: key.sign(&canonical(&record))?,
             record,
         })
     }

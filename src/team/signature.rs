@@ -1,47 +1,13 @@
-//! Signs and checks with `ssh-keygen -Y`, as git does for commits.
+//! Checks signatures with `ssh-keygen -Y`, as git does for commits.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use crate::env;
-use crate::git::Repo;
-use crate::model::{Error, Result, Signer};
+use crate::model::{Result, Signer};
 use crate::process::Command;
 
 /// Keeps a signature that was made for a commit, or anything else, from counting as ours.
-const NAMESPACE: &str = "mergeseal";
-
-/// Signs `message` with git's `user.signingkey`.
-pub fn sign(repo: &Repo, message: &str) -> Result<String> {
-    let set_up = "git config user.signingkey ~/.ssh/id_ed25519.pub";
-    let setting = repo
-        .config("user.signingkey")
-        .ok_or_else(|| Error::usage("git has no user.signingkey to sign with").hint(set_up))?;
-    let scratch = tempfile::tempdir()?;
-    let mut keygen = Command::new(repo.config("gpg.ssh.program").unwrap_or("ssh-keygen"))
-        .args(["-Y", "sign", "-n", NAMESPACE, "-f"]);
-    keygen = match (Signer::try_from(setting.to_owned()), key_file(repo, setting)?) {
-        // The setting is the public key itself, whose private half an agent holds.
-        (Ok(public), _) => {
-            keygen.arg(put(scratch.path(), "key.pub", &public.to_string())?).arg("-U")
-        }
-        (Err(_), file) if file.is_file() => keygen.arg(file),
-        (Err(_), _) => {
-            return Err(Error::usage(format!(
-                "user.signingkey is `{setting}`, which is not an SSH key"
-            ))
-            .hint(set_up));
-        }
-    };
-    keygen.arg(put(scratch.path(), "message", message)?).foreground().run()?;
-    Ok(fs_err::read_to_string(scratch.path().join("message.sig"))?)
-}
-
-fn key_file(repo: &Repo, setting: &str) -> Result<PathBuf> {
-    setting
-        .strip_prefix("~/")
-        .map_or_else(|| Ok(repo.root().join(setting)), |below| Ok(env::home()?.join(below)))
-}
+pub const NAMESPACE: &str = "mergeseal";
 
 /// Returns the fingerprint of the key that made `signature`, whoever's it is.
 pub fn fingerprint(message: &str, signature: &str) -> Result<String> {
@@ -91,7 +57,7 @@ fn keygen(operation: &str, scratch: &Path, signature: &str) -> Result<Command> {
     )?))
 }
 
-fn put(dir: &Path, name: &str, content: &str) -> Result<PathBuf> {
+pub fn put(dir: &Path, name: &str, content: &str) -> Result<PathBuf> {
     fs_err::write(dir.join(name), content)?;
     Ok(dir.join(name))
 }

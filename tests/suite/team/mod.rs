@@ -1,10 +1,13 @@
 //! Published receipts and the gate in CI.
 
+mod keys;
 mod prune;
 mod publish;
 mod verify;
 
 use crate::support::{Ran, World};
+
+const SHARE: &str = "mergeseal review; mergeseal publish";
 
 /// A world whose policy lists the keys of `author` and `mate`, but not that of `stranger`.
 ///
@@ -45,6 +48,13 @@ impl Team {
             "rm -rf work .config; git clone -q --depth 1 -b {branch} git@github.com:acme/widgets.git work"
         );
         self.world.run(&format!("set -e; cd ../ci; export HOME=$PWD; {clone}; cd work; git checkout -q --detach; {script}"))
+    }
+
+    /// Lands `toml` as the policy on `origin/main`.
+    fn land_policy(&self, toml: &str) {
+        self.world.sh("git checkout -q main");
+        self.world.commit(".mergeseal.toml", toml);
+        self.world.sh("git push -q; git checkout -q feature");
     }
 
     /// Lands an unrelated commit on `origin/main`.

@@ -1,7 +1,6 @@
-use super::Team;
+use super::{SHARE, Team};
 use crate::support::{BLOCK, World, wait_until};
 
-const SHARE: &str = "mergeseal review; mergeseal publish";
 const PUSH: &str = "git push origin HEAD:main";
 
 #[test]

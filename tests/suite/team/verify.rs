@@ -1,7 +1,5 @@
-use super::Team;
+use super::{SHARE, Team};
 use crate::support::{BLOCK, World};
-
-const SHARE: &str = "mergeseal review; mergeseal publish";
 
 #[test]
 fn a_shallow_clone_with_no_key_verifies_a_published_review_and_refuses_a_later_commit() {
