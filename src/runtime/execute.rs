@@ -61,6 +61,9 @@ impl Prepared {
 
         let (status, answer, error) = match outcome {
             Ok(answer) => (Status::Finished, Some(answer), None),
+            Err(_) if interrupt::has_happened() => {
+                (Status::Cancelled, None, Some(transport::cancelled().into()))
+            }
             Err(failure) => (status_after(failure.cause), None, Some(with_cure(failure))),
         };
         let (status, error) = if changed.is_empty() {
@@ -163,7 +166,10 @@ impl Recorder<'_> {
             idle_timeout: seconds(terms.idle_timeout),
             ..Job::new(config, &run.project, &run.prompt, seconds(terms.timeout))
         };
-        transport::run(terms.route, &job, self)
+        let outcome = transport::run(terms.route, &job, self);
+        // A repeated Ctrl-C must not cut short the check of the tree.
+        interrupt::take();
+        outcome
     }
 
     /// Some builds of Cursor ignore the servers that they are given, and say nothing.

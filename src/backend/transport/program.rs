@@ -55,6 +55,7 @@ pub fn scrubbed(program: &Path) -> Command {
 impl Program {
     pub fn start(command: Command, turn: &mut Turn) -> Result<Self, Failure> {
         turn.heard();
+        turn.check()?;
         let command = command.dir(turn.job.dir).env(turn.job.mark.0, turn.job.mark.1);
         Ok(Self { child: command.spawn()?, stderr: VecDeque::new() })
     }

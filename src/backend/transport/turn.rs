@@ -189,7 +189,7 @@ impl<'a> Turn<'a> {
 }
 
 fn check_clock(started: Instant, timeout: Duration) -> Result<(), Failure> {
-    if interrupt::take() {
+    if interrupt::has_happened() {
         return Err(cancelled());
     }
     if started.elapsed() > timeout {

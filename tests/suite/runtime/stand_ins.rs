@@ -26,6 +26,8 @@ pub trait Runtime {
     fn cursor_config(&self, toml: &str);
     /// Runs `mergeseal cursor ARGS`.
     fn cursor(&self, args: &str) -> Ran;
+    /// Like [`Self::cursor`], running `kill` with its `$pid` once a stand-in has written `~/pids`.
+    fn signalled(&self, args: &str, kill: &str) -> Ran;
     fn latest_run(&self) -> Value;
     fn events_of_type(&self, kind: &str) -> Vec<Value>;
     /// Waits until a stand-in has written its process ids to `~/pids`, and returns them.
@@ -74,6 +76,15 @@ impl Runtime for World {
 
     fn cursor(&self, args: &str) -> Ran {
         self.run(&format!("mergeseal cursor {args}"))
+    }
+
+    fn signalled(&self, args: &str, kill: &str) -> Ran {
+        let mut command = self.command("mergeseal");
+        command.arg("cursor").args(args.split(' ')).stderr(Stdio::piped());
+        let running = command.spawn().unwrap();
+        self.await_pids();
+        self.sh(&format!("pid={}; {kill}", running.id()));
+        running.wait_with_output().unwrap().into()
     }
 
     fn latest_run(&self) -> Value {

@@ -1,11 +1,9 @@
 //! Print mode, and what all transports share: the environment, the clocks and Ctrl-C.
 
-use std::process::Stdio;
-
 use serde_json::json;
 
 use super::stand_ins::{KEY, Runtime, assistant, result};
-use crate::support::{Ran, World};
+use crate::support::World;
 
 /// Starts a child in a session of its own, as Cursor's commands are, and waits for ever.
 const HANGS: &str = "setsid sleep 600 & echo $$ $! > ~/pids; wait";
@@ -129,13 +127,33 @@ fn silence_and_overrun_are_separate_timeouts() {
 fn ctrl_c_cancels_and_leaves_no_process() {
     let world = World::new();
     world.reviewer_runs(HANGS);
-    let mut command = world.command("mergeseal");
-    let running = command.args(["cursor", "run", "job"]).stderr(Stdio::piped()).spawn().unwrap();
-    let pids = world.await_pids();
-    world.sh(&format!("kill -INT {}", running.id()));
-    Ran::from(running.wait_with_output().unwrap()).exits(3).says("cancelled");
-    world.await_end_of(&pids);
+    world.signalled("run job", "kill -INT $pid").exits(3).says("cancelled");
+    world.await_end_of(&world.await_pids());
     assert_eq!(world.latest_run()["status"], "cancelled");
+}
+
+#[test]
+fn a_signal_that_comes_twice_still_stops_cursor_and_checks_the_tree() {
+    let world = World::new();
+    world.reviewer_runs(&format!("touch made; trap '' TERM; {HANGS}"));
+    let twice = "kill -TERM $pid; kill -HUP $pid; kill -INT $pid";
+    world.signalled("run job", twice).exits(1).says("(plan mode): made");
+    world.await_end_of(&world.await_pids());
+}
+
+#[test]
+fn ctrl_c_while_the_models_are_listed_is_no_reason_to_try_the_next_transport() {
+    let world = World::new();
+    world.speaks_acp("finish");
+    world.sh("mv ../bin/cursor-agent ../bin/usual");
+    world.program("cursor-agent", &format!(r#"[ "$1" = models ] || exec usual "$@"; {HANGS}"#));
+    for transport in ["auto", "acp"] {
+        let args = format!("run --transport {transport} --mode edit --model grok-4.5 job");
+        world.signalled(&args, "kill -INT $pid").exits(3).says("cancelled");
+        assert_eq!(world.latest_run()["status"], "cancelled");
+        world.sh("rm ~/pids");
+    }
+    assert!(world.reviewer_calls().is_empty());
 }
 
 #[test]
