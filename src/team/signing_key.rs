@@ -72,7 +72,7 @@ fn named_key(repo: &Repo) -> Result<Option<(&'static str, String)>> {
     Ok(Some((name, keys.lines().next().unwrap_or_default().into())))
 }
 
-/// Asks the git program, since libgit2 misses some of the includes that pick a key for work.
+/// Asks the git program, since the library misses some of the includes that pick a key for work.
 fn setting(repo: &Repo, name: &str) -> Result<Option<String>> {
     let value = repo.git(["config", "--type=path", "--default=", "--get", name]).run()?.text();
     Ok(Some(value).filter(|value| !value.is_empty()))
