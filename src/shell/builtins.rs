@@ -198,6 +198,7 @@ fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> Status {
         for name in names.into_iter().chain(options.value("-a").map(Word::as_str)) {
             way.scope.assign(name, vec![Word::unknown_many()]);
         }
+        way.input.take_if(|input| input.is_opaque());
         return Status::Either;
     };
     let split = input.split_once('\n').filter(|_| !whole);

@@ -191,29 +191,79 @@ fn sed_step(script: &str, options: &Options, lines: &[String]) -> Option<Vec<Str
 }
 
 fn tr(args: &[Word], input: &str) -> Option<String> {
-    let set = |word: &Word| {
-        let classes = [("[:upper:]", "A-Z"), ("[:lower:]", "a-z"), ("[:space:]", " \t\r\n")];
-        let text =
-            classes.iter().fold(word.to_string(), |text, (class, set)| text.replace(class, set));
-        let ranges = text.replace("A-Z", "").replace("a-z", "");
-        if ranges.contains('[') || ranges.trim_matches('-').contains('-') {
-            return None;
-        }
-        let (upper, lower): (String, String) = (('A'..='Z').collect(), ('a'..='z').collect());
-        let listed = unescape(&text).replace("A-Z", &upper).replace("a-z", &lower);
-        Some(listed.chars().collect::<Vec<_>>())
+    let options = Options::leading(args, "");
+    let sets = options.operands.iter().map(|set| characters(set.as_str()));
+    let sets: Vec<_> = sets.collect::<Option<_>>().filter(|_| options.only("-c -d -s"))?;
+    let (first, last) = (sets.first()?, sets.last()?);
+    let is_chosen = |c: &char| first.contains(c) != options.has("-c");
+    let swap = |c: char| match first.iter().rposition(|old| *old == c) {
+        _ if !is_chosen(&c) => Some(c),
+        Some(at) => last.get(at).or(last.last()).copied(),
+        None => last.last().copied().filter(|_| last.len() == 1),
     };
-    let [first, second] = args else { return None };
-    let second = set(second)?;
-    if first == "-d" {
-        return Some(input.replace(&second[..], ""));
+    // GNU's tr works on bytes, and BSD's on characters.
+    let input = Some(input).filter(|input| input.is_ascii())?.chars();
+    let mut output: Vec<_> = match sets.len() {
+        _ if options.has("-d") => input.filter(|c| !is_chosen(c)).collect(),
+        1 if options.has("-s") => input.collect(),
+        2 => input.map(swap).collect::<Option<_>>()?,
+        _ => return None,
+    };
+    let is_squeezed = |c: &char| if sets.len() == 1 { is_chosen(c) } else { last.contains(c) };
+    output.dedup_by(|next, c| options.has("-s") && next == c && is_squeezed(c));
+    Some(output.into_iter().collect())
+}
+
+/// Lists one of tr's sets.
+fn characters(set: &str) -> Option<Vec<char>> {
+    let classes = [
+        ("[:upper:]", "A-Z"),
+        ("[:lower:]", "a-z"),
+        ("[:digit:]", "0-9"),
+        ("[:alpha:]", "A-Za-z"),
+        ("[:alnum:]", "0-9A-Za-z"),
+        ("[:space:]", "\t-\r "),
+    ];
+    let set = classes.iter().fold(unescape(set), |set, (class, range)| set.replace(class, range));
+    if !set.is_ascii() || set.len() > 200 || set.contains("[:") || set.contains("*]") {
+        return None;
     }
-    let first = set(first).filter(|_| !first.as_str().starts_with('-') || first == "-")?;
-    let swap = |c| {
-        first
-            .iter()
-            .position(|old| *old == c)
-            .map_or(Some(c), |at| second.get(at).or(second.last()).copied())
-    };
-    input.chars().map(swap).collect()
+    let (mut listed, mut rest) = (Vec::new(), set.as_bytes());
+    loop {
+        let (first, last, after) = match rest {
+            [first, b'-', last, after @ ..] => (first, last, after),
+            [only, after @ ..] => (only, only, after),
+            [] => return Some(listed),
+        };
+        listed.extend((*first..=*last).map(char::from));
+        rest = after;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::process::Command;
+
+    #[test]
+    fn tr_prints_what_the_program_prints() {
+        let input = "Fix:  the DIV--by/0 bug_2\r\n";
+        for args in [
+            "[:upper:] [:lower:]",
+            "[A-Z] [a-z]",
+            "/_ -",
+            "-d [:space:]",
+            "-d \\r\\n",
+            "-cd [:alnum:]",
+            "-cs a-z0-9 -",
+            "-c [:alpha:]\\n _",
+            "-s -",
+            "-s [:space:] -",
+            "-ds 0-9 -",
+        ] {
+            let words: Vec<_> = args.split(' ').map(Word::from).collect();
+            let printed = Command::new("tr").args(args.split(' ')).input(input).run().unwrap();
+            assert_eq!(tr(&words, input).unwrap().as_bytes(), printed.stdout, "{args}");
+        }
+    }
 }

@@ -5,12 +5,13 @@ use serde_json::Value;
 use super::cursor::Cursor;
 use super::{Options, UNKNOWN, Word};
 
-/// Returns what `jq ARGS` prints.
-pub(super) fn run(args: &[Word], input: Option<&Word>) -> Option<String> {
+/// Returns what `jq ARGS` prints. `read` gives a file's text, or standard input for `-`.
+pub(super) fn run(args: &[Word], read: impl Fn(&Word) -> Option<Word>) -> Option<String> {
     let options = Options::parse(args, "");
     match &options.operands[..] {
-        [filter] if options.only("-r --raw-output -e") => {
-            let printed = select(filter.as_str(), &serde_json::from_str(input?.as_str()).ok()?)?;
+        [filter, file @ ..] if file.len() < 2 && options.only("-r --raw-output -e") => {
+            let input = read(file.first().unwrap_or(&"-".into()))?;
+            let printed = select(filter.as_str(), &serde_json::from_str(input.as_str()).ok()?)?;
             let is_number = printed.trim_end().parse::<u64>().is_ok();
             (is_number || options.has("-r --raw-output")).then_some(printed)
         }

@@ -71,7 +71,7 @@ impl<P: Programs> Walker<'_, P> {
             "date" => date(args)?,
             "echo" => echo(args),
             "printf" => printf(args)?,
-            "jq" => jq::run(args, way.input.as_ref())?,
+            "jq" => jq::run(args, |file| way.read(file, limits::DATA))?,
             "pwd" => format!("{}\n", path_word(way.scope.dir.as_deref())),
             "dirname" => match args.last()?.known()?.trim_end_matches('/').rsplit_once('/') {
                 Some(("", _)) => "/\n".into(),

@@ -36,6 +36,9 @@ pub fn answer(git: &Git, view: &View) -> Option<Answer<Changes>> {
             Some(view.branch().map_or_else(|| Answer::prints(""), |branch| line(branch.as_str())))
         }
         ("branch" | "for-each-ref" | "tag", _) => list(git, view, &options),
+        ("describe", _) if options.only("--tags --abbrev --exact-match --match --long") => {
+            Some(Answer { output: nearest_tag(view)?.into(), ..Answer::default() })
+        }
         ("symbolic-ref", [name]) => found(symbolic(view, name).map(|name| shorten(&name))),
         ("rev-parse", []) if options.has("--show-toplevel") => Some(line(view.top.to_str()?)),
         ("rev-parse", _)
@@ -128,6 +131,14 @@ fn commit(view: &View, revision: &str, is_short: bool) -> Option<Answer<Changes>
     Some(line(if is_short { commit.short() } else { commit.as_str() }))
 }
 
+/// Returns the start that all tags share, which is often enough to tell that a name is not protected.
+fn nearest_tag(view: &View) -> Option<String> {
+    let tags = view.refs_under("refs/tags/");
+    let (first, last) = (short(tags.first()?).chars(), short(tags.last()?).chars());
+    let shared = first.zip(last).take_while(|(one, other)| one == other).map(|(c, _)| c);
+    Some(shared.chain([UNKNOWN, '\n']).collect())
+}
+
 /// Lists refs. With a filter such as `--merged`, it lists all that the filter could let through.
 fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
     let (is_branch, is_tag) = (git.verb == *"branch", git.verb == *"tag");
@@ -173,10 +184,11 @@ fn list(git: &Git, view: &View, options: &Options) -> Option<Answer<Changes>> {
             None if is_branch => format!("{mark} {}\n", short(name)),
             None if is_tag => format!("{}\n", short(name)),
             format => {
-                let line = ["%(refname:short)", "%(refname:lstrip=2)", "%(refname:strip=2)"]
-                    .iter()
-                    .fold(format?.replace("%(refname)", name), |line, atom| {
-                        line.replace(atom, short(name))
+                let line = format?.replace("%(refname)", name).replace(":lstrip=", ":strip=");
+                let line =
+                    (1..=3).fold(line.replace("%(refname:short)", short(name)), |line, n| {
+                        let rest = name.splitn(n + 1, '/').nth(n).unwrap_or_default();
+                        line.replace(&format!("%(refname:strip={n})"), rest)
                     });
                 Some(line + "\n").filter(|line| !line.contains('%'))?
             }
