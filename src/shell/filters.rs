@@ -1,7 +1,7 @@
 //! The plain uses of the filters that pick a branch's name out of git's output.
 
 use super::cursor::unescape;
-use super::{Options, Word, pattern};
+use super::{Options, UNKNOWN, Word, pattern};
 
 /// More than this is not a list of names.
 const LONGEST_INPUT: usize = 1 << 16;
@@ -34,6 +34,23 @@ pub fn apply(name: &str, args: &[Word], input: Option<&Word>) -> Option<String> 
         _ => return None,
     };
     Some(lines.into_iter().map(|line| line + "\n").collect())
+}
+
+/// Returns the start that each line shares once a filter has picked among unknown names.
+pub fn shared_start(name: &str, args: &[Word], input: &Word) -> Option<String> {
+    let options = Options::parse(args, "-n");
+    let (start, rest) = input.as_str().split_once(UNKNOWN)?;
+    let start = match (name, &options.operands[..]) {
+        ("head" | "tail" | "sort", []) if options.only("-1 -n -V -r -u") => start,
+        ("grep", [pattern]) if options.only("-E") => {
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || "/_-".contains(c);
+            let anchored = pattern.as_str().strip_prefix('^');
+            anchored.filter(|text| text.chars().all(is_plain)).unwrap_or(start)
+        }
+        _ => return None,
+    };
+    let is_one_name = !start.contains(char::is_whitespace) && rest.trim_end().is_empty();
+    (is_one_name && !start.is_empty()).then(|| format!("{start}{UNKNOWN}\n"))
 }
 
 fn ends(name: &str, args: &[Word], mut lines: Vec<String>) -> Option<Vec<String>> {

@@ -138,6 +138,12 @@ impl<P: Programs> Walker<'_, P> {
 }
 
 fn filter<F: Facts>(name: &str, args: &[Word], way: &mut State<F>) -> Option<Status> {
+    if let Some(names) =
+        way.input.as_ref().and_then(|input| filters::shared_start(name, args, input))
+    {
+        way.print(&names);
+        return Some(Status::Either);
+    }
     let script = args.split_last().filter(|_| matches!(name, "sed" | "head" | "tail"));
     let printed = match script.and_then(|(file, args)| Some((args, script_or_written(file, way)?)))
     {

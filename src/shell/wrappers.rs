@@ -168,9 +168,7 @@ impl<P: Programs> Walker<'_, P> {
             options.value("-I").map(Word::as_str).or(implied).filter(|slot| !slot.is_empty());
         let by_line = slot.is_some() || options.has("-d --delimiter -0 --null");
         let input = input.unwrap_or_else(Word::unknown);
-        let items = input
-            .as_str()
-            .split(|c: char| matches!(c, '\n' | '\0') || (!by_line && c.is_whitespace()));
+
         let item = |text: &str| {
             if Word::from(text).is_opaque() {
                 Word::unknown_many()
@@ -178,19 +176,30 @@ impl<P: Programs> Walker<'_, P> {
                 text.trim().trim_matches(['"', '\'']).into()
             }
         };
-        let mut items: Vec<_> = items.filter(|item| !item.is_empty()).map(item).collect();
-        if items.len() > limits::ROUNDS {
-            items = vec![Word::unknown_many()];
-        }
-        let batch = options.value("-n --max-args").and_then(|count| count.as_str().parse().ok());
-        let batch = if slot.is_some() || name == "parallel" {
-            1
-        } else {
-            batch.unwrap_or(usize::MAX).max(1)
+        let words_of = |line: &str| -> Vec<Word> {
+            let words = line.split(|c: char| !by_line && c.is_whitespace());
+            words.filter(|word| !word.is_empty()).map(item).collect()
         };
-        let mut commands: Vec<Vec<Word>> = match slot {
-            Some(slot) => items.iter().map(|item| fill(&command, slot, item.as_str())).collect(),
-            None => items.chunks(batch).map(|items| [&command, items].concat()).collect(),
+        let mut lines: Vec<_> = input.as_str().split(['\n', '\0']).map(words_of).collect();
+        lines.retain(|line| !line.is_empty());
+        if lines.iter().flatten().count() > limits::ROUNDS {
+            lines = vec![vec![Word::unknown_many()]];
+        }
+        let count = |names| options.value(names)?.as_str().parse::<std::num::NonZeroUsize>().ok();
+        let is_one_line_each = name == "parallel" || options.has("-l --max-lines");
+        let items = lines.concat();
+        let mut commands: Vec<Vec<Word>> = match (slot, count("-L").map(usize::from)) {
+            (Some(slot), _) => {
+                items.iter().map(|item| fill(&command, slot, item.as_str())).collect()
+            }
+            (None, batch) if batch.is_some() || is_one_line_each => {
+                let batches = lines.chunks(batch.unwrap_or(1));
+                batches.map(|lines| [command.clone(), lines.concat()].concat()).collect()
+            }
+            (None, _) => {
+                let batches = items.chunks(count("-n --max-args").map_or(usize::MAX, usize::from));
+                batches.map(|items| [&command, items].concat()).collect()
+            }
         };
         if commands.is_empty() && slot.is_none() && !options.has("-r --no-run-if-empty") {
             commands.push(command);

@@ -35,9 +35,20 @@ pub fn answer(git: &Git, view: &View) -> Option<Answer<Changes>> {
         ("branch", []) if options.has("--show-current") => {
             Some(view.branch().map_or_else(|| Answer::prints(""), |branch| line(branch.as_str())))
         }
+        ("tag", []) if options.has("--sort") && options.only("--sort -l --list") => {
+            Some(Answer::prints(any_tag(view)?))
+        }
+        ("tag", [] | [_]) if options.has("--points-at") && options.only("--points-at") => {
+            let revision = options.value("--points-at").or(options.operands.first());
+            let wanted = view.resolve(revision.unwrap_or(&"HEAD".into()));
+            let mut tags = view.refs_under("refs/tags/");
+            tags.retain(|tag| view.resolve(&tag.as_str().into()) == wanted);
+            let names: String = tags.iter().flat_map(|tag| [short(tag), "\n"]).collect();
+            matches!(wanted, Tip::At(_)).then(|| Answer::prints(names))
+        }
         ("branch" | "for-each-ref" | "tag", _) => list(git, view, &options),
         ("describe", _) if options.only("--tags --abbrev --exact-match --match --long") => {
-            Some(Answer { output: nearest_tag(view)?.into(), ..Answer::default() })
+            Some(Answer { output: any_tag(view)?.into(), ..Answer::default() })
         }
         ("symbolic-ref", [name]) => found(symbolic(view, name).map(|name| shorten(&name))),
         ("rev-parse", []) if options.has("--show-toplevel") => Some(line(view.top.to_str()?)),
@@ -132,7 +143,7 @@ fn commit(view: &View, revision: &str, is_short: bool) -> Option<Answer<Changes>
 }
 
 /// Returns the start that all tags share, which is often enough to tell that a name is not protected.
-fn nearest_tag(view: &View) -> Option<String> {
+fn any_tag(view: &View) -> Option<String> {
     let tags = view.refs_under("refs/tags/");
     let (first, last) = (short(tags.first()?).chars(), short(tags.last()?).chars());
     let shared = first.zip(last).take_while(|(one, other)| one == other).map(|(c, _)| c);
