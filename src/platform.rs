@@ -55,18 +55,35 @@ mod imp {
         let _ = rustix::process::setsid();
     }
 
-    /// Returns `pid` and its descendants. Agents run commands in groups of their own, which a
-    /// signal to the leader's group would miss. Without `/proc` only `pid` is found.
-    pub fn family(pid: u32) -> Vec<u32> {
-        let mut family = vec![pid];
+    /// Returns each process's id with its parent's. A small container may have no `ps`.
+    fn parents_from_proc() -> Vec<(u32, u32)> {
         let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-        let parents: Vec<(u32, u32)> = processes
+        processes
             .filter_map(|entry| {
                 let pid = entry.file_name().to_str()?.parse().ok()?;
                 let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
                 Some((pid, stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?))
             })
-            .collect();
+            .collect()
+    }
+
+    /// The same where there is no `/proc`, as on macOS.
+    fn parents_from_ps() -> Vec<(u32, u32)> {
+        let listing = Command::new("/bin/ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output();
+        let listing = listing.map(|listing| listing.stdout).unwrap_or_default();
+        let pair = |line: &str| {
+            let (pid, parent) = line.trim().split_once(' ')?;
+            Some((pid.parse().ok()?, parent.trim().parse().ok()?))
+        };
+        String::from_utf8_lossy(&listing).lines().filter_map(pair).collect()
+    }
+
+    /// Returns `pid` and its descendants. Agents run commands in groups of their own, which a
+    /// signal to the leader's group would miss.
+    pub fn family(pid: u32) -> Vec<u32> {
+        let parents =
+            if cfg!(target_os = "linux") { parents_from_proc() } else { parents_from_ps() };
+        let mut family = vec![pid];
         let mut searched = 0;
         while let Some(&ancestor) = family.get(searched) {
             family.extend(
@@ -88,6 +105,12 @@ mod imp {
             let _ = rustix::process::kill_process_group(pid, signal);
             let _ = rustix::process::kill_process(pid, signal);
         }
+    }
+
+    #[test]
+    fn ps_knows_our_parent() {
+        let us = (std::process::id(), std::os::unix::process::parent_id());
+        assert!(parents_from_ps().contains(&us));
     }
 }
 
