@@ -183,15 +183,30 @@ impl Http {
             code: first(&["/error/code", "/code", "/error"]).unwrap_or_default().into(),
             message: message.unwrap_or_default().into(),
             request_id: header("x-request-id").map(Into::into),
-            retry_after: header("retry-after")
-                .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok()),
+            retry_after: header("retry-after").and_then(wait_asked_by),
         })
     }
+}
+
+/// `Retry-After` is a number of seconds, or a date.
+fn wait_asked_by(header: &str) -> Option<Duration> {
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::parse(header).ok()?.timestamp();
+        Some(date.duration_since(jiff::Timestamp::now()).as_secs_f64())
+    };
+    Duration::try_from_secs_f64(header.parse().ok().or_else(until_date)?).ok()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn retry_after_may_be_seconds_or_a_date() {
+        assert_eq!(wait_asked_by("2"), Some(Duration::from_secs(2)));
+        assert!(wait_asked_by("Fri, 01 Jan 2100 00:00:00 GMT").unwrap() > LONGEST_WAIT);
+        assert_eq!(wait_asked_by("Thu, 01 Jan 2015 00:00:00 GMT"), None);
+    }
 
     #[test]
     fn plain_http_is_for_this_machine_only() {
