@@ -28,7 +28,7 @@ impl<'a> SigningKey<'a> {
                 .hint(format!("git config --global {OWN_SETTING} ~/.ssh/id_ed25519.pub"))
         };
         let (name, value) = named_key(repo)?
-            .ok_or_else(|| unusable("git has no user.signingkey to sign with".into()))?;
+            .ok_or_else(|| unusable(format!("Neither {OWN_SETTING} nor user.signingkey is set")))?;
         let place = match Signer::try_from(value.clone()) {
             Ok(public) => Place::Agent(public),
             Err(_) if repo.root().join(&value).is_file() => Place::File(value),
