@@ -103,7 +103,7 @@ impl Server {
                 "commit": project.and_then(|project| project.repo.find_commit("HEAD")),
                 "target": project.map(|project| project.target(None).to_string()),
                 "policy": project.and_then(|project| project.policy().ok()),
-                "workflow": project.and_then(workflow::summary),
+                "workflow": project.and_then(|project| workflow::summary(project).ok()),
                 "run": self.run.as_ref().map(Record::load).transpose()?.map(Record::brief),
             }))
         })

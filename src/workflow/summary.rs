@@ -30,10 +30,10 @@ pub struct Summary {
     pub next: String,
 }
 
-/// Returns the state of the active workflow. A file that cannot be read is left to the gate and
-/// to the `flow` commands to report.
-pub fn summary(project: &Project) -> Option<Summary> {
-    Some(Flow::open(project).ok()??.caught_up().ok()??.summary())
+/// Returns the state of the active workflow.
+pub fn summary(project: &Project) -> Result<Option<Summary>> {
+    let flow = Flow::open(project)?.map(Flow::caught_up).transpose()?.flatten();
+    Ok(flow.map(|flow| flow.summary()))
 }
 
 impl Flow<'_> {

@@ -28,7 +28,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         None if moved.test_run.as_ref().is_some_and(|run| !run.passed) => Exit::Blocked,
         None => Exit::Done,
     };
-    let summary = workflow::summary(&project);
+    let summary = workflow::summary(&project)?;
     let next = refusal
         .as_ref()
         .map(|refusal| &refusal.first().next)

@@ -21,7 +21,13 @@ pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::here()?;
     cli::team::fetch_published(&project, &project.repo.commit("HEAD")?);
     let status = gate::status(&project, args.target.as_deref())?;
-    let workflow = workflow::summary(&project);
+    let workflow = workflow::summary(&project).unwrap_or_else(|error| {
+        // A shut gate names the same file among its reasons.
+        if status.can_land {
+            ui::note(format_args!("Warning: {}", text::line(&error.message)));
+        }
+        None
+    });
     if args.format.json {
         let mut json = serde_json::to_value(&status)?;
         json["workflow"] = serde_json::to_value(workflow)?;

@@ -221,6 +221,8 @@ fn status_says_why_a_file_written_by_hand_had_no_effect() {
     play.run("mergeseal status").says("[config-confirmed]").says("its session_id is not");
     play.edit("config", "max_rounds", "two");
     play.run("mergeseal status").says("config.json is not valid: `max_rounds`");
+    let with_nothing_to_land = "git checkout -q origin/main; mergeseal status; git checkout -q -";
+    play.run(with_nothing_to_land).says("OPEN").says("config.json is not valid");
 }
 
 #[test]
