@@ -48,19 +48,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 #[test]
-fn what_the_fuzzer_found_is_read_without_a_panic() {
-    let found = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/found");
+fn the_fuzzers_seeds_and_finds_are_read_without_a_panic() {
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
     let scratch = tempfile::tempdir().unwrap();
-    let mut replayed = 0;
-    for reader in std::fs::read_dir(found).unwrap().flatten() {
-        for input in std::fs::read_dir(reader.path()).unwrap().flatten() {
-            read(
-                reader.file_name().to_str().unwrap(),
-                &std::fs::read(input.path()).unwrap(),
-                scratch.path(),
-            );
-            replayed += 1;
-        }
+    let replay = |name, file: &Path| read(name, &std::fs::read(file).unwrap(), scratch.path());
+    replay("reply", &tests.join("fuzz/reply-seed.md"));
+    replay("payload", &tests.join("fixtures/payloads/claude/Stop.json"));
+    replay("command", &tests.join("fuzz/run.sh"));
+    for name in ["reply", "payload", "command"] {
+        let found = std::fs::read_dir(tests.join("fuzz/found").join(name));
+        found.into_iter().flatten().for_each(|input| replay(name, &input.unwrap().path()));
     }
-    assert!(replayed > 0);
 }

@@ -19,7 +19,7 @@ git init -q -b main "$work/home"
 git -C "$work/home" config remote.origin.url /nowhere
 git -C "$work/home" -c user.name=Dev -c user.email=dev@example.com commit -q --allow-empty -m Start
 case $reader in
-payload) cp tests/fixtures/payloads/*/*.json "$corpus" ;;
+payload) cp -R tests/fixtures/payloads/. "$corpus" ;;
 command) split -l 1 --filter="jq -j .command >\"\$FILE\"" tests/fixtures/commands.jsonl "$corpus/case-" ;;
 reply) cp tests/fuzz/reply-seed.md "$corpus" ;;
 esac
