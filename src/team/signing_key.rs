@@ -1,5 +1,7 @@
 //! Finds the user's SSH signing key as git does, and signs with it.
 
+use std::path::PathBuf;
+
 use super::signature::{NAMESPACE, put};
 use crate::git::Repo;
 use crate::model::{Error, Result, Signer};
@@ -8,20 +10,19 @@ use crate::process::Command;
 /// Comes before `user.signingkey`, which is taken where commits are signed with GPG.
 const OWN_SETTING: &str = "mergeseal.signingkey";
 
-pub struct SigningKey<'a> {
-    repo: &'a Repo,
+pub struct SigningKey {
     program: String,
     place: Place,
 }
 
 enum Place {
     /// The private key, or the public one with the private one beside it or in an agent.
-    File(String),
+    File(PathBuf),
     Agent(Signer),
 }
 
-impl<'a> SigningKey<'a> {
-    pub fn of(repo: &'a Repo) -> Result<Self> {
+impl SigningKey {
+    pub fn of(repo: &Repo) -> Result<Self> {
         let program = setting(repo, "gpg.ssh.program")?.unwrap_or_else(|| "ssh-keygen".into());
         let unusable = |why: String| {
             Error::usage(why)
@@ -29,23 +30,24 @@ impl<'a> SigningKey<'a> {
         };
         let (name, value) = named_key(repo)?
             .ok_or_else(|| unusable(format!("Neither {OWN_SETTING} nor user.signingkey is set")))?;
+        let file = repo.root().join(&value);
         let place = match Signer::try_from(value.clone()) {
             Ok(public) => Place::Agent(public),
-            Err(_) if repo.root().join(&value).is_file() => Place::File(value),
+            Err(_) if file.is_file() => Place::File(file),
             Err(_) => {
                 return Err(unusable(format!(
                     "{name} gives `{value}`, which is not an SSH key or a file"
                 )));
             }
         };
-        Ok(Self { repo, program, place })
+        Ok(Self { program, place })
     }
 
     pub fn sign(&self, message: &str) -> Result<String> {
         let scratch = tempfile::tempdir()?;
         let keygen = Command::new(&self.program).args(["-Y", "sign", "-n", NAMESPACE, "-f"]);
         let keygen = match &self.place {
-            Place::File(file) => keygen.arg(self.repo.root().join(file)),
+            Place::File(file) => keygen.arg(file),
             Place::Agent(public) => {
                 keygen.arg(put(scratch.path(), "key.pub", &public.to_string())?).arg("-U")
             }
