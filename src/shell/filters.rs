@@ -38,8 +38,8 @@ pub fn apply(name: &str, args: &[Word], input: Option<&Word>) -> Option<String> 
 
 /// Returns the start that each line shares once a filter has picked among unknown names.
 pub fn shared_start(name: &str, args: &[Word], input: &Word) -> Option<String> {
-    let options = Options::parse(args, "-n");
     let (start, rest) = input.as_str().split_once(UNKNOWN)?;
+    let options = Options::parse(args, "-n");
     let start = match (name, &options.operands[..]) {
         ("head" | "tail" | "sort", []) if options.only("-1 -n -V -r -u") => start,
         ("grep", [pattern]) if options.only("-E") => {
