@@ -4,7 +4,7 @@ use super::Repo;
 use crate::model::{Oid, Result};
 
 #[rustfmt::skip]
-const FETCH: [&str; 8] = [
+pub(super) const FETCH: [&str; 8] = [
     "-c", "core.hooksPath=/dev/null", "fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
     "--no-recurse-submodules", "--no-auto-gc",
 ];
@@ -14,6 +14,19 @@ impl Repo {
     pub fn fetch_branch(&self, remote: &str, branch: &str) -> Result<()> {
         let refspec = format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}");
         self.git(FETCH).args(["--", remote, &refspec]).run().map(drop)
+    }
+
+    /// Returns whether `commit` is here with all that it refers to. A fetch writes commits first, so
+    /// one that is still running, or was cut short, leaves them without their files.
+    pub fn has_all_of(&self, commit: &Oid) -> bool {
+        let walk = ["rev-list", "--quiet", "--objects", "--missing=allow-promisor"];
+        self.has_commit(commit)
+            && self.git(walk).args([commit.as_str(), "--not", "--all"]).run().is_ok()
+    }
+
+    /// Fetches `commit`, unless all of it is here.
+    pub fn fetch_commit(&self, remote: &str, commit: &Oid) -> Result<()> {
+        if self.has_all_of(commit) { Ok(()) } else { self.fetch_objects(remote, commit.as_str()) }
     }
 
     /// Fetches the objects of a ref or a commit id, and moves no ref.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, Signature, TreeWalkMode, TreeWalkResult};
 
+use super::fetch::FETCH;
 use super::{Repo, ours};
 use crate::model::{Error, Oid, Result};
 
@@ -22,21 +23,13 @@ impl Repo {
             return Ok(None);
         };
         let tip: Oid = tip.trim().parse()?;
-        if !self.has_commit(&tip) {
+        if !self.has_all_of(&tip) {
             // The local ref lets the next fetch be incremental. Two at once may race for it, and
             // the loser has the objects all the same.
             let refspec = format!("+{PUBLISHED_REF}:refs/mergeseal/fetched");
-            let fetch = self.git([
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                "--no-write-fetch-head",
-                "--",
-                remote,
-                &refspec,
-            ]);
+            let fetch = self.git(FETCH).args(["--", remote, &refspec]);
             let fetched = fetch.foreground().timeout(timeout).run();
-            if !self.has_commit(&tip) {
+            if !self.has_all_of(&tip) {
                 return Err(fetched
                     .err()
                     .unwrap_or_else(|| Error::failed(format!("{PUBLISHED_REF} was rewritten"))));

@@ -181,7 +181,7 @@ fn pull_request(project: &Project, number: u64, request: &mut Request) -> Result
         if repo.target(Some(remote), &pr.base_branch).tip.is_none() {
             fetched?;
         }
-        if !repo.has_commit(&pr.head) {
+        if !repo.has_all_of(&pr.head) {
             repo.fetch_objects(remote, &format!("refs/pull/{number}/head"))
                 .or_else(|_| repo.fetch_objects(remote, pr.head.as_str()))?;
         }
@@ -196,8 +196,8 @@ fn fetch_missing(project: &Project, request: &Request) -> Result<()> {
     let (repo, target) = (&project.repo, project.target(request.target.as_deref()));
     let Some(remote) = &target.remote else { return Ok(()) };
     let revision = request.commit.as_deref().unwrap_or("HEAD");
-    if repo.find_commit(revision).is_none() && revision.parse::<Oid>().is_ok() {
-        repo.fetch_objects(remote, revision)?;
+    if let Ok(id) = revision.parse::<Oid>() {
+        repo.fetch_commit(remote, &id)?;
     }
     if target.tip.is_none() {
         // Before a first push there is no such branch, and the whole history is the change.

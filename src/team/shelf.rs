@@ -183,9 +183,7 @@ impl<'a> Shelf<'a> {
         if receipt.base == change.base {
             return Some(receipt.tree.clone());
         }
-        if !self.repo.has_commit(&receipt.commit) {
-            self.repo.fetch_objects(self.remote, receipt.commit.as_str()).ok()?;
-        }
+        self.repo.fetch_commit(self.remote, &receipt.commit).ok()?;
         self.repo.replay(&receipt.base, &receipt.commit, &change.base).ok()?
     }
 

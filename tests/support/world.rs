@@ -91,6 +91,13 @@ impl World {
         world
     }
 
+    /// Leaves `clone` as a fetch of `revision` does midway: with the commit but not its files.
+    pub fn half_fetch(&self, clone: &str, revision: &str) {
+        self.sh(&format!(
+            "git -C ../remote.git cat-file commit {revision} | git -C {clone} hash-object -w -t commit --stdin"
+        ));
+    }
+
     pub fn make_history(&self) {
         self.sh(HISTORY);
     }

@@ -100,9 +100,7 @@ fn fetch_what_is_judged(repo: &Repo, remote: &str, args: &Args) -> Result<(Oid, 
     if let Some(branch) = &branch {
         repo.fetch_branch(remote, &repo.named_target(Some(branch)).branch)?;
     }
-    if !repo.has_commit(&commit) {
-        repo.fetch_objects(remote, commit.as_str())?;
-    }
+    repo.fetch_commit(remote, &commit)?;
     Ok((commit, branch))
 }
 

@@ -54,6 +54,18 @@ fn a_pull_request_that_is_not_here_is_fetched_and_reviewed_against_its_own_base(
 }
 
 #[test]
+fn a_commit_whose_fetch_was_cut_short_is_fetched_again() {
+    for by_number in [true, false] {
+        let world = World::new();
+        world.sh(&format!("git clone -q --single-branch -b feature {URL} ../clone"));
+        world.half_fetch("../clone", "docs");
+        let what = if by_number { "--pr 8".into() } else { world.rev("docs") };
+        world.run(&format!("cd ../clone; mergeseal review {what}")).ok();
+        assert!(world.last_prompt().contains("+Usage"));
+    }
+}
+
+#[test]
 fn a_shallow_single_branch_clone_is_deepened() {
     let world = World::new();
     world.main_gains("theirs.py", "theirs\n");

@@ -75,6 +75,16 @@ fn people_who_publish_at_once_lose_nothing() {
 }
 
 #[test]
+fn receipts_whose_fetch_was_cut_short_are_fetched_again() {
+    for fetching in ["mergeseal status", "mergeseal review docs; mergeseal publish docs"] {
+        let team = Team::new();
+        team.run_as("mate", SHARE).ok();
+        team.world.half_fetch(".", "refs/mergeseal/receipts");
+        team.world.sh(&format!("{fetching}; git rev-list --objects refs/mergeseal/fetched"));
+    }
+}
+
+#[test]
 fn publishing_again_adds_nothing_and_nothing_of_the_sealing_key_leaves() {
     let team = Team::new();
     team.world.sh(&format!("{SHARE}; mergeseal publish"));

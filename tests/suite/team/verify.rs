@@ -77,6 +77,20 @@ fn a_merge_queue_is_carried_by_replay_but_not_past_an_extra_edit() {
 }
 
 #[test]
+fn a_kept_checkout_whose_fetches_were_cut_short_still_verifies() {
+    let team = Team::new();
+    team.world.sh(SHARE);
+    team.move_main();
+    team.world.sh("git checkout -qb queue main; git merge -q --squash feature; git commit -qm Squashed; git push -q origin queue");
+    team.in_ci("main", "git fetch -q --unshallow").ok();
+    for revision in ["queue", "feature"] {
+        team.world.half_fetch("../ci/work", revision);
+    }
+    let verify = format!("mergeseal verify --target main {}", team.world.rev("queue"));
+    team.run_as("ci", &verify).ok().says("carried from");
+}
+
+#[test]
 fn a_published_overrule_counts() {
     let team = Team::new();
     team.world
