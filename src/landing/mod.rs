@@ -8,6 +8,7 @@ mod gh;
 mod git;
 mod mcp;
 mod pre_push;
+mod printed;
 mod reader;
 mod releases;
 mod site;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::changes::{Changes, Made};
 use super::view::{Ground, View};
-use super::{Effect, Landing, Reading, advice, could_land, gh, releases};
+use super::{Effect, Landing, Reading, advice, could_land, gh, printed, releases};
 use crate::model::{Reason, Result};
 use crate::project::{Project, Workspace};
 use crate::shell::{Answer, Call, Programs, Word};
@@ -18,8 +18,7 @@ pub struct Reader<'a> {
     pub wants_a_closer_look: bool,
     projects: Vec<(PathBuf, Option<Rc<Project>>)>,
     coverage: Vec<(PathBuf, bool)>,
-    /// An argument that spells a push or a merge, of a program whose output is still being passed on.
-    template: Option<Word>,
+    printed: printed::Sources,
     pub pulls: gh::Pulls,
     /// How the call that is being read was spelt.
     pub spelling: String,
@@ -35,7 +34,7 @@ impl<'a> Reader<'a> {
             wants_a_closer_look: false,
             projects: Vec::new(),
             coverage: Vec::new(),
-            template: None,
+            printed: printed::Sources::default(),
             pulls: gh::Pulls::default(),
             spelling: String::new(),
             reading: Reading::default(),
@@ -112,24 +111,6 @@ impl<'a> Reader<'a> {
         covered
     }
 
-    /// Notices commands that a program prints for a shell, as `awk '{print "gh pr merge " $1}' | sh`.
-    fn watch_for_printed_commands(&mut self, call: &Call) {
-        let template = self.template.take();
-        match (call.words, template) {
-            // With input left to read it is a filter, such as `$PAGER`, and not what was printed.
-            ([only], Some(template))
-                if only.is_opaque() && call.input.is_none() && !self.skims(true) =>
-            {
-                self.unreadable(template.as_str(), "a program prints it for a shell to run");
-            }
-            (words, template) if call.is_captured => {
-                let spelt = || words.iter().find(|word| could_land(word.as_str())).cloned();
-                self.template = call.input.and(template).or_else(spelt);
-            }
-            _ => {}
-        }
-    }
-
     /// Adds a landing, unless another way through the text has led to the same one.
     pub fn add(&mut self, effect: Effect, context: Option<Reason>) {
         let is_same = |old: &Landing| match (&old.effect, &effect) {
@@ -169,7 +150,11 @@ impl Programs for Reader<'_> {
     type Facts = Changes;
 
     fn run(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
-        self.watch_for_printed_commands(call);
+        if let Some(source) = self.printed.watch(call)
+            && !self.skims(true)
+        {
+            self.unreadable(source.as_str(), "a program prints it for a shell to run");
+        }
         let has = |wanted: &[&str]| {
             call.words[1..]
                 .windows(wanted.len())

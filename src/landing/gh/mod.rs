@@ -41,7 +41,9 @@ impl Reader<'_> {
         let may_be_alias = !group.is_empty()
             && (!is_in(GROUPS, group)
                 || (group == "pr" && !verb.is_empty() && !is_in(PR_VERBS, verb)));
-        if self.skims(may_be_alias || matches!((group, verb), ("pr", "merge") | ("repo", "sync"))) {
+        let may_land =
+            matches!((group, verb), ("pr", "merge") | ("repo", "sync" | "create" | "new"));
+        if self.skims(may_be_alias || may_land) {
             return None;
         }
         if may_be_alias {
@@ -52,6 +54,9 @@ impl Reader<'_> {
                 "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit"
             }
             ("issue", "develop") => "-R --repo -b --base -n --name --branch-repo",
+            ("repo", "create" | "new") => {
+                "-d --description -h --homepage -r --remote -s --source -t --team"
+            }
             _ => {
                 "-R --repo -B --base -H --head -b --body --branch -F --body-file -t --title -T --template -a --assignee -l --label \
                   -m --milestone -p --project -r --reviewer --add-label --remove-label --add-reviewer --add-assignee -c --comment \
@@ -92,6 +97,7 @@ impl Reader<'_> {
                 let operands: Vec<_> = [url].into_iter().chain(dir.cloned()).collect();
                 super::git::begin_clone(self, &Options::parse(&operands, ""), call.dir, changes)
             }
+            ("repo", "create" | "new") => create_from_local(call, &options),
             ("repo", "sync") if selector.is_some() => {
                 let visit = self.visit(call.dir, named, changes)?;
                 let branch = options
@@ -216,6 +222,19 @@ impl Reader<'_> {
         }
         Answer::tries(visit.changes)
     }
+}
+
+/// Returns the git commands that `gh repo create --source DIR` runs.
+fn create_from_local(call: &Call, options: &Options) -> Option<Answer<Changes>> {
+    let source = options.value("-s --source")?.clone();
+    let remote = options.value("-r --remote").cloned().unwrap_or_else(|| "origin".into());
+    // The repository is new, so all that matters of its address is that no clone has it.
+    let mut text = r#"git -C "$1" remote add "$2" https://github.com/new/repository"#.to_owned();
+    if options.has("--push") {
+        text.push_str(r#" && git -C "$1" push --set-upstream "$2" HEAD"#);
+    }
+    let dir = call.dir.map(Into::into);
+    Some(Answer::runs(Script { text: text.into(), arguments: vec![source, remote], dir }))
 }
 
 /// Checks out a branch that `step` fetches from the forge.

@@ -1,0 +1,45 @@
+//! Commands that a program prints for a shell, as in `awk '{print "gh pr merge " $1}' | sh`.
+//!
+//! What it prints is unknown, so the text that it works from is searched instead.
+
+use std::mem;
+
+use super::could_land;
+use crate::shell::{self, Call, Word};
+
+/// These print parts of the files that they are given.
+const EXCERPTERS: [&str; 10] =
+    ["awk", "cut", "egrep", "gawk", "grep", "head", "jq", "sed", "tail", "yq"];
+
+/// What the programs of one pipeline have been given.
+#[derive(Default)]
+pub struct Sources {
+    texts: Vec<Word>,
+    /// Most pipelines never reach a shell, so these are read only when one does.
+    files: Vec<String>,
+}
+
+impl Sources {
+    /// Takes note of `call`. If it runs what was printed, returns the source that spells a landing.
+    pub fn watch(&mut self, call: &Call) -> Option<Word> {
+        let earlier = mem::take(self);
+        // With input left to read it is a filter, such as `$PAGER`, and not what was printed.
+        if matches!(call.words, [only] if only.is_opaque()) && call.input.is_none() {
+            let files = earlier.files.iter().map(|file| call.read(file));
+            return earlier.texts.into_iter().chain(files).find(|text| could_land(text.as_str()));
+        }
+        if call.is_captured {
+            match call.input {
+                Some(input) if input.known().is_some() => self.texts.push(input.clone()),
+                Some(_) => *self = earlier,
+                None => {}
+            }
+            self.texts.extend_from_slice(call.words);
+            if EXCERPTERS.contains(&call.words[0].program()) {
+                let file = call.words.last().and_then(|last| shell::resolve(call.dir, last));
+                self.files.extend(file.and_then(|file| file.to_str().map(Into::into)));
+            }
+        }
+        None
+    }
+}
