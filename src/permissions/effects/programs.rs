@@ -83,6 +83,7 @@ pub fn effects(
         "cp" | "mv" | "ln" | "install" | "rsync" | "scp" | "copy-item" | "move-item" => {
             copy(program, args, effects);
         }
+        "tar" | "unzip" => return archive(program, args, effects),
         "dd" => {
             effects.add(args.iter().filter_map(|arg| arg.strip_prefix("if=")), &Access::Read);
             effects.write(args.iter().filter_map(|arg| arg.strip_prefix("of=")));
@@ -118,10 +119,35 @@ fn copy(program: &str, args: &[String], effects: &mut Effects) {
     if matches!(program, "mv" | "move-item") {
         effects.add(sources.iter().copied(), &Access::Remove);
     }
+    if program == "rsync" && args.options.iter().any(|(name, _)| name.starts_with("--del")) {
+        effects.add([destination], &Access::Remove);
+    }
     // The destination may be the new file, or the directory that it goes into.
     effects.add([destination], &Access::Write(Content::Unknown));
     let names = sources.iter().filter_map(|source| Path::new(source).file_name()?.to_str());
     effects.write(names.map(|name| format!("{destination}/{name}")));
+}
+
+/// An archive is not opened, so of what it unpacks only the directory is known.
+fn archive(program: &str, args: &[String], effects: &mut Effects) -> Nature {
+    let is_tar = program == "tar";
+    let mut args = args.to_vec();
+    // tar takes its first options without a dash, as in `tar xzf FILE`.
+    if let Some(first) = args.first_mut().filter(|first| is_tar && !first.starts_with('-')) {
+        first.insert(0, '-');
+    }
+    let args = Arguments::new(&args, if is_tar { "-f -C --file --directory" } else { "-d" });
+    let values = args.options.iter().filter_map(|(_, value)| *value);
+    effects.add(args.operands.iter().copied().chain(values), &Access::Search);
+    if is_tar && args.has("-c --create") {
+        effects.write(args.values("-f --file"));
+    } else if args.has(if is_tar { "-t --list" } else { "-l -p -t" }) {
+        let runs_a_program = args.has("-I --use-compress-program --checkpoint-action");
+        return if runs_a_program { Nature::Unknown } else { Nature::Plain };
+    } else {
+        effects.write(args.values("-C --directory -d"));
+    }
+    Nature::Unknown
 }
 
 /// Programs that run a script over files, and may put the result back.

@@ -28,6 +28,10 @@ fn the_shell_cannot_reach_the_gate() {
         mkdir -p .review/session/x && tee .review/session/x/coder.json < /dev/null
         cp /tmp/role.json .review/roles/
         cp -r /tmp/receipts .review
+        tar xzf /tmp/receipts.tgz -C .review/receipts
+        tar -czf .review/log.jsonl src
+        unzip -o /tmp/roles.zip -d .review/roles
+        rsync -a --delete /tmp/empty/ .review/
         rm -rf .review
         rm -rf .review/*
         rm -rf .rev*
@@ -98,6 +102,8 @@ fn reading_state_staging_the_policy_and_other_work_stay_free() {
         cat .mergeseal.toml ~/.config/mergeseal/config.toml .claude/settings.json
         grep -rn secret .
         cp .mergeseal.toml /tmp/; cp -r .review/receipts /tmp/backup
+        tar czf /tmp/receipts.tgz -C .review/receipts .; tar xzf vendor.tgz -C .; unzip -q site.zip -d .
+        rsync -a --delete .review/ /tmp/backup/; rsync -a --delete /tmp/site/ dist/
         git add .mergeseal.toml .cursor .claude && git commit -m 'Add the gate'
         git restore --staged .mergeseal.toml; git diff .mergeseal.toml
         git stash; git checkout -- .; git clean -fd

@@ -60,6 +60,8 @@ fn a_reviewer_looks_around_freely_and_changes_nothing() {
                 "cargo test 2>&1",
                 "npm test",
                 "python -m pytest",
+                "tar tzf dist/app.tgz",
+                "unzip -l dist/app.whl",
             ] {
                 reviewer.runs(command).passes();
             }
@@ -69,6 +71,9 @@ fn a_reviewer_looks_around_freely_and_changes_nothing() {
                 "git commit -am x",
                 "git branch -D docs",
                 "jest -u",
+                "tar xzf dist/app.tgz",
+                "tar -tf dist/app.tgz -I ./unpack",
+                "unzip dist/app.whl",
             ] {
                 reviewer.runs(command).denies("reads only");
             }
