@@ -1,5 +1,7 @@
 //! A change has no say in what its reviewer sees.
 
+use std::path::Path;
+
 use super::Reviews;
 use crate::support::{PASS, World};
 
@@ -107,10 +109,13 @@ fn a_changed_checkout_voids_the_review_and_is_mended_for_the_next() {
 #[test]
 fn the_checkout_is_reused_and_survives_damage() {
     let world = World::new();
-    let file = seen_by_reviewer(&world, "ln README.md ~/kept; pwd");
+    let dir = seen_by_reviewer(&world, "pwd");
+    let written =
+        || Path::new(dir.trim()).join("README.md").metadata().unwrap().modified().unwrap();
+    let first_written = written();
     world.edit();
     world.review_with(PASS, "").ok();
-    world.sh(&format!("test {}/README.md -ef ~/kept", file.trim()));
+    assert_eq!(written(), first_written);
     world.sh("cd ~/.cache/mergeseal/checkouts/*-0; truncate -s 20 index; touch index.lock");
     world.edit();
     world.review("").ok();
