@@ -67,7 +67,7 @@ pub(super) fn events(
     mut read: impl FnMut(&Value) -> Option<Result<Answer, Failure>>,
 ) -> Result<Answer, Failure> {
     let mut run = Running::start(command.input(call.prompt), call)?;
-    let mut parse = |text: &str| read(&serde_json::from_str(text).ok()?);
+    let mut parse = |line: &str| read(&text::json(line.as_bytes()).ok()?);
     let mut outcome = None;
     while outcome.is_none()
         && let Some(line) = run.line()?

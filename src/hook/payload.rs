@@ -5,6 +5,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
+use crate::model::text;
+
 /// The largest payload that is parsed.
 const MOST_BYTES: usize = 32 << 20;
 /// As much as a pipe holds.
@@ -30,7 +32,7 @@ impl Received {
 
     /// Cursor on Windows has sent two byte-order marks, and text in the wrong code page.
     fn parse(&self) -> serde_json::Result<Value> {
-        serde_json::from_str(String::from_utf8_lossy(&self.bytes()).trim_start_matches('\u{feff}'))
+        text::json(&self.bytes())
     }
 }
 

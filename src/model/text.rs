@@ -15,6 +15,28 @@ pub fn decode(bytes: &[u8], name: impl Display) -> Result<&str> {
     Ok(text.trim_start_matches('\u{feff}'))
 }
 
+/// Parses JSON that a host or an agent wrote.
+///
+/// Where JavaScript cuts a string inside an emoji, it writes half of a surrogate pair. That is valid
+/// JSON but no character, so it becomes U+FFFD.
+pub fn json(bytes: &[u8]) -> serde_json::Result<serde_json::Value> {
+    let mut json = String::from_utf8_lossy(bytes);
+    let mut next_escape = 0;
+    while let Some(at) =
+        json.as_bytes().get(next_escape..).and_then(|rest| memchr::memchr(b'\\', rest))
+    {
+        let at = next_escape + at;
+        let unit = |at| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+        next_escape = at + 2;
+        match (unit(at), unit(at + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => next_escape = at + 12,
+            (Some(0xd800..=0xdfff), _) => json.to_mut().replace_range(at + 2..at + 6, "fffd"),
+            _ => {}
+        }
+    }
+    serde_json::from_str(json.trim_start_matches('\u{feff}'))
+}
+
 /// Replaces what could drive a terminal or reorder a line. Newlines and tabs stay.
 pub fn plain(text: &str) -> String {
     let steers = |c: char| {
@@ -79,6 +101,13 @@ mod tests {
     #[test]
     fn escapes_and_line_breaks_become_inert() {
         assert_eq!(line("a\x1b[2J\r\nNext: b\u{202e}"), "a\u{fffd}[2J Next: b\u{fffd}");
+    }
+
+    #[test]
+    fn only_half_a_surrogate_pair_is_replaced() {
+        let cut = br#""a\ud83d \ud83d\ud83d\uDE00\ude00 \\ud83d \u00e9""#;
+        assert_eq!(json(cut).unwrap(), "a\u{fffd} \u{fffd}\u{1f600}\u{fffd} \\ud83d \u{e9}");
+        assert!(json("\"\\é\\".as_bytes()).is_err());
     }
 
     #[test]

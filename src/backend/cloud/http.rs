@@ -168,7 +168,7 @@ impl Http {
         };
         let mut response = sent.map_err(Refusal::unanswered)?.map_err(Refusal::unanswered)?;
         let bytes = response.body_mut().read_to_vec().map_err(Refusal::unanswered)?;
-        let answer = serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes });
+        let answer = text::json(if bytes.is_empty() { b"null" } else { &bytes });
         if response.status().is_success() {
             return answer.map_err(|_| Refusal::unanswered("the answer was not JSON"));
         }

@@ -10,6 +10,7 @@ use super::turn::{TICK, Turn};
 use super::{Cause, Failure, cancelled, explained};
 use crate::backend::cloud::{ApiKey, KEY_VARIABLE};
 use crate::backend::{cursor, launch};
+use crate::model::text;
 use crate::policy::{Argv, CursorConfig};
 use crate::process::{Child, Command, Next};
 
@@ -87,9 +88,7 @@ impl Program {
         match self.child.next(Instant::now() + wait) {
             Next::Stdout(line) | Next::Stderr(line) if line.trim_ascii().is_empty() => Ok(None),
             Next::Stdout(line) => {
-                let line = trimmed(&line);
-                let value = serde_json::from_str(line.trim_start_matches('\u{feff}'));
-                Ok(Some(Line::Out(value.unwrap_or_else(|_| line.into()))))
+                Ok(Some(Line::Out(text::json(&line).unwrap_or_else(|_| trimmed(&line).into()))))
             }
             Next::Stderr(line) => {
                 if self.stderr.len() == TAIL {

@@ -196,6 +196,20 @@ fn a_large_heredoc_is_ordinary_and_a_payload_past_the_limit_follows_the_same_rul
 }
 
 #[test]
+fn half_an_emoji_changes_no_answer() {
+    let world = World::new();
+    for host in HOSTS {
+        let ask = |command: &str| {
+            let payload = world.shell_payload(host, &format!("{command} # HALF")).to_string();
+            Answer::read(host, &world.hook(payload.replace("HALF", "\\ud83d")))
+        };
+        ask("git push origin feature").passes();
+        ask(PUSH).denies("has no review");
+        ask("touch .mergeseal.toml").denies("the gate's policy");
+    }
+}
+
+#[test]
 fn an_unknown_flag_warns_and_neither_blocks_nor_opens() {
     let world = World::new();
     let ask = |command| {

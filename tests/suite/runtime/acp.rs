@@ -176,6 +176,14 @@ fn every_request_is_answered_and_the_plan_is_kept() {
 }
 
 #[test]
+fn half_an_emoji_costs_neither_a_request_nor_the_answer() {
+    let world =
+        world(r#"permit '{"kind":"execute","title":"echo \ud83d"}'; say 'Cut \ud83d'; finish"#);
+    assert_eq!(world.cursor("run job").ok().stdout, "Cut \u{fffd}\n");
+    assert_eq!(world.acp_choices(), ["no"]);
+}
+
+#[test]
 fn a_turn_that_stops_early_is_no_success() {
     world(r#"say Half; reply '{"stopReason":"max_tokens"}'"#)
         .cursor("run job")

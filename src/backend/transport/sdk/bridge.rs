@@ -13,7 +13,7 @@ use crate::backend::cloud::http;
 use crate::backend::transport::program::{Line, Program};
 use crate::backend::transport::turn::{TICK, Turn};
 use crate::backend::transport::{Failure, failed};
-use crate::model::Error;
+use crate::model::{Error, text};
 use crate::process::Command;
 
 const READY: &str = "cursor-sdk-bridge ready ";
@@ -123,7 +123,7 @@ impl Endpoint {
     fn call(&self, method: &str, request: &Value, timeout: Option<Duration>) -> Reply {
         let body =
             self.post(method, "application/json", request.to_string().as_bytes(), timeout)?;
-        serde_json::from_reader(body).map_err(broken)
+        read_json(body)
     }
 
     /// A frame is a flag byte, a big-endian length of four bytes, and that much JSON.
@@ -141,7 +141,7 @@ impl Endpoint {
             body.read_exact(&mut head).map_err(broken)?;
             let [flag, length @ ..] = head;
             let payload = body.by_ref().take(u32::from_be_bytes(length).into());
-            let frame: Value = serde_json::from_reader(payload).map_err(broken)?;
+            let frame = read_json(payload)?;
             if flag & END_OF_STREAM != 0 {
                 return frame.get("error").cloned().map_or(Ok(()), Err);
             }
@@ -168,9 +168,15 @@ impl Endpoint {
         if status.is_success() {
             Ok(body)
         } else {
-            Err(serde_json::from_reader(body).unwrap_or_else(|_| broken(status)))
+            Err(read_json(body).unwrap_or_else(|_| broken(status)))
         }
     }
+}
+
+fn read_json(mut body: impl Read) -> Reply {
+    let mut bytes = Vec::new();
+    body.read_to_end(&mut bytes).map_err(broken)?;
+    text::json(&bytes).map_err(broken)
 }
 
 fn broken(error: impl std::fmt::Display) -> Value {
