@@ -169,11 +169,11 @@ pub fn run(route: Route, job: &Job, observer: &mut dyn Observer) -> Result<Answe
             {
                 turn.emit(Event::Fallback { transport, reason: message });
                 // Whoever has set up the SDK counts on its sandbox, and ACP has none.
-                let is_set_up = !matches!(cause, Cause::NotInstalled | Cause::Login);
                 if transport == Transport::Sdk
-                    && is_set_up
                     && job.mode == RunMode::FullAccess
                     && job.is_sandboxed()
+                    && sdk::command(job.config).is_ok()
+                    && ApiKey::find().is_ok()
                 {
                     transports.retain(|next| *next != Transport::Acp);
                     let reason = "It would run commands with no sandbox".into();

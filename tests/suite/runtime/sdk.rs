@@ -7,10 +7,13 @@ use serde_json::{Value, json};
 use super::stand_ins::{KEY, Runtime};
 use crate::support::{Request, Response, Server, World};
 
+/// Stands for what no Rust string can hold.
+const HALF_AN_EMOJI: &str = "<half>";
+
 fn frames(messages: &[Value], last: &Value) -> Response {
     let flagged = messages.iter().map(|message| (0, message)).chain([(2, last)]);
     let bytes = flagged.flat_map(|(flag, message)| {
-        let json = message.to_string();
+        let json = message.to_string().replace(HALF_AN_EMOJI, "\\ud83d");
         [&[flag][..], &u32::try_from(json.len()).unwrap().to_be_bytes(), json.as_bytes()].concat()
     });
     Response::new(200, "application/connect+json", bytes.collect::<Vec<_>>())
@@ -131,6 +134,27 @@ fn an_expired_session_is_tried_once_more_with_its_context() {
 }
 
 #[test]
+fn a_resume_that_runs_out_of_quota_keeps_its_session() {
+    let sends = AtomicUsize::new(0);
+    let (world, bridge) = with_bridge(move |method| {
+        let is_second = method == "Send" && sends.fetch_add(1, Ordering::Relaxed) == 1;
+        let limit = json!({"errorMessage": "You've hit your usage limit"});
+        is_second.then(|| frames(&[ending("ERROR", &limit)], &json!({})))
+    });
+    world.cursor("run first").ok();
+    world.cursor("run --resume latest second").exits(3).says("usage limit");
+    assert_eq!(calls(&bridge, "CreateAgent").len(), 1);
+}
+
+#[test]
+fn half_an_emoji_does_not_break_the_stream() {
+    let messages = [says(HALF_AN_EMOJI), ending("FINISHED", &json!({}))];
+    let (world, _bridge) =
+        with_bridge(move |method| (method == "Send").then(|| frames(&messages, &json!({}))));
+    assert_eq!(world.cursor("run job").ok().stdout, "\u{fffd}\n");
+}
+
+#[test]
 fn only_a_finished_run_is_a_success_and_none_falls_back() {
     for (messages, last, said) in [
         (
@@ -190,10 +214,17 @@ fn a_failed_install_keeps_the_copy_that_works() {
 
 #[test]
 fn full_access_does_not_fall_from_the_sandbox_to_none() {
-    let refusal = json!({"message": "sandboxing is not supported in this environment"});
-    let (world, _bridge) =
-        with_bridge(move |method| (method == "CreateAgent").then(|| Response::json(400, &refusal)));
-    let ran = world.cursor("run --mode full_access job");
-    ran.ok().says("[skipped acp] It would run commands with no sandbox").says("over stream-json");
-    assert_eq!(world.events_of_type("fallback").len(), 2);
+    for why in
+        ["sandboxing is not supported in this environment", "The provided API key is invalid"]
+    {
+        let refusal = json!({"message": why});
+        let (world, _bridge) = with_bridge(move |method| {
+            (method == "CreateAgent").then(|| Response::json(400, &refusal))
+        });
+        let ran = world.cursor("run --mode full_access job");
+        ran.ok()
+            .says("[skipped acp] It would run commands with no sandbox")
+            .says("over stream-json");
+        assert_eq!(world.events_of_type("fallback").len(), 2);
+    }
 }

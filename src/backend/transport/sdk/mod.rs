@@ -43,7 +43,12 @@ pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
     }
     // A session that has expired on the server resumes well, and then fails before any output.
     let has_expired = |end: &Value| {
-        matches!(status(end), "ERROR" | "EXPIRED") && !turn.has_spoken() && !turn.has_used_tools()
+        let cause =
+            Failure::classify(end["result"]["errorMessage"].as_str().unwrap_or_default()).cause;
+        matches!(status(end), "ERROR" | "EXPIRED")
+            && !matches!(cause, Cause::Quota | Cause::Network | Cause::UnknownModel)
+            && !turn.has_spoken()
+            && !turn.has_used_tools()
     };
     let end = match outcome {
         Some(end) if job.cloud.is_some() || !has_expired(&end) => end,
