@@ -37,11 +37,7 @@ impl Snapshot {
         let root = repo.as_ref().map_or(project, Repo::root).to_owned();
         let mut skipped = BTreeSet::from([root.join(REVIEW_DIR), env::state_dir()?]);
         if repo.is_some() {
-            let ignored =
-                ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-            let listing = git::command(&root, ignored).run()?.text();
-            let dirs = listing.split('\0').filter(|path| path.ends_with('/'));
-            skipped.extend(dirs.map(|dir| root.join(dir)));
+            skipped.extend(ignored_dirs(&root)?);
         }
         Self::of(root, skipped)
     }
@@ -64,6 +60,9 @@ impl Snapshot {
             pending.extend(["config", "hooks"].map(|name| repo.common_dir().join(name)));
             let head = format!("{:?} {:?}", repo.head_branch(), repo.find_commit("HEAD"));
             let index = repo.git(["ls-files", "-z", "--stage"]).run()?.stdout;
+            // Specs and reports are committed there, beside our own files.
+            let committed = repo.git(["ls-files", "-z", "--", REVIEW_DIR]).run()?.text();
+            pending.extend(committed.split_terminator('\0').map(|path| root.join(path)));
             stamps.insert(root.join(".git/HEAD"), Stamp::Git(head.into()));
             stamps.insert(root.join(".git/index"), Stamp::Git(index));
         }
@@ -93,4 +92,21 @@ impl Snapshot {
         }
         Ok(Self { root, skipped, stamps })
     }
+}
+
+/// Returns the directories in which git would ignore a new file too. It lists a directory as
+/// ignored even if that is only so of the files that are in it now.
+fn ignored_dirs(root: &Path) -> Result<Vec<PathBuf>> {
+    const NEW_FILE: &str = "new-file";
+    let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+    let listing = git::command(root, list).run()?.text();
+    let dirs = listing.split('\0').filter(|path| path.ends_with('/'));
+    let new_files: String = dirs.flat_map(|dir| ["./", dir, NEW_FILE, "\0"]).collect();
+    // It exits with 1 if it ignores none.
+    let check = git::command(root, ["check-ignore", "-z", "--stdin", "--no-index"]);
+    let ignored = check.input(new_files).output()?.text();
+    Ok(ignored
+        .split('\0')
+        .filter_map(|path| Some(root.join(path.strip_suffix(NEW_FILE)?)))
+        .collect())
 }

@@ -8,7 +8,8 @@ use crate::support::World;
 fn world_in_which_cursor(does: &str) -> World {
     let world = World::new();
     world.commit(".gitignore", ".env\ntarget/\n");
-    world.sh("mkdir target; touch target/old .env notes; echo dirty >> README.md");
+    world.commit(".review/specs/cache.md", "A cache");
+    world.sh("mkdir target conf .venv; touch target/old .env conf/.env notes; echo '*' > .venv/.gitignore; echo dirty >> README.md");
     world.reviewer_runs(&format!("{does}\n{}", World::printing("Fine.")));
     world
 }
@@ -20,6 +21,8 @@ fn every_kind_of_change_fails_the_run() {
         ("echo x > notes", "notes"),
         ("echo x > .env", ".env"),
         ("mkdir new; touch new/file", "new/file"),
+        ("touch conf/new.py", "conf/new.py"),
+        ("rm .review/specs/cache.md", ".review/specs/cache.md"),
         ("rm src/calc.py", "src/calc.py"),
         ("chmod +x src/calc.py", "src/calc.py"),
         ("git add notes", ".git/index"),
@@ -43,7 +46,9 @@ fn only_the_read_only_modes_are_held_to_it() {
 
 #[test]
 fn earlier_changes_and_builds_raise_no_alarm() {
-    world_in_which_cursor("touch target/new; git status").cursor("run job").ok();
+    world_in_which_cursor("touch target/new .venv/new .review/log.jsonl; git status")
+        .cursor("run job")
+        .ok();
 }
 
 #[test]
