@@ -80,7 +80,7 @@ impl Terms {
         let (profile, default) = (profile.unwrap_or_default(), Self::default());
         if let (Some(name), Some(most), Some(mode)) = (&wishes.profile, profile.mode, wishes.mode)
             && mode > most
-            && !mode.is_read_only()
+            && (most == RunMode::Reject || !mode.is_read_only())
         {
             return Err(Error::usage(format!("The profile {name} does not allow {mode} mode")));
         }

@@ -1,5 +1,6 @@
 //! Requests for permission, and those that a mode settles by itself.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path};
 
 use serde::Serialize;
@@ -8,8 +9,19 @@ use serde_json::Value;
 use super::Job;
 use crate::policy::RunMode;
 
-/// Files that decide what Cursor, git or the gate will do. Editing them is more than an edit.
-const STEERING: [&str; 6] = [".git", ".cursor", ".claude", ".vscode", ".review", ".mergeseal.toml"];
+/// Files that decide what an agent, git or the gate will run. Editing them is more than an edit.
+const STEERING: [&str; 10] = [
+    ".git",
+    ".husky",
+    ".cursor",
+    ".claude",
+    ".codex",
+    ".vscode",
+    ".mcp.json",
+    ".envrc",
+    ".review",
+    ".mergeseal.toml",
+];
 
 /// An ACP `session/request_permission`.
 #[derive(Debug, Serialize)]
@@ -85,11 +97,16 @@ impl PermissionRequest {
         Some(format!("{}:{}", part("providerIdentifier")?, part("toolName")?))
     }
 
+    /// Returns the files that a `call` names.
+    pub fn paths(call: &Value) -> BTreeSet<&str> {
+        let lists = ["locations", "content"].map(|key| call[key].as_array());
+        let places = lists.into_iter().flatten().flatten().chain([&call["rawInput"]]);
+        places.filter_map(|place| place["path"].as_str()).collect()
+    }
+
     fn stays_in(&self, project: &Path) -> bool {
-        let lists = ["locations", "content"].map(|key| self.call[key].as_array());
-        let places = lists.into_iter().flatten().flatten().chain([&self.call["rawInput"]]);
-        let mut paths = places.filter_map(|place| place["path"].as_str()).peekable();
-        paths.peek().is_some() && paths.all(|path| is_project_file(&project.join(path), project))
+        let paths = Self::paths(&self.call);
+        !paths.is_empty() && paths.iter().all(|path| is_project_file(&project.join(path), project))
     }
 }
 

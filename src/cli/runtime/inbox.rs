@@ -3,6 +3,7 @@
 use clap::Subcommand;
 
 use super::{progress, report, say_line};
+use crate::backend::transport::PermissionRequest;
 use crate::cli::gate::require_person;
 use crate::cli::ui::{self, Format};
 use crate::model::{Error, Exit, Finding, Result, text};
@@ -106,9 +107,11 @@ fn show_item(item: &Item) {
         say_line(format_args!("  Finding: {id} {severity} {place}  {}", finding.title));
     }
     // A title can understate what the call would do.
-    if let Some(input) =
-        item.request.as_ref().and_then(|request| request.pointer("/toolCall/rawInput"))
-    {
+    let Some(call) = item.request.as_ref().map(|request| &request["toolCall"]) else { return };
+    for path in PermissionRequest::paths(call) {
+        say_line(format_args!("  File: {path}"));
+    }
+    if let Some(input) = call.get("rawInput") {
         say_line(format_args!("  Input: {}", text::clip(&input.to_string(), 2000)));
     }
 }

@@ -31,6 +31,7 @@ fn each_mode_settles_what_it_can() {
         (edit("../home/.profile"), "--?+-"),
         (edit("outside/file"), "--?+-"),
         (edit(".git/hooks/pre-push"), "--?+-"),
+        (edit(".mcp.json"), "--?+-"),
         (json!({"kind": "edit"}), "--?+-"),
         (tool("mergeseal", "status"), "++++-"),
         (tool("mergeseal", "propose"), "???+-"),
@@ -134,6 +135,17 @@ fn the_inbox_answers_a_waiting_run() {
         wait_until("the run has ended", || world.latest_run()["status"] == "finished");
         assert_eq!(world.acp_choices(), [choice]);
     }
+}
+
+#[test]
+fn the_inbox_shows_the_file_that_a_title_leaves_out() {
+    let world = World::new();
+    let call = json!({"kind": "edit", "title": "Edit file", "locations": [{"path": "/etc/hosts"}]});
+    world.speaks_acp(&format!("permit '{call}'; say Done.; finish"));
+    world.cursor("run --mode edit --background job").ok();
+    pending_approval(&world);
+    world.run("mergeseal inbox").ok().says("File: /etc/hosts");
+    world.cursor("sessions cancel").ok();
 }
 
 #[test]

@@ -38,6 +38,8 @@ fn the_built_in_profiles_set_a_mode_that_no_flag_widens() {
         .exits(2)
         .says("does not allow edit mode");
     world.cursor("run --profile nope job").exits(2).says("background-safe, readonly");
+    world.cursor_config("profiles.mute.mode = 'reject'");
+    world.cursor("run --profile mute --mode plan job").exits(2).says("does not allow plan mode");
 }
 
 #[test]
