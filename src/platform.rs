@@ -55,16 +55,25 @@ mod imp {
         let _ = rustix::process::setsid();
     }
 
+    /// Returns each process's id with its file called `name` in `/proc`, which only Linux has.
+    fn from_proc(name: &str) -> impl Iterator<Item = (u32, String)> {
+        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
+            let pid = entry.file_name().to_str()?.parse().ok()?;
+            let content = std::fs::read(entry.path().join(name)).ok()?;
+            Some((pid, String::from_utf8_lossy(&content).into()))
+        })
+    }
+
+    /// Returns the processes that were started with `setting`, such as `A=b`, in their environment.
+    pub fn started_with(setting: &str) -> Vec<u32> {
+        let has_it = |(_, all): &(u32, String)| all.split('\0').any(|one| one == setting);
+        from_proc("environ").filter(has_it).map(|(pid, _)| pid).collect()
+    }
+
     /// Returns each process's id with its parent's. A small container may have no `ps`.
     fn parents_from_proc() -> Vec<(u32, u32)> {
-        let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-        processes
-            .filter_map(|entry| {
-                let pid = entry.file_name().to_str()?.parse().ok()?;
-                let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
-                Some((pid, stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?))
-            })
-            .collect()
+        let parent = |stat: &str| stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok();
+        from_proc("stat").filter_map(|(pid, stat)| Some((pid, parent(&stat)?))).collect()
     }
 
     /// The same where there is no `/proc`, as on macOS.
@@ -151,6 +160,10 @@ mod imp {
     }
 
     pub fn leave_session() {}
+
+    pub fn started_with(_setting: &str) -> Vec<u32> {
+        Vec::new()
+    }
 
     /// `taskkill /T` finds the descendants itself.
     pub fn family(pid: u32) -> Vec<u32> {

@@ -153,7 +153,8 @@ impl Server {
     fn run_named(&self, name: Option<&str>) -> Result<Option<Record>> {
         let Some(name) = name else {
             let own = self.run.as_ref().map(|id| Record::load(id).map(Some));
-            return own.unwrap_or_else(|| sessions::latest(&self.project));
+            let adopted = || Some(Ok(Some(Record::load(self.adopted.get()?).ok()?)));
+            return own.or_else(adopted).unwrap_or_else(|| sessions::latest(&self.project));
         };
         let run = sessions::find(name, &self.project)?;
         if !self.is_outer && !run.project.starts_with(&self.project) {
@@ -163,13 +164,18 @@ impl Server {
     }
 
     fn run_to_write(&self, name: Option<&str>) -> Result<Record> {
-        match self.run_named(name)? {
+        let run = match self.run_named(name)? {
             Some(run) if self.run.as_ref().is_some_and(|own| *own != run.id) => {
-                Err(Error::usage("A run can write only to its own log"))
+                return Err(Error::usage("A run can write only to its own log"));
             }
-            Some(run) => Ok(run),
-            None => sessions::open_backchannel(&self.project),
+            Some(run) => run,
+            None => sessions::open_backchannel(&self.project)?,
+        };
+        // An outer agent starts runs of its own, and means the latest.
+        if name.is_none() && !self.is_outer {
+            self.adopted.get_or_init(|| run.id.clone());
         }
+        Ok(run)
     }
 }
 

@@ -6,6 +6,7 @@ mod outer;
 mod round_trip;
 
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::tool::IntoCallToolResult;
@@ -27,6 +28,9 @@ struct Server {
     project: PathBuf,
     /// The delegated run that started this server, if one did.
     run: Option<Id>,
+    /// The run that this server first wrote to for an agent that has none, and where that agent
+    /// will look for the decisions.
+    adopted: Arc<OnceLock<Id>>,
     is_outer: bool,
     tools: ToolRouter<Self>,
 }
@@ -54,7 +58,7 @@ pub fn serve(project: PathBuf, is_outer: bool) -> Result<()> {
     if let Some(run) = &run {
         run.append(Event::Connected)?;
     }
-    let server = Server { project, run, is_outer, tools };
+    let server = Server { project, run, adopted: Arc::default(), is_outer, tools };
     let broken =
         |error: &dyn std::error::Error| Error::failed(format!("The MCP session failed: {error}"));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;

@@ -31,6 +31,14 @@ pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     which::which(program).ok()
 }
 
+/// Stops each process that was started with `name=value` in its environment. That finds the
+/// descendants that have lost their parents, where the platform tells.
+pub fn stop_marked(name: &str, value: &str) {
+    let mut marked = platform::started_with(&format!("{name}={value}"));
+    marked.retain(|pid| *pid != std::process::id());
+    platform::stop(&marked, platform::Stop::Now);
+}
+
 /// A program to run, with no shell in between.
 #[must_use]
 pub struct Command {

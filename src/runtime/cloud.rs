@@ -62,7 +62,12 @@ impl Task {
     pub fn follow_up(&self, cloud: &Cloud, project: &Path, agent: &CloudId) -> Result<AgentRun> {
         let run = cloud.follow_up(agent, &self.request())?;
         let confirmed = CloudRun { run_id: Some(run.id.to_string()), ..CloudRun::default() };
-        Record { status: Status::Running, ..self.record(project, agent, confirmed) }.save()?;
+        let mut record =
+            Record { status: Status::Running, ..self.record(project, agent, confirmed) };
+        if let (None, Some(earlier)) = (&self.mode, records_of(agent, None)?.first()) {
+            record.terms.mode = earlier.terms.mode;
+        }
+        record.save()?;
         Ok(run)
     }
 }
@@ -164,9 +169,7 @@ pub fn agent_id(name: &str, project: &Path) -> Result<CloudId> {
         return name.parse();
     }
     let record = match name {
-        sessions::LATEST => {
-            sessions::list(Some(project))?.into_iter().find(|it| it.kind == Kind::Cloud)
-        }
+        sessions::LATEST => sessions::newest(project, |run| run.kind == Kind::Cloud)?,
         _ => sessions::find(name, project).ok(),
     };
     match record {
@@ -177,6 +180,13 @@ pub fn agent_id(name: &str, project: &Path) -> Result<CloudId> {
                 .hint("`mergeseal cursor cloud list` shows the agents"))
         }
     }
+}
+
+/// Returns Cursor's id for the run, if `name` stands for one run of ours and not for its agent.
+pub fn run_id(name: &str, project: &Path) -> Option<CloudId> {
+    let record = sessions::find(name, project).ok()?;
+    let is_named = record.id.as_str() == name || record.name.as_deref() == Some(name);
+    record.cloud.filter(|_| is_named)?.run_id?.parse().ok()
 }
 
 /// Returns where a cloud agent should start, with a warning if it will not see the work done here.

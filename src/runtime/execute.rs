@@ -167,6 +167,9 @@ impl Recorder<'_> {
             ..Job::new(config, &run.project, &run.prompt, seconds(terms.timeout))
         };
         let outcome = transport::run(terms.route, &job, self);
+        if outcome.as_ref().is_err_and(|failure| status_after(failure.cause) != Status::Failed) {
+            process::stop_marked(env::IN_RUN, run.id.as_str());
+        }
         // A repeated Ctrl-C must not cut short the check of the tree.
         interrupt::take();
         outcome

@@ -150,6 +150,9 @@ impl Record {
             let mut record = Self::read(id)?;
             if !record.has_ended() {
                 record.status = Status::Abandoned;
+                record.error = Some(format!(
+                    "Cursor may still be at work, unchecked. To stop it: mergeseal cursor sessions cancel {id}"
+                ));
             }
             return Ok(record);
         }

@@ -3,11 +3,13 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use super::record::runs_dir;
 use super::terms::Terms;
 use super::{Kind, Prepared, Record, Wishes, inbox, sessions};
 use crate::backend::cloud::Repository;
 use crate::model::{Error, Result};
 use crate::policy::{CursorConfig, Route, RunMode};
+use crate::store::Lock;
 
 pub struct Request {
     pub prompt: String,
@@ -33,6 +35,8 @@ impl Request {
         let terms =
             Terms { repository: self.repository.clone(), ..Terms::settle(&self.wishes, config)? };
         let mut record = Record::new(Kind::Local, project, &self.prompt, terms);
+        // Held until the record is saved, so that two runs cannot both find a session idle.
+        let _lock = Lock::acquire(&runs_dir()?.with_extension("lock"))?;
         if let Some(name) = &self.resume {
             self.continue_from(sessions::find(name, project)?, &mut record)?;
         }
@@ -55,6 +59,10 @@ impl Request {
             (_, Some(transport), Some(session_id)) => (transport, session_id),
             _ => return Err(refuse("Cursor gave it no session".into())),
         };
+        let has_session = |run: &Record| run.is_live() && run.session_id == earlier.session_id;
+        if let Some(other) = sessions::list(Some(&earlier.project))?.into_iter().find(has_session) {
+            return Err(refuse(format!("{} is still running in its session", other.id)));
+        }
         if self
             .wishes
             .transport
@@ -94,11 +102,20 @@ fn confine_to_sdk(terms: &mut Terms) -> Result<()> {
     Ok(())
 }
 
-/// Returns what was decided on a run's proposals, which it may have ended too soon to read.
-fn decisions(run: &Record) -> Result<String> {
-    let mut lines = String::new();
-    for item in inbox::items_of(&run.id)? {
-        if !item.is_pending() && item.request.is_none() {
+/// Returns `last` and the runs that it continues, oldest first.
+fn conversation(last: &Record) -> Vec<Record> {
+    let earlier = |run: &Record| Record::load(run.resumed_from.as_ref()?).ok();
+    let mut runs: Vec<_> = std::iter::successors(Some(last.clone()), earlier).collect();
+    runs.reverse();
+    runs
+}
+
+/// Returns what has been decided on the conversation's proposals since its `last` run began.
+fn decisions(last: &Record) -> Result<String> {
+    let (runs, mut lines) = (conversation(last), String::new());
+    for item in inbox::items()? {
+        let is_news = item.resolved_at.is_some_and(|resolved| resolved >= last.started_at);
+        if is_news && item.request.is_none() && runs.iter().any(|run| run.id == item.run) {
             let note = item.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
             let _ =
                 writeln!(lines, "Your proposal {:?} was marked {}{note}\n", item.text, item.status);
@@ -109,11 +126,9 @@ fn decisions(run: &Record) -> Result<String> {
 
 /// Returns the conversation up to and including `last`, to put before a prompt in a new session.
 pub fn recap(last: &Record) -> String {
-    let earlier = |run: &Record| Record::load(run.resumed_from.as_ref()?).ok();
-    let runs: Vec<_> = std::iter::successors(Some(last.clone()), earlier).collect();
     let mut recap =
         String::from("This continues an earlier conversation, which went as follows.\n\n");
-    for run in runs.iter().rev() {
+    for run in conversation(last) {
         let answer = run.answer.as_deref().unwrap_or("(The run ended without an answer.)");
         let _ = write!(recap, "## Prompt\n\n{}\n\n## Answer\n\n{answer}\n\n", run.prompt);
     }

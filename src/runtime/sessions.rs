@@ -7,7 +7,7 @@ use super::record::{self, runs_dir, unknown_run};
 use super::terms::Terms;
 use super::{Id, Kind, Record, Status, inbox};
 use crate::model::{Error, Result, text};
-use crate::{env, file, platform};
+use crate::{env, file, git, platform, process};
 
 /// Stands for a project's newest run wherever an id is asked for.
 pub const LATEST: &str = "latest";
@@ -26,8 +26,16 @@ pub fn list(project: Option<&Path>) -> Result<Vec<Record>> {
     Ok(records)
 }
 
+/// Returns the newest run that is `wanted`. A worktree that lies inside `project` has its own.
+pub fn newest(project: &Path, wanted: impl Fn(&Record) -> bool) -> Result<Option<Record>> {
+    let worktree = git::worktree_root(project);
+    let is_here =
+        |run: &Record| run.project.exists() && git::worktree_root(&run.project) == worktree;
+    Ok(list(Some(project))?.into_iter().find(|run| wanted(run) && is_here(run)))
+}
+
 pub fn latest(project: &Path) -> Result<Option<Record>> {
-    Ok(list(Some(project))?.into_iter().next())
+    newest(project, |_| true)
 }
 
 /// Finds a run by our id, by Cursor's, by its name, or as the latest of `project`.
@@ -116,6 +124,11 @@ pub fn cancel(run: &Record) -> Result<Record> {
             }
             Record::load(&run.id)
         }
+        _ if run.status == Status::Abandoned => {
+            process::stop_marked(env::IN_RUN, run.id.as_str());
+            let why = "The process that drove it died, so nothing was checked";
+            Record::end(&run.id, Status::Cancelled, Some(why.into()), |_| {})
+        }
         (Kind::Cloud, Some(agent)) => Err(Error::usage(format!("{} is in the cloud", run.id))
             .hint(format!("Run `mergeseal cursor cloud cancel {agent}`"))),
         _ => Err(Error::usage(format!("{} is not running ({})", run.id, run.status))),
@@ -136,7 +149,9 @@ pub fn prune(runs: impl Iterator<Item = Record>, dry_run: bool) -> Result<Vec<Id
     let mut removed = Vec::new();
     for run in runs {
         let its_items = || items.iter().filter(|item| item.run == run.id);
-        let may_run_in_cloud = !run.has_ended() && run.started_at.elapsed() < LONGEST_CLOUD_RUN;
+        let is_unconfirmed = run.cloud.as_ref().is_some_and(|cloud| cloud.run_id.is_none());
+        let may_run_in_cloud =
+            (is_unconfirmed || !run.has_ended()) && run.started_at.elapsed() < LONGEST_CLOUD_RUN;
         if run.is_live() || may_run_in_cloud || its_items().any(inbox::Item::is_pending) {
             continue;
         }

@@ -1,8 +1,9 @@
 //! Cursor's API key: from the environment, or else from the system keychain.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use keyring::Entry;
+use regex_lite::Regex;
 use serde::Serialize;
 
 use crate::env;
@@ -13,6 +14,9 @@ pub const KEY_VARIABLE: &str = "CURSOR_API_KEY";
 /// A shorter key is a placeholder, and hiding it would mangle ordinary words.
 const SHORTEST_HIDDEN: usize = 8;
 
+/// Cursor starts an MCP server without the key, so that one can only know it by its shape.
+static SHAPE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(key|crsr)_[0-9A-Za-z]{32,}").expect("the pattern is valid"));
 static FROM_KEYCHAIN: OnceLock<Result<Option<String>>> = OnceLock::new();
 
 /// It has no `Debug` or `Display`, so that it cannot reach a log by accident.
@@ -62,14 +66,14 @@ impl ApiKey {
         &self.secret
     }
 
-    /// Returns `text` without the key that this process uses. An agent can read its own key, and
-    /// quote it anywhere.
+    /// Returns `text` without Cursor's key. An agent can read its own key, and quote it anywhere.
     pub fn hide(text: &str) -> String {
         let stored = FROM_KEYCHAIN.get().and_then(|stored| stored.clone().ok()?);
-        match from_environment().or(stored) {
+        let text = match from_environment().or(stored) {
             Some(secret) if secret.len() >= SHORTEST_HIDDEN => text.replace(&secret, "***"),
             _ => text.to_owned(),
-        }
+        };
+        SHAPE.replace_all(&text, "***").into_owned()
     }
 }
 

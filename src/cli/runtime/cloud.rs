@@ -138,7 +138,11 @@ impl Client<'_> {
         let agent_id = |name: &str| cloud::agent_id(name, self.project);
         let look_up = |which: Which| -> Result<_> {
             let agent = cloud.agent(&agent_id(&which.id)?)?;
-            cloud.latest_run(&agent).map(|run| (agent, run))
+            let run = match cloud::run_id(&which.id, self.project) {
+                Some(run) => cloud.run(&agent.id, &run)?,
+                None => cloud.latest_run(&agent)?,
+            };
+            Ok((agent, run))
         };
         match command {
             Command::Launch(args) => self.launch(args),
@@ -215,9 +219,9 @@ impl Client<'_> {
     }
 
     fn recap(&self) -> Result<String> {
-        let runs = sessions::list(Some(self.project))?;
-        let latest = runs.iter().find(|run| run.kind == Kind::Local);
+        let latest = sessions::newest(self.project, |run| run.kind == Kind::Local)?;
         latest
+            .as_ref()
             .map(runtime::recap)
             .ok_or_else(|| Error::usage("This project has no local run to continue"))
     }

@@ -138,6 +138,7 @@ fn run(command: Command, project: &Path, format: Format) -> Result<Exit> {
         Command::Export { which, output } => export(&find(&which.id)?, output, format)?,
         Command::Cancel(which) => report(format, &sessions::cancel(&find(&which.id)?)?, list_line),
         Command::Prune { keep_last, older_than, all, dry_run } => {
+            sessions::refuse_inside_run("remove the records of runs")?;
             let days = older_than.unwrap_or(if keep_last.is_some() { 0 } else { DEFAULT_DAYS });
             let older_than = Duration::from_hours(24 * u64::from(days));
             let runs = sessions::list((!all).then_some(project))?.into_iter();

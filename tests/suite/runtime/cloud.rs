@@ -91,6 +91,7 @@ fn a_launch_is_retried_under_one_id_even_by_a_later_command() {
     let (world, api) = answering(failures.chain(recovery).chain([launched()]));
     world.cursor("cloud launch --yes job").exits(3).says("may have started all the same");
     let saved = world.latest_run()["session_id"].clone();
+    world.cursor("sessions prune --keep-last 0").ok();
     world.cursor("cloud launch --yes job").ok().says("Started run-1 of bc-1");
     world.cursor("cloud launch --yes job").ok();
     let ids: Vec<_> =
@@ -136,6 +137,19 @@ fn a_later_command_collects_what_a_wait_gave_up_on() {
     world.cursor("cloud result").exits(3).says("ended as ERROR: Build broke");
     assert_eq!(world.latest_run()["status"], "failed");
     world.cursor("cloud status bc-1").ok().says("IDLE").says("run-1 ERROR");
+}
+
+#[test]
+fn our_id_for_a_run_means_that_run_after_a_follow_up_too() {
+    let moved_on = json!({"id": "bc-1", "latestRunId": "run-2"});
+    let second = json!({"run": {"id": "run-2", "status": "CREATING"}});
+    let (world, api) = answering([launched(), ok(&second), ok(&moved_on), ok(&run("FINISHED"))]);
+    world.cursor("cloud launch --yes --mode plan one").ok();
+    let first = world.latest_run()["id"].as_str().unwrap().to_owned();
+    world.cursor(&format!("cloud followup {first} --yes two")).ok();
+    assert_eq!(world.latest_run()["mode"], "plan");
+    world.cursor(&format!("cloud result {first}")).ok();
+    assert_eq!(requested(&api)[3], "GET /v1/agents/bc-1/runs/run-1");
 }
 
 #[test]

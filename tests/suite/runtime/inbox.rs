@@ -65,6 +65,32 @@ fn a_resumed_run_is_told_what_was_decided() {
 }
 
 #[test]
+fn a_late_decision_reaches_the_conversation_once() {
+    let world = World::new();
+    world.cursor("run first").ok();
+    let mut mcp = Mcp::start(&world, &[]);
+    let id = mcp.propose("question", "Which API?");
+    world.cursor("run --resume latest second").ok();
+    world.sh(&format!("mergeseal inbox accept {id} --note v2"));
+    for prompt in ["third", "fourth"] {
+        world.cursor(&format!("run --resume latest {prompt}")).ok();
+    }
+    let told: Vec<_> =
+        world.reviewer_calls().iter().map(|call| call.prompt.contains("v2")).collect();
+    assert_eq!(told, [false, false, true, false]);
+    assert!(mcp.call("events", &json!({})).to_string().contains(r#""note":"v2""#));
+}
+
+#[test]
+fn a_server_that_was_not_given_the_key_still_hides_it() {
+    let world = World::new();
+    let key = format!("crsr_{}", "0123456789abcdef".repeat(4));
+    Mcp::start(&world, &[]).propose("question", &format!("Is {key} the key_of_the_cache?"));
+    world.run("mergeseal inbox").ok().says("Is *** the key_of_the_cache?");
+    world.run(&format!("grep -r {key} ~")).exits(1);
+}
+
+#[test]
 fn ids_are_checked_and_texts_stay_text() {
     let world = World::new();
     world.run("mergeseal inbox accept ../runs/x").exits(2).says("not a valid id");

@@ -49,6 +49,38 @@ fn a_name_serves_as_an_id_and_tags_filter() {
 }
 
 #[test]
+fn the_latest_run_is_never_that_of_another_worktree() {
+    let world = with_runs(&["here"]);
+    world.sh("git worktree add -q .trees/docs docs; cd .trees/docs; mergeseal cursor run there");
+    assert_eq!(world.latest_run()["prompt"], "here");
+    world.sh("git worktree remove --force .trees/docs");
+    let resumed = world.cursor("run --json --resume latest more").ok().json();
+    assert_eq!(resumed["project"], json!(world.repo));
+}
+
+#[test]
+fn one_session_has_one_run_at_a_time() {
+    let world = with_runs(&["first"]);
+    world.cursor("sessions name latest first").ok();
+    world.reviewer_runs("exec sleep 600");
+    world.cursor("run --background --resume first more").ok();
+    world.cursor("run --resume first again").exits(2).says("is still running");
+    world.cursor("sessions cancel").ok();
+}
+
+#[test]
+fn a_run_cannot_remove_records() {
+    let world = with_runs(&["first"]);
+    world.reviewer_runs(&format!(
+        "mergeseal cursor sessions prune --keep-last 0 2> ~/said || true\n{}",
+        World::printing("Fine.")
+    ));
+    world.cursor("run second").ok();
+    assert!(world.read("../home/said").contains("A delegated run cannot remove"));
+    assert_eq!(listed(&world, "").len(), 2);
+}
+
+#[test]
 fn an_id_is_never_a_path() {
     let world = with_runs(&[]);
     world.cursor("sessions latest").exits(2).says("no run for");

@@ -133,6 +133,28 @@ fn ctrl_c_cancels_and_leaves_no_process() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn ctrl_c_also_stops_a_daemon() {
+    let world = World::new();
+    world.reviewer_runs(
+        "(setsid sleep 600 > /dev/null 2>&1 & echo $! > ~/daemon); mv ~/daemon ~/pids; sleep 600",
+    );
+    world.signalled("run job", "kill -INT $pid").exits(3).says("cancelled");
+    world.await_end_of(&world.await_pids());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_a_killed_run_left_at_work_can_be_cancelled() {
+    let world = World::new();
+    world.reviewer_runs(&format!("exec > /dev/null 2>&1; {HANGS}"));
+    assert_eq!(world.signalled("run job", "kill -KILL $pid").code, None);
+    world.cursor("sessions latest").ok().says("may still be at work");
+    assert_eq!(world.cursor("sessions cancel --json").ok().json()["status"], "cancelled");
+    world.await_end_of(&world.await_pids());
+}
+
+#[test]
 fn a_signal_that_comes_twice_still_stops_cursor_and_checks_the_tree() {
     let world = World::new();
     world.reviewer_runs(&format!("touch made; trap '' TERM; {HANGS}"));
