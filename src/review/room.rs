@@ -54,16 +54,18 @@ impl Room {
     }
 }
 
-/// Removes the checkouts that no review has used for `age`, and returns how many there were.
-pub fn prune_checkouts(age: Duration) -> Result<usize> {
-    let mut removed = 0;
+/// Removes the checkouts that no review has used for `age`, and returns where they were.
+pub fn prune_checkouts(age: Duration, dry_run: bool) -> Result<Vec<PathBuf>> {
+    let mut removed = Vec::new();
     for home in std::fs::read_dir(rooms_dir()?).into_iter().flatten().flatten().map(|it| it.path())
     {
         let used = Checkout::last_used(&home).or_else(|_| home.metadata()?.modified());
         let is_old = home.is_dir() && used?.elapsed().is_ok_and(|idle| idle >= age);
         if is_old && let Some(_lock) = Lock::try_acquire(&lock_of(&home))? {
-            fs_err::remove_dir_all(&home)?;
-            removed += 1;
+            if !dry_run {
+                fs_err::remove_dir_all(&home)?;
+            }
+            removed.push(home);
         }
     }
     Ok(removed)

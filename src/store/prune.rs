@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Store;
+use super::{Lock, Store};
 use crate::file::PARTIAL_PREFIX;
 use crate::model::Oid;
 
@@ -13,16 +13,23 @@ use crate::model::Oid;
 const ABANDONED_AFTER: Duration = Duration::from_hours(1);
 
 impl Store {
+    /// How many commits' records stay, beside those of commits that a branch points at.
+    pub const KEEP: usize = 500;
+
     /// Returns what can go: in each place, all but the newest `keep` commits and those in `in_use`.
     pub fn prunable(&self, keep: usize, in_use: &HashSet<Oid>) -> Vec<PathBuf> {
         let by_branch =
             entries(&self.shared.join("session")).flat_map(|branch| entries(&branch)).collect();
-        let places =
-            [self.receipts_dir(), self.blocks_dir(), self.published_dir(), self.tree_locks_dir()]
-                .map(|dir| entries(&dir).collect());
+        let places: [(Vec<PathBuf>, _); 5] = [
+            (by_branch, keep),
+            (entries(&self.receipts_dir()).collect(), keep),
+            (entries(&self.tree_locks_dir()).collect(), keep),
+            // These keep the gate shut, and anyone may prune.
+            (entries(&self.blocks_dir()).collect(), keep.max(Self::KEEP)),
+            (entries(&self.published_dir()).collect(), keep.max(Self::KEEP)),
+        ];
         let mut prunable = Vec::new();
-        for place in places.into_iter().chain([by_branch]) {
-            let mut commits: Vec<PathBuf> = place;
+        for (mut commits, keep) in places {
             let commit_of = |dir: &Path| dir.file_name()?.to_str()?.parse::<Oid>().ok();
             commits.retain(|dir| commit_of(dir).is_some_and(|commit| !in_use.contains(&commit)));
             commits.sort_by_cached_key(|dir| {
@@ -30,6 +37,8 @@ impl Store {
             });
             prunable.extend(commits.into_iter().skip(keep));
         }
+        let is_held = |lock: &Path| matches!(Lock::try_acquire(lock), Ok(None));
+        prunable.retain(|path| !(path.starts_with(self.tree_locks_dir()) && is_held(path)));
         let partial = [&self.shared, &self.ledger]
             .into_iter()
             .flat_map(|dir| entries(dir))

@@ -1,4 +1,4 @@
-use crate::support::World;
+use crate::support::{BLOCK, PASS, World, wait_until};
 
 /// Returns a reviewed world that also has `count` old commits' receipts.
 fn with_old_receipts(count: usize) -> World {
@@ -31,4 +31,37 @@ fn a_review_keeps_the_store_bounded_by_itself() {
     let world = with_old_receipts(520);
     world.sh("mergeseal review docs");
     assert_eq!(commits_on_file(&world), 502);
+}
+
+#[test]
+fn pruning_clears_no_block() {
+    let world = World::new();
+    world.reviewer_replies(BLOCK);
+    world.run("mergeseal review").exits(1);
+    world.reviewer_replies(PASS);
+    world.sh("git commit -q --amend -m Reworded; git push -qf; mergeseal prune --keep-last 0");
+    world.run("mergeseal review").exits(1).says("BLOCKS f1");
+}
+
+#[test]
+fn pruning_leaves_the_lock_of_a_running_review() {
+    let world = World::new();
+    let wait = "touch ~/begun; until [ -e ~/go ] || [ ! -e ~/begun ]; do sleep 0.05; done";
+    world.reviewer_runs(&format!("{wait}\n{}", World::printing(PASS)));
+    std::thread::scope(|scope| {
+        scope.spawn(|| world.sh("mergeseal review"));
+        wait_until("the review has begun", || world.home.join("begun").exists());
+        let left = world
+            .sh("mergeseal prune --keep-last 0 >&2; ls .git/mergeseal/locks/trees; touch ~/go");
+        assert_eq!(left, world.rev("HEAD^{tree}"));
+    });
+}
+
+#[test]
+fn an_unused_checkout_is_listed_before_it_is_removed() {
+    let world = with_old_receipts(0);
+    let checkout = world.sh("ls -d ~/.cache/mergeseal/checkouts/*-0");
+    world.sh(&format!("touch -d 2001-01-01 {checkout}/index"));
+    world.run(&format!("mergeseal prune --dry-run && test -d {checkout}")).ok().says(&checkout);
+    world.sh(&format!("mergeseal prune; test ! -e {checkout}"));
 }
