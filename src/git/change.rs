@@ -47,13 +47,12 @@ impl Change {
     }
 }
 
-/// One path of a diff. A move shows as a deletion and an addition.
+/// One path of a diff. A move shows under both its names.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileChange {
     pub path: String,
-    /// Zero, like `removed`, for a binary file.
-    pub added: usize,
-    pub removed: usize,
+    /// How many were added or removed; none in a binary file.
+    pub lines: usize,
 }
 
 impl Repo {
@@ -107,16 +106,22 @@ impl Repo {
     }
 
     /// Returns each path that differs between two commits or trees.
-    pub fn changed_files(&self, from: &Oid, to: &Oid) -> Result<Vec<FileChange>> {
+    pub fn changed_paths(&self, from: &Oid, to: &Oid) -> Result<Vec<String>> {
         let diff =
-            ["diff-tree", "-r", "-z", "--numstat", "--no-renames", "--ignore-submodules=none"];
-        let output = self.git(diff).args([from.as_str(), to.as_str()]).run()?;
-        let rows = String::from_utf8_lossy(&output.stdout);
-        let files = rows.split_terminator('\0').filter_map(|row| {
-            let mut fields = row.splitn(3, '\t');
-            let mut lines = || Some(fields.next()?.parse().unwrap_or(0));
-            Some(FileChange { added: lines()?, removed: lines()?, path: fields.next()?.into() })
-        });
-        Ok(files.collect())
+            ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none"];
+        let paths = self.git(diff).args([from.as_str(), to.as_str()]).run()?.text();
+        Ok(paths.split_terminator('\0').map(Into::into).collect())
+    }
+
+    /// The same with their sizes. git's own count obeys attributes, which a change can set.
+    pub fn changed_files(&self, from: &Oid, to: &Oid) -> Result<Vec<FileChange>> {
+        let mut files = Vec::new();
+        for diff in self.diff(from, to)? {
+            let moved_from = diff.old.as_ref().filter(|old| old.path != diff.path());
+            files.extend(moved_from.map(|old| FileChange { path: old.path.clone(), lines: 0 }));
+            files
+                .push(FileChange { path: diff.path().into(), lines: diff.changed_lines().count() });
+        }
+        Ok(files)
     }
 }

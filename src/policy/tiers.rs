@@ -103,7 +103,7 @@ impl Policy {
         let written = files
             .iter()
             .filter(|file| !self.generated.iter().any(|glob| path_matches(glob, &file.path)));
-        let lines: usize = written.map(|file| file.added + file.removed).sum();
+        let lines: usize = written.map(|file| file.lines).sum();
         let size = format!("{}, {}", text::count(files.len(), "file"), text::count(lines, "line"));
         let (tier, cause) = match files.iter().find(|file| tiers.is_risky(&file.path)) {
             Some(risky) => (Tier::Large, format!("{} is a risky path", risky.path)),

@@ -56,9 +56,9 @@ impl Demands {
             None => Self::of_policy(project, change)?,
         };
         if demands.sizing.is_none() && demanding(Demand::ReviewBeyondReports).next().is_some() {
-            let files = project.repo.changed_files(&change.base, &change.commit)?;
+            let paths = project.repo.changed_paths(&change.base, &change.commit)?;
             let is_report = |path: &str| REPORT_DIRS.iter().any(|dir| path.starts_with(dir));
-            if !files.is_empty() && files.iter().all(|file| is_report(&file.path)) {
+            if !paths.is_empty() && paths.iter().all(|path| is_report(path)) {
                 demands.models = 0;
             }
         }

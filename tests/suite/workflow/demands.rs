@@ -203,6 +203,16 @@ fn tiers_apply_outside_workflows_only_if_the_policy_says_so() {
 }
 
 #[test]
+fn attributes_do_not_shrink_a_change() {
+    let play = Play::new();
+    play.commit("src/table.py", &"row = 1\n".repeat(3000));
+    play.commit(".gitattributes", "* -diff\n");
+    play.sh("mergeseal review");
+    play.policy("[tiers]\napply = \"always\"");
+    play.ask(PUSH).denies("needs 3 distinct models");
+}
+
+#[test]
 fn a_push_with_no_tier_to_infer_starts_no_git() {
     let play = Play::new();
     play.policy("checks = [\"true\"]");
