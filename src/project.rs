@@ -65,9 +65,9 @@ impl Project {
 
     /// Returns whose published records count. A work tree cannot name anyone: it may be the change's.
     pub fn signers(&self) -> &[Signer] {
-        match (&self.settings().source, &self.settings().policy) {
-            (Source::Branch(_), Ok(policy)) => &policy.signers,
-            _ => &[],
+        match self.settings().source {
+            Source::Branch(_) => &self.settings().signers,
+            Source::WorkTree(_) | Source::Defaults => &[],
         }
     }
 

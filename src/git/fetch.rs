@@ -24,9 +24,18 @@ impl Repo {
             && self.git(walk).args([commit.as_str(), "--not", "--all"]).run().is_ok()
     }
 
-    /// Fetches `commit`, unless all of it is here.
-    pub fn fetch_commit(&self, remote: &str, commit: &Oid) -> Result<()> {
-        if self.has_all_of(commit) { Ok(()) } else { self.fetch_objects(remote, commit.as_str()) }
+    /// Fetches in one go those of `commits` of which anything is missing.
+    pub fn fetch_commits<'a>(
+        &self,
+        remote: &str,
+        commits: impl IntoIterator<Item = &'a Oid>,
+    ) -> Result<()> {
+        let missing = commits.into_iter().filter(|commit| !self.has_all_of(commit));
+        let missing: Vec<_> = missing.map(Oid::as_str).collect();
+        if !missing.is_empty() {
+            self.git(FETCH).args(["--stdin", "--", remote]).input(missing.join("\n")).run()?;
+        }
+        Ok(())
     }
 
     /// Fetches the objects of a ref or a commit id, and moves no ref.

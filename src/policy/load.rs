@@ -10,7 +10,7 @@ use toml::de::{DeTable, DeValue};
 use super::{Policy, Protected, protected};
 use crate::file;
 use crate::git::{Repo, Target};
-use crate::model::{Error, Result, text};
+use crate::model::{Error, Result, Signer, text};
 
 pub const POLICY_FILE: &str = ".mergeseal.toml";
 
@@ -43,6 +43,8 @@ pub struct Settings {
     pub protected: Protected,
     /// Known likewise, so that a typo neither stops people nor frees them.
     pub gates_people: bool,
+    /// Known likewise, so that a published overrule can land the fix.
+    pub signers: Vec<Signer>,
 }
 
 impl Settings {
@@ -74,7 +76,11 @@ impl Settings {
                     == Some(true)
             }),
         };
-        Self { source, policy, protected, gates_people }
+        let signers = match (&policy, &text) {
+            (Ok(policy), _) => Some(policy.signers.clone()),
+            (Err(_), text) => text.as_ref().ok().and_then(|text| salvage_signers(text)),
+        };
+        Self { source, policy, protected, gates_people, signers: signers.unwrap_or_default() }
     }
 }
 
@@ -152,6 +158,13 @@ fn salvage_protected(text: &str) -> Option<Vec<String>> {
         _ => return None,
     }
     Some(globs)
+}
+
+fn salvage_signers(text: &str) -> Option<Vec<Signer>> {
+    salvage(text, "signers", |value| {
+        let lines = value.as_array()?.iter().filter_map(|line| line.get_ref().as_str());
+        Some(lines.filter_map(|line| line.to_owned().try_into().ok()).collect())
+    })
 }
 
 /// Reads one key of a file that has faults elsewhere.

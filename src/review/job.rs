@@ -197,7 +197,7 @@ fn fetch_missing(project: &Project, request: &Request) -> Result<()> {
     let Some(remote) = &target.remote else { return Ok(()) };
     let revision = request.commit.as_deref().unwrap_or("HEAD");
     if let Ok(id) = revision.parse::<Oid>() {
-        repo.fetch_commit(remote, &id)?;
+        repo.fetch_commits(remote, [&id])?;
     }
     if target.tip.is_none() {
         // Before a first push there is no such branch, and the whole history is the change.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Evidence, Key, Store};
 use crate::file;
-use crate::model::{Oid, Overrule, Receipt, Result, SCHEMA_VERSION, Signer, text};
+use crate::model::{Finding, Oid, Overrule, Receipt, Result, SCHEMA_VERSION, Signer, text};
 
 /// What can be published.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -93,39 +93,46 @@ impl Store {
 }
 
 impl Evidence {
-    /// Adds published records. Where one is of a review that is here already, ours is the later word.
-    /// Only its signer can replace a published block, so one that others have answered is left out.
+    /// Adds published records. Where one is of a review that is here already, ours is the later
+    /// word, unless theirs has settled one of its blockers. Nobody can replace another's block, so
+    /// one that has been answered is left out.
     #[must_use]
     pub fn with(mut self, records: impl IntoIterator<Item = Record>) -> Self {
-        let own = self.receipts.len();
+        let mut published = Vec::new();
         for record in records {
             match record {
                 Record::Receipt(theirs) => {
-                    let is_same = |ours: &Receipt| {
+                    let has_it = |ours: &Receipt| {
                         (ours.timestamp, &ours.spec, &ours.base)
                             == (theirs.timestamp, &theirs.spec, &theirs.base)
+                            && !ours.blockers().any(|open| settles(&theirs, open))
                     };
-                    if !self.receipts[..own].iter().any(is_same) {
-                        self.receipts.push(*theirs);
+                    if !self.receipts.iter().any(has_it) {
+                        published.push(*theirs);
                     }
                 }
                 Record::Overrule(overrule) => self.overrules.push(overrule),
             }
         }
-        let all = self.receipts.clone();
-        let mut published = self.receipts.split_off(own);
-        published.retain(|receipt| !is_answered(receipt, &all));
-        self.receipts.extend(published);
+        if !published.is_empty() {
+            self.receipts.extend(published);
+            let all = self.receipts.clone();
+            self.receipts.retain(|receipt| !is_answered(receipt, &all));
+        }
         self
     }
 }
 
-/// Returns whether `block` has blockers, and each is refuted or overruled in one of `receipts`.
+/// Returns whether `block` has blockers, and each is settled in one of `receipts`.
 fn is_answered(block: &Receipt, receipts: &[Receipt]) -> bool {
     let of_same_change =
         receipts.iter().filter(|it| (it.kind, &it.base) == (block.kind, &block.base));
-    let settled = of_same_change.flat_map(|it| &it.findings).filter(|it| it.is_settled());
     let mut blockers = block.blockers().peekable();
     blockers.peek().is_some()
-        && blockers.all(|open| settled.clone().any(|it| it.id == open.id && it.says_the_same(open)))
+        && blockers.all(|open| of_same_change.clone().any(|receipt| settles(receipt, open)))
+}
+
+/// Returns whether `receipt` has the finding as refuted or overruled.
+fn settles(receipt: &Receipt, open: &Finding) -> bool {
+    receipt.findings.iter().any(|it| it.is_settled() && it.id == open.id && it.says_the_same(open))
 }

@@ -37,6 +37,11 @@ pub fn publish(project: &Project, remote: &str, commit: &Oid) -> Result<Publishe
         .map(|receipt| Record::Receipt(receipt.into()))
         .chain(evidence.overrules.into_iter().map(Record::Overrule))
         .collect();
+    if records.is_empty() && !project.store.vouched(commit, project.signers())?.is_empty() {
+        let why =
+            format!("{} has only a teammate's review, which is published already", commit.short());
+        return Err(Error::usage(why));
+    }
     if records.is_empty() {
         return Err(Error::usage(format!("{} has no receipt of yours to publish", commit.short()))
             .hint(format!("mergeseal review {}", commit.short())));
@@ -45,9 +50,10 @@ pub fn publish(project: &Project, remote: &str, commit: &Oid) -> Result<Publishe
     let signed = records.iter().map(|record| Signed::new(&key, record));
     let signed = signed.collect::<Result<Vec<_>>>()?;
     let fingerprint = signed[0].fingerprint()?;
-    let files = records.iter().zip(&signed).map(|(record, signed)| {
-        Ok((path_of(repo, record, &fingerprint)?, serde_json::to_string_pretty(signed)? + "\n"))
-    });
+    let files = records
+        .iter()
+        .zip(&signed)
+        .map(|(record, signed)| Ok((path_of(repo, record, &fingerprint)?, signed)));
     let message = format!("Publish the reviews of {commit}");
     add_to_remote(repo, remote, &files.collect::<Result<Vec<_>>>()?, &message)?;
     Ok(Published {
@@ -64,7 +70,7 @@ pub fn publish(project: &Project, remote: &str, commit: &Oid) -> Result<Publishe
 fn add_to_remote(
     repo: &Repo,
     remote: &str,
-    files: &[(String, String)],
+    files: &[(String, &Signed)],
     message: &str,
 ) -> Result<()> {
     let mut refusal = None;
@@ -75,7 +81,14 @@ fn add_to_remote(
         if tips_tried.ends_with(&[tip.clone(), tip.clone()]) {
             break;
         }
-        let Some(commit) = repo.commit_files(tip.as_ref(), files, message)? else { return Ok(()) };
+        let mut news = Vec::new();
+        for (path, ours) in files {
+            let there = tip.as_ref().map(|tip| Signed::at(repo, tip, path)).transpose()?.flatten();
+            if !there.is_some_and(|there| there.outdates(ours)) {
+                news.push((path.clone(), serde_json::to_string_pretty(ours)? + "\n"));
+            }
+        }
+        let Some(commit) = repo.commit_files(tip.as_ref(), &news, message)? else { return Ok(()) };
         match repo.push_published(remote, &commit) {
             Ok(()) => return Ok(()),
             Err(error) => refusal = Some(error),

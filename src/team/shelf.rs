@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::signature;
 use super::signing_key::SigningKey;
 use crate::git::{Change, Repo};
-use crate::model::{Oid, Receipt, ReceiptKind, Result, SCHEMA_VERSION, Signer, text};
+use crate::model::{Oid, Receipt, ReceiptKind, Result, SCHEMA_VERSION, Signer, Time, text};
 use crate::store::published::{Record, Vouched};
 
 /// One published file.
@@ -35,6 +35,17 @@ impl Signed {
             signature: key.sign(&canonical(&record))?,
             record,
         })
+    }
+
+    /// Returns the file at `path` in the published commit `tip`, if it is there and has this form.
+    pub fn at(repo: &Repo, tip: &Oid, path: &str) -> Result<Option<Self>> {
+        Ok(repo.file_at(tip, path)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    }
+
+    /// Returns whether this is a later review by the same signer, as from another clone of theirs.
+    pub fn outdates(&self, other: &Self) -> bool {
+        let time = |signed: &Self| Time::deserialize(&signed.record["receipt"]["timestamp"]).ok();
+        time(self) > time(other) && self.fingerprint().ok() == other.fingerprint().ok()
     }
 
     pub fn fingerprint(&self) -> Result<String> {
@@ -67,9 +78,7 @@ pub fn path_of(repo: &Repo, record: &Record, fingerprint: &str) -> Result<String
 }
 
 fn touched_paths(repo: &Repo, base: &Oid, commit: &Oid) -> Result<String> {
-    let paths: Vec<_> =
-        repo.changed_files(base, commit)?.into_iter().map(|file| file.path).collect();
-    Ok(text::digest(&paths.join("\0")))
+    Ok(text::digest(&repo.changed_paths(base, commit)?.join("\0")))
 }
 
 /// The files that were picked out, by whether a listed signer's signature holds.
@@ -134,17 +143,24 @@ impl<'a> Shelf<'a> {
         wanted: impl Fn(&Receipt) -> bool,
     ) -> Result<Vec<Record>> {
         let (tree, mark) = (self.repo.tree_of(&change.commit)?, self.mark_of(change)?);
-        let alike = self.read(|path| path.contains(&mark))?;
+        // What a merge brings in may have touched other paths, if the target has since moved one.
+        let merged = self.repo.find_commit(&format!("{}^2", change.commit));
+        let is_merged =
+            |path: &str| merged.as_ref().is_some_and(|it| path.starts_with(it.as_str()));
+        let alike = self.read(|path| path.contains(&mark) || is_merged(path))?;
         let receipts = alike.trusted.into_iter().filter_map(|vouched| match vouched.record {
             Record::Receipt(receipt) if receipt.kind == ReceiptKind::Implementation => {
                 Some(*receipt)
             }
             Record::Receipt(_) | Record::Overrule(_) => None,
         });
+        let receipts: Vec<_> = receipts.filter(wanted).collect();
+        // One fetch serves all, unless the remote has lost one. Then each replay asks for its own.
+        let to_replay = receipts.iter().filter(|receipt| receipt.base != change.base);
+        let _ = self.repo.fetch_commits(self.remote, to_replay.map(|receipt| &receipt.commit));
         let carried = receipts
-            .filter(|receipt| {
-                wanted(receipt) && self.replay(receipt, change).as_ref() == Some(&tree)
-            })
+            .into_iter()
+            .filter(|receipt| self.replay(receipt, change).as_ref() == Some(&tree))
             .map(|receipt| Receipt {
                 carried_from: Some(receipt.commit.clone()),
                 commit: change.commit.clone(),
@@ -183,7 +199,7 @@ impl<'a> Shelf<'a> {
         if receipt.base == change.base {
             return Some(receipt.tree.clone());
         }
-        self.repo.fetch_commit(self.remote, &receipt.commit).ok()?;
+        self.repo.fetch_commits(self.remote, [&receipt.commit]).ok()?;
         self.repo.replay(&receipt.base, &receipt.commit, &change.base).ok()?
     }
 
@@ -191,10 +207,7 @@ impl<'a> Shelf<'a> {
         let mut found = Found::default();
         let Some((tip, paths)) = &self.files else { return Ok(found) };
         for path in paths.iter().filter(|path| is_wanted(path)) {
-            let signed = self
-                .repo
-                .file_at(tip, path)?
-                .and_then(|bytes| serde_json::from_slice::<Signed>(&bytes).ok());
+            let signed = Signed::at(self.repo, tip, path)?;
             match signed.map(|signed| signed.vouched_by(self.signers)).transpose()?.flatten() {
                 Some(vouched) => found.trusted.push(vouched),
                 None => found.untrusted += 1,

@@ -56,6 +56,14 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     if args.comment {
         let pull = named_pull.map_or_else(|| forge.pull_request(None), Ok)?;
+        if pull.head != commit && repo.commit("HEAD")? != commit {
+            let why = format!(
+                "No comment was written, as pull request {} is not at {}",
+                pull.number,
+                commit.short()
+            );
+            return Err(Error::usage(why).hint("Name its own with --pr N"));
+        }
         super::fetch_published(&project, &commit);
         let update = Update::Merge { commit: commit.clone(), pull_request: Some(pull.number) };
         let facts = Facts::on_file(&project, &project.target(Some(&pull.base_branch)), &update);

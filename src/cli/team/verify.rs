@@ -63,7 +63,11 @@ pub fn run(args: &Args) -> Result<Exit> {
         && !status.can_land
         && status.reviews.iter().all(|review| review.verdict == Verdict::Ship)
     {
-        status = judge.status(&commit, &target, review_here(&project, &commit, &target)?)?;
+        match review_here(&project, &commit, &target) {
+            Ok(own) => status = judge.status(&commit, &target, own)?,
+            Err(error) if project.only_warns() => ui::error(&error),
+            Err(error) => return Err(error),
+        }
     }
     advise(&mut status, &project, shelf.about(&commit)?.untrusted);
 
@@ -100,7 +104,7 @@ fn fetch_what_is_judged(repo: &Repo, remote: &str, args: &Args) -> Result<(Oid, 
     if let Some(branch) = &branch {
         repo.fetch_branch(remote, &repo.named_target(Some(branch)).branch)?;
     }
-    repo.fetch_commit(remote, &commit)?;
+    repo.fetch_commits(remote, [&commit])?;
     Ok((commit, branch))
 }
 
@@ -152,7 +156,13 @@ impl Judge<'_> {
             let Some((height, part)) = reviewed.next() else { return Ok(None) };
             let part = part?;
             if !part.can_land {
-                return Ok(None);
+                // A queue makes commits of its own. A block on a branch's own commit may have been
+                // fixed by a later one, and a review of the whole will hear of it.
+                let is_queued_block = part
+                    .reviews
+                    .iter()
+                    .any(|review| review.verdict != Verdict::Ship && review.carried_from.is_some());
+                return Ok(is_queued_block.then_some(part));
             }
             stack.truncate(height);
             landed.tip = Some(part.commit.clone());

@@ -172,3 +172,41 @@ fn a_block_that_is_published_late_hides_no_newer_finding() {
     team.world.run("mergeseal review").exits(1);
     assert!(team.world.reviewer_calls()[1].prompt.contains("f1 P1 src/calc.py:5 Leaks"));
 }
+
+#[test]
+fn a_teammates_overrule_of_my_finding_reaches_me_and_lasts() {
+    let team = Team::new();
+    team.world.reviewer_replies(BLOCK);
+    team.world.sh("mergeseal review || mergeseal publish");
+    team.run_as("mate", "mergeseal status").exits(1);
+    let overrule = "mergeseal overrule --finding f1 --reason intended && mergeseal publish";
+    team.world.at_terminal(&format!("cd ../mate/work && export HOME=$PWD/.. && {overrule}")).ok();
+    team.world.run("mergeseal status").ok();
+    team.world.ask(PUSH).passes();
+    team.world.sh(&format!("git commit -q --amend -m Reworded; git push -qf; {SHARE}"));
+    team.in_ci("feature", "mergeseal verify").ok();
+}
+
+#[test]
+fn an_old_pass_does_not_replace_a_later_block_from_the_same_key() {
+    let team = Team::new();
+    team.world.sh("mergeseal review; cp ~/key ~/key.pub ../mate");
+    team.world.write("../mate/cursor/script", World::printing(BLOCK));
+    team.run_as("mate", "mergeseal review || mergeseal publish").ok();
+    team.world.sh("mergeseal publish");
+    team.in_ci("feature", "mergeseal verify").exits(1).says("Divides by zero");
+}
+
+#[test]
+fn a_teammates_review_is_not_mine_to_publish() {
+    let team = Team::new();
+    team.run_as("mate", SHARE).ok();
+    team.world.run(SHARE).exits(2).says("published already");
+}
+
+#[test]
+fn no_pull_request_gets_the_summary_of_another() {
+    let team = Team::new();
+    team.world.sh("mergeseal review docs");
+    team.world.run("mergeseal publish docs --comment").exits(2).says("pull request 7 is not at");
+}

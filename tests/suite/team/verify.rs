@@ -210,3 +210,70 @@ fn the_merge_that_actions_checks_out_is_verified_even_without_its_files() {
         team.in_ci("main", &format!("{fetch}; mergeseal verify")).ok().says("carried from");
     }
 }
+
+#[test]
+fn a_review_in_ci_passes_no_queue_that_holds_a_block() {
+    let team = Team::new();
+    team.world.write("../mate/cursor/script", World::printing(BLOCK));
+    team.run_as("mate", "mergeseal review || mergeseal publish").ok();
+    team.world
+        .sh("git checkout -qb queue main; git merge -q --squash feature; git commit -qm Squashed");
+    team.world.commit("other.txt", "other");
+    team.world.sh("git push -q origin queue");
+    team.in_ci("queue", "mergeseal verify --review").exits(1).says("Divides by zero");
+    assert!(!team.world.root.join("ci/cursor/calls").exists());
+    // A fix on the blocked branch itself is reviewed, with the finding in hand.
+    team.in_ci(
+        "docs",
+        "mergeseal verify --review || true; grep -rq 'Divides by zero' ~/cursor/calls",
+    )
+    .ok();
+}
+
+#[test]
+fn a_merge_is_carried_although_the_target_has_moved_its_file() {
+    let team = Team::new();
+    team.world.sh(SHARE);
+    team.world.sh(
+        "git checkout -q main; git mv src/calc.py src/sums.py; git commit -qm Move; git push -q",
+    );
+    team.world
+        .sh("git checkout -qb queue; git merge -q --no-edit feature; git push -q origin queue");
+    team.in_ci("queue", "mergeseal verify").ok().says("carried from");
+}
+
+#[test]
+fn earlier_reviews_of_the_same_files_are_fetched_together() {
+    let team = Team::new();
+    for round in 0..4 {
+        team.world.sh(&format!("git checkout -qb bump{round} main"));
+        team.world.commit("version.py", &format!("version = {round}\n"));
+        team.world.sh(&format!("git push -q origin HEAD; {SHARE}; git checkout -q main; echo {round} > NEWS; git add NEWS; git commit -qm News; git push -q"));
+    }
+    team.world.sh("git checkout -qb queue; git merge -q --squash bump3; git commit -qm Bump; git push -q origin queue");
+    let ran = team.in_ci("queue", "GIT_TRACE=~/trace mergeseal verify");
+    ran.ok().says("carried from");
+    assert_eq!(team.world.sh("grep -c 'built-in: git fetch .*--stdin' ../ci/trace"), "1");
+}
+
+#[test]
+fn a_published_overrule_lands_the_fix_of_an_unreadable_policy() {
+    let team = Team::new();
+    let sound = team.world.read(".mergeseal.toml");
+    team.land_policy(&format!("{sound}\ntypo = 1\n"));
+    team.world.sh("git checkout -qb mend main");
+    team.world.commit(".mergeseal.toml", &sound);
+    team.world.sh("git push -q origin mend");
+    team.in_ci("mend", "mergeseal verify").exits(1).says("unknown field `typo`");
+    team.world.at_terminal("mergeseal overrule --reason mend && mergeseal publish").ok();
+    team.in_ci("mend", "mergeseal verify").ok();
+}
+
+#[test]
+fn warn_mode_reports_and_passes_even_if_the_review_cannot_run() {
+    let team = Team::new();
+    team.land_policy("mode = 'warn'");
+    team.world.write("../ci/cursor/script", "echo 'Authentication required' >&2; exit 1");
+    let verify = "mergeseal verify --review --sarif ~/out.sarif; test -s ~/out.sarif";
+    team.in_ci("feature", verify).ok().says("Authentication required").says("has no review");
+}
