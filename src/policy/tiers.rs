@@ -141,7 +141,7 @@ mod tests {
     use super::*;
 
     fn files(count: usize, lines: usize) -> Vec<FileChange> {
-        (0..count).map(|n| FileChange { path: format!("f{n}"), added: lines, removed: 0 }).collect()
+        (0..count).map(|n| FileChange { path: format!("f{n}"), lines }).collect()
     }
 
     #[test]
