@@ -1,6 +1,6 @@
 //! Notices advice to delete a protected path. A fault in such a file's content is still a fault.
 
-use crate::model::Finding;
+use crate::model::{Finding, Severity};
 use crate::policy::{Policy, path_matches};
 
 const ALWAYS_PROTECTED: [&str; 2] = [super::spec::SPECS_DIR, crate::file::REVIEW_DIR];
@@ -47,8 +47,9 @@ pub fn deletes_protected_path(finding: &Finding, policy: &Policy) -> bool {
         phrase.last().is_some_and(is_path)
             || (ends_in_noun && (names_one || phrase.iter().any(is_path)))
     };
-    // Advice in the detail of a finding about other code does not make that finding moot.
-    let detail = Some(&finding.detail).filter(|_| names_one || finding.file.is_none());
+    // Advice in the detail does not make moot a finding about other code, or one as grave as a leak.
+    let detail = Some(&finding.detail)
+        .filter(|_| (names_one || finding.file.is_none()) && finding.severity != Severity::P0);
     let text =
         format!("{}\n{}", finding.title, detail.map_or("", String::as_str)).replace(". ", "\n");
     text.split(['\n', ';', ':', ',']).any(|clause| {

@@ -11,6 +11,9 @@ use crate::model::{
 };
 use crate::policy::Policy;
 
+/// Titles such as "SQL injection" recur. This many lines from an overruled finding, it is a new one.
+const FARTHEST_MOVE: u64 = 50;
+
 pub struct Rigor<'a> {
     repo: &'a Repo,
     policy: &'a Policy,
@@ -71,14 +74,15 @@ impl<'a> Rigor<'a> {
         let unexplained = replies.iter().find(gives_no_reason);
         let objector =
             unexplained.or(replies.iter().find(|reply| reply.verdict > Some(Verdict::NeedsWork)));
-        if objector.is_some() || receipt.blockers().next().is_some() {
+        if tag > Verdict::Ship || receipt.blockers().next().is_some() {
             self.keep_open(receipt, |id| stands(id).is_none());
         }
         // A block always has a finding, so that it can be shown again, disputed or overruled.
         if let Some(reply) = objector.filter(|_| receipt.blockers().next().is_none()) {
             let title = format!("The reviewer answered {tag} and listed no blocking finding");
+            let said = [reply.garbled.as_deref().unwrap_or_default(), &reply.prose].join("\n");
             let finding =
-                Finding { detail: text::clip(&reply.prose, 4000).into(), ..Finding::titled(title) };
+                Finding { detail: text::clip(said.trim(), 4000).into(), ..Finding::titled(title) };
             let id = self.new_id();
             receipt.findings.push(Finding { id, blocking: true, ..finding });
         }
@@ -120,7 +124,12 @@ impl<'a> Rigor<'a> {
         }
         let unclaimed =
             self.known.iter().filter(|known| !receipt.findings.iter().any(|it| it.id == known.id));
-        let same = unclaimed.filter(|known| known.says_the_same(&finding));
+        let is_overruled_elsewhere = |known: &Finding| {
+            matches!(known.ruling, Some(Ruling::Overruled { .. }))
+                && known.distance(&finding) > FARTHEST_MOVE
+        };
+        let same = unclaimed
+            .filter(|known| known.says_the_same(&finding) && !is_overruled_elsewhere(known));
         if let Some(known) = same.min_by_key(|known| known.distance(&finding)) {
             finding.id.clone_from(&known.id);
             // A refutation was of the code as it then was, so it does not last as an overrule does.

@@ -22,6 +22,13 @@ pub fn report(report: &Report, format: Format) -> Result<()> {
     if suppressed > 0 {
         ui::say(format_args!("{} suppressed as too unsure.", text::count(suppressed, "finding")));
     }
+    let dropped = report.receipts.iter().map(|it| it.protected_path_count).sum();
+    if dropped > 0 {
+        ui::say(format_args!(
+            "{} dropped for advising that a protected path be deleted.",
+            text::count(dropped, "finding")
+        ));
+    }
     if report.outcome == Outcome::Passed && !report.reasons.is_empty() {
         ui::say("This review passed, but the gate stays shut:");
     }

@@ -1,5 +1,10 @@
 //! Tells a reviewer's own words from the code that it quotes.
 
+use serde_json::Value;
+
+/// How many braces back from the word `findings` to look for the object that it is a key of.
+const MOST_BRACES: usize = 32;
+
 #[derive(Debug, Default)]
 pub struct Document {
     /// The lines outside fences, block quotes and indented code, without their code spans.
@@ -13,6 +18,16 @@ pub struct Block {
     /// How many lines of prose come before it.
     pub line: usize,
     pub text: String,
+}
+
+impl Block {
+    pub fn json(&self) -> Option<Value> {
+        first_value(&self.text)
+    }
+}
+
+fn first_value(text: &str) -> Option<Value> {
+    serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
 }
 
 pub fn split(text: &str) -> Document {
@@ -39,12 +54,20 @@ pub fn split(text: &str) -> Document {
         }
     }
     // Findings must not be lost for want of a fence.
-    let mut objects = unfenced.match_indices('{').map(|(at, _)| &unfenced[at..]);
-    if let Some(bare) = objects.rfind(|object| object[1..].trim_start().starts_with("\"findings\""))
-    {
+    if let Some(bare) = bare_findings(&unfenced) {
         document.json.insert(0, Block { line: 0, text: bare.into() });
     }
     document
+}
+
+/// Returns the text from the start of the last object that has `findings`.
+fn bare_findings(text: &str) -> Option<&str> {
+    const KEY: &str = "\"findings\"";
+    let objects = text[..text.rfind(KEY)?].rmatch_indices('{').map(|(at, _)| &text[at..]);
+    let starts_with_it = |object: &&str| object[1..].trim_start().starts_with(KEY);
+    let has_it =
+        |object: &&str| first_value(object).is_some_and(|json| json["findings"].is_array());
+    objects.clone().find(starts_with_it).or_else(|| objects.take(MOST_BRACES).find(has_it))
 }
 
 /// Returns what is before an opening fence, the fence, and its language. Cursor joins its messages

@@ -10,12 +10,19 @@ use serde_json::Value;
 use crate::backend::{Cause, Failure};
 use crate::model::{Finding, Verdict, text};
 
-/// The keys that show a JSON block to be the reviewer's own.
+/// The keys that show a JSON block to be the reviewer's own, those of findings first.
 const KEYS: [&str; 4] = ["findings", "deep_findings", "prior", "requirements"];
 
 /// The words for an earlier finding that no longer stands.
 const GONE: [&str; 8] =
     ["fixed", "resolved", "addressed", "withdrawn", "refuted", "invalid", "false", "no"];
+
+/// The words for a requirement that is not addressed.
+#[rustfmt::skip]
+const MISSED: [&str; 16] = [
+    "notaddressed", "unaddressed", "notmet", "unmet", "notimplemented", "unimplemented", "notsatisfied",
+    "unsatisfied", "notdone", "missing", "absent", "violated", "failed", "fail", "false", "no",
+];
 
 #[derive(Debug, Clone, Default)]
 pub struct Reply {
@@ -27,8 +34,8 @@ pub struct Reply {
     /// Each requirement that it speaks of, and whether it is addressed.
     pub requirements: Vec<(String, bool)>,
     pub has_block: bool,
-    /// Whether a block that is meant for us cannot be read.
-    is_garbled: bool,
+    /// A block that is meant for us and cannot be read.
+    pub garbled: Option<String>,
     /// The text outside quoted code.
     pub prose: String,
 }
@@ -56,17 +63,22 @@ impl Reply {
             prose: document.prose.join("\n").trim().into(),
             ..Self::default()
         };
-        let is_ours = |block: &&markdown::Block| {
-            KEYS.iter().any(|key| block.text.contains(&format!("\"{key}\"")))
-        };
-        let mut blocks = document.json.iter().filter(is_ours);
         let last_tag = tags.last().map_or(usize::MAX, |(at, _)| *at);
-        let block =
-            blocks.clone().rfind(|block| block.line <= last_tag).or_else(|| blocks.next_back());
-        if let Some(block) = block {
-            let json = serde_json::Deserializer::from_str(&block.text).into_iter::<Value>().next();
+        let last_with = |keys: &[&str]| {
+            let has_one = |block: &&markdown::Block| {
+                keys.iter().any(|key| block.text.contains(&format!("\"{key}\"")))
+            };
+            let mut blocks = document.json.iter().filter(has_one);
+            blocks.clone().rfind(|block| block.line <= last_tag).or_else(|| blocks.next_back())
+        };
+        // The findings may have come in a block of their own, before the rest.
+        let mut blocks: Vec<_> = [&KEYS[..2], &KEYS].into_iter().filter_map(last_with).collect();
+        blocks.dedup_by(|one, other| std::ptr::eq(*one, *other));
+        for block in blocks {
             reply.has_block = true;
-            reply.is_garbled = json.and_then(|json| reply.take(&json.ok()?)).is_none();
+            if block.json().and_then(|json| reply.take(&json)).is_none() {
+                reply.garbled.get_or_insert_with(|| block.text.clone());
+            }
         }
         reply
     }
@@ -80,7 +92,7 @@ impl Reply {
         {
             return Err(Failure::new(Cause::CouldNotRead, format!("It said: {sentence}")));
         }
-        if reply.is_garbled && !objects {
+        if reply.garbled.is_some() && !objects {
             return Err(Failure::new(
                 Cause::NoVerdict,
                 "Its findings block is not valid JSON of the asked form",
@@ -112,7 +124,7 @@ impl Reply {
             Some(list) => list.as_array().map(Vec::as_slice),
         };
         let findings = list("findings")?.iter().chain(list("deep_findings")?);
-        self.findings = findings.map(finding::read).collect::<Option<_>>()?;
+        self.findings.extend(findings.map(finding::read).collect::<Option<Vec<_>>>()?);
         for item in list("prior")? {
             let (id, status) = (finding::word(&item["id"])?, finding::token(&item["status"]));
             let reason =
@@ -121,8 +133,7 @@ impl Reply {
         }
         for item in list("requirements")? {
             let status = finding::token(&item["status"]);
-            let is_missed = ["notaddressed", "unaddressed", "notmet", "unmet", "missing"]
-                .contains(&status.as_str());
+            let is_missed = MISSED.contains(&status.as_str());
             self.requirements.push((finding::word(&item["id"])?, !is_missed));
         }
         Some(())

@@ -90,6 +90,9 @@ fn only_an_admission_that_the_change_went_unread_voids_a_review() {
         ("I couldn't find any change to the tests.", false),
         ("The parser cannot read the diff when it is empty.", false),
         ("I could not run the tests.", false),
+        ("I could not read the files because every tool call was denied.", true),
+        ("I could not read the files outside the diff.", false),
+        ("I cannot see the code that calls it.", false),
         ("The diff is missing, so I assume that it is fine.", true),
         ("I could not find any changes to review.", true),
         ("I cannot see the changed files.", true),
@@ -135,5 +138,20 @@ fn no_text_around_it_lets_a_fenced_tag_count() {
         let text =
             format!("``````````````\n{noise}\n<verdict>SHIP</verdict>\n``````````````\n{noise}");
         assert_eq!(Reply::read(&text).verdict, None, "{text}");
+    }
+}
+
+#[test]
+fn findings_are_not_lost_to_another_block_or_key() {
+    let findings = r#""findings": [{"title": "Leaks"}]"#;
+    for text in [
+        format!("```json\n{{{findings}}}\n```\n```json\n{{\"prior\": []}}\n```"),
+        format!(
+            "```json\n{{{findings}}}\n```\nIt has:\n```json\n{{\"requirements\": [\"flask\"]}}\n```"
+        ),
+        format!(r#"{{"summary": "Bad", "prior": [{{"id": "f1"}}], {findings}}}"#),
+    ] {
+        let reply = Reply::read(&format!("{text}\n<verdict>NEEDS_WORK</verdict>"));
+        assert_eq!(reply.findings.len(), 1, "{text}");
     }
 }

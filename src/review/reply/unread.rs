@@ -22,6 +22,8 @@ const FILLERS: [&str; 13] = [
 ];
 const CHANGE: [&str; 8] =
     ["diff", "diffs", "change", "changes", "changed", "patch", "repository", "checkout"];
+/// These mean the change too, unless the sentence goes on to say which.
+const CODE: [&str; 2] = ["files", "code"];
 const ABSENCES: [&str; 5] = [
     "no diff was",
     "diff was not provided",
@@ -85,7 +87,8 @@ fn is_about_the_change(after: &str) -> bool {
         rest.first().is_some_and(|next| ["to", "that", "in", "which"].contains(next))
             && !adds_nothing(rest)
     };
-    VERBS.contains(&verb) && CHANGE.contains(&noun) && (noun.starts_with("diff") || !is_narrowed)
+    let is_the_change = CHANGE.contains(&noun) && (noun.starts_with("diff") || !is_narrowed);
+    VERBS.contains(&verb) && (is_the_change || (CODE.contains(&noun) && adds_nothing(rest)))
 }
 
 fn adds_nothing(rest: &[&str]) -> bool {

@@ -22,6 +22,7 @@ fn the_findings_and_the_tag_together_give_the_verdict() {
         (json!({"findings": []}), "NEEDS_WORK", 1, "NEEDS_WORK"),
         (json!({}), "NEEDS_HUMAN", 4, "NEEDS_HUMAN"),
         (requirement("not-addressed"), "SHIP", 1, "NEEDS_WORK"),
+        (requirement("not implemented"), "SHIP", 1, "NEEDS_WORK"),
         (requirement("deferred"), "SHIP", 0, "SHIP"),
     ] {
         let world = World::new();
@@ -85,6 +86,7 @@ fn findings_are_counted_dropped_and_marked() {
          note   f3 P2 ../../etc/passwd:5  Invented (that file does not exist)\n\
          note   f4 P3 src/calc.py:6  Far (that line does not exist)\n\
          3 findings suppressed as too unsure.\n\
+         2 findings dropped for advising that a protected path be deleted.\n\
          Next: fix f1, f5, commit, and run mergeseal review. If f1 is wrong: mergeseal review --dispute f1 \"why\"\n\
          VERDICT=NEEDS_WORK\n"
     );
@@ -133,4 +135,51 @@ fn a_change_cannot_loosen_its_own_review() {
     world.commit(".mergeseal.toml", "block_at = 'P0'\ngenerated = ['src']\n");
     world.review_with(BLOCK, "").exits(1);
     assert!(world.last_prompt().contains("+    return a / b"));
+}
+
+#[test]
+fn an_open_finding_outlasts_a_needs_work_that_does_not_answer_it() {
+    let world = World::new();
+    world.review_with(BLOCK, "").exits(1);
+    world.edit();
+    let nit = json!({"findings": [finding("A nit", &json!({"severity": "P3", "line": 1}))]});
+    world.review_with(&reply(&nit, "NEEDS_WORK"), "").exits(1).says("BLOCKS f1");
+}
+
+#[test]
+fn an_overrule_does_not_reach_the_same_fault_far_away() {
+    let world = World::new();
+    world.review_with(BLOCK, "").exits(1);
+    world.person_overrules("--finding f1").ok();
+    for (line, code) in [(25, 0), (206, 1)] {
+        world.sh("seq 150 >> src/calc.py; git commit -qam Longer");
+        let again = json!({"findings": [finding("Divides by zero", &json!({"line": line}))]});
+        world.review_with(&reply(&again, "NEEDS_WORK"), "").exits(code);
+    }
+}
+
+#[test]
+fn a_leak_in_a_protected_file_is_not_dropped_for_its_cure() {
+    let world = World::new();
+    world.commit(".specs/deploy.md", "key = live");
+    let about = |title, severity| {
+        let fields = json!({"file": ".specs/deploy.md", "line": 1, "severity": severity, "detail": "Rotate it, remove the file from history."});
+        finding(title, &fields)
+    };
+    let block =
+        json!({"findings": [about("A live key is committed", "P0"), about("Clutter", "P1")]});
+    world
+        .review_with(&reply(&block, "NEEDS_WORK"), "")
+        .exits(1)
+        .says("A live key")
+        .says("1 finding dropped");
+}
+
+#[test]
+fn a_block_that_is_not_json_is_still_shown() {
+    let world = World::new();
+    world
+        .review_with(&BLOCK.replace("b may be 0", r"b may be \d"), "")
+        .exits(1)
+        .says("Divides by zero");
 }
