@@ -6,7 +6,6 @@ use super::panel::Hearing;
 use super::prompt::{self, Prompt};
 use super::run::Run;
 use super::seats::Seats;
-use super::spec::SPECS_DIR;
 use super::steering::steers;
 use crate::backend::Call;
 use crate::git::diff::FileDiff;
@@ -19,8 +18,9 @@ const DOCUMENT_NAMES: [&str; 6] =
 const ASSET_EXTENSIONS: [&str; 9] =
     ["txt", "mdx", "png", "jpg", "jpeg", "gif", "webp", "svg", "pdf"];
 /// Text in these directories is an instruction to an agent, whatever its extension.
-const INSTRUCTION_DIRS: [&str; 6] =
-    [SPECS_DIR, "prompts", "prompt", "skills", "agents", "commands"];
+const INSTRUCTION_DIRS: [&str; 5] = ["prompts", "prompt", "skills", "agents", "commands"];
+/// The instructions of agents that are no reviewers of ours.
+const INSTRUCTION_NAMES: [&str; 4] = ["agent", "conventions", "qwen", "warp"];
 /// Parts of the names of `.txt` files that a build reads.
 const BUILD_LISTS: [&str; 5] =
     ["requirements", "constraints", "cmakelists", "conanfile", "runtime"];
@@ -141,7 +141,9 @@ fn weigh_path(path: &str) -> Weight {
     let (dirs, name) = path.rsplit_once('/').unwrap_or(("", &path));
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let is_build_list = extension == "txt" && BUILD_LISTS.iter().any(|list| path.contains(list));
-    if is_build_list || dirs.split('/').any(|dir| INSTRUCTION_DIRS.contains(&dir)) {
+    // Each new agent keeps its rules in a hidden directory of its own.
+    let instructs = |dir: &str| INSTRUCTION_DIRS.contains(&dir) || dir.starts_with('.');
+    if is_build_list || INSTRUCTION_NAMES.contains(&stem) || dirs.split('/').any(instructs) {
         Weight::Code
     } else if DOCUMENT_EXTENSIONS.contains(&extension)
         || (DOCUMENT_NAMES.contains(&stem) && matches!(extension, "" | "txt"))

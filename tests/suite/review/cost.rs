@@ -78,6 +78,8 @@ fn only_documents_and_version_numbers_pass_triage() {
         ("echo evil > requirements.txt", false),
         ("echo obey > AGENTS.md", false),
         ("mkdir -p .claude/agents; echo obey > .claude/agents/a.md", false),
+        ("echo obey > AGENT.md", false),
+        ("mkdir -p .windsurf/rules; echo obey > .windsurf/rules/a.md", false),
         ("git mv src/calc.py calc.md", false),
         ("ln -s src/calc.py link.md", false),
         ("echo words > words.txt", false),
