@@ -88,7 +88,7 @@ impl<'a> Run<'a> {
             return Err(Error::needs_person(
                 "The reviewer is `none`, so only a person opens the gate.",
             )
-            .hint("ask a person to run: mergeseal overrule --reason \"why\""));
+            .hint(format!("ask a person to run: {} --reason \"why\"", self.overrule_command())));
         }
         loop {
             let (current, counted) = (&self.history.current, self.counted_models());

@@ -49,6 +49,7 @@ pub fn perform(
     quorum: &Quorum,
     progress: &dyn Fn(&str),
 ) -> Result<Report> {
+    let _turn = await_turn(project, job, progress)?;
     let _lock = lock(project, &job.change.commit)?;
     let user = UserConfig::load()?;
     let registry = Registry::new(&user)?;
@@ -63,6 +64,23 @@ pub fn perform(
         run.report.fail(error);
     }
     Ok(run.report)
+}
+
+/// A branch has one review at a time, so that a commit made during one hears of its findings.
+fn await_turn(project: &Project, job: &Job, progress: &dyn Fn(&str)) -> Result<Option<Lock>> {
+    let repo = &project.repo;
+    let line = match (&job.branch, repo.head_branch()) {
+        _ if job.kind.receipt_kind() != ReceiptKind::Implementation => return Ok(None),
+        (Some(branch), _) => format!("reviews of {branch}"),
+        (None, None) => format!("reviews in {}", repo.root().display()),
+        (None, Some(_)) => return Ok(None),
+    };
+    let path = project.store.lock_path(&line);
+    if let Some(turn) = Lock::try_acquire(&path)? {
+        return Ok(Some(turn));
+    }
+    progress("Waiting for an earlier review of this branch");
+    Lock::acquire(&path).map(Some)
 }
 
 /// Whoever changes a commit's receipts holds this, so that no model is asked the same twice. It goes
@@ -197,6 +215,9 @@ impl<'a> Run<'a> {
         self.report.receipts.clone_from(&round.receipts);
         if !round.is_blocked() {
             self.report.outcome = Outcome::Passed;
+        } else if self.is_overruled() {
+            self.report.outcome = Outcome::Blocked;
+            self.note("A person has overruled the block, so this commit can land as it is.".into());
         } else if standing.needs_person {
             self.report.outcome = Outcome::NeedsPerson;
             let why = if standing.rounds >= self.policy.max_rounds.get() {
@@ -211,7 +232,8 @@ impl<'a> Run<'a> {
             let command = match round.entry.spec {
                 Some(_) => format!("{} --restart", self.job.again),
                 None => format!(
-                    "mergeseal overrule --finding {id} --reason \"why\" (without --finding, it lets this commit land as it is)"
+                    "{} --finding {id} --reason \"why\" (without --finding, it lets this commit land as it is)",
+                    self.overrule_command()
                 ),
             };
             let next = format!("stop, and ask a person to run: {command}");
@@ -222,8 +244,10 @@ impl<'a> Run<'a> {
             let (again, ids) = (&self.job.again, ids.join(", "));
             let disputable =
                 standing.open.iter().find(|it| it.ruling.is_none() && round.entry.spec.is_none());
-            let dispute = disputable
-                .map(|it| format!(". If {0} is wrong: {again} --dispute {0} \"why\"", it.id));
+            let commit = if self.job.pr.is_some() { String::new() } else { self.commit_argument() };
+            let dispute = disputable.map(|it| {
+                format!(". If {0} is wrong: {again}{commit} --dispute {0} \"why\"", it.id)
+            });
             let then = match (&self.job.kind, self.job.pr) {
                 (Kind::Plan, _) => " in the spec,",
                 (_, Some(_)) => ", commit, push,",
@@ -232,6 +256,30 @@ impl<'a> Run<'a> {
             self.report.next =
                 Some(format!("fix {ids}{then} and run {again}{}", dispute.unwrap_or_default()));
         }
+    }
+
+    fn is_overruled(&self) -> bool {
+        let whole = &self.job.whole;
+        let overrules = self.project.evidence(&whole.commit).unwrap_or_default().overrules;
+        self.job.is_for_the_gate()
+            && overrules.iter().any(|it| it.target == whole.target.branch && !it.delete)
+    }
+
+    /// Returns the start of the command with which a person decides on this job's commit.
+    pub fn overrule_command(&self) -> String {
+        let target = &self.job.whole.target;
+        let mut command = format!("mergeseal overrule{}", self.commit_argument());
+        if *target != self.project.target(None) {
+            command.extend([" --target ", &text::shell_word(&target.to_string())]);
+        }
+        command
+    }
+
+    /// Commands assume HEAD, so advice must name any other commit.
+    fn commit_argument(&self) -> String {
+        let commit = &self.job.change.commit;
+        let is_head = self.project.repo.reference("HEAD").as_ref() == Some(commit);
+        if is_head { String::new() } else { format!(" {}", commit.short()) }
     }
 
     /// Returns the passes of this change that the gate counts.

@@ -102,7 +102,10 @@ pub fn review(args: &impl Asks, backend: Option<&str>) -> Result<Exit> {
         if let Some(path) = &common.receipt {
             check_copy_path(&project, path)?;
         }
-        let job = Job::new(&project, &request)?;
+        let job = Job::new(&project, &request).or_else(|error| {
+            let report = Report::from(error.clone());
+            common.receipt.iter().try_for_each(|path| copy_receipt(&report, path)).and(Err(error))
+        })?;
         // Making the job may have fetched history and a policy.
         let project = Project::here()?;
         if job.kind.receipt_kind() == ReceiptKind::Implementation {
@@ -149,11 +152,12 @@ fn check_copy_path(project: &Project, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// With no verdict, an earlier copy is removed, lest a script read it as this review's.
+/// With no verdict, an earlier copy is removed, lest a script read it as this review's. A mistake in
+/// the command costs nothing.
 fn copy_receipt(report: &Report, path: &Path) -> Result<()> {
     match report.receipt() {
         Some(receipt) => Key::load_or_create()?.write(path, receipt),
-        None if report.outcome == review::Outcome::DidNotRun => file::remove(path),
-        None => Ok(()),
+        None if report.outcome == review::Outcome::Invalid => Ok(()),
+        None => file::remove(path),
     }
 }

@@ -302,3 +302,25 @@ fn a_dispute_does_not_call_back_a_person_who_has_answered() {
     world.review("--dispute f2 why").exits(1).says("f2 was upheld");
     world.gate().denies("fix f2");
 }
+
+#[test]
+fn advice_about_another_commit_names_it() {
+    let world = World::new();
+    world.sh("git checkout -q main");
+    let [feature, docs] = ["feature", "docs"].map(|branch| world.rev(branch)[..7].to_owned());
+    world
+        .review_with(BLOCK, "feature")
+        .exits(1)
+        .says(&format!("mergeseal review {feature} --dispute f1"));
+    let overrule = format!("mergeseal overrule {docs} --target origin/feature --finding f");
+    world.review_with("<verdict>NEEDS_HUMAN</verdict>", "--pr 8").exits(4).says(&overrule);
+}
+
+#[test]
+fn nobody_is_told_to_fix_a_commit_that_a_person_has_let_through() {
+    let world = World::new();
+    world.review_with(BLOCK, "").exits(1);
+    world.person_overrules("").ok();
+    let ran = world.review("");
+    assert!(!ran.says("can land as it is").all().contains("Next:"));
+}

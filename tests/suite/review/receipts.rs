@@ -80,6 +80,11 @@ fn a_copy_replaces_only_a_copy_and_goes_when_a_review_did_not_run() {
         world.review(&format!("--receipt {path}")).exits(2).says("will not write");
     }
     world.edit();
-    world.review_with("", "--receipt ../copy.json").exits(3);
-    assert!(!world.root.join("copy.json").exists());
+    world.reviewer_replies("");
+    let copy = world.read("../copy.json");
+    for (args, code) in [("", 3), ("--pr 99", 3), ("--reviewer none", 4)] {
+        world.write("../copy.json", &copy);
+        world.review(&format!("--receipt ../copy.json {args}")).exits(code);
+        assert!(!world.root.join("copy.json").exists(), "{args}");
+    }
 }

@@ -3,7 +3,7 @@
 use std::process::{Child, Stdio};
 
 use super::Reviews;
-use crate::support::{PASS, Ran, World, wait_until};
+use crate::support::{BLOCK, PASS, Ran, World, wait_until};
 
 /// Returns a world whose reviewer notes its worker's process id, and answers once `~/go` exists.
 fn held() -> World {
@@ -99,4 +99,17 @@ fn a_commit_that_is_reworded_during_its_review_waits_for_that_verdict() {
     world.run(second).ok().says("Carried over");
     finish(first).ok();
     assert_eq!(world.calls(), 1);
+}
+
+#[test]
+fn a_commit_made_during_a_review_hears_of_its_findings() {
+    let world = World::new();
+    let wait = "until [ -e ~/go ] || [ ! -d ~/cursor ]; do sleep 0.05; done";
+    world.reviewer_runs(&format!("{wait}\n{}", World::printing(BLOCK)));
+    world.sh("mergeseal review > /dev/null 2>&1 &
+        until [ -d ~/cursor/calls/100 ]; do sleep 0.05; done
+        echo more >> README.md; git commit -qam More
+        mergeseal review > ~/said 2>&1 &
+        until grep -qs 'Waiting\\|Asking' ~/said; do sleep 0.05; done; touch ~/go; wait");
+    assert!(world.last_prompt().contains("Divides by zero"));
 }
