@@ -1,6 +1,6 @@
 //! The debate reports of `map-hyperplan`, and when a plan counts as accepted.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -103,14 +103,12 @@ impl DebateReport {
     }
 }
 
-/// Moves the reports of an ended session aside, so that they cannot get a later plan accepted.
-pub(super) fn archive(project: &Project, session: &str) -> Result<()> {
-    let is_its = |path: &Path| {
-        let report = by_hand::read::<DebateReport>(path).ok().flatten();
-        report.is_some_and(|report| report.session_id == session)
-    };
-    let mut its = reports(project).into_iter().filter(|(_, path)| is_its(path));
-    its.try_for_each(|(_, path)| super::queue::shelve(project, session, &path))
+/// Moves all reports aside as a workflow starts, so that none can get a later plan accepted.
+pub(super) fn archive(project: &Project) -> Result<()> {
+    reports(project).into_iter().try_for_each(|(_, path)| {
+        let report = by_hand::read::<DebateReport>(&path).ok().flatten().unwrap_or_default();
+        super::queue::shelve(project, &report.session_id, &path)
+    })
 }
 
 fn reports(project: &Project) -> Vec<(u32, PathBuf)> {

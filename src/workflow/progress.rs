@@ -106,7 +106,9 @@ impl Progress {
 
 /// A file that names no session belongs to any.
 pub(super) fn are_two_sessions(one: Option<&str>, other: Option<&str>) -> bool {
-    one.zip(other).is_some_and(|(one, other)| one != other)
+    // The `...` of an example, copied as it stands, names none.
+    let is_named = |id: &str| id.contains(char::is_alphanumeric);
+    one.zip(other).is_some_and(|(one, other)| one != other && is_named(one) && is_named(other))
 }
 
 /// Returns the checked-out branch as the state files name it.

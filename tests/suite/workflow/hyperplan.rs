@@ -130,3 +130,23 @@ fn an_architect_cast_as_a_critic_reads_only_until_the_debate_is_over() {
             .says("cannot be spawned: coder, tester");
     }
 }
+
+#[test]
+fn no_report_from_before_the_start_accepts_a_plan() {
+    let play = Play::new();
+    play.set(
+        "reports/debate-round-2",
+        &json!({"session_id": "long-ago", "round": 2, "claims": claims()}),
+    );
+    play.sh("mergeseal flow start map-hyperplan; mergeseal flow advance debate");
+    play.advance("accepted").exits(1).says("is missing");
+    assert!(play.has("reports/long-ago/debate-round-2"));
+}
+
+#[test]
+fn a_queue_that_keeps_the_examples_session_id_counts() {
+    let play = Play::at("map-hyperplan", "revise");
+    report(&play, 1, &claims(), &json!([]));
+    play.set("critic-queue", &json!({"session_id": "...", "pending_items": [{"id": "c1"}]}));
+    play.advance("accepted").exits(1).says("1 open item");
+}
