@@ -21,9 +21,24 @@ pub fn at_head(project: &Project, mut job: Job) -> Job {
 pub fn has_moved_on(project: &Project, job: &Job) -> bool {
     let Some(branch) = project.repo.head_branch() else { return false };
     let has_moved = project.repo.reference("HEAD").as_ref() != job.tips.last();
+    let was_made_here = || {
+        project.repo.reflog_messages("HEAD").first().is_some_and(|step| step.starts_with("commit"))
+    };
     has_moved
         && (job.branches.contains(&branch)
-            || job.branches.iter().all(|known| project.protected().contains(known)))
+            || job.branches.iter().all(|known| project.protected().contains(known))
+            || was_made_here())
+}
+
+/// Returns whether this worktree has left the job's branches, and done nothing since but check out.
+pub fn is_looking_elsewhere(project: &Project, job: &Job) -> bool {
+    let is_own = |branch: &str| job.branches.iter().any(|own| own == branch);
+    let steps = project.repo.reflog_messages("HEAD");
+    let mut left = steps
+        .iter()
+        .map_while(|step| step.strip_prefix("checkout: moving from ")?.split(' ').next());
+    project.repo.head_branch().is_some_and(|branch| !is_own(&branch))
+        && left.any(|branch| is_own(branch) && !project.protected().contains(branch))
 }
 
 /// Turns an open job into a record that lasts until its commits have landed. Returns whether the

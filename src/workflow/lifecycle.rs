@@ -59,8 +59,8 @@ pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
     jobs::prune(project, &key)?;
     tidy(project, &key)?;
     Progress::remove(project)?;
+    debate::archive(project)?;
     if let Some(Config { workflow, session_id: Some(session), .. }) = previous {
-        debate::archive(project, &session)?;
         queue::archive(project, workflow, &session)?;
     }
     let now = Time::now().to_string();
@@ -127,7 +127,9 @@ pub fn finish(project: &Project) -> Result<Option<Finished>> {
     recorded.map(|job| jobs::close(project, &job)).transpose()?;
     let Some(config) = active else { return Ok(None) };
     let job = current.unwrap_or_else(|| Job::new(here, &config)).raised_to(&config);
-    let demands_remain = jobs::close(project, &jobs::at_head(project, job))?;
+    let job =
+        if jobs::is_looking_elsewhere(project, &job) { job } else { jobs::at_head(project, job) };
+    let demands_remain = jobs::close(project, &job)?;
     switch_off(project)?;
     Progress::remove(project)?;
     tidy(project, &Key::load_or_create()?)?;

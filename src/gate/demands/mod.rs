@@ -27,13 +27,22 @@ pub struct Demands {
     pub tests: Vec<(Test, Option<TestRun>)>,
     /// The other demands that are not met, each with the workflow that makes it.
     lacks: Vec<(Demand, Workflow)>,
+    /// The test commands that workflows have set.
+    given: Vec<String>,
     /// HEAD, which commands assume.
     head: Option<Oid>,
 }
 
 impl Default for Demands {
     fn default() -> Self {
-        Self { models: 1, sizing: None, tests: Vec::new(), lacks: Vec::new(), head: None }
+        Self {
+            models: 1,
+            sizing: None,
+            tests: Vec::new(),
+            lacks: Vec::new(),
+            given: Vec::new(),
+            head: None,
+        }
     }
 }
 
@@ -74,6 +83,7 @@ impl Demands {
             .lacks
             .extend(lacking.into_iter().filter_map(|(demand, job)| Some((demand, job?.workflow))));
 
+        demands.given = regressions.clone().cloned().collect();
         demands.tests = tests(project, &change.commit, regressions)?;
         demands.head = project.repo.reference("HEAD");
         Ok(demands)
@@ -123,14 +133,25 @@ impl Demands {
         })
     }
 
+    /// Returns what to do about a failure of `test`.
+    pub fn cure(&self, test: &Test) -> String {
+        let mut cure = String::from("fix what fails, commit, and run mergeseal review");
+        if test.purpose == Purpose::Check && self.given.contains(&test.command) {
+            cure.push_str(
+                ". That command is an earlier refactor's; if it is wrong, ask a person to run: \
+                 mergeseal flow finish --drop-demands",
+            );
+        }
+        cure
+    }
+
     fn unmet_test(&self, test: &Test, run: Option<&TestRun>) -> Option<Reason> {
         let what = format!("The {} command `{}`", test.purpose, text::clip(&test.command, 120));
         let at = test.commit.short();
         let next = match run {
             Some(run) if run.passed => return None,
             Some(_) => {
-                let next = "fix what fails, commit, and run mergeseal review";
-                return Some(Reason::new(format!("{what} failed at {at}."), next));
+                return Some(Reason::new(format!("{what} failed at {at}."), self.cure(test)));
             }
             None if self.head.as_ref() == Some(&test.commit) => "mergeseal review".into(),
             None => format!("mergeseal review {at}"),

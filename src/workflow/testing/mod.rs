@@ -53,16 +53,17 @@ pub fn run_demanded(project: &Project, change: &Change, say: &dyn Fn(&str)) -> R
     // The work is going to review, whatever the phase says.
     Flow::open(project)?.map(|mut flow| flow.mark_working_subagents()).transpose()?;
     let mut failures = Vec::new();
-    for (test, last) in Demands::gather(project, change)?.tests {
-        if last.is_some_and(|run| run.passed) {
+    let demands = Demands::gather(project, change)?;
+    for (test, last) in &demands.tests {
+        if last.as_ref().is_some_and(|run| run.passed) {
             continue;
         }
-        let run = run(project, &test, say)?;
+        let run = run(project, test, say)?;
         if !run.passed {
             say(&run.output);
             let why =
                 format!("`{}` failed at {}: {}.", test.command, test.commit.short(), cause(&run));
-            failures.push(Reason::new(why, "fix what fails, commit, and run mergeseal review"));
+            failures.push(Reason::new(why, demands.cure(test)));
         }
     }
     Ok(failures)

@@ -238,3 +238,23 @@ fn checks_must_have_passed_at_the_landing_commit() {
     play.sh("git commit -q --amend -m Reworded");
     play.ask(PUSH).denies("has not been run");
 }
+
+#[test]
+fn work_on_a_second_branch_keeps_its_demands() {
+    let play = Play::at("multi-agent-pr", "coding");
+    play.sh("git checkout -qb second main");
+    play.commit("src/second.py", "pass\n");
+    play.stop(Host::Claude, 0);
+    play.sh("git checkout -q main; mergeseal flow finish; git checkout -q second; mergeseal review || true");
+    play.ask(PUSH).denies(NO_CODER);
+}
+
+#[test]
+fn finishing_on_another_branch_puts_no_demand_on_it() {
+    let play = Play::new();
+    play.sh("mergeseal review; git checkout -qb job main; mergeseal flow start multi-agent-pr");
+    play.commit("src/job.py", "pass\n");
+    play.sh("git checkout -q feature; mergeseal flow finish");
+    play.ask(PUSH).passes();
+    play.ask("git push origin job:main").denies(NO_CODER);
+}

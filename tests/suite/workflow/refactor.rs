@@ -135,3 +135,11 @@ fn each_phase_says_what_to_do_about_failing_tests() {
     play.commit("mended", "yes\n");
     play.run("mergeseal status").says("Next step: mergeseal flow advance regression");
 }
+
+#[test]
+fn a_mistyped_command_of_an_earlier_refactor_is_named_with_the_way_out() {
+    let play = Play::new();
+    play.sh("mergeseal flow start map-refactor --test-command pytset; mergeseal flow finish");
+    play.sh("mergeseal flow start map-refactor --test-command true");
+    play.run("mergeseal review").exits(1).says("an earlier refactor").says("--drop-demands");
+}
