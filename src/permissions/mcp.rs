@@ -9,9 +9,9 @@ const READ_VERBS: &str =
     "browse check count describe diff download fetch find get grep inspect list log lookup
     preview read retrieve search show snapshot status view";
 const WRITE_VERBS: &str = "accept add append apply approve archive assign cancel checkout clear click close comment commit
-    copy create delete deploy destroy disable dismiss drop edit enable eval evaluate exec execute fork import insert
-    install launch merge modify move mutate patch post publish push put rebase reject remove rename reopen replace reply
-    request reset restore revert run save send set start submit sync transition trigger truncate update upload upsert write";
+    copy create delete deploy destroy disable dismiss drop edit editor enable eval evaluate exec execute fork format import insert
+    install launch merge mkdir modify move mutate patch post publish push put rebase reformat reject remove rename reopen replace reply
+    request reset restore revert run save send set start stash submit sync transition trigger truncate update upload upsert write";
 
 pub fn effects(name: &str, input: &Value) -> Effects {
     let writes = writes(name);
@@ -85,6 +85,9 @@ mod tests {
             "get_or_create_label",
             "git_commit",
             "update_status",
+            "reformat_file",
+            "text_editor",
+            "git_stash",
             "pull_request_review_write",
         ] {
             assert!(writes(name), "{name}");

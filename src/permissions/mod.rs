@@ -103,6 +103,9 @@ impl Check<'_> {
         } else if own_commands::only_reports(&words) {
             effects.nature = Nature::Plain;
         }
+        if effects::removes_ignored_files(&words) {
+            self.reasons.extend(self.limits.check_removal_of_ignored_files());
+        }
         let what = format!("`{}`", words[..words.len().min(2)].join(" "));
         // Where the directory is unknown, the call's own is the likeliest.
         let dir =

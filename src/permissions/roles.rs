@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::effects::{Access, Nature, among};
-use super::place::Place;
+use super::place::{Place, Relation};
+use crate::file::REVIEW_DIR;
 use crate::git;
 use crate::model::{Reason, Role};
 use crate::policy::path_matches;
@@ -19,8 +20,15 @@ const TEST_FILES: &str = "test/ tests/ spec/ specs/ __tests__/ __snapshots__/ __
     *[-_.]{test,tests,spec,unittest}.* *{Test,Tests,Spec}.* *.cy.* *.{bats,feature,t}";
 /// A CI definition is often named like a test.
 const NEVER_TEST_FILES: &str = "/.review /.git /.github";
-const WORKFLOW_STATE: &str = "/.review/config.json /.review/progress.json /.review/*-queue.json
-    /.review/quarantine-tests.json /.review/routing-rules.json";
+const WORKFLOW_STATE: [&str; 7] = [
+    "config.json",
+    "progress.json",
+    "fix-queue.json",
+    "critic-queue.json",
+    "security-queue.json",
+    "quarantine-tests.json",
+    "routing-rules.json",
+];
 
 /// One role's limits, in the worktree of one call.
 pub struct Limits<'a> {
@@ -45,7 +53,13 @@ impl Limits<'_> {
             })
         };
         let removes_all_state = *access == Access::Remove && relative.as_deref() == Some(".review");
-        let is_state = fits(WORKFLOW_STATE) || removes_all_state;
+        let is_state = removes_all_state
+            || relative.as_ref().is_some_and(|path| {
+                let place = Place::literal(path.into());
+                WORKFLOW_STATE.iter().any(|name| {
+                    place.relation_to(&Path::new(REVIEW_DIR).join(name)) == Relation::Within
+                })
+            });
         let allowed = match self.role {
             _ if is_state => return Some(self.not_the_lead()),
             Role::Lead | Role::Coder => !fits("/.review"),
@@ -96,6 +110,15 @@ impl Limits<'_> {
 
     pub fn check_workflow_command(&self) -> Option<Reason> {
         (self.role != Role::Lead).then(|| self.not_the_lead())
+    }
+
+    pub fn check_removal_of_ignored_files(&self) -> Option<Reason> {
+        (self.role != Role::Lead).then(|| {
+            Reason::new(
+                "That would also remove the workflow's state in .review/, which only the leading agent changes.",
+                "name the directories to clean, as in: git clean -fdx build",
+            )
+        })
     }
 
     fn not_the_lead(&self) -> Reason {

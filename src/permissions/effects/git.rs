@@ -29,6 +29,27 @@ pub fn split(mut args: &[String]) -> (PathBuf, &str, &[String]) {
     }
 }
 
+/// Returns whether this is a git command that takes away all ignored files, and so `.review/`.
+pub fn removes_ignored_files(words: &[String]) -> bool {
+    let Some((_, args)) = words.split_first().filter(|(program, _)| *program == "git") else {
+        return false;
+    };
+    let (_, subcommand, args) = split(args);
+    let args = Arguments::new(args, "-e --exclude -m --message");
+    let is_spared =
+        args.has("-x") && args.values("-e --exclude").any(|glob| glob.contains(".review"));
+    match subcommand {
+        "clean" => {
+            args.has("-x -X")
+                && !args.has("-n --dry-run")
+                && !is_spared
+                && args.operands.iter().all(|path| *path == ".")
+        }
+        "stash" => args.has("-a --all"),
+        _ => false,
+    }
+}
+
 pub fn effects(args: &[String], stdin: Option<&str>, effects: &mut Effects) -> Nature {
     let (dir, subcommand, args) = split(args);
     let args = Arguments::new(args, "--output --source -e --exclude -m --message");

@@ -7,7 +7,7 @@ mod test_runs;
 
 use std::path::Path;
 
-pub use git::split as split_git;
+pub use git::{removes_ignored_files, split as split_git};
 
 use super::Content;
 use crate::shell::{Command, Word};

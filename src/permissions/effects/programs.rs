@@ -18,8 +18,7 @@ const EDITORS: &str =
     "add-content dos2unix ed emacs ex nano new-item nvim out-file set-content sponge touch vi vim";
 const INTERPRETERS: &str = "bun deno node perl php python python3 ruby";
 /// With one of these a test runner or a linter rewrites files.
-const REWRITING_OPTIONS: &str =
-    "--bless --fix --snapshot-update --update --update-snapshots --updateSnapshot --write -u";
+const REWRITING_OPTIONS: &str = "--bless --fix --snapshot-update --update --update-snapshots --updateSnapshot --write -u -update";
 const OUTPUT_OPTIONS: &str = "--basetemp --junit-xml --junitxml --log-file --output --outputFile --output-file -coverprofile";
 
 pub fn effects(
@@ -89,6 +88,7 @@ pub fn effects(
             effects.write(args.iter().filter_map(|arg| arg.strip_prefix("of=")));
         }
         "sed" | "awk" | "gawk" | "yq" => return filter(program, args, effects),
+        "fd" if plain.has("-x -X --exec --exec-batch") => return Nature::Unknown,
         "find" | "fd" => find(args, effects),
         "gh" => return gh(&Arguments::new(args, "-R --repo -X --method -H -q --jq")),
         _ if is_test_run(program, args) => {

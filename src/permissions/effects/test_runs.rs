@@ -60,11 +60,12 @@ pub fn is_test_run(program: &str, args: &[String]) -> bool {
     }
 }
 
-/// Accepts `test`, `test:unit` and Gradle's `:app:test`.
+/// Accepts `test`, `test:unit` and Gradle's `:app:test`, but not `lint:fix`.
 fn is_test_task(task: &str) -> bool {
     let task = if task.starts_with(':') { task.rsplit(':').next().unwrap_or(task) } else { task };
     let verb = task.split([':', '-', '_']).next().unwrap_or_default();
     among(verb, "test tests check lint typecheck verify")
+        && !task.split([':', '-', '_']).any(|part| among(part, "fix update write"))
 }
 
 /// Accepts `tests/run.sh`, `run_tests.sh` and `test_calc.py`.

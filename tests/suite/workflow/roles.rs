@@ -71,6 +71,9 @@ fn a_reviewer_looks_around_freely_and_changes_nothing() {
                 "git commit -am x",
                 "git branch -D docs",
                 "jest -u",
+                "npm run lint:fix",
+                "go test ./... -update",
+                "fd -e py -x sed -i s/a/b/",
                 "tar xzf dist/app.tgz",
                 "tar -tf dist/app.tgz -I ./unpack",
                 "unzip dist/app.whl",
@@ -219,5 +222,24 @@ fn a_role_that_writes_moves_and_runs_its_own_files() {
     play.with_subagent(Host::Claude, "poc-exploit", |poc| {
         poc.runs("./.review/poc/a.sh").passes();
         poc.runs("./deploy.sh").denies("only under .review/poc/");
+    });
+}
+
+#[test]
+fn no_subagent_reaches_the_workflows_state_by_glob_or_by_cleaning() {
+    let play = Play::at("multi-agent-pr", "coding");
+    play.with_subagent(Host::Claude, "coder", |coder| {
+        for command in ["git clean -fdx", "git clean -fdX .", "git stash --all"] {
+            coder.runs(command).denies("the workflow's state");
+        }
+        coder
+            .runs("git clean -fd; git clean -fdx build; git clean -fdx -e .review; git stash -u")
+            .passes();
+    });
+    play.ask("git clean -fdx").passes();
+    let play = Play::at("map-hyperplan", "draft");
+    play.with_subagent(Host::Claude, "planner", |planner| {
+        planner.runs("sed -i s/true/false/ .review/*.json").denies("Only the leading agent");
+        planner.runs("rm .review/*.md").passes();
     });
 }
