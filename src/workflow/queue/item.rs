@@ -50,9 +50,12 @@ impl Item {
     /// Returns the item on one line.
     pub fn line(&self) -> String {
         let parts = [
-            Some(self.id()),
+            // Hunters number their lists alike, so only a fingerprint tells their findings apart.
+            self.field(&["fingerprint"]).or_else(|| Some(self.id())),
             self.field(&["severity"]),
-            self.place().or_else(|| self.field(&["asset"])),
+            Some(self.places().join(", "))
+                .filter(|all| !all.is_empty())
+                .or_else(|| self.field(&["asset"])),
             self.field(&["vuln_class", "vulnerability_class"]),
             Some(self.description()),
         ];
@@ -78,6 +81,15 @@ impl Item {
                 Value::Null | Value::Array(_) | Value::Object(_) => None,
             }
         })
+    }
+
+    /// Returns where it is, and where the reports that were merged into it are.
+    pub(super) fn places(&self) -> Vec<String> {
+        let merged = self.0["also_at"].as_array().into_iter().flatten();
+        self.place()
+            .into_iter()
+            .chain(merged.filter_map(|place| Some(place.as_str()?.into())))
+            .collect()
     }
 
     fn place(&self) -> Option<String> {

@@ -110,12 +110,18 @@ pub fn triage(
     let mut known = flow.known_findings(added)?;
     for (key, fingerprints) in [("verified", verified), ("refuted", refuted)] {
         for wanted in fingerprints {
-            let finding = known.findings.iter_mut().find(|finding| finding.is_named(wanted));
-            let unknown = || {
-                Error::usage(format!("No finding has the fingerprint {wanted}"))
-                    .hint("mergeseal flow findings")
+            let mut named = known.findings.iter_mut().filter(|finding| finding.is_named(wanted));
+            let why = match (named.next(), named.next()) {
+                (Some(only), None) => {
+                    only.0[key] = true.into();
+                    continue;
+                }
+                (Some(_), Some(_)) => {
+                    format!("Several findings are called {wanted}; give the fingerprint of one")
+                }
+                (None, _) => format!("No finding has the fingerprint {wanted}"),
             };
-            finding.ok_or_else(unknown)?.0[key] = true.into();
+            return Err(Error::usage(why).hint("mergeseal flow findings"));
         }
     }
     flow.save_findings(known)
@@ -247,8 +253,15 @@ impl Item {
         finding
     }
 
-    /// Of two reports of one finding, the worse severity stands, and so does a settlement.
+    /// Of two reports of one finding, the worse severity stands, and so do a settlement and each place.
     fn absorb(&mut self, other: &Self) {
+        let mut elsewhere = other.places();
+        elsewhere.retain(|place| !self.places().contains(place));
+        if !elsewhere.is_empty() {
+            let known = self.0["also_at"].as_array().cloned().unwrap_or_default();
+            self.0["also_at"] =
+                known.into_iter().chain(elsewhere.into_iter().map(Value::from)).collect();
+        }
         if other.rank() > self.rank() {
             self.0["severity"] = other.field(&["severity"]).into();
         }

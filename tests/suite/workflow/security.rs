@@ -128,3 +128,22 @@ fn what_was_queued_by_hand_can_be_taken_out_by_hand_but_a_reported_finding_canno
     play.sh("rm .review/security-queue.json");
     assert!(play.stop(Cursor, 0).unwrap().contains(FINGERPRINT));
 }
+
+#[test]
+fn findings_with_one_id_are_told_apart_and_a_merged_one_keeps_its_places() {
+    let play = Play::at("map-security", "triage");
+    let at = |line: u32| {
+        let mut finding = injection("high");
+        (finding["id"], finding["file"], finding["line"]) =
+            ("1".into(), "a.py".into(), line.into());
+        finding
+    };
+    let other = json!({"id": "1", "asset": "cli", "vuln_class": "rce", "severity": "P0"});
+    play.set("reports/hunt", &json!([at(3), at(90), other]));
+    play.sh("mergeseal flow findings");
+    play.run("mergeseal flow findings")
+        .ok()
+        .says(&format!("{FINGERPRINT} high a.py:3, a.py:90 sqli"));
+    play.run("mergeseal flow findings --refuted 1").exits(2).says("Several findings");
+    assert_eq!(queued(&play).len(), 2);
+}
