@@ -25,7 +25,7 @@ pub struct Args {
     /// Give the script this plugin directory, unless Cursor names one; relative to the project
     #[arg(long, value_name = "DIR")]
     plugin_root: Option<PathBuf>,
-    /// Ask the script only about calls to this MCP server
+    /// Ask the script only about calls to this MCP server; `*` fits any text
     #[arg(long, value_name = "NAME")]
     mcp_server: Option<String>,
     /// Stop the script after this long

@@ -27,7 +27,7 @@ pub struct Tools {
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct McpTools {
-    /// `None` for any.
+    /// A glob; `None` for any.
     pub server: Option<String>,
     /// Cursor's matcher.
     pub matcher: String,
@@ -46,12 +46,13 @@ pub fn tools(matcher: &str) -> Tools {
         let (before, after) = (open(choice.starts_with('^')), open(choice.ends_with('$')));
         let name = choice.trim_start_matches('^').trim_end_matches('$');
         if let Some(rest) = name.strip_prefix("mcp__") {
-            let (server, tool) =
-                rest.split_once("__").unwrap_or((rest.trim_end_matches(".*"), ".*"));
-            let is_one = !server.is_empty() && !server.contains(['*', '+', '[', '\\']);
+            let (server, tool) = rest.split_once("__").unwrap_or((rest, ".*"));
+            let server = server.replace(".*", "*").replace(".+", "*");
+            let is_glob =
+                !server.trim_matches('*').is_empty() && !server.contains(['+', '[', '\\']);
             let end = if after.is_empty() { "$" } else { "" };
             tools.mcp.push(McpTools {
-                server: is_one.then(|| server.into()),
+                server: is_glob.then_some(server),
                 matcher: format!("^MCP:{tool}{end}"),
             });
             continue;
@@ -129,6 +130,8 @@ mod tests {
             ("mcp__github__.*", Some("github"), "^MCP:.*"),
             ("mcp__.*__write.*", None, "^MCP:write.*"),
             ("mcp__.*", None, "^MCP:.*"),
+            ("mcp__prod.*", Some("prod*"), "^MCP:.*"),
+            ("mcp__.*prod.*__.*", Some("*prod*"), "^MCP:.*"),
         ] {
             let wanted = McpTools { server: server.map(Into::into), matcher: cursor.into() };
             assert_eq!(tools(matcher).mcp, [wanted], "{matcher}");

@@ -23,7 +23,7 @@ pub struct Adapter {
     pub script: Script,
     /// Whether a call is denied when the script cannot be asked.
     pub fail_closed: bool,
-    /// The one MCP server whose calls the script is for. Cursor's matchers cannot say that.
+    /// A glob of the MCP servers whose calls the script is for. Cursor's matchers cannot say that.
     pub mcp_server: Option<String>,
 }
 
@@ -48,7 +48,8 @@ impl Adapter {
         let Some(translated) = to_claude::payload(&event, &payload) else {
             return self.unasked(UNKNOWN, &format!("Claude Code has no event like {name}"));
         };
-        if self.mcp_server.as_deref().is_some_and(|server| payload["mcp_server_name"] != server) {
+        let server = payload["mcp_server_name"].as_str().unwrap_or_default();
+        if self.mcp_server.as_ref().is_some_and(|glob| !fast_glob::glob_match(glob, server)) {
             return printing(&to_cursor::answer(&event, &Opinion::default()), "");
         }
         let asked =

@@ -1,15 +1,16 @@
 //! Starts the script in the surroundings that Claude Code would give it.
 
 use std::fmt;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::env;
 use crate::hook::{Event, Host};
 use crate::model::text;
 use crate::process::{Command, Output};
+use crate::{env, platform};
 
 /// Programs that exit with 1 or 2 when their script is missing, as a script does to deny.
 const INTERPRETERS: [&str; 14] = [
@@ -44,6 +45,8 @@ impl Script {
         // A whole command line in one word is how Claude Code's own settings give it.
         if matches!(&*words, [line] if line.contains(' ') && !dirs.work.join(line).is_file()) {
             words.splice(..0, ["sh".into(), "-c".into()]);
+        } else if words.first().is_some_and(|program| needs_a_shell(&dirs.work.join(program))) {
+            words.insert(0, "sh".into());
         }
         let (program, args) = words.split_first().ok_or("give its command after `--`")?;
         let script = Command::new(program)
@@ -73,6 +76,14 @@ impl Script {
         let work = event.cwd.iter().chain([&project]).find(|dir| dir.is_dir()).cloned();
         Dirs { work: work.unwrap_or(here), project, plugin }
     }
+}
+
+/// Claude Code starts a hook through a shell, which also runs a script that has no `#!` line.
+fn needs_a_shell(program: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = std::fs::File::open(program).and_then(|file| file.take(128).read_to_end(&mut start));
+    let is_executable = program.metadata().is_ok_and(|file| platform::is_executable(&file));
+    cfg!(unix) && is_executable && read.is_ok() && !start.starts_with(b"#!") && !start.contains(&0)
 }
 
 impl fmt::Display for Script {

@@ -282,3 +282,16 @@ fn a_script_that_is_there_is_heard_however_it_is_named() {
         assert_eq!(ran.json(), denial("guard.sh: cannot find a ticket"), "{command}");
     }
 }
+
+#[test]
+fn a_script_with_no_first_line_runs_for_each_server_that_fits() {
+    let world = World::empty();
+    world.sh("echo 'echo no >&2; exit 2' > guard; chmod +x guard");
+    let ask = |server: &str| {
+        let fields = json!({"mcp_server_name": server, "tool_name": "query", "tool_input": "{}"});
+        let payload = world.payload(Host::Cursor, "beforeMCPExecution", &fields);
+        adapt(&world, "--mcp-server 'prod*' -- ./guard", payload).ok().json()
+    };
+    assert_eq!(ask("prod-db"), denial("no"));
+    assert_eq!(ask("github")["permission"], "allow");
+}
