@@ -33,4 +33,6 @@ case $status in
 esac
 
 chained=$(dirname "$0")/pre-push.chained
+# pre-commit has moved us aside and is calling us, and must not be called back.
+case $0 in *.legacy) ! grep -qs hook-impl "$chained" || exit 0 ;; esac
 [ ! -x "$chained" ] || print_refs | "$chained" "$@"

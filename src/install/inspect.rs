@@ -48,7 +48,7 @@ pub fn check(places: &[Place]) -> Vec<Check> {
         checks.push(Check::fail("hosts", "no host has our entries, so no agent is gated", cure));
     }
     if is_plugin || hosts.contains(&Host::Claude) {
-        checks.extend(claude_files.iter().filter_map(Settings::off_switch));
+        checks.extend(places.iter().flat_map(off_switches));
     }
     checks.extend(places.iter().filter_map(|place| {
         let repo = &place.project()?.repo;
@@ -57,6 +57,11 @@ pub fn check(places: &[Place]) -> Vec<Check> {
         Some(if has_record(place, &pre_push::path(repo)) { check } else { check.optional() })
     }));
     checks
+}
+
+/// Checks only what could switch Claude Code's hooks off in `place`.
+pub fn off_switches(place: &Place) -> Vec<Check> {
+    claude_files(place).iter().filter_map(Settings::off_switch).collect()
 }
 
 fn is_installed(place: &Place, host: Host) -> bool {
@@ -87,6 +92,18 @@ fn check_host(place: &Place, host: Host) -> Vec<Check> {
             checks.push(
                 Check::note(host.name(), detail).cure(format!("git rm --cached {LOCAL_SETTINGS}")),
             );
+        }
+        // A `.gitignore` outranks our line in `info/exclude`.
+        let is_ignored = || project.repo.git(["check-ignore", "-q", LOCAL_SETTINGS]).run().is_ok();
+        if mentions_hook(&local) && !catalog::shares_local_settings(project) && !is_ignored() {
+            let detail = format!(
+                "git does not ignore {LOCAL_SETTINGS}, which would block a teammate who has no mergeseal"
+            );
+            checks.push(Check::fail(
+                host.name(),
+                detail,
+                format!("Add /{LOCAL_SETTINGS} to the end of .gitignore"),
+            ));
         }
         // Claude Code loads the main worktree's copy in linked ones too.
         let in_main = project.repo.main_worktree().map(|top| top.join(LOCAL_SETTINGS));

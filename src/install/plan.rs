@@ -100,6 +100,23 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
+    /// Removes what only this clone has, and leaves what its team commits.
+    pub fn leave(place: &'a Place) -> Result<Self> {
+        let mut plan = Self::new(place)?;
+        let others_remain = place.has_siblings()?;
+        for item in catalog::items(place, false)?.iter().rev() {
+            if item.path.ends_with(catalog::LOCAL_SETTINGS)
+                || (item.is_shared(place) && !others_remain)
+            {
+                plan.remove(item)?;
+            }
+        }
+        if !others_remain {
+            plan.set_opt_in(false);
+        }
+        Ok(plan)
+    }
+
     /// Makes the changes. Cut short at any point, it leaves whole files and can be run again.
     pub fn apply(&mut self) -> Result<()> {
         let (place, manifest_path) = (self.place, self.place.manifest_path()?);

@@ -13,6 +13,8 @@ const CALL: &str = "mergeseal pre-push";
 const LINE_TO_ADD: &str =
     r#"if command -v mergeseal >/dev/null; then mergeseal pre-push "$@" || exit; fi"#;
 const NAME: &str = "pre-push";
+/// What the hooks that pre-commit and prek write have in them.
+const PRE_COMMIT_SIGN: &str = "hook-impl";
 
 /// What stands where our hook would go.
 pub enum Slot {
@@ -30,7 +32,7 @@ pub fn path(repo: &Repo) -> PathBuf {
     // pre-commit and prek move ours aside and call it. If ours then called theirs, they would loop.
     let moved = hook.with_extension("legacy");
     let was_moved =
-        read_lossily(&moved).contains(SIGNATURE) && read_lossily(&hook).contains("hook-impl");
+        read_lossily(&moved).contains(SIGNATURE) && read_lossily(&hook).contains(PRE_COMMIT_SIGN);
     if was_moved { moved } else { hook }
 }
 
@@ -60,15 +62,36 @@ pub fn slot(repo: &Repo) -> Slot {
     if hook.symlink_metadata().is_err() || text.contains(SIGNATURE) {
         return Slot::Ours;
     }
-    // A hook that picks its job by its own name would silently do nothing under another.
-    let goes_by_name = ["husky", "basename \"$0\"", "basename $0", "${0##*/}"];
     let is_taken =
         chained(&hook).symlink_metadata().is_ok() && read_lossily(&chained(&hook)) != text;
-    if is_taken || text.contains(CALL) || goes_by_name.iter().any(|sign| text.contains(sign)) {
+    if is_taken || text.contains(CALL) || goes_by_name(&text) {
         Slot::Managed(hook)
     } else {
         Slot::Chainable
     }
+}
+
+/// A hook that picks its job by its own name would silently do nothing under another.
+fn goes_by_name(hook: &str) -> bool {
+    let has = |line: &str, signs: &[&str]| signs.iter().any(|sign| line.contains(sign));
+    let uses_its_name = |line: &str| {
+        has(line, &["$0", "${0", "BASH_SOURCE", "argv[0]", "__file__"])
+            && has(line, &["basename", "##", ".name", ".d/", ".d\""])
+    };
+    hook.contains("husky") || hook.lines().any(uses_its_name)
+}
+
+/// Returns why the line that calls mergeseal in someone else's `hook` sees no push.
+fn why_unreached(hook: &str) -> Option<&'static str> {
+    let is_call = |line: &str| line.contains(CALL) && !line.trim().starts_with('#');
+    let is_fed = hook.lines().find(|line| is_call(line))?.replace("||", "").contains(['|', '<']);
+    hook.lines().take_while(|line| !is_call(line)).find_map(|line| {
+        if line.starts_with("exit") || (line.starts_with("exec ") && !line.contains(['<', '>'])) {
+            Some("it ends")
+        } else {
+            (line.starts_with("while read") && !is_fed).then_some("it has read git's refs")
+        }
+    })
 }
 
 /// Returns whether git will ask mergeseal before a push, and if not, how to make it.
@@ -85,6 +108,10 @@ pub fn check(repo: &Repo, install: &str) -> Check {
     let runs =
         shown.contains(".husky") || hook.metadata().is_ok_and(|f| platform::is_executable(&f));
     match slot {
+        _ if calls && let Some(why) = why_unreached(&text) => Check::fail(NAME, format!("{shown} asks mergeseal only after {why}"), "Move that line to the top of the script"),
+        _ if calls && shown.contains(".husky") && configured_dir(repo).is_none() => {
+            Check::note(NAME, format!("git does not run {shown} in this clone, so pushes from scripts are not gated yet")).cure("Set husky up, usually with: npm install")
+        }
         _ if calls && runs => Check::ok(NAME, format!("{shown} asks mergeseal")),
         _ if calls => Check::fail(
             NAME,
@@ -123,6 +150,10 @@ pub fn write(hook: &Path, script: &str, chain: bool) -> Result<()> {
 
 /// Removes our script, and puts back the hook that it called.
 pub fn remove(hook: &Path) -> Result<()> {
+    // pre-commit has since written its hook again, and must not call its older copy.
+    if !hook.ends_with(NAME) && read_lossily(&chained(hook)).contains(PRE_COMMIT_SIGN) {
+        file::remove(&chained(hook))?;
+    }
     if chained(hook).symlink_metadata().is_ok() {
         return Ok(fs_err::rename(chained(hook), hook)?);
     }

@@ -117,6 +117,13 @@ pub fn policy(project: &Project) -> Check {
             Check::note(name, "this repository has not opted in, so it is not gated")
                 .cure("mergeseal install --project .")
         }
+        Ok(_) if let Some(remote) = remote_with_nothing_protected(project) => Check::fail(
+            name,
+            format!(
+                "this clone does not know the default branch of {remote}, so no branch is protected"
+            ),
+            format!("git remote set-head {} --auto", text::shell_word(remote)),
+        ),
         Ok(_) if project.only_warns() => {
             Check::note(name, format!("{source} sets mode = \"warn\", so nothing is refused"))
         }
@@ -125,6 +132,15 @@ pub fn policy(project: &Project) -> Check {
             format!("{source}; it protects {}", project.protected().globs().join(", ")),
         ),
     }
+}
+
+/// Only a clone records the default branch, and after `git remote add` we can but guess usual names.
+fn remote_with_nothing_protected(project: &Project) -> Option<&str> {
+    let (repo, remote) = (&project.repo, project.repo.main_remote()?);
+    let prefix = format!("refs/remotes/{remote}/");
+    let branches = repo.references(&format!("{prefix}*")).ok()?;
+    let is_protected = |name: &String| project.protected().contains(&name[prefix.len()..]);
+    (!branches.is_empty() && !branches.iter().any(is_protected)).then_some(remote)
 }
 
 /// Only merges of pull requests need it.

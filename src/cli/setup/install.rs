@@ -82,6 +82,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         let inspected =
             inspect::check(&places).into_iter().chain(places[0].project().map(doctor::policy));
         checks.extend(inspected.filter(|check| check.status != Level::Ok));
+        if places[0].project().is_some() && request.hosts.contains(&Host::Claude) {
+            checks.extend(Place::of_user(None).iter().flat_map(inspect::off_switches));
+        }
         refusal = rehearse(&request.hosts, &mut checks);
     }
     let ok = !rehearses || refusal.is_some();

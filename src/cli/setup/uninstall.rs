@@ -23,6 +23,9 @@ pub struct Args {
     /// Also delete the project's receipts and other state; without --project, your key and records
     #[arg(long, conflicts_with = "host")]
     purge: bool,
+    /// Remove only what is this clone's own, and leave the files that your team commits
+    #[arg(long, requires = "project", conflicts_with = "host")]
+    clone_only: bool,
     /// Show the changes as a diff, and make none
     #[arg(long)]
     dry_run: bool,
@@ -40,7 +43,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let hosts: Vec<_> = args.host.iter().copied().chain(place.sole_host()).collect();
     let lock = (!args.dry_run).then(|| Plan::lock(&place)).transpose()?;
-    let mut plan = Plan::uninstall(&place, (!hosts.is_empty()).then_some(&hosts))?;
+    let mut plan = if args.clone_only {
+        Plan::leave(&place)?
+    } else {
+        Plan::uninstall(&place, (!hosts.is_empty()).then_some(&hosts))?
+    };
     let purged = if args.purge { state(&place)? } else { Vec::new() };
     if let Some(lock) = lock {
         plan.apply()?;

@@ -196,3 +196,28 @@ fn local_settings_are_judged_as_claude_code_loads_them() {
     clone.says("note claude: our entries are not in");
     assert!(!clone.stdout.contains("FAIL claude"), "{}", clone.stdout);
 }
+
+#[test]
+fn install_does_not_call_the_gate_on_while_something_keeps_it_off() {
+    let no_default =
+        "git push -q origin main:develop; git -C ../remote.git symbolic-ref HEAD refs/heads/develop
+        git remote set-head origin -d; git push -q origin :main";
+    for (setup, fault, cure) in [
+        (no_default, "no branch is protected", "git remote set-head origin --auto"),
+        (
+            "echo '!.claude/**' > .gitignore",
+            "git does not ignore",
+            "echo /.claude/settings.local.json >> .gitignore",
+        ),
+        (
+            r#"mkdir ~/.claude; echo '{"disableAllHooks": true}' > ~/.claude/settings.json"#,
+            "disableAllHooks",
+            "rm -r ~/.claude",
+        ),
+    ] {
+        let world = World::new();
+        world.sh(setup);
+        world.run(INSTALL).says(fault).says("not fully on");
+        world.run(&format!("{cure}; {INSTALL}")).ok().says("The gate is on");
+    }
+}

@@ -117,15 +117,52 @@ fn leaving_a_linked_worktree_keeps_the_main_one_gated() {
 
 #[test]
 fn a_manager_that_moves_ours_aside_and_calls_it_is_not_called_back() {
-    let world = installed();
     // As `pre-commit install --hook-type pre-push` does.
-    let theirs =
-        "#!/bin/sh\n# hook-impl\ntest -z \"$AGAIN\" && AGAIN=1 exec \"$0.legacy\" \"$@\"\n";
-    world.sh(&format!("mv {HOOK} {HOOK}.legacy"));
-    world.write(HOOK, theirs);
-    world.run(&format!("chmod +x {HOOK}; mergeseal doctor")).ok().says("legacy asks mergeseal");
-    world.sh(&format!("{INSTALL}; git push origin HEAD:topic"));
-    world.run(AGENT_LANDS).exits(1).says("has no review");
-    world.sh(&format!("{UNINSTALL}; test ! -e {HOOK}.legacy"));
-    assert_eq!(world.read(HOOK), theirs);
+    let theirs = "#!/bin/sh\n# hook-impl\ntest -z \"$AGAIN\" && AGAIN=1 exec \"${0%/*}/pre-push.legacy\" \"$@\"\n";
+    for was_there_before in [false, true] {
+        let world = World::new();
+        world.write("../theirs", theirs);
+        let put = format!("cp ../theirs {HOOK}; chmod +x {HOOK}");
+        if was_there_before {
+            world.sh(&put);
+        }
+        world.sh(&format!("{INSTALL}; mv {HOOK} {HOOK}.legacy; {put}"));
+        world.run("mergeseal doctor").ok().says("legacy asks mergeseal");
+        world.sh(&format!("{INSTALL}; git push origin HEAD:topic"));
+        world.run(AGENT_LANDS).exits(1).says("has no review");
+        world.sh(&format!("{UNINSTALL}; test ! -e {HOOK}.legacy"));
+        assert_eq!(world.read(HOOK), theirs);
+    }
+}
+
+#[test]
+fn a_hook_that_finds_its_parts_by_its_own_name_is_not_renamed() {
+    for parts in [r#""$0".d/*"#, r#".git/hooks/$(basename -- "${BASH_SOURCE[0]}").d/*"#] {
+        let world = World::new();
+        world.write(
+            HOOK,
+            format!("#!/bin/bash\nfor part in {parts}; do [ ! -x $part ] || $part || exit; done\n"),
+        );
+        world.sh(&format!(
+            "chmod +x {HOOK}; mkdir {HOOK}.d; ln -s /bin/false {HOOK}.d/scan; {INSTALL}"
+        ));
+        world.run("git push origin HEAD:topic").exits(1);
+    }
+}
+
+#[test]
+fn doctor_sees_a_line_that_gates_nothing() {
+    let world = World::new();
+    world.sh(&format!("mkdir githooks; git config core.hooksPath githooks; {INSTALL}"));
+    let call = r#"mergeseal pre-push "$@" || exit"#;
+    for (script, said) in [
+        (format!("exit 0\n{call}"), "only after it ends"),
+        (format!("while read ref; do :; done\n{call}"), "only after it has read"),
+        (format!("refs=$(cat)\necho \"$refs\" | {call}\nexit 0"), "ok   pre-push"),
+    ] {
+        world.write("githooks/pre-push", format!("#!/bin/sh\n{script}\n"));
+        world.run("chmod +x githooks/*; mergeseal doctor").says(said);
+    }
+    world.sh("git config --unset core.hooksPath; mv githooks .husky");
+    world.run("mergeseal doctor").says("git does not run .husky/pre-push");
 }

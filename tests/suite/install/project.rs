@@ -317,3 +317,13 @@ fn a_typo_in_the_policy_neither_narrows_nor_widens_what_fails_closed() {
     world.run(INSTALL).says("protcted");
     assert!(world.read(CURSOR).contains("(?:main|master)"));
 }
+
+#[test]
+fn a_teammate_can_leave_without_taking_the_gate_from_the_team() {
+    let world = installed();
+    world.sh("git add -A; git commit -qm Gate; git push -q origin HEAD:main; git clone -q ../remote.git ../mate");
+    let clone = world.root.join("mate");
+    let before = snapshot(&clone);
+    world.sh(&format!("cd ../mate; {INSTALL}; test -e {LOCAL}; {UNINSTALL} --clone-only"));
+    assert_eq!(snapshot(&clone), before);
+}
