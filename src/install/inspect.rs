@@ -48,7 +48,7 @@ pub fn check(places: &[Place]) -> Vec<Check> {
         checks.push(Check::fail("hosts", "no host has our entries, so no agent is gated", cure));
     }
     if is_plugin || hosts.contains(&Host::Claude) {
-        checks.extend(places.iter().flat_map(off_switches));
+        checks.extend(claude_files.iter().filter_map(Settings::off_switch));
     }
     checks.extend(places.iter().filter_map(|place| {
         let repo = &place.project()?.repo;
@@ -86,16 +86,15 @@ fn check_host(place: &Place, host: Host) -> Vec<Check> {
     let mut checks = Vec::new();
     if let (Host::Claude, Some(project)) = (host, place.project()) {
         let local = place.root().join(LOCAL_SETTINGS);
+        // A `.gitignore` outranks our line in `info/exclude`.
+        let is_ignored = || project.repo.git(["check-ignore", "-q", LOCAL_SETTINGS]).run().is_ok();
         if catalog::shares_local_settings(project) {
             let detail =
                 format!("{LOCAL_SETTINGS} is committed, so its entries do not fail closed");
             checks.push(
                 Check::note(host.name(), detail).cure(format!("git rm --cached {LOCAL_SETTINGS}")),
             );
-        }
-        // A `.gitignore` outranks our line in `info/exclude`.
-        let is_ignored = || project.repo.git(["check-ignore", "-q", LOCAL_SETTINGS]).run().is_ok();
-        if mentions_hook(&local) && !catalog::shares_local_settings(project) && !is_ignored() {
+        } else if mentions_hook(&local) && !is_ignored() {
             let detail = format!(
                 "git does not ignore {LOCAL_SETTINGS}, which would block a teammate who has no mergeseal"
             );

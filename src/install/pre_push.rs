@@ -81,9 +81,12 @@ fn goes_by_name(hook: &str) -> bool {
     hook.contains("husky") || hook.lines().any(uses_its_name)
 }
 
+fn is_call(line: &str) -> bool {
+    line.contains(CALL) && !line.trim().starts_with('#')
+}
+
 /// Returns why the line that calls mergeseal in someone else's `hook` sees no push.
 fn why_unreached(hook: &str) -> Option<&'static str> {
-    let is_call = |line: &str| line.contains(CALL) && !line.trim().starts_with('#');
     let is_fed = hook.lines().find(|line| is_call(line))?.replace("||", "").contains(['|', '<']);
     hook.lines().take_while(|line| !is_call(line)).find_map(|line| {
         if line.starts_with("exit") || (line.starts_with("exec ") && !line.contains(['<', '>'])) {
@@ -103,15 +106,21 @@ pub fn check(repo: &Repo, install: &str) -> Check {
     };
     let shown = hook.strip_prefix(repo.root()).unwrap_or(&hook).display().to_string();
     let text = read_lossily(&hook);
-    let calls = text.lines().any(|line| line.contains(CALL) && !line.trim().starts_with('#'));
+    let calls = text.lines().any(is_call);
     // Husky runs its hooks with `sh`.
     let runs =
         shown.contains(".husky") || hook.metadata().is_ok_and(|f| platform::is_executable(&f));
     match slot {
-        _ if calls && let Some(why) = why_unreached(&text) => Check::fail(NAME, format!("{shown} asks mergeseal only after {why}"), "Move that line to the top of the script"),
-        _ if calls && shown.contains(".husky") && configured_dir(repo).is_none() => {
-            Check::note(NAME, format!("git does not run {shown} in this clone, so pushes from scripts are not gated yet")).cure("Set husky up, usually with: npm install")
-        }
+        _ if calls && let Some(why) = why_unreached(&text) => Check::fail(
+            NAME,
+            format!("{shown} asks mergeseal only after {why}"),
+            "Move that line to the top of the script",
+        ),
+        _ if calls && shown.contains(".husky") && configured_dir(repo).is_none() => Check::note(
+            NAME,
+            format!("git does not run {shown} in this clone, so pushes from scripts are not gated yet"),
+        )
+        .cure("Set husky up, usually with: npm install"),
         _ if calls && runs => Check::ok(NAME, format!("{shown} asks mergeseal")),
         _ if calls => Check::fail(
             NAME,

@@ -103,8 +103,8 @@ impl Check<'_> {
         } else if own_commands::only_reports(&words) {
             effects.nature = Nature::Plain;
         }
-        if effects::removes_ignored_files(&words) {
-            self.reasons.extend(self.limits.check_removal_of_ignored_files());
+        if self.limits.role != Role::Lead && effects::removes_ignored_files(&words) {
+            self.reasons.push(roles::would_remove_state());
         }
         let what = format!("`{}`", words[..words.len().min(2)].join(" "));
         // Where the directory is unknown, the call's own is the likeliest.

@@ -112,15 +112,6 @@ impl Limits<'_> {
         (self.role != Role::Lead).then(|| self.not_the_lead())
     }
 
-    pub fn check_removal_of_ignored_files(&self) -> Option<Reason> {
-        (self.role != Role::Lead).then(|| {
-            Reason::new(
-                "That would also remove the workflow's state in .review/, which only the leading agent changes.",
-                "name the directories to clean, as in: git clean -fdx build",
-            )
-        })
-    }
-
     fn not_the_lead(&self) -> Reason {
         Reason::new(
             format!(
@@ -153,6 +144,13 @@ impl Limits<'_> {
 
 const REPORT_BACK: &str =
     "say in your report what should change, and leave that to the leading agent";
+
+pub fn would_remove_state() -> Reason {
+    Reason::new(
+        "That would also remove the workflow's state in .review/, which only the leading agent changes.",
+        "name the directories to clean, as in: git clean -fdx build",
+    )
+}
 
 /// Returns where `path` really is, from the top of the worktree that holds it.
 fn in_worktree(path: &Path) -> Option<String> {

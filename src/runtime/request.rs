@@ -36,7 +36,8 @@ impl Request {
             Terms { repository: self.repository.clone(), ..Terms::settle(&self.wishes, config)? };
         let mut record = Record::new(Kind::Local, project, &self.prompt, terms);
         // Held until the record is saved, so that two runs cannot both find a session idle.
-        let _lock = Lock::acquire(&runs_dir()?.with_extension("lock"))?;
+        let lock = |_| Lock::acquire(&runs_dir()?.with_extension("lock"));
+        let _lock = self.resume.as_ref().map(lock).transpose()?;
         if let Some(name) = &self.resume {
             self.continue_from(sessions::find(name, project)?, &mut record)?;
         }

@@ -144,7 +144,7 @@ impl<'a> Shelf<'a> {
     ) -> Result<Vec<Record>> {
         let (tree, mark) = (self.repo.tree_of(&change.commit)?, self.mark_of(change)?);
         // What a merge brings in may have touched other paths, if the target has since moved one.
-        let merged = self.repo.find_commit(&format!("{}^2", change.commit));
+        let merged = self.merged_by(change);
         let is_merged =
             |path: &str| merged.as_ref().is_some_and(|it| path.starts_with(it.as_str()));
         let alike = self.read(|path| path.contains(&mark) || is_merged(path))?;
@@ -155,9 +155,8 @@ impl<'a> Shelf<'a> {
             Record::Receipt(_) | Record::Overrule(_) => None,
         });
         let receipts: Vec<_> = receipts.filter(wanted).collect();
-        // One fetch serves all, unless the remote has lost one. Then each replay asks for its own.
         let to_replay = receipts.iter().filter(|receipt| receipt.base != change.base);
-        let _ = self.repo.fetch_commits(self.remote, to_replay.map(|receipt| &receipt.commit));
+        self.fetch_what_is_left(to_replay.map(|receipt| &receipt.commit));
         let carried = receipts
             .into_iter()
             .filter(|receipt| self.replay(receipt, change).as_ref() == Some(&tree))
@@ -175,7 +174,7 @@ impl<'a> Shelf<'a> {
     /// person decides on one commit, so an overrule follows no squash or rebase.
     pub fn overrules_merged_by(&self, change: &Change) -> Result<Vec<Record>> {
         let repo = self.repo;
-        let Some(merged) = repo.find_commit(&format!("{}^2", change.commit)) else {
+        let Some(merged) = self.merged_by(change) else {
             return Ok(Vec::new());
         };
         let records = self.about(&merged)?.trusted.into_iter().map(|vouched| vouched.record);
@@ -194,12 +193,25 @@ impl<'a> Shelf<'a> {
         Ok(format!("/{}-", touched_paths(self.repo, &change.base, &change.commit)?))
     }
 
+    /// One fetch serves all, unless the remote has lost one of them.
+    fn fetch_what_is_left<'c>(&self, commits: impl Iterator<Item = &'c Oid> + Clone) {
+        if self.repo.fetch_commits(self.remote, commits.clone()).is_err() {
+            for commit in commits {
+                let _ = self.repo.fetch_commits(self.remote, [commit]);
+            }
+        }
+    }
+
+    /// Returns the commit that `change` merges, if it is a merge.
+    fn merged_by(&self, change: &Change) -> Option<Oid> {
+        self.repo.find_commit(&format!("{}^2", change.commit))
+    }
+
     /// A reviewed commit that the remote no longer has carries nothing.
     fn replay(&self, receipt: &Receipt, change: &Change) -> Option<Oid> {
         if receipt.base == change.base {
             return Some(receipt.tree.clone());
         }
-        self.repo.fetch_commits(self.remote, [&receipt.commit]).ok()?;
         self.repo.replay(&receipt.base, &receipt.commit, &change.base).ok()?
     }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Access, Arguments, Effects, Nature, among, embedded};
+use crate::file::REVIEW_DIR;
 use crate::permissions::Content;
 
 const LOOKERS: &str = "annotate blame cat-file check-attr check-ignore cherry count-objects describe diff diff-files
@@ -37,7 +38,7 @@ pub fn removes_ignored_files(words: &[String]) -> bool {
     let (_, subcommand, args) = split(args);
     let args = Arguments::new(args, "-e --exclude -m --message");
     let is_spared =
-        args.has("-x") && args.values("-e --exclude").any(|glob| glob.contains(".review"));
+        args.has("-x") && args.values("-e --exclude").any(|glob| glob.contains(REVIEW_DIR));
     match subcommand {
         "clean" => {
             args.has("-x -X")
