@@ -5,7 +5,7 @@ mod prune;
 mod publish;
 mod verify;
 
-use crate::support::{Ran, World};
+use crate::support::{BLOCK, Ran, World};
 
 const SHARE: &str = "mergeseal review; mergeseal publish";
 
@@ -48,6 +48,12 @@ impl Team {
             "rm -rf work .config; git clone -q --depth 1 -b {branch} git@github.com:acme/widgets.git work"
         );
         self.world.run(&format!("set -e; cd ../ci; export HOME=$PWD; {clone}; cd work; git checkout -q --detach; {script}"))
+    }
+
+    /// Has `mate`'s reviewer block `feature`, and publishes that.
+    fn mate_publishes_a_block(&self) {
+        self.world.write("../mate/cursor/script", World::printing(BLOCK));
+        self.run_as("mate", "mergeseal review || mergeseal publish").ok();
     }
 
     /// Lands `toml` as the policy on `origin/main`.

@@ -28,8 +28,7 @@ fn a_review_that_a_workflow_starts_fetches_a_teammates_pass_too() {
 fn a_teammates_block_shuts_my_gate_although_my_own_review_passed() {
     let team = Team::new();
     team.world.sh("mergeseal review");
-    team.world.write("../mate/cursor/script", World::printing(BLOCK));
-    team.run_as("mate", "mergeseal review || mergeseal publish").ok();
+    team.mate_publishes_a_block();
     team.world.run("mergeseal status").exits(1).says("Divides by zero");
     team.world.run("mergeseal review").exits(1);
     team.world.sh("git clean -qfdx");
@@ -125,8 +124,7 @@ fn each_thing_that_publishing_lacks_is_named() {
 #[test]
 fn a_teammates_block_follows_the_work_to_my_clone() {
     let team = Team::new();
-    team.world.write("../mate/cursor/script", World::printing(BLOCK));
-    team.run_as("mate", "mergeseal review || mergeseal publish").ok();
+    team.mate_publishes_a_block();
     team.world
         .run("git commit -q --amend -m Reworded; mergeseal review")
         .exits(1)
@@ -191,8 +189,7 @@ fn a_teammates_overrule_of_my_finding_reaches_me_and_lasts() {
 fn an_old_pass_does_not_replace_a_later_block_from_the_same_key() {
     let team = Team::new();
     team.world.sh("mergeseal review; cp ~/key ~/key.pub ../mate");
-    team.world.write("../mate/cursor/script", World::printing(BLOCK));
-    team.run_as("mate", "mergeseal review || mergeseal publish").ok();
+    team.mate_publishes_a_block();
     team.world.sh("mergeseal publish");
     team.in_ci("feature", "mergeseal verify").exits(1).says("Divides by zero");
 }

@@ -150,8 +150,7 @@ fn a_published_block_outlasts_a_reword_that_was_passed_elsewhere() {
 #[test]
 fn a_published_block_that_someone_else_has_had_refuted_stops_blocking() {
     let team = Team::new();
-    team.world.write("../mate/cursor/script", World::printing(BLOCK));
-    team.run_as("mate", "mergeseal review || mergeseal publish").ok();
+    team.mate_publishes_a_block();
     team.world.sh("mergeseal review --dispute f1 why; mergeseal publish");
     team.in_ci("feature", "mergeseal verify").ok();
     team.move_main();
@@ -214,8 +213,7 @@ fn the_merge_that_actions_checks_out_is_verified_even_without_its_files() {
 #[test]
 fn a_review_in_ci_passes_no_queue_that_holds_a_block() {
     let team = Team::new();
-    team.world.write("../mate/cursor/script", World::printing(BLOCK));
-    team.run_as("mate", "mergeseal review || mergeseal publish").ok();
+    team.mate_publishes_a_block();
     team.world
         .sh("git checkout -qb queue main; git merge -q --squash feature; git commit -qm Squashed");
     team.world.commit("other.txt", "other");
