@@ -11,4 +11,5 @@ mod review;
 mod runtime;
 mod stored;
 mod team;
+mod transcripts;
 mod workflow;
