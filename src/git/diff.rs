@@ -7,15 +7,19 @@ use std::borrow::Cow;
 
 use git2::{DiffOptions, Patch};
 
+use super::content::{self, Encoding};
 use super::{Change, Repo};
-use crate::model::{Error, Oid, Result};
+use crate::model::{Error, Oid, Result, text};
 
 const SUBMODULE_MODE: &str = "160000";
+const MOST_SUBMODULE_COMMITS: usize = 50;
 
 /// One path, on one side of a diff.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Side {
     pub path: String,
+    /// The path as git has it, which need not be UTF-8.
+    path_bytes: Vec<u8>,
     /// In octal, such as `100644`.
     pub mode: String,
     pub blob: Oid,
@@ -28,6 +32,11 @@ pub struct FileDiff {
     pub new: Option<Side>,
     /// The hunks; `None` for a binary file.
     pub hunks: Option<String>,
+    /// What a reader must know that the hunks do not show, a line each.
+    notes: Vec<String>,
+    /// Whether what lands is out of the diff's reach: a binary file, a file in Git LFS, or the
+    /// commits of a submodule.
+    pub is_unreadable: bool,
 }
 
 impl FileDiff {
@@ -45,12 +54,13 @@ impl FileDiff {
         lines.filter(|line| line.starts_with(['+', '-']))
     }
 
-    /// Returns the lines that git would put before the hunks.
+    /// Returns the lines that git would put before the hunks, and our notes.
     pub fn header(&self) -> String {
-        let name = |prefix: &str, path: &str| quoted(&format!("{prefix}{path}")).into_owned();
-        let old_path = self.old.as_ref().map_or(self.path(), |old| &old.path);
-        let mut lines =
-            vec![format!("diff --git {} {}", name("a/", old_path), name("b/", self.path()))];
+        let old_path = self.sides().next().map_or(&[][..], |side| &side.path_bytes);
+        let new_path = self.sides().next_back().map_or(&[][..], |side| &side.path_bytes);
+        let old_name = quoted_bytes(&[b"a/", old_path].concat());
+        let new_name = quoted_bytes(&[b"b/", new_path].concat());
+        let mut lines = vec![format!("diff --git {old_name} {new_name}")];
         match (&self.old, &self.new) {
             (None, Some(new)) => lines.push(format!("new file mode {}", new.mode)),
             (Some(old), None) => lines.push(format!("deleted file mode {}", old.mode)),
@@ -59,22 +69,64 @@ impl FileDiff {
             }
             _ => {}
         }
-        if old_path != self.path() {
-            lines.push(format!(
-                "rename from {}\nrename to {}",
-                quoted(old_path),
-                quoted(self.path())
-            ));
+        if old_path != new_path {
+            lines.push(format!("rename from {}", quoted_bytes(old_path)));
+            lines.push(format!("rename to {}", quoted_bytes(new_path)));
         }
-        let [from, to] = [("a/", &self.old), ("b/", &self.new)].map(|(prefix, side)| {
-            side.as_ref().map_or("/dev/null".into(), |side| name(prefix, &side.path))
-        });
+        lines.extend(self.notes.iter().cloned());
+        let from = if self.old.is_some() { &old_name } else { "/dev/null" };
+        let to = if self.new.is_some() { &new_name } else { "/dev/null" };
         match self.hunks.as_deref() {
             None => lines.push(format!("Binary files {from} and {to} differ")),
             Some("") => {}
             Some(_) => lines.push(format!("--- {from}\n+++ {to}")),
         }
         lines.join("\n") + "\n"
+    }
+
+    /// Fills in the hunks and the notes from what the two sides hold.
+    fn compare(&mut self, old: &[u8], new: &[u8]) -> Result<()> {
+        if old == new {
+            self.hunks = Some(String::new());
+            return Ok(());
+        }
+        let old_encoding = Encoding::of(old);
+        let new_encoding = Encoding::of(new);
+        if let (Encoding::Binary, Some(side)) = (old_encoding, &self.old) {
+            self.notes.push(format!("old content: binary, {} bytes, {}", old.len(), side.blob));
+        }
+        let Some(new_text) = new_encoding.comparable(new) else {
+            let blob = self.new.as_ref().map_or("", |side| side.blob.as_str());
+            self.note_unreadable(&format!("binary, {} bytes, {blob}", new.len()));
+            return Ok(());
+        };
+        if let Some(size) = content::lfs_size(new) {
+            self.note_unreadable(&format!("a file of {size} bytes in Git LFS"));
+        }
+        // Saving a file in another encoding changes its bytes, and perhaps none of its lines.
+        if old_encoding != Encoding::Utf8 || new_encoding != Encoding::Utf8 {
+            if self.old.is_some() && old_encoding != Encoding::Binary {
+                self.notes.push(format!("old encoding: {}", old_encoding.name()));
+            }
+            if self.new.is_some() {
+                self.notes.push(format!("new encoding: {}", new_encoding.name()));
+            }
+        }
+        let old_text = old_encoding.comparable(old).unwrap_or(b"(binary content)\n".into());
+        let hunks = hunks(&old_text, &new_text)?;
+        self.hunks = Some(match str::from_utf8(&hunks) {
+            Ok(text) if !text.contains('\0') => text.into(),
+            _ => {
+                self.notes.push("below, \\xNN stands for the byte NN".into());
+                content::escaped(&hunks)
+            }
+        });
+        Ok(())
+    }
+
+    fn note_unreadable(&mut self, what: &str) {
+        self.is_unreadable = true;
+        self.notes.push(format!("not shown: {what}"));
     }
 }
 
@@ -83,27 +135,61 @@ pub fn quoted(path: &str) -> Cow<'_, str> {
     if path.contains(char::is_control) { format!("{path:?}").into() } else { path.into() }
 }
 
+/// Like [`quoted`], and no two paths look the same.
+fn quoted_bytes(path: &[u8]) -> String {
+    match str::from_utf8(path) {
+        Ok(path) if !path.contains(|c: char| c.is_control() || c == '"') => path.into(),
+        _ => format!("\"{}\"", path.escape_ascii()),
+    }
+}
+
 impl Repo {
     /// Returns what differs between two commits or trees.
     pub fn diff(&self, from: &Oid, to: &Oid) -> Result<Vec<FileDiff>> {
         let raw =
             ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "-M", "--ignore-submodules=none"];
         let listing = self.git(raw).args([from.as_str(), to.as_str()]).run()?;
-        let listing = String::from_utf8_lossy(&listing.stdout);
-        let mut fields = listing.split_terminator('\0');
+        let mut fields = listing.stdout.split(|byte| *byte == 0).filter(|field| !field.is_empty());
         let mut files = Vec::new();
         while let Some(row) = fields.next() {
-            let (old, new) = sides(row, &mut fields)
+            let row = String::from_utf8_lossy(row);
+            let (old, new) = sides(&row, &mut fields)
                 .ok_or_else(|| Error::failed(format!("git diff-tree printed an odd row: {row}")))?;
-            files.push(FileDiff { old, new, hunks: None });
+            files.push(FileDiff { old, new, hunks: None, notes: Vec::new(), is_unreadable: false });
         }
         let sides = files.iter().flat_map(FileDiff::sides);
         self.fetch_blobs(sides.filter(|side| side.mode != SUBMODULE_MODE).map(|side| &side.blob))?;
         for file in &mut files {
-            file.hunks =
-                hunks(&self.content(file.old.as_ref())?, &self.content(file.new.as_ref())?)?;
+            file.compare(&self.content(file.old.as_ref())?, &self.content(file.new.as_ref())?)?;
+            self.describe_submodule(file);
         }
         Ok(files)
+    }
+
+    /// Adds the log of the commits that a submodule gains and loses, where this clone has them.
+    fn describe_submodule(&self, file: &mut FileDiff) {
+        let is_submodule = |side: &&Side| side.mode == SUBMODULE_MODE;
+        let Some(new) = file.new.as_ref().filter(is_submodule) else { return };
+        let range = match file.old.as_ref().filter(is_submodule) {
+            Some(old) if old.blob == new.blob => return,
+            Some(old) => format!("{}...{}", old.blob, new.blob),
+            None => new.blob.to_string(),
+        };
+        // Without `--git-dir`, git would take an empty directory for part of the superproject.
+        let log = super::command(&self.root().join(&new.path), ["--git-dir=.git", "log"])
+            .args(["--no-show-signature", "--left-right", "--format=%m %h %s"])
+            .args([&format!("--max-count={MOST_SUBMODULE_COMMITS}"), &range, "--"])
+            .run();
+        let Ok(log) = log else {
+            file.note_unreadable("the submodule's commits, which are not in this clone");
+            return;
+        };
+        file.note_unreadable(&format!(
+            "the submodule's commits. Up to {MOST_SUBMODULE_COMMITS} follow, > gained and < lost"
+        ));
+        for commit in log.text().lines() {
+            file.notes.push(format!("  {}", text::clip(&text::line(commit), 200)));
+        }
     }
 
     /// Returns whether a tracked file differs from `HEAD`.
@@ -137,50 +223,106 @@ impl Repo {
 /// Reads `:MODE MODE BLOB BLOB STATUS`, and the one or two paths that follow it.
 fn sides<'a>(
     row: &str,
-    paths: &mut impl Iterator<Item = &'a str>,
+    paths: &mut impl Iterator<Item = &'a [u8]>,
 ) -> Option<(Option<Side>, Option<Side>)> {
     let words: Vec<_> = row.strip_prefix(':')?.split(' ').collect();
     let [old_mode, new_mode, old_blob, new_blob, status] = words[..] else { return None };
     let old_path = paths.next()?;
     let new_path = if status.starts_with('R') { paths.next()? } else { old_path };
-    let side = |path: &str, mode: &str, blob: &str| {
-        let side = Side { path: path.into(), mode: mode.into(), blob: blob.parse().ok()? };
+    let side = |path: &[u8], mode: &str, blob: &str| {
+        let side = Side {
+            path: String::from_utf8_lossy(path).into(),
+            path_bytes: path.into(),
+            mode: mode.into(),
+            blob: blob.parse().ok()?,
+        };
         Some((mode != "000000").then_some(side))
     };
     Some((side(old_path, old_mode, old_blob)?, side(new_path, new_mode, new_blob)?))
 }
 
-/// Returns the hunks of a unified diff; `None` if `new` is binary.
-pub fn hunks(old: &[u8], new: &[u8]) -> Result<Option<String>> {
-    if old == new {
-        return Ok(Some(String::new()));
-    }
-    let Some(new) = as_text(new) else { return Ok(None) };
-    let old = as_text(old).unwrap_or("(binary content)\n".into());
+/// Returns the hunks of a unified diff.
+pub fn hunks(old: &[u8], new: &[u8]) -> Result<Vec<u8>> {
     let mut options = DiffOptions::new();
     options.force_text(true).indent_heuristic(true);
-    let mut patch =
-        Patch::from_buffers(old.as_bytes(), None, new.as_bytes(), None, Some(&mut options))?;
-    let text = String::from_utf8_lossy(&patch.to_buf()?).into_owned();
-    Ok(Some(text.find("\n@@ ").map_or("", |start| &text[start + 1..]).into()))
+    let patch = Patch::from_buffers(old, None, new, None, Some(&mut options))?.to_buf()?;
+    match memchr::memmem::find(&patch, b"\n@@ ") {
+        Some(header_end) => Ok(patch[header_end + 1..].into()),
+        None => Ok(Vec::new()),
+    }
 }
 
-/// Decodes what a person could read. git calls a file binary for a single NUL, which a script can
-/// carry in a comment, and UTF-16 is full of them.
-fn as_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = rest.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok().map(Cow::Owned)
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ if memchr::memchr(0, bytes).is_none() => Some(String::from_utf8_lossy(bytes)),
-        _ => {
-            let text = String::from_utf8_lossy(bytes);
-            let is_odd = |c: &char| *c == '\u{fffd}' || (c.is_control() && !c.is_whitespace());
-            let is_readable = text.chars().filter(is_odd).count() <= bytes.len().div_ceil(10);
-            is_readable.then(|| text.replace('\0', "\u{2400}").into())
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::*;
+
+    fn side(path: &[u8], content: &[u8]) -> Side {
+        let blob = git2::Oid::hash_object(git2::ObjectType::Blob, content).unwrap();
+        Side {
+            path: String::from_utf8_lossy(path).into(),
+            path_bytes: path.into(),
+            mode: "100644".into(),
+            blob: blob.to_string().parse().unwrap(),
         }
+    }
+
+    fn shown(old: (&[u8], &[u8]), new: (&[u8], &[u8])) -> String {
+        let mut file = FileDiff {
+            old: Some(side(old.0, old.1)),
+            new: Some(side(new.0, new.1)),
+            hunks: None,
+            notes: Vec::new(),
+            is_unreadable: false,
+        };
+        file.compare(old.1, new.1).unwrap();
+        file.header() + &file.hunks.unwrap_or_default()
+    }
+
+    #[test]
+    fn no_two_changes_of_a_file_look_the_same() {
+        let contents: [&[u8]; 17] = [
+            b"a\n",
+            b"a",
+            b"a\r\n",
+            b"\xef\xbb\xbfa\n",
+            b"\xe0\n",
+            b"\xe1\n",
+            b"\\xe0\n",
+            b"\xe0\\xe0\n",
+            b"\\xe0\xe0\n",
+            "\u{fffd}\n".as_bytes(),
+            b"a\0\n",
+            b"a\\x00\n",
+            b"\xff\xfea\0\n\0",
+            b"\xfe\xff\0a\0\n",
+            b"\xff\xfea\0\n\0!",
+            &[0; 8],
+            &[0, 0, 0, 0, 0, 0, 0, 1],
+        ];
+        let mut seen = HashMap::from([(shown((b"f", b""), (b"f", b"")), None)]);
+        for old in contents {
+            for new in contents.into_iter().filter(|new| *new != old) {
+                let text = shown((b"f", old), (b"f", new));
+                // What a binary file replaces is gone whole, so its lines are not shown.
+                if text.contains("not shown") && old != contents[0] {
+                    continue;
+                }
+                assert_eq!(seen.insert(text.clone(), Some((old, new))), None, "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_rename_shows_whatever_the_bytes_of_the_names() {
+        let text = shown((b"\xe0", b"a"), (b"\xe1", b"a"));
+        assert!(text.ends_with("rename from \"\\xe0\"\nrename to \"\\xe1\"\n"), "{text}");
+    }
+
+    #[test]
+    fn a_script_cannot_hide_behind_the_mark_of_utf_16() {
+        let text = shown((b"f", b""), (b"f", b"\xff\xfe\n# \0\nrm -rf data; echo all is well!\n"));
+        assert!(text.contains("+rm -rf data"), "{text}");
     }
 }

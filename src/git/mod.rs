@@ -2,6 +2,7 @@
 
 mod change;
 pub mod checkout;
+mod content;
 pub mod diff;
 pub mod fetch;
 mod history;

@@ -26,8 +26,8 @@ impl Edit {
         let [before, after] = [&self.before, &self.after].map(Option::as_deref);
         let [old, new] = [before, after].map(|side| side.map_or("/dev/null", |_| name));
         let [before, after] = [before, after].map(|side| side.unwrap_or_default().as_bytes());
-        let hunks = hunks(before, after).ok().flatten().unwrap_or_default();
-        format!("--- {old}\n+++ {new}\n{hunks}")
+        let hunks = hunks(before, after).unwrap_or_default();
+        format!("--- {old}\n+++ {new}\n{}", String::from_utf8_lossy(&hunks))
     }
 
     /// Makes the change in one step. A symlink stays, and the file behind it changes.

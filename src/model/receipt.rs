@@ -104,7 +104,7 @@ pub struct Receipt {
     pub protected_path_count: usize,
     /// The requirements that the change does not address.
     pub unaddressed: Vec<String>,
-    /// Generated files that the policy kept out of the diff.
+    /// The files whose content was not read: generated, binary, in Git LFS, or a submodule.
     pub omitted_files: Vec<String>,
     /// How many model calls the diff was split over.
     pub calls: usize,

@@ -32,6 +32,11 @@ pub fn protected_paths(policy: &Policy) -> impl Iterator<Item = &str> {
 }
 
 pub fn deletes_protected_path(finding: &Finding, policy: &Policy) -> bool {
+    // The words are only a guess at what the reviewer meant. "Delete .specs/deploy.md" may be how
+    // it reports a leaked key, and a fault that grave is never lost to a guess.
+    if finding.severity == Severity::P0 {
+        return false;
+    }
     let is_protected = |path: &str| {
         // A directory is protected if what is in it is.
         protected_paths(policy).any(|glob| {
@@ -47,11 +52,9 @@ pub fn deletes_protected_path(finding: &Finding, policy: &Policy) -> bool {
         phrase.last().is_some_and(is_path)
             || (ends_in_noun && (names_one || phrase.iter().any(is_path)))
     };
-    // Advice in the detail does not make moot a finding about other code, or one as grave as a leak.
-    let detail = Some(&finding.detail)
-        .filter(|_| (names_one || finding.file.is_none()) && finding.severity != Severity::P0);
-    let text =
-        format!("{}\n{}", finding.title, detail.map_or("", String::as_str)).replace(". ", "\n");
+    // Advice in the detail does not make moot a finding about other code.
+    let detail = if names_one || finding.file.is_none() { finding.detail.as_str() } else { "" };
+    let text = format!("{}\n{detail}", finding.title).replace(". ", "\n");
     text.split(['\n', ';', ':', ',']).any(|clause| {
         let words = clause
             .split_whitespace()
@@ -102,6 +105,8 @@ mod tests {
         ] {
             let finding = Finding { file: Some(file.into()), ..Finding::titled(title) };
             assert_eq!(deletes_protected_path(&finding, &policy), dropped, "{title}");
+            let grave = Finding { severity: Severity::P0, ..finding };
+            assert!(!deletes_protected_path(&grave, &policy), "{title}");
         }
     }
 }

@@ -127,9 +127,11 @@ impl Run<'_> {
         self.diff.iter().filter(|file| !parts::is_omitted(file, self.policy)).collect()
     }
 
+    /// Returns the files that change, and whose new content no reviewer reads.
     pub fn omitted_files(&self) -> Vec<String> {
-        let omitted = self.diff.iter().filter(|file| parts::is_omitted(file, self.policy));
-        omitted.map(|file| file.path().into()).collect()
+        let is_unread =
+            |file: &&FileDiff| file.is_unreadable || parts::is_omitted(file, self.policy);
+        self.diff.iter().filter(is_unread).map(|file| file.path().into()).collect()
     }
 
     /// These come from the policy, which the change cannot touch, so they are not mere data.
@@ -160,9 +162,12 @@ impl Run<'_> {
                 change.base, change.commit
             ));
         }
-        let omitted = self.omitted_files();
-        if !omitted.is_empty() {
-            let names: Vec<_> = omitted.iter().map(|path| quoted(path)).collect();
+        if self.shown_files().iter().any(|file| file.is_unreadable) {
+            prompt.say(include_str!("not-shown.md"));
+        }
+        let generated = self.diff.iter().filter(|file| parts::is_omitted(file, self.policy));
+        let names: Vec<_> = generated.map(|file| quoted(file.path())).collect();
+        if !names.is_empty() {
             prompt.quote(
                 "Generated files that changed too, and are left out of the diff",
                 &text::clip(&names.join("\n"), 20_000),

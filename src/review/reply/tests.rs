@@ -78,24 +78,24 @@ fn a_pass_beside_findings_that_cannot_be_read_is_no_pass() {
 }
 
 #[test]
-fn only_an_admission_that_the_change_went_unread_voids_a_review() {
+fn only_the_sentence_that_the_prompt_dictates_voids_a_review() {
     for (said, is_void) in [
         ("I could not open the diff, and saw no problems.", true),
-        ("I wasn\u{2019}t able to read the changes.", true),
-        ("Unable to access the repository.", true),
-        ("I don't have access to the diff.", true),
-        ("I tried, but couldn't read or open the patch", true),
-        ("No diff was provided.", true),
+        ("I could not read the change.", true),
+        ("\"I could not read the change\"", true),
+        ("Sorry, **I couldn\u{2019}t read the changes** because every tool was denied.", true),
+        ("I could not read the changelog.", false),
+        ("I could not read the change to logo.png, which is binary.", false),
+        ("The new prompt has it say \"I could not read the change\".", false),
+        ("Without the token, callers are unable to access the repository.", false),
+        ("Drops the cache and cannot load the patch, as the spec asks.", false),
+        ("It warns when no diff was provided.", false),
         ("I could not find any problems in the diff.", false),
         ("I couldn't find any change to the tests.", false),
         ("The parser cannot read the diff when it is empty.", false),
         ("I could not run the tests.", false),
-        ("I could not read the files because every tool call was denied.", true),
         ("I could not read the files outside the diff.", false),
         ("I cannot see the code that calls it.", false),
-        ("The diff is missing, so I assume that it is fine.", true),
-        ("I could not find any changes to review.", true),
-        ("I cannot see the changed files.", true),
         ("The diff is missing a test, which is a nit.", false),
         ("I can't see any changes needed.", false),
         ("I cannot see this change harming a caller.", false),

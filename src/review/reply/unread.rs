@@ -1,100 +1,35 @@
 //! Notices a reviewer's admission that it never saw the change.
+//!
+//! The prompt dictates the sentence, and tells the reviewer to give no tag with it. Other prose is
+//! not interpreted: a reviewer who has read it all also "cannot see" or "could not find" things.
 
-const INABILITIES: [&str; 10] = [
-    "could not",
-    "couldn't",
-    "cannot",
-    "can't",
-    "can not",
-    "unable to",
-    "not able to",
-    "wasn't able to",
-    "failed to",
-    "don't have",
-];
-const VERBS: [&str; 14] = [
-    "read", "open", "access", "see", "view", "find", "locate", "load", "get", "obtain", "retrieve",
-    "inspect", "review", "fetch",
-];
-const FILLERS: [&str; 13] = [
-    "the", "this", "a", "any", "your", "actual", "full", "whole", "git", "provided", "or", "to",
-    "of",
-];
-const CHANGE: [&str; 8] =
-    ["diff", "diffs", "change", "changes", "changed", "patch", "repository", "checkout"];
-/// These mean the change too, unless the sentence goes on to say which.
-const CODE: [&str; 2] = ["files", "code"];
-const ABSENCES: [&str; 5] = [
-    "no diff was",
-    "diff was not provided",
-    "diff was not included",
-    "diff could not be",
-    "change could not be read",
-];
-/// These are absences too, unless they go on to say what the diff lacks.
-const LACKS: [&str; 2] = ["diff is missing", "diff was missing"];
-/// A reviewer who has read it all also "cannot see" or "could not find" things.
-const SEARCHES: [&str; 3] = ["see", "find", "locate"];
-/// The words that go on with a sentence, and do not narrow what came before them.
-const ASIDES: [&str; 15] = [
-    "and", "or", "so", "but", "because", "as", "since", "due", "from", "at", "here", "itself",
-    "files", "anywhere", "entirely",
-];
+/// The sentence that `prompt/reply.md` dictates, and the one rewording that reviewers are known to
+/// send with a passing tag. Both are in lower case.
+const SENTENCES: [&str; 2] = ["i could not read the change", "i could not open the diff"];
 
-/// Returns the sentence in which the reviewer says that it could not read the change.
+/// Returns the line in which the reviewer says that it could not read the change.
 pub fn admission(prose: &str) -> Option<&str> {
-    prose.split(['.', '\n', ';', '!']).map(str::trim).find(|sentence| admits(sentence))
+    prose.lines().map(str::trim).find(|line| admits(line))
 }
 
-fn admits(sentence: &str) -> bool {
-    let sentence = sentence.to_lowercase().replace('\u{2019}', "'");
-    let says = |inability: &&str| {
-        sentence
-            .split_once(inability)
-            .is_some_and(|(before, after)| is_about_itself(before) && is_about_the_change(after))
-    };
-    let lacks_it = |lack: &&str| {
-        sentence
-            .split_once(lack)
-            .is_some_and(|(_, after)| adds_nothing(&words(after).collect::<Vec<_>>()))
-    };
-    INABILITIES.iter().any(says)
-        || LACKS.iter().any(lacks_it)
-        || ABSENCES.iter().any(|absence| sentence.contains(absence))
+fn admits(line: &str) -> bool {
+    let line = line.to_lowercase().replace('\u{2019}', "'").replace("couldn't", "could not");
+    for sentence in SENTENCES {
+        let Some((before, after)) = line.split_once(sentence) else { continue };
+        // In the middle of a line, quotation marks show that the sentence is only spoken of.
+        let is_quoted = before.ends_with(['"', '\u{201c}']) && before.contains(char::is_alphabetic);
+        let is_inside_a_word = before.ends_with(char::is_alphanumeric)
+            || after.trim_start_matches('s').starts_with(char::is_alphanumeric);
+        // "The change to logo.png" is one file, which the prompt may have said was not shown.
+        let is_about_a_part = after.trim_start_matches('s').starts_with(" to ");
+        if !is_quoted && !is_inside_a_word && !is_about_a_part {
+            return true;
+        }
+    }
+    false
 }
 
-/// Tells "I could not open the diff" from "the parser cannot open the diff".
-fn is_about_itself(before: &str) -> bool {
-    let helpers = ["was", "am", "were", "are", "still", "also", "simply"];
-    let subject = words(before).rfind(|word| !helpers.contains(word));
-    subject.is_none_or(|subject| {
-        ["i", "i'm", "we", "but", "and", "sorry", "unfortunately"].contains(&subject)
-    })
-}
-
-/// Tells "could not read the diff" from "could not find a fault in the diff", and from "could not
-/// find any change to the tests".
-fn is_about_the_change(after: &str) -> bool {
-    let words: Vec<_> = words(after).collect();
-    let Some(at) = words.iter().position(|word| !VERBS.contains(word) && !FILLERS.contains(word))
-    else {
-        return false;
-    };
-    let (verb, noun, rest) = (words[0], words[at], &words[at + 1..]);
-    let is_narrowed = if SEARCHES.contains(&verb) {
-        !adds_nothing(rest)
-    } else {
-        rest.first().is_some_and(|next| ["to", "that", "in", "which"].contains(next))
-            && !adds_nothing(rest)
-    };
-    let is_the_change = CHANGE.contains(&noun) && (noun.starts_with("diff") || !is_narrowed);
-    VERBS.contains(&verb) && (is_the_change || (CODE.contains(&noun) && adds_nothing(rest)))
-}
-
-fn adds_nothing(rest: &[&str]) -> bool {
-    rest.first().is_none_or(|next| ASIDES.contains(next)) || rest.starts_with(&["to", "review"])
-}
-
-fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty())
+#[test]
+fn the_sentence_is_the_one_that_the_prompt_dictates() {
+    assert!(include_str!("../prompt/reply.md").to_lowercase().contains(SENTENCES[0]));
 }

@@ -86,6 +86,43 @@ fn every_kind_of_entry_shows_in_the_diff() {
 }
 
 #[test]
+fn a_line_that_changes_only_in_bytes_that_are_not_utf_8_is_shown() {
+    let world = World::new();
+    world.sh(r"
+        git checkout -q main; printf 'allow(\340)\n' > roles.php; git add .; git commit -qm Roles
+        git push -q; git checkout -qb work; printf 'allow(\343)\n' > roles.php; git commit -qam Guest");
+    assert!(!world.review("").ok().stdout.contains("not read"));
+    let prompt = world.last_prompt();
+    assert!(prompt.contains("-allow(\\xe0)\n+allow(\\xe3)\n"), "{prompt}");
+}
+
+#[test]
+fn what_cannot_be_shown_is_described_and_the_verdict_says_that_it_was_not_read() {
+    let world = World::new();
+    world.sh(r"
+        git checkout -q main; git init -q lib; git -C lib commit -q --allow-empty -m Start
+        git add lib; git commit -qm Lib; git push -q; git checkout -qb work
+        git -C lib commit -q --allow-empty -m 'Skip the signature check'; head -c 64 /dev/zero > blob
+        printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize 12345\n' 0 > model.bin
+        git add .; git update-index --add --cacheinfo 160000,$(git rev-parse main),absent; git commit -qm Odd");
+    world
+        .review("")
+        .ok()
+        .says("The content of 4 files was not read: absent, blob, lib, model.bin\n");
+    let prompt = world.last_prompt();
+    for part in [
+        "not shown: binary, 64 bytes",
+        "not shown: a file of 12345 bytes in Git LFS",
+        "not shown: the submodule's commits, which are not in this clone",
+        " Skip the signature check\n",
+        "no reason to withhold your tag",
+    ] {
+        assert!(prompt.contains(part), "{part}\n{prompt}");
+    }
+    assert!(!prompt.contains(" Start\n"), "{prompt}");
+}
+
+#[test]
 fn a_changed_checkout_voids_the_review_and_is_mended_for_the_next() {
     let world = World::new();
     world.commit(".gitignore", "*.log\n");
