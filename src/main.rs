@@ -6,6 +6,7 @@
 
 mod backend;
 mod cli;
+mod debug_log;
 mod env;
 mod file;
 mod forge;

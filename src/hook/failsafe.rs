@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::payload::{self, Received};
-use super::{Event, Host, Kind, Reply, Tool, adapter};
+use super::{Event, Host, Kind, Reply, Tool, adapter, trace};
 use crate::landing;
 use crate::model::{Denial, Reason, text};
 
@@ -71,7 +71,10 @@ impl<D> Call<D> {
         match payload::read(&mut stream, &self.received) {
             Ok(payload) => {
                 let event = self.event.get_or_init(|| adapter::event(&payload));
-                adapter::answer(event.host, &event.name, &rules(event))
+                trace::event(event);
+                let reply = rules(event);
+                trace::reply(&reply);
+                adapter::answer(event.host, &event.name, &reply)
             }
             Err(cause) => unread(&self.received.text(), &cause, rest_could_land(stream)),
         }
@@ -79,7 +82,12 @@ impl<D> Call<D> {
 
     fn given_up(&self, trouble: &str) -> Value {
         match self.event.get() {
-            Some(event) => adapter::answer(event.host, &event.name, &undecided(event, trouble)),
+            Some(event) => {
+                trace::trouble("gave up", &format!("the call {trouble}"));
+                let reply = undecided(event, trouble);
+                trace::reply(&reply);
+                adapter::answer(event.host, &event.name, &reply)
+            }
             // What has not been read of a large payload could be anything.
             None => unread(&self.received.text(), "it never ended", self.received.is_large()),
         }
@@ -110,6 +118,8 @@ fn unread(raw: &str, cause: &str, rest_could_land: bool) -> Value {
     } else {
         Reply::NoOpinion
     };
+    trace::trouble("the payload cannot be parsed", cause);
+    trace::reply(&reply);
     match name {
         Some(name) if name.starts_with(char::is_lowercase) => {
             adapter::answer(Host::Cursor, name, &reply)

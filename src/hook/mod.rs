@@ -7,6 +7,7 @@ pub mod failsafe;
 mod heard;
 pub mod payload;
 mod ruling;
+mod trace;
 mod workflow;
 
 use std::io::Read;
@@ -41,6 +42,7 @@ fn reply(event: &Event) -> Reply {
         }
         other => other,
     };
+    trace::findings(&ruling);
     ruling.record(&event.host.to_string(), event.call_id.as_deref());
     match ruling.reply() {
         Reply::NoOpinion => observed,

@@ -23,6 +23,7 @@ impl Answer {
     /// Reads a hook's output, and asserts that it is in a form that `host` honours.
     #[track_caller]
     pub fn read(host: Host, ran: &Ran) -> Self {
+        assert_no_panic(ran);
         let reply = ran.ok().json();
         let reason = match host {
             Host::Cursor if reply["permission"] == "deny" => {
@@ -53,6 +54,12 @@ impl Answer {
         );
         self
     }
+}
+
+/// A hook that panics fails open, with the same answer as for a pass. Only its stderr tells.
+#[track_caller]
+fn assert_no_panic(ran: &Ran) {
+    assert!(!ran.stderr.contains("panicked at"), "the hook panicked:\n{}", ran.stderr);
 }
 
 impl World {
@@ -87,10 +94,13 @@ impl World {
     }
 
     /// Runs the hook from outside the repository, as Cursor does for a user's hooks.
+    #[track_caller]
     pub fn hook(&self, payload: impl AsRef<[u8]>) -> Ran {
         let mut hook = self.command(self.bin.join("mergeseal"));
         hook.arg("hook").current_dir(&self.home);
-        Ran::of(hook, payload.as_ref())
+        let ran = Ran::of(hook, payload.as_ref());
+        assert_no_panic(&ran);
+        ran
     }
 
     #[track_caller]

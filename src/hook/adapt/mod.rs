@@ -1,7 +1,6 @@
 //! Runs a guardrail script written for Claude Code under Cursor, unchanged.
 
 mod convert;
-mod debug_log;
 mod matcher;
 mod script;
 mod to_claude;
@@ -15,6 +14,7 @@ use serde_json::{Value, json};
 use to_cursor::Opinion;
 
 use super::{Host, adapter, payload};
+use crate::debug_log;
 use crate::model::text;
 use crate::process::Output;
 
@@ -61,10 +61,10 @@ impl Adapter {
         let answer = to_cursor::answer(&event, &opinion);
         if let Some(objection) = opinion.objection.filter(|_| to_cursor::only_observes(name)) {
             let line = format!("{name} can only observe; {} objected: {objection}", self.script);
-            debug_log::always(&line);
+            debug_log::ADAPT.always(&line);
             return printing(&answer, &line);
         }
-        debug_log::if_asked(&format!("{name}: {} -> {answer}", self.script));
+        debug_log::ADAPT.if_asked(|| format!("{name}: {} -> {answer}", self.script));
         printing(&answer, "")
     }
 
@@ -92,7 +92,7 @@ impl Adapter {
 
     fn complain(&self, name: &str, why: &str) -> String {
         let complaint = format!("mergeseal adapt could not ask {}: {why}", self.script);
-        debug_log::if_asked(&format!("{name}: {complaint}"));
+        debug_log::ADAPT.if_asked(|| format!("{name}: {complaint}"));
         complaint
     }
 }

@@ -266,3 +266,35 @@ fn no_mutation_of_a_payload_crashes_the_hook() {
 fn an_empty_input_has_a_message_of_its_own() {
     assert_eq!(World::empty().hook("").ok().says("got no event").json(), json!({}));
 }
+
+#[test]
+#[should_panic = "the hook panicked"]
+fn a_hook_that_panics_is_not_taken_for_one_that_passes() {
+    let world = World::empty();
+    world.program("mergeseal", "echo \"thread '<unnamed>' panicked at src/x.rs:1:1\" >&2; echo {}");
+    world.ask("ls").passes();
+}
+
+#[test]
+fn the_debug_log_traces_a_call_without_its_credentials() {
+    let mut world = World::new();
+    let push = "GH_TOKEN=hunter2 git push origin HEAD:main; curl -u me:hunter2 localhost";
+    world.ask(push).denies("review");
+    assert!(!world.home.join(".local/state/mergeseal/hook.log").exists());
+    world.env.insert("MERGESEAL_DEBUG_LOG".into(), "1".into());
+    world.ask(push).denies("review");
+    world.ask("ls").passes();
+    world.hook("{ hunter2").ok();
+    let log = world.read("../home/.local/state/mergeseal/hook.log");
+    for part in [
+        "cursor sent beforeShellExecution in ",
+        "found: runs git push origin HEAD:main",
+        "shut to git push origin HEAD:main",
+        "answer: deny: ",
+        "answer: no opinion",
+        "the payload cannot be parsed",
+    ] {
+        assert!(log.contains(part), "{part}\n{log}");
+    }
+    assert!(!log.contains("hunter2"), "{log}");
+}
