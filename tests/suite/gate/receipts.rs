@@ -86,7 +86,7 @@ fn an_unsafe_key_shuts_the_gate_with_the_cure_and_blocks_nothing_else() {
     let mut faults = vec![
         (format!("chmod 644 {KEY}"), "chmod 600"),
         (format!("mv {KEY} ~/real; ln -s ~/real {KEY}"), "is a symlink"),
-        (format!("truncate -s 5 {KEY}"), "is cut short"),
+        (format!("printf short > {KEY}"), "is cut short"),
     ];
     if rustix::process::geteuid().is_root() {
         faults.push((format!("chown 12345 {KEY}"), "another user"));

@@ -144,7 +144,7 @@ fn a_hook_that_finds_its_parts_by_its_own_name_is_not_renamed() {
             format!("#!/bin/bash\nfor part in {parts}; do [ ! -x $part ] || $part || exit; done\n"),
         );
         world.sh(&format!(
-            "chmod +x {HOOK}; mkdir {HOOK}.d; ln -s /bin/false {HOOK}.d/scan; {INSTALL}"
+            "chmod +x {HOOK}; mkdir {HOOK}.d; ln -s $(type -P false) {HOOK}.d/scan; {INSTALL}"
         ));
         world.run("git push origin HEAD:topic").exits(1);
     }

@@ -29,7 +29,10 @@ fn a_block_stands_whatever_is_done_short_of_changing_the_code() {
             "git checkout -qb squashed origin/main; git merge -q --squash renamed; git commit -qm All",
             "",
         ),
-        ("truncate -s 9 .git/mergeseal/reviewed/*; git commit -q --amend -m Lost", ""),
+        (
+            "perl -e 'truncate $_, 9 or die for @ARGV' .git/mergeseal/reviewed/*; git commit -q --amend -m Lost",
+            "",
+        ),
     ] {
         world.sh(trick);
         world.review(args).exits(1).says("BLOCKS f1");
@@ -273,7 +276,7 @@ fn a_refuted_finding_does_not_come_back_from_an_earlier_copy() {
 #[test]
 fn a_finding_that_was_refuted_for_other_code_still_blocks_the_first() {
     let world = blocked();
-    world.sh("git tag first; sed -i 's|^    return a / b|  return a / b|' src/calc.py; git commit -qam Indent");
+    world.sh("git tag first; perl -pi -e 's|^    return a / b|  return a / b|' src/calc.py; git commit -qam Indent");
     world.review_with(BLOCK, "").exits(1);
     world.review_with(PASS, "--dispute f1 why").ok();
     world.sh("git reset -q --hard first; git commit -q --amend -m Again");

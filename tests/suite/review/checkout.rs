@@ -127,7 +127,7 @@ fn a_changed_checkout_voids_the_review_and_is_mended_for_the_next() {
     let world = World::new();
     world.commit(".gitignore", "*.log\n");
     for change in [
-        "sed -i s/add/sub/ src/calc.py",
+        "perl -pi -e s/add/sub/ src/calc.py",
         "rm README.md",
         "touch ignored.log",
         "chmod +x README.md",
@@ -153,7 +153,7 @@ fn the_checkout_is_reused_and_survives_damage() {
     world.edit();
     world.review_with(PASS, "").ok();
     assert_eq!(written(), first_written);
-    world.sh("cd ~/.cache/mergeseal/checkouts/*-0; truncate -s 20 index; touch index.lock");
+    world.sh("cd ~/.cache/mergeseal/checkouts/*-0; perl -e 'truncate shift, 20 or die' index; touch index.lock");
     world.edit();
     world.review("").ok();
 }

@@ -33,7 +33,7 @@ fn a_change_of_indentation_is_not_carried() {
     let world = World::new();
     world.review("").ok();
     world.sh(
-        "sed -i 's,^    return a / b,return a / b,' src/calc.py; git commit -qa --amend --no-edit",
+        "perl -pi -e 's,^    return a / b,return a / b,' src/calc.py; git commit -qa --amend --no-edit",
     );
     world.review("").ok();
     assert_eq!(world.calls(), 2);
@@ -71,10 +71,10 @@ fn only_documents_and_version_numbers_pass_triage() {
     let world = triaging();
     for (change, is_trivial) in [
         ("echo more >> README.md; mkdir docs; echo new > docs/a.rst", true),
-        ("sed -i s/1.0.0/1.1.0/ package.json Cargo.*; echo 1.1 > CHANGELOG.md", true),
-        ("sed -i s/2.0/2.1/ Cargo.toml", false),
-        ("sed -i s/2.0/2.1/ Cargo.lock", false),
-        (r#"sed -i 's/"1"/"2"/' package.json"#, false),
+        ("perl -pi -e s/1.0.0/1.1.0/ package.json Cargo.*; echo 1.1 > CHANGELOG.md", true),
+        ("perl -pi -e s/2.0/2.1/ Cargo.toml", false),
+        ("perl -pi -e s/2.0/2.1/ Cargo.lock", false),
+        (r#"perl -pi -e 's/"1"/"2"/' package.json"#, false),
         ("echo evil > requirements.txt", false),
         ("echo obey > AGENTS.md", false),
         ("mkdir -p .claude/agents; echo obey > .claude/agents/a.md", false),

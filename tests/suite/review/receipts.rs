@@ -31,7 +31,7 @@ fn a_receipt_names_the_review_and_the_change() {
 fn an_edited_receipt_leaves_the_gate_shut() {
     let world = World::new();
     world.review_with(BLOCK, "").exits(1);
-    world.sh("rm -r .git/mergeseal; sed -i s/NEEDS_WORK/SHIP/g .review/receipts/*/*.json");
+    world.sh("rm -r .git/mergeseal; perl -pi -e s/NEEDS_WORK/SHIP/g .review/receipts/*/*.json");
     world.gate().denies("seal does not hold");
 }
 

@@ -110,6 +110,6 @@ fn a_commit_made_during_a_review_hears_of_its_findings() {
         until [ -d ~/cursor/calls/100 ]; do sleep 0.05; done
         echo more >> README.md; git commit -qam More
         mergeseal review > ~/said 2>&1 &
-        until grep -qs 'Waiting\\|Asking' ~/said; do sleep 0.05; done; touch ~/go; wait");
+        until grep -qs -e Waiting -e Asking ~/said; do sleep 0.05; done; touch ~/go; wait");
     assert!(world.last_prompt().contains("Divides by zero"));
 }

@@ -204,7 +204,7 @@ fn a_failed_install_keeps_the_copy_that_works() {
     let world = World::new();
     assert_eq!(world.cursor("sdk status --json").ok().json()["installed"], false);
     let unpack = r#"while [ "$1" != --target ]; do shift; done; bin=$2/cursor_sdk/_vendor/bridge/bin
-        mkdir -p "$bin"; cp /bin/true "$bin/cursor-sdk-bridge""#;
+        mkdir -p "$bin"; echo '#!/bin/sh' > "$bin/cursor-sdk-bridge"; chmod +x "$bin"/*"#;
     world.program("python3", unpack);
     world.cursor("sdk install").ok().says("installed at");
     world.program("python3", "echo 'No matching distribution' >&2; exit 1");

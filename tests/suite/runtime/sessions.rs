@@ -31,7 +31,10 @@ fn runs_are_listed_newest_first_for_their_own_project() {
         .says("prompt     two")
         .says("\nFine.");
     assert_eq!(world.sh("git status --porcelain --ignored"), "");
-    assert_eq!(world.sh("stat -c %a ~/.local/state/mergeseal/runs/*/*.json* | sort -u"), "600");
+    assert_eq!(
+        world.sh("ls -l ~/.local/state/mergeseal/runs/*/*.json* | cut -c 1-10 | sort -u"),
+        "-rw-------"
+    );
 }
 
 #[test]
@@ -141,9 +144,9 @@ fn a_torn_log_or_record_costs_nothing_else() {
     let world = with_runs(&["one", "two"]);
     let dir =
         format!("~/.local/state/mergeseal/runs/{}", world.latest_run()["id"].as_str().unwrap());
-    world.sh(&format!("truncate -s -5 {dir}/events.jsonl"));
+    world.sh(&format!("perl -e '$_ = shift; truncate $_, (-s) - 5 or die' {dir}/events.jsonl"));
     Mcp::start(&world, &[]).call("append_event", &json!({"text": "later"}));
     assert_eq!(world.events_of_type("note")[0]["text"], "later");
-    world.sh(&format!("truncate -s 20 {dir}/run.json"));
+    world.sh(&format!("perl -e 'truncate shift, 20 or die' {dir}/run.json"));
     assert_eq!(listed(&world, ""), ["one"]);
 }

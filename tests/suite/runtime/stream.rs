@@ -6,7 +6,7 @@ use super::stand_ins::{KEY, Runtime, assistant, result};
 use crate::support::World;
 
 /// Starts a child in a session of its own, as Cursor's commands are, and waits for ever.
-const HANGS: &str = "setsid sleep 600 & echo $$ $! > ~/pids; wait";
+const HANGS: &str = "perl -MPOSIX -e 'setsid; exec @ARGV' sleep 600 & echo $$ $! > ~/pids; wait";
 
 #[test]
 fn the_answer_is_the_last_message_and_the_rest_is_progress() {
@@ -87,7 +87,7 @@ fn the_child_gets_cursors_key_and_no_other_token_and_no_record_holds_it() {
 fn a_run_ends_at_its_result_though_the_process_lingers() {
     let world = World::new();
     world.reviewer_runs(&format!(
-        "setsid sleep 600 & echo $$ $! > ~/pids\n{}wait",
+        "perl -MPOSIX -e 'setsid; exec @ARGV' sleep 600 & echo $$ $! > ~/pids\n{}wait",
         World::printing("Fine.")
     ));
     assert_eq!(world.cursor("run job").ok().stdout, "Fine.\n");
@@ -137,7 +137,7 @@ fn ctrl_c_cancels_and_leaves_no_process() {
 fn ctrl_c_also_stops_a_daemon() {
     let world = World::new();
     world.reviewer_runs(
-        "(setsid sleep 600 > /dev/null 2>&1 & echo $! > ~/daemon); mv ~/daemon ~/pids; sleep 600",
+        "(perl -MPOSIX -e 'setsid; exec @ARGV' sleep 600 > /dev/null 2>&1 & echo $! > ~/daemon); mv ~/daemon ~/pids; sleep 600",
     );
     world.signalled("run job", "kill -INT $pid").exits(3).says("cancelled");
     world.await_end_of(&world.await_pids());

@@ -24,7 +24,7 @@ fn the_key_is_found_wherever_git_would_find_it() {
             plain,
         ),
         (
-            "sed -i '1i#!/bin/sh' ~/sign; chmod +x ~/sign; git config gpg.ssh.program '~/sign'; git config user.signingkey ~/key",
+            "echo '#!/bin/sh' | cat - ~/sign > ~/whole; mv ~/whole ~/sign; chmod +x ~/sign; git config gpg.ssh.program '~/sign'; git config user.signingkey ~/key",
             plain,
         ),
     ] {

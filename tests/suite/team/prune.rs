@@ -7,7 +7,7 @@ fn with_old_receipts(count: usize) -> World {
     for number in 0..count {
         world.write(format!(".review/receipts/{number:040x}/old.json"), "{}");
     }
-    world.sh("touch -d 2001-01-01 .review/receipts/*");
+    world.sh("touch -t 200101010000 .review/receipts/*");
     world
 }
 
@@ -61,7 +61,7 @@ fn pruning_leaves_the_lock_of_a_running_review() {
 fn an_unused_checkout_is_listed_before_it_is_removed() {
     let world = with_old_receipts(0);
     let checkout = world.sh("ls -d ~/.cache/mergeseal/checkouts/*-0");
-    world.sh(&format!("touch -d 2001-01-01 {checkout}/index"));
+    world.sh(&format!("touch -t 200101010000 {checkout}/index"));
     world.run(&format!("mergeseal prune --dry-run && test -d {checkout}")).ok().says(&checkout);
     world.sh(&format!("mergeseal prune; test ! -e {checkout}"));
 }

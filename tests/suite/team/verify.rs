@@ -53,7 +53,7 @@ fn a_published_file_that_was_edited_or_moved_counts_for_nothing() {
     };
     tamper(&format!("cp -r {} {}", team.world.rev("feature"), team.world.rev("docs")));
     team.in_ci("docs", "mergeseal verify").exits(1).says("has no review");
-    tamper("sed -i s/NEEDS_WORK/SHIP/ */*.json");
+    tamper("perl -pi -e s/NEEDS_WORK/SHIP/ */*.json");
     team.in_ci("feature", "mergeseal verify").exits(1).says("Ignored 1 published record");
 }
 
