@@ -11,6 +11,7 @@ pub enum Stop {
 
 #[cfg(unix)]
 mod imp {
+    use std::collections::BTreeMap;
     use std::fs::{Metadata, Permissions};
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
@@ -25,6 +26,14 @@ mod imp {
     pub const STOP_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
     /// What goes before a command line to run it.
     pub const SHELL: [&str; 2] = ["sh", "-c"];
+
+    /// Adds a command line for [`SHELL`] to read.
+    pub fn add_line(shell: &mut Command, line: &str) {
+        shell.arg(line);
+    }
+
+    /// A child gets only the streams that it is given.
+    pub fn keep_streams_from_children() {}
 
     /// Returns the permissions that `mode` stands for, where the platform has such modes.
     #[expect(clippy::unnecessary_wraps, reason = "Windows has none")]
@@ -66,6 +75,9 @@ mod imp {
 
     /// Returns the processes that were started with `setting`, such as `A=b`, in their environment.
     pub fn started_with(setting: &str) -> Vec<u32> {
+        if !cfg!(target_os = "linux") {
+            return started_with_from_ps(setting);
+        }
         let has_it = |(_, all): &(u32, String)| all.split('\0').any(|one| one == setting);
         from_proc("environ").filter(has_it).map(|(pid, _)| pid).collect()
     }
@@ -78,13 +90,35 @@ mod imp {
 
     /// The same where there is no `/proc`, as on macOS.
     fn parents_from_ps() -> Vec<(u32, u32)> {
-        let listing = Command::new("/bin/ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output();
+        let listing = from_ps(&["-o", "ppid="]).into_iter();
+        listing.filter_map(|(pid, parent)| Some((pid, parent.parse().ok()?))).collect()
+    }
+
+    /// `ps` prints the environment straight after the arguments. A process that only has `setting`
+    /// as an argument, as a search for it does, is told apart by a listing without environments.
+    fn started_with_from_ps(setting: &str) -> Vec<u32> {
+        let show_environment = if cfg!(target_os = "macos") { "-E" } else { "e" };
+        let with_environments = from_ps(&["-o", "command=", show_environment]);
+        let commands = from_ps(&["-o", "command="]);
+        let mut found = Vec::new();
+        for (pid, whole) in with_environments {
+            let environment = commands.get(&pid).and_then(|command| whole.strip_prefix(command));
+            if environment.is_some_and(|all| all.split(' ').any(|one| one == setting)) {
+                found.push(pid);
+            }
+        }
+        found
+    }
+
+    /// Returns, by process id, the one column that `options` ask for.
+    fn from_ps(options: &[&str]) -> BTreeMap<u32, String> {
+        let listing = Command::new("/bin/ps").args(["-Aww", "-o", "pid="]).args(options).output();
         let listing = listing.map(|listing| listing.stdout).unwrap_or_default();
-        let pair = |line: &str| {
-            let (pid, parent) = line.trim().split_once(' ')?;
-            Some((pid.parse().ok()?, parent.trim().parse().ok()?))
+        let row = |line: &str| {
+            let (pid, column) = line.trim().split_once(' ')?;
+            Some((pid.parse().ok()?, column.trim().to_owned()))
         };
-        String::from_utf8_lossy(&listing).lines().filter_map(pair).collect()
+        String::from_utf8_lossy(&listing).lines().filter_map(row).collect()
     }
 
     /// Returns `pid` and its descendants. Agents run commands in groups of their own, which a
@@ -121,15 +155,34 @@ mod imp {
         let us = (std::process::id(), std::os::unix::process::parent_id());
         assert!(parents_from_ps().contains(&us));
     }
+
+    #[test]
+    fn ps_tells_an_environment_from_an_argument() {
+        let value = std::process::id().to_string();
+        let setting = format!("PS_TEST={value}");
+        let waiting = || {
+            let mut cat = Command::new("cat");
+            cat.arg("-").stdin(std::process::Stdio::piped()).stderr(std::process::Stdio::null());
+            cat
+        };
+        let mut marked = waiting().env("PS_TEST", &value).spawn().unwrap();
+        let mut searching = waiting().arg(&setting).spawn().unwrap();
+        let found = started_with_from_ps(&setting);
+        marked.wait().unwrap();
+        searching.wait().unwrap();
+        assert_eq!(found, [marked.id()]);
+    }
 }
 
 #[cfg(windows)]
 mod imp {
     use std::fs::{Metadata, Permissions};
+    use std::os::windows::io::AsRawHandle;
     use std::os::windows::process::CommandExt;
     use std::process::{Command, Stdio};
 
     use signal_hook::consts::{SIGINT, SIGTERM};
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 
     use super::Stop;
 
@@ -137,6 +190,24 @@ mod imp {
     pub const SHELL: [&str; 2] = ["cmd", "/C"];
 
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+
+    /// `cmd` does not read the `\"` that an ordinary argument gets. It takes off one pair of
+    /// quotes, and reads the rest as it stands.
+    pub fn add_line(shell: &mut Command, line: &str) {
+        shell.raw_arg(format!("\"{line}\""));
+    }
+
+    /// A child inherits every handle that allows it, whichever streams it is given.
+    #[expect(unsafe_code, reason = "the standard library has no stable way to do this")]
+    pub fn keep_streams_from_children() {
+        use std::io::{stderr, stdin, stdout};
+
+        for stream in [stdin().as_raw_handle(), stdout().as_raw_handle(), stderr().as_raw_handle()]
+        {
+            // SAFETY: the call touches no memory of ours, and only fails on a handle that is not open.
+            unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) };
+        }
+    }
 
     pub fn permissions(_mode: u32) -> Option<Permissions> {
         None
@@ -176,5 +247,12 @@ mod imp {
             taskkill.args(["/T", "/F", "/PID", &pid.to_string()]);
             let _ = taskkill.stdout(Stdio::null()).stderr(Stdio::null()).status();
         }
+    }
+
+    #[test]
+    fn cmd_gets_the_quotes_of_a_line_as_they_were_written() {
+        let mut shell = Command::new(SHELL[0]);
+        add_line(shell.arg(SHELL[1]), r#"echo "a b" "c""#);
+        assert_eq!(shell.output().unwrap().stdout, b"\"a b\" \"c\"\r\n");
     }
 }

@@ -26,7 +26,8 @@ jobs:
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
-      CARGO_PROFILE_RELEASE_STRIP: symbols
+      CARGO_BUILD_TARGET: ${{ matrix.target }}
+      RUSTUP_TOOLCHAIN: stable
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
         with:
@@ -45,20 +46,17 @@ jobs:
       - name: Build
         run: |
           rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
-          cargo +stable build --release --locked --target "$TARGET"
+          if [ "$RUNNER_OS" = Windows ]; then
+            cargo build --release --locked
+            echo "PROGRAM=target/$TARGET/release/mergeseal.exe" >> "$GITHUB_ENV"
+          else
+            # So that a release is compiled and linked just as a user's own build is.
+            ./install.sh --bin-dir built
+            echo "PROGRAM=built/mergeseal" >> "$GITHUB_ENV"
+          fi
 
       - name: Package with completions and man pages
-        run: |
-          name="mergeseal-$GITHUB_REF_NAME-$TARGET"
-          program="target/$TARGET/release/mergeseal"
-          if [ "$RUNNER_OS" = Windows ]; then program="$program.exe"; fi
-          mkdir -p dist "$name/completions"
-          cp "$program" README.md LICENSE "$name"
-          "$program" man --dir "$name/man"
-          for shell in bash zsh fish powershell; do
-            "$program" completions "$shell" > "$name/completions/mergeseal.$shell"
-          done
-          if [ "$RUNNER_OS" = Windows ]; then 7z a "dist/$name.zip" "$name"; else tar czf "dist/$name.tar.gz" "$name"; fi
+        run: .github/package.sh archive dist "$PROGRAM" "$GITHUB_REF_NAME" "$TARGET"
 
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:
@@ -75,11 +73,14 @@ jobs:
       GH_TOKEN: ${{ github.token }}
       GH_REPO: ${{ github.repository }}
     steps:
+      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+        with:
+          persist-credentials: false
+
       - name: Make the draft, with checksums
         run: |
           gh run download "$GITHUB_RUN_ID" --dir artifacts
           mkdir dist
           mv artifacts/*/* dist
-          cd dist
-          sha256sum mergeseal-* > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*
+          .github/package.sh finish dist
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dist/*

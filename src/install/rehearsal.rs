@@ -42,7 +42,7 @@ impl Rehearsal {
             "hook_event_name": "beforeShellExecution", "cursor_version": "0", "conversation_id": "",
             "workspace_roots": [self.repo()], "cwd": "", "command": MERGE,
         });
-        let hook = self.contain(launcher.hook()).input(event.to_string());
+        let hook = self.contain(launcher.hook(&event.to_string()));
         let printed = hook.timeout(Duration::from_mins(1)).run()?.text();
         // A profile may print before the hook does.
         let values = printed.match_indices('{').filter_map(|(at, _)| {

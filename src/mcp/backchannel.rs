@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use rmcp::handler::server::wrapper::Parameters;
-use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Reply, Server};
+use super::Server;
+use super::tool::{NoArgs, Tool};
 use crate::backend::transport::Event;
 use crate::backend::transport::sdk::SdkStatus;
 use crate::model::{Error, Finding, Result};
@@ -56,97 +55,110 @@ struct ProposeArgs {
     run: Option<String>,
 }
 
-#[tool_router(router = backchannel_tools, vis = "pub(super)")]
-impl Server {
-    /// Whether this branch can land, why not, and the command to run next.
-    #[tool(annotations(read_only_hint = true))]
-    fn status(&self, Parameters(args): Parameters<StatusArgs>) -> Reply {
-        Reply::of(|| {
-            Ok(json!(gate::status(&Project::open(&self.project)?, args.target.as_deref())?))
-        })
-    }
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new(
+            "status",
+            "Whether this branch can land, why not, and the command to run next.",
+            status,
+        )
+        .read_only(),
+        Tool::new("findings", "The review findings that are still open on this branch.", findings)
+            .read_only(),
+        Tool::new(
+            "latest",
+            "The record of the project's latest run, with its answer; null if there is none.",
+            latest,
+        )
+        .read_only(),
+        Tool::new(
+            "events",
+            "What happened in a run, including the decisions on its proposals.",
+            events,
+        )
+        .read_only(),
+        Tool::new(
+            "project_context",
+            "The project's directory, branch, commit, policy and workflow, and the run that you \
+             are in.",
+            project_context,
+        )
+        .read_only(),
+        Tool::new("sdk_status", "Whether Cursor's SDK is installed and has a key.", sdk_status)
+            .read_only()
+            .slow(),
+        Tool::new("append_event", "Add a note to the log of your run.", append_event).only_adds(),
+        Tool::new(
+            "propose",
+            "Put a question, a hand-off, a memory or task update, a tool request or a request \
+             to overrule a finding in the inbox. It changes nothing; the decision will appear \
+             in `events`.",
+            propose,
+        )
+        .only_adds(),
+    ]
+}
 
-    /// The review findings that are still open on this branch.
-    #[tool(annotations(read_only_hint = true))]
-    fn findings(&self) -> Reply {
-        Reply::of(|| Ok(json!({"findings": open_findings(&self.project)?})))
-    }
+fn status(server: &Server, args: &StatusArgs) -> Result<Value> {
+    Ok(json!(gate::status(&Project::open(&server.project)?, args.target.as_deref())?))
+}
 
-    /// The record of the project's latest run, with its answer; null if there is none.
-    #[tool(annotations(read_only_hint = true))]
-    fn latest(&self) -> Reply {
-        Reply::of(|| Ok(json!({"run": sessions::latest(&self.project)?})))
-    }
+fn findings(server: &Server, _: &NoArgs) -> Result<Value> {
+    Ok(json!({"findings": open_findings(&server.project)?}))
+}
 
-    /// What happened in a run, including the decisions on its proposals.
-    #[tool(annotations(read_only_hint = true))]
-    fn events(&self, Parameters(args): Parameters<EventsArgs>) -> Reply {
-        Reply::of(|| {
-            let run = self.run_named(args.run.as_deref())?.map(|run| run.id);
-            let all = run.as_ref().map(runtime::Id::events).transpose()?.unwrap_or_default();
-            let limit = args.limit.unwrap_or(DEFAULT_EVENTS);
-            let first = args.after.unwrap_or(all.len().saturating_sub(limit)).min(all.len());
-            let events: Vec<_> = all.into_iter().skip(first).take(limit).collect();
-            Ok(json!({"run": run, "next": first + events.len(), "events": events}))
-        })
-    }
+fn latest(server: &Server, _: &NoArgs) -> Result<Value> {
+    Ok(json!({"run": sessions::latest(&server.project)?}))
+}
 
-    /// The project's directory, branch, commit, policy and workflow, and the run that you are in.
-    #[tool(annotations(read_only_hint = true))]
-    fn project_context(&self) -> Reply {
-        Reply::of(|| {
-            let project = Project::find(&self.project)?;
-            let project = project.as_ref();
-            Ok(json!({
-                "project": self.project,
-                "branch": project.and_then(|project| project.repo.head_branch()),
-                "commit": project.and_then(|project| project.repo.find_commit("HEAD")),
-                "target": project.map(|project| project.target(None).to_string()),
-                "policy": project.and_then(|project| project.policy().ok()),
-                "workflow": project.and_then(|project| workflow::summary(project).ok()),
-                "run": self.run.as_ref().map(Record::load).transpose()?.map(Record::brief),
-            }))
-        })
-    }
+fn events(server: &Server, args: &EventsArgs) -> Result<Value> {
+    let run = server.run_named(args.run.as_deref())?.map(|run| run.id);
+    let all = run.as_ref().map(runtime::Id::events).transpose()?.unwrap_or_default();
+    let limit = args.limit.unwrap_or(DEFAULT_EVENTS);
+    let first = args.after.unwrap_or(all.len().saturating_sub(limit)).min(all.len());
+    let events: Vec<_> = all.into_iter().skip(first).take(limit).collect();
+    Ok(json!({"run": run, "next": first + events.len(), "events": events}))
+}
 
-    /// Whether Cursor's SDK is installed and has a key.
-    #[tool(annotations(read_only_hint = true))]
-    async fn sdk_status(&self) -> Reply {
-        // The keychain's client must not be called from inside the runtime.
-        Reply::slow(|| Ok(json!(SdkStatus::of(&runtime::config()?)))).await
-    }
+fn project_context(server: &Server, _: &NoArgs) -> Result<Value> {
+    let project = Project::find(&server.project)?;
+    let project = project.as_ref();
+    Ok(json!({
+        "project": server.project,
+        "branch": project.and_then(|project| project.repo.head_branch()),
+        "commit": project.and_then(|project| project.repo.find_commit("HEAD")),
+        "target": project.map(|project| project.target(None).to_string()),
+        "policy": project.and_then(|project| project.policy().ok()),
+        "workflow": project.and_then(|project| workflow::summary(project).ok()),
+        "run": server.run.as_ref().map(Record::load).transpose()?.map(Record::brief),
+    }))
+}
 
-    /// Add a note to the log of your run.
-    #[tool(annotations(read_only_hint = false, destructive_hint = false))]
-    fn append_event(&self, Parameters(args): Parameters<NoteArgs>) -> Reply {
-        Reply::of(|| {
-            check_message(&args.text)?;
-            args.kind.as_deref().map(check_message).transpose()?;
-            let run = self.run_to_write(args.run.as_deref())?.id;
-            let event = run.append(Event::Note { kind: args.kind, text: args.text })?;
-            Ok(json!({"run": run, "event": event}))
-        })
-    }
+fn sdk_status(_: &Server, _: &NoArgs) -> Result<Value> {
+    Ok(json!(SdkStatus::of(&runtime::config()?)))
+}
 
-    /// Put a question, a hand-off, a memory or task update, a tool request or a request to
-    /// overrule a finding in the inbox. It changes nothing; the decision will appear in `events`.
-    #[tool(annotations(read_only_hint = false, destructive_hint = false))]
-    fn propose(&self, Parameters(args): Parameters<ProposeArgs>) -> Reply {
-        Reply::of(|| {
-            check_message(&args.text)?;
-            let run = self.run_to_write(args.run.as_deref())?;
-            let mut item = Item::proposal(&run, args.kind, &args.text);
-            if args.kind == ProposalKind::Overrule {
-                let open = open_findings(&run.project)?;
-                item.finding = only_one_named(open, args.finding.as_ref().unwrap_or(&args.text));
-            }
-            let mut reply = json!(Item::load(&item.submit()?.0.id)?);
-            if args.kind == ProposalKind::Overrule && reply["finding"].is_null() {
-                reply["warning"] = "It names no one open finding, so it cannot be accepted".into();
-            }
-            Ok(reply)
-        })
+fn append_event(server: &Server, args: &NoteArgs) -> Result<Value> {
+    check_message(&args.text)?;
+    args.kind.as_deref().map(check_message).transpose()?;
+    let run = server.run_to_write(args.run.as_deref())?.id;
+    let event = run.append(Event::Note { kind: args.kind.clone(), text: args.text.clone() })?;
+    Ok(json!({"run": run, "event": event}))
+}
+
+fn propose(server: &Server, args: &ProposeArgs) -> Result<Value> {
+    check_message(&args.text)?;
+    let run = server.run_to_write(args.run.as_deref())?;
+    let mut item = Item::proposal(&run, args.kind, &args.text);
+    if args.kind == ProposalKind::Overrule {
+        let open = open_findings(&run.project)?;
+        item.finding = only_one_named(open, args.finding.as_ref().unwrap_or(&args.text));
     }
+    let mut reply = json!(Item::load(&item.submit()?.0.id)?);
+    if args.kind == ProposalKind::Overrule && reply["finding"].is_null() {
+        reply["warning"] = "It names no one open finding, so it cannot be accepted".into();
+    }
+    Ok(reply)
 }
 
 impl Server {

@@ -6,13 +6,12 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use rmcp::handler::server::wrapper::Parameters;
-use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Reply, Server};
+use super::Server;
+use super::tool::Tool;
 use crate::model::{Error, Result};
 use crate::policy::Route;
 use crate::process::{Command, Next};
@@ -23,7 +22,7 @@ use crate::runtime::{self, Id, Record, Request, Wishes, project_dir, sessions};
 const DEFAULT_WAIT: u32 = 45;
 const DOCTOR_WAIT: u32 = 600;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 struct RunArgs {
     prompt: String,
     /// A directory or an alias; by default the server's project.
@@ -93,106 +92,100 @@ struct ResolveArgs {
     note: Option<String>,
 }
 
-#[tool_router(router = outer_tools, vis = "pub(super)")]
-impl Server {
-    /// Hand Cursor a job. Returns its record once it ends, needs an approval, or the wait is over;
-    /// follow it from there with `session`.
-    #[tool]
-    async fn run(&self, Parameters(args): Parameters<RunArgs>) -> Reply {
-        let here = self.project.clone();
-        Reply::slow(move || {
-            let RunArgs { prompt, project, resume, wait, wishes } = args;
-            let project = project.as_deref().map(project_dir).transpose()?;
-            let request = Request { prompt, wishes, project, here, resume, repository: None };
-            let run = request.prepare(&runtime::config()?)?.detach()?;
-            await_run(&run.id, wait.unwrap_or(DEFAULT_WAIT))
-        })
-        .await
-    }
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new(
+            "run",
+            "Hand Cursor a job. Returns its record once it ends, needs an approval, or the wait \
+             is over; follow it from there with `session`.",
+            run,
+        )
+        .slow(),
+        Tool::new(
+            "review",
+            "Have a second model review a commit, or join the review that is under way.",
+            review,
+        )
+        .slow(),
+        Tool::new("sessions", "List runs, newest first.", list_sessions).read_only(),
+        Tool::new(
+            "session",
+            "The record of one run, with its answer and the approvals that it waits for.",
+            session,
+        )
+        .read_only()
+        .slow(),
+        Tool::new("cancel", "Stop a run.", cancel).slow(),
+        Tool::new("models", "List Cursor's models.", models).read_only().slow(),
+        Tool::new("doctor", "Check the hooks, the reviewers and the transports.", doctor).slow(),
+        Tool::new(
+            "inbox",
+            "List the pending proposals, with their events, and the pending approvals.",
+            list_inbox,
+        )
+        .read_only(),
+        Tool::new(
+            "inbox_resolve",
+            "Resolve one item of the inbox. Only a person can accept an overrule.",
+            inbox_resolve,
+        ),
+    ]
+}
 
-    /// Have a second model review a commit, or join the review that is under way.
-    #[tool]
-    async fn review(&self, Parameters(args): Parameters<ReviewArgs>) -> Reply {
-        let here = self.project.clone();
-        Reply::slow(move || {
-            let project = args.project.as_deref().map_or(Ok(here), project_dir)?;
-            let mut words = vec!["review".to_owned(), "--json".into()];
-            words.extend(args.target.map(|target| format!("--target={target}")));
-            words.extend(args.reviewer.map(|reviewer| format!("--reviewer={reviewer}")));
-            words.extend(args.commit.into_iter().flat_map(|commit| ["--".into(), commit]));
-            let running = || json!({"running": true, "next": "Call review again for the verdict"});
-            Ok(report(&project, &words, args.wait.unwrap_or(DEFAULT_WAIT))?.unwrap_or_else(running))
-        })
-        .await
-    }
+fn run(server: &Server, args: &RunArgs) -> Result<Value> {
+    let RunArgs { prompt, project, resume, wait, wishes } = args.clone();
+    let project = project.as_deref().map(project_dir).transpose()?;
+    let request =
+        Request { prompt, wishes, project, here: server.project.clone(), resume, repository: None };
+    let run = request.prepare(&runtime::config()?)?.detach()?;
+    await_run(&run.id, wait.unwrap_or(DEFAULT_WAIT))
+}
 
-    /// List runs, newest first.
-    #[tool(annotations(read_only_hint = true))]
-    fn sessions(Parameters(args): Parameters<SessionsArgs>) -> Reply {
-        Reply::of(|| {
-            let project = args.project.as_deref().map(project_dir).transpose()?;
-            let runs =
-                sessions::list(project.as_deref())?.into_iter().take(args.limit.unwrap_or(20));
-            Ok(json!({"sessions": runs.map(Record::brief).collect::<Vec<_>>()}))
-        })
-    }
+fn review(server: &Server, args: &ReviewArgs) -> Result<Value> {
+    let project = args.project.as_deref().map_or(Ok(server.project.clone()), project_dir)?;
+    let mut words = vec!["review".to_owned(), "--json".into()];
+    words.extend(args.target.as_ref().map(|target| format!("--target={target}")));
+    words.extend(args.reviewer.as_ref().map(|reviewer| format!("--reviewer={reviewer}")));
+    words.extend(args.commit.iter().flat_map(|commit| ["--".into(), commit.clone()]));
+    let running = || json!({"running": true, "next": "Call review again for the verdict"});
+    Ok(report(&project, &words, args.wait.unwrap_or(DEFAULT_WAIT))?.unwrap_or_else(running))
+}
 
-    /// The record of one run, with its answer and the approvals that it waits for.
-    #[tool(annotations(read_only_hint = true))]
-    async fn session(&self, Parameters(args): Parameters<SessionArgs>) -> Reply {
-        let here = self.project.clone();
-        Reply::slow(move || {
-            await_run(&sessions::find(&args.run, &here)?.id, args.wait.unwrap_or(0))
-        })
-        .await
-    }
+fn list_sessions(_: &Server, args: &SessionsArgs) -> Result<Value> {
+    let project = args.project.as_deref().map(project_dir).transpose()?;
+    let runs = sessions::list(project.as_deref())?.into_iter().take(args.limit.unwrap_or(20));
+    Ok(json!({"sessions": runs.map(Record::brief).collect::<Vec<_>>()}))
+}
 
-    /// Stop a run.
-    #[tool]
-    async fn cancel(&self, Parameters(args): Parameters<SessionArgs>) -> Reply {
-        let here = self.project.clone();
-        Reply::slow(move || Ok(json!(sessions::cancel(&sessions::find(&args.run, &here)?)?))).await
-    }
+fn session(server: &Server, args: &SessionArgs) -> Result<Value> {
+    await_run(&sessions::find(&args.run, &server.project)?.id, args.wait.unwrap_or(0))
+}
 
-    /// List Cursor's models.
-    #[tool(annotations(read_only_hint = true))]
-    async fn models(Parameters(args): Parameters<ModelsArgs>) -> Reply {
-        Reply::slow(move || {
-            Ok(json!({"models": runtime::models(&runtime::config()?, args.transport)?}))
-        })
-        .await
-    }
+fn cancel(server: &Server, args: &SessionArgs) -> Result<Value> {
+    Ok(json!(sessions::cancel(&sessions::find(&args.run, &server.project)?)?))
+}
 
-    /// Check the hooks, the reviewers and the transports.
-    #[tool]
-    async fn doctor(&self, Parameters(args): Parameters<DoctorArgs>) -> Reply {
-        let here = self.project.clone();
-        Reply::slow(move || {
-            let words = ["doctor", "--json"].into_iter().chain(args.live.then_some("--live"));
-            let words: Vec<_> = words.map(Into::into).collect();
-            report(&here, &words, DOCTOR_WAIT)?
-                .ok_or_else(|| Error::failed("doctor did not finish"))
-        })
-        .await
-    }
+fn models(_: &Server, args: &ModelsArgs) -> Result<Value> {
+    Ok(json!({"models": runtime::models(&runtime::config()?, args.transport)?}))
+}
 
-    /// List the pending proposals, with their events, and the pending approvals.
-    #[tool(annotations(read_only_hint = true))]
-    fn inbox(Parameters(args): Parameters<InboxArgs>) -> Reply {
-        Reply::of(|| Ok(json!(Inbox::read(args.all)?)))
-    }
+fn doctor(server: &Server, args: &DoctorArgs) -> Result<Value> {
+    let words = ["doctor", "--json"].into_iter().chain(args.live.then_some("--live"));
+    let words: Vec<_> = words.map(Into::into).collect();
+    report(&server.project, &words, DOCTOR_WAIT)?
+        .ok_or_else(|| Error::failed("doctor did not finish"))
+}
 
-    /// Resolve one item of the inbox. Only a person can accept an overrule.
-    #[tool]
-    fn inbox_resolve(Parameters(args): Parameters<ResolveArgs>) -> Reply {
-        Reply::of(|| {
-            let item = inbox::resolve(&args.id.parse()?, args.decision, args.note, |item| {
-                Err(Error::needs_person("Accepting an overrule is a person's decision")
-                    .hint(format!("Ask a person to run `mergeseal inbox accept {}`", item.id)))
-            })?;
-            Ok(json!(item))
-        })
-    }
+fn list_inbox(_: &Server, args: &InboxArgs) -> Result<Value> {
+    Ok(json!(Inbox::read(args.all)?))
+}
+
+fn inbox_resolve(_: &Server, args: &ResolveArgs) -> Result<Value> {
+    let item = inbox::resolve(&args.id.parse()?, args.decision, args.note.clone(), |item| {
+        Err(Error::needs_person("Accepting an overrule is a person's decision")
+            .hint(format!("Ask a person to run `mergeseal inbox accept {}`", item.id)))
+    })?;
+    Ok(json!(item))
 }
 
 fn await_run(id: &Id, seconds: u32) -> Result<Value> {

@@ -78,6 +78,14 @@ impl Command {
         Self { inner, input: None, timeout: Duration::from_mins(10), foreground: false }
     }
 
+    /// Returns the platform's shell, set to run a line that a person wrote for it.
+    pub fn shell(line: &str) -> Self {
+        let [shell, flag] = platform::SHELL;
+        let mut command = Self::new(shell).arg(flag);
+        platform::add_line(&mut command.inner, line);
+        command
+    }
+
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         self.inner.arg(arg);
         self

@@ -4,7 +4,6 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod layout;
 mod worlds;
 
 use std::fs::File;
@@ -181,9 +180,6 @@ fn main() {
     let binary = PathBuf::from(
         std::env::args_os().nth(1).expect("the binary to measure: use tests/bench/run.sh"),
     );
-    if std::env::args().nth(2).is_some_and(|flag| flag == "--layout") {
-        return layout::write(&worlds::long_history(&binary));
-    }
     let small = worlds::small(&binary);
     hook_calls(&small, &worlds::long_history(&binary));
     growth(&small);

@@ -1,6 +1,5 @@
 #!/bin/sh
 # Measures the binary that install.sh builds, or the one in MERGESEAL_BENCH_BINARY. Needs GNU time.
-# With --layout it writes src/hook/layout.ld from that binary instead, which needs valgrind.
 set -eu
 binary=${MERGESEAL_BENCH_BINARY:+$(realpath "$MERGESEAL_BENCH_BINARY")}
 cd "$(dirname "$0")/../.."
@@ -8,5 +7,4 @@ if [ -z "$binary" ]; then
     binary=$PWD/target/bench/mergeseal
     ./install.sh --binary-only --bin-dir "$PWD/target/bench"
 fi
-cargo test --quiet --test bench -- "$binary" "$@"
-[ $# -eq 0 ] || touch src/main.rs # so that the next build links again
+cargo test --quiet --test bench -- "$binary"

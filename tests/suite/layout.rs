@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 
-fn root() -> &'static Path {
+pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-fn rust_files(dir: &Path) -> Vec<PathBuf> {
+pub fn rust_files(dir: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
     let files = paths.flat_map(|path| if path.is_dir() { rust_files(&path) } else { vec![path] });
     files.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect()
@@ -73,6 +73,7 @@ fn each_door_is_the_only_way_through() {
         ("std::process::Command", &["process", "platform"]),
         ("cfg(unix)", &["platform"]),
         ("cfg(windows)", &["platform"]),
+        ("unsafe_code", &["platform"]),
     ];
     for (top, path, text) in sources() {
         for (mark, owners) in doors {

@@ -1,4 +1,7 @@
 //! End-to-end tests of the binary, with real git and with stand-ins for the reviewers and `gh`.
+//!
+//! They are written in shell, so Windows runs only the unit tests.
+#![cfg(unix)]
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -7,6 +10,7 @@ mod gate;
 mod install;
 mod landing;
 mod layout;
+mod portable;
 mod review;
 mod runtime;
 mod stored;

@@ -67,6 +67,25 @@ impl Server {
         Self::serve(url, move || Ok(listener.accept()?.0), handler)
     }
 
+    /// Serves HTTPS, with a certificate that only `tests/fixtures/tls/ca.pem` vouches for.
+    pub fn with_tls(handler: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
+        let read = |name| std::fs::read(super::fixture("tls").join(name)).unwrap();
+        let key = read("server-key.der").try_into().unwrap();
+        #[expect(deprecated, reason = "ring is the only provider that we build")]
+        let crypto = Arc::new(rustls::crypto::ring::default_provider());
+        let config = rustls::ServerConfig::builder_with_provider(crypto);
+        let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+        let config =
+            Arc::new(config.with_single_cert(vec![read("server.der").into()], key).unwrap());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("https://{}", listener.local_addr().unwrap());
+        let accept = move || {
+            let session = rustls::ServerConnection::new(Arc::clone(&config)).unwrap();
+            Ok(rustls::StreamOwned::new(session, listener.accept()?.0))
+        };
+        Self::serve(url, accept, handler)
+    }
+
     pub fn on_socket(
         path: &Path,
         handler: impl Fn(&Request) -> Response + Send + Sync + 'static,
@@ -138,6 +157,10 @@ fn write(stream: &mut impl Write, response: &Response) -> io::Result<()> {
     for (name, value) in &response.headers {
         write!(stream, "{name}: {value}\r\n")?;
     }
-    write!(stream, "Content-Length: {}\r\n\r\n", response.body.len())?;
+    // A response that gives its own length can stand for one that was cut off.
+    if !response.headers.iter().any(|(name, _)| name == "Content-Length") {
+        write!(stream, "Content-Length: {}\r\n", response.body.len())?;
+    }
+    write!(stream, "\r\n")?;
     stream.write_all(&response.body)
 }

@@ -64,7 +64,8 @@ impl World {
             ("PATH", &path),
             ("TMPDIR", tmp.to_str().unwrap()),
             ("SHELL", "/bin/bash"),
-            // Keeps every test away from the machine's keychain.
+            // These keep every test away from the machine's keychain, and from its session bus.
+            ("MERGESEAL_NO_KEYCHAIN", "1"),
             ("DBUS_SESSION_BUS_ADDRESS", &no_bus),
             ("LANG", "C.UTF-8"),
             ("GIT_CONFIG_NOSYSTEM", "1"),

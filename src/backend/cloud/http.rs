@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use ureq::http::{Method, Request, Uri};
-use ureq::tls::TlsConfig;
+use ureq::tls::{Certificate, TlsConfig};
 
 use super::ApiKey;
 use crate::env;
@@ -48,13 +48,23 @@ pub fn client(url: &str, timeout: Option<Duration>) -> ureq::Agent {
         reason = "ring has no post-quantum key exchange, but keeps the build small"
     )]
     let crypto = Arc::new(rustls::crypto::ring::default_provider());
+    let roots = if url.starts_with("https://") { trusted_roots() } else { Vec::new() };
+    let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(crypto);
     let config = ureq::Agent::config_builder()
-        .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build())
+        .tls_config(tls.root_certs(roots.into()).build())
         .user_agent(concat!("mergeseal/", env!("CARGO_PKG_VERSION")))
         .http_status_as_error(false)
         .max_redirects(0)
         .timeout_global(timeout);
     if is_loopback(url) { config.proxy(None) } else { config }.build().into()
+}
+
+/// Returns the system's roots, where a company puts its own CA, and the public ones, which a small
+/// container may lack. `SSL_CERT_FILE` and `SSL_CERT_DIR` stand in for the system's.
+fn trusted_roots() -> Vec<Certificate<'static>> {
+    let system = rustls_native_certs::load_native_certs().certs;
+    let all = system.iter().chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
+    all.map(|root| Certificate::from_der(root).to_owned()).collect()
 }
 
 /// Whether a request may be sent again when it is not known to have been turned away.
@@ -92,7 +102,11 @@ impl From<Refusal> for Error {
         let Refusal { status, code, message, request_id, retry_after } = refusal;
         let message = text::line(&text::clip(&ApiKey::hide(&message), 500));
         let Some(status) = status else {
-            return Self::failed(format!("Cursor's API could not be reached: {message}"));
+            let error = Self::failed(format!("Cursor's API could not be reached: {message}"));
+            if message.contains("UnknownIssuer") {
+                return error.hint("If a proxy inspects TLS here, name its CA in SSL_CERT_FILE");
+            }
+            return error;
         };
         let what = format!("{status} {}", text::line(&code));
         let request = request_id.map(|id| format!(" (request {id})")).unwrap_or_default();

@@ -2,10 +2,10 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use keyring::Entry;
 use regex_lite::Regex;
 use serde::Serialize;
 
+use super::keychain;
 use crate::env;
 use crate::model::{Error, Result};
 
@@ -38,11 +38,7 @@ impl ApiKey {
         if let Some(secret) = from_environment() {
             return Ok(Self { secret, source: KeySource::Environment });
         }
-        let stored = FROM_KEYCHAIN.get_or_init(|| match entry()?.get_password() {
-            Ok(secret) => Ok(Some(secret)),
-            Err(keyring::Error::NoEntry) => Ok(None),
-            Err(error) => Err(unreachable_keychain(&error)),
-        });
+        let stored = FROM_KEYCHAIN.get_or_init(|| keychain::get().map_err(unreachable_keychain));
         let missing = Error::usage("No Cursor API key is set");
         match stored {
             Ok(Some(secret)) => Ok(Self { secret: secret.clone(), source: KeySource::Keychain }),
@@ -58,8 +54,7 @@ impl ApiKey {
         if secret.is_empty() || !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(Error::usage("That is not a key: it must be one word, on standard input"));
         }
-        let stored = entry()?.set_password(secret);
-        stored.map_err(|error| unreachable_keychain(&error))
+        keychain::set(secret).map_err(unreachable_keychain)
     }
 
     pub fn reveal(&self) -> &str {
@@ -81,12 +76,7 @@ fn from_environment() -> Option<String> {
     env::var(KEY_VARIABLE).map(|key| key.trim().to_owned()).filter(|key| !key.is_empty())
 }
 
-fn entry() -> Result<Entry> {
-    Entry::store_status().as_ref().map_err(unreachable_keychain)?;
-    Entry::new("mergeseal", "cursor-api-key").map_err(|error| unreachable_keychain(&error))
-}
-
-fn unreachable_keychain(error: &keyring::Error) -> Error {
+fn unreachable_keychain(error: impl std::fmt::Display) -> Error {
     Error::failed(format!("The system keychain cannot be used: {error}"))
         .hint(format!("Set {KEY_VARIABLE} instead"))
 }

@@ -2,6 +2,7 @@
 
 pub mod http;
 mod key;
+mod keychain;
 
 use std::collections::HashSet;
 use std::fmt;

@@ -1,9 +1,12 @@
 //! Cursor's events and answers.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::{native_path, path, text, tool};
 use crate::hook::{Caller, Event, Host, Kind, Reply, Subagent, Tool};
+use crate::landing::Dialect;
 use crate::model::text::clip;
 use crate::project::Workspace;
 
@@ -13,7 +16,7 @@ const MOST_CONTEXT: usize = 9_000;
 pub fn event(name: String, payload: &Value) -> Event {
     let input = &payload["tool_input"];
     let tool_name = text(payload, &["tool_name"]).unwrap_or_default();
-    let kind = match name.as_str() {
+    let mut kind = match name.as_str() {
         "preToolUse" => Kind::BeforeTool(tool::read(&tool_name, input)),
         "beforeShellExecution" => Kind::BeforeTool(tool::read("Shell", payload)),
         "beforeMCPExecution" => Kind::BeforeTool(tool::mcp(&tool_name, input)),
@@ -39,6 +42,13 @@ pub fn event(name: String, payload: &Value) -> Event {
     let own_dir = path(input, &["cwd", "working_directory"]).filter(|_| tool_name == "Shell");
     let cwd = own_dir.or_else(|| path(payload, &["cwd"]));
     let cwd = cwd.map(|cwd| roots.first().map_or_else(|| cwd.clone(), |root| root.join(&cwd)));
+    // The tool has one name everywhere, but on Windows it runs PowerShell.
+    if let Kind::BeforeTool(tool) | Kind::AfterTool { tool, .. } = &mut kind
+        && let Tool::Shell { dialect, .. } = tool
+        && (cfg!(target_os = "windows") || roots.iter().any(|root| has_drive(root)))
+    {
+        *dialect = Dialect::PowerShell;
+    }
     Event {
         host: Host::Cursor,
         kind,
@@ -56,6 +66,10 @@ pub fn event(name: String, payload: &Value) -> Event {
         call_id: text(payload, &["tool_use_id", "tool_call_id"]),
         name,
     }
+}
+
+fn has_drive(path: &Path) -> bool {
+    matches!(path.as_os_str().as_encoded_bytes(), [_, b':', b'/' | b'\\', ..])
 }
 
 fn subagent(payload: &Value) -> Subagent {

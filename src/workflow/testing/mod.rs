@@ -15,7 +15,6 @@ use crate::gate::demands::Demands;
 use crate::git::checkout::Checkout;
 use crate::git::{Change, Repo};
 use crate::model::{Error, Oid, Reason, Result, SCHEMA_VERSION, Time, redact, text};
-use crate::platform;
 use crate::process::{Command, Next};
 use crate::project::Project;
 use crate::store::config::Config;
@@ -173,8 +172,7 @@ fn attempt(test: &Test, dir: &Path, quarantine: &Quarantine) -> Result<TestRun> 
 
 /// Returns the exit code, and the last lines of output.
 fn execute(command: &str, dir: &Path) -> Result<(Option<i32>, String)> {
-    let [shell, flag] = platform::SHELL;
-    let mut child = Command::new(shell).args([flag, command]).dir(dir).input([]).spawn()?;
+    let mut child = Command::shell(command).dir(dir).input([]).spawn()?;
     let (deadline, mut lines) = (Instant::now() + TIMEOUT, VecDeque::new());
     let code = loop {
         match child.next(deadline) {

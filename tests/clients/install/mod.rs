@@ -3,8 +3,6 @@
 mod hosts;
 mod package;
 
-use std::path::Path;
-
 use crate::rig::clients_dir;
 use crate::support::World;
 
@@ -14,12 +12,9 @@ const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 fn the_workflows_pass_actionlint() {
     let world = World::new();
     world.link("actionlint", clients_dir().join("gh/bin/actionlint"));
-    world.write(
-        ".github/workflows/release.yml",
-        world.read(Path::new(SOURCE).join(".github/workflows/release.yml")),
-    );
+    world.sh(&format!("mkdir .github; cp -R '{SOURCE}/.github/workflows' .github"));
     world.sh("mergeseal install --ci github");
-    world.run("actionlint -verbose").ok().says("Linting 2 files");
+    world.run("actionlint -verbose").ok().says("Linting 3 files");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod ecosystem;
 mod faults;
 mod pre_push;
 mod project;
+mod release;
 mod script;
 mod settings;
 mod user;

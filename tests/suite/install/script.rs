@@ -84,6 +84,18 @@ fn a_link_needs_the_risk_accepted() {
 }
 
 #[test]
+fn the_options_of_install_are_passed_on() {
+    let world = world();
+    world.program("echoes", "echo \"got: $*\"");
+    let built = "\"$CARGO_TARGET_DIR/release\"";
+    let echoes = world.bin.join("echoes");
+    world.program("cargo", &format!("mkdir -p {built}; cp {} {built}/mergeseal", echoes.display()));
+    script(&world, "--no-allow --host=codex --gate-only")
+        .ok()
+        .says("got: install --no-allow --host codex --gate-only\n");
+}
+
+#[test]
 fn a_dry_run_places_nothing() {
     let world = world();
     script(&world, "--project . --dry-run").ok().says("+++ .cursor/hooks.json");
@@ -110,6 +122,9 @@ fn mistakes_are_caught_before_the_build() {
         ("--project nowhere", "no directory"),
         ("--security", "mergeseal doctor"),
         ("--doctor --uninstall", "only one"),
+        ("--doctor --no-allow", "mergeseal install"),
+        ("--sha256 00", "needs --from"),
+        ("--from a.tar.gz --link --i-know-symlink-risk", "--from makes none"),
     ] {
         script(&world, args).exits(2).says(cause);
     }

@@ -130,6 +130,30 @@ fn a_refused_or_explained_auto_merge_arms_nothing() {
 }
 
 #[test]
+fn cursors_shell_on_windows_is_powershell() {
+    let world = ahead_on("feature");
+    let ask = |root: &str, command: &str| {
+        let input = json!({"command": command, "cwd": world.repo});
+        let mut payloads = [
+            world.payload(Host::Cursor, "beforeShellExecution", &input),
+            world.tool_payload(Host::Cursor, "Shell", &input),
+        ];
+        for payload in &mut payloads {
+            payload["workspace_roots"] = json!([world.repo, root]);
+        }
+        let [one, other] = payloads.map(|payload| world.answer(Host::Cursor, &payload));
+        assert_eq!(one, other);
+        one
+    };
+    for root in ["/c:/work", r"C:\work"] {
+        ask(root, "$out = gh pr merge 7").denies("no review");
+        ask(root, "$b = git branch --show-current; git push -u origin $b").passes();
+        ask(root, "git push origin (git rev-parse --abbrev-ref HEAD)").passes();
+    }
+    ask("/work", "out=`gh pr merge 7`").denies("no review");
+}
+
+#[test]
 fn common_powershell_spellings_are_read() {
     let world = ahead_on("feature");
     world.write("ship.ps1", "\u{feff}$Target = 'main'\r\ngit push origin $target\r\n");

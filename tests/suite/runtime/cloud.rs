@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::stand_ins::{KEY, Runtime};
-use crate::support::{Response, Server, World};
+use crate::support::{Response, Server, World, fixture};
 
 /// Returns a world whose API gives these answers, one to each request.
 fn answering(answers: impl IntoIterator<Item = Response>) -> (World, Server) {
@@ -224,6 +224,18 @@ fn the_account_its_repositories_and_its_models_are_listed() {
 }
 
 #[test]
+fn the_key_goes_through_a_companys_ca_only_once_that_is_trusted() {
+    let api = Server::with_tls(|_| ok(&json!({"apiKeyName": "laptop"})));
+    let mut world = World::new();
+    world.env.insert("CURSOR_BACKEND_URL".into(), api.url.clone());
+    world.env.insert("CURSOR_API_KEY".into(), KEY.into());
+    world.cursor("key test").exits(3).says("UnknownIssuer").says("SSL_CERT_FILE");
+    assert!(api.requests().is_empty());
+    world.env.insert("SSL_CERT_FILE".into(), fixture("tls/ca.pem").display().to_string());
+    world.cursor("key test").ok().says("The key works (laptop)");
+}
+
+#[test]
 fn the_key_follows_no_redirect_and_is_never_an_argument() {
     let elsewhere = Server::start(|_| ok(&json!({})));
     let (mut world, _api) = answering(
@@ -239,7 +251,6 @@ fn the_key_follows_no_redirect_and_is_never_an_argument() {
     assert!(!world.cursor(&format!("key set {KEY}")).exits(2).all().contains(KEY));
     world.env.remove("CURSOR_API_KEY");
     world.cursor("key status").exits(2).says("No Cursor API key");
-    world.run("echo secret | mergeseal cursor key set").exits(3).says("keychain cannot be used");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::stand_ins::{ASKS_TO_MAKE, Mcp, Runtime};
-use crate::support::World;
+use crate::support::{Ran, World};
 
 fn tools(mcp: &mut Mcp, read_only: bool) -> Vec<Value> {
     let listing = mcp.request("tools/list", &json!({}));
@@ -97,4 +97,75 @@ fn an_outer_runtime_reviews_and_checks() {
     assert_eq!(mcp.call("review", &json!({"wait": 120}))["verdict"], "SHIP");
     assert_eq!(mcp.call("status", &json!({}))["can_land"], true);
     assert!(mcp.call("doctor", &json!({})).to_string().contains("backchannel"));
+}
+
+/// Sends the lines at once and closes the input. Returns the answers in the order that they came.
+fn exchange(world: &World, lines: &[String]) -> Vec<Value> {
+    let mut server = world.command("mergeseal");
+    server.args(["mcp", "--outer"]);
+    let ran = Ran::of(server, lines.join("\r\n").as_bytes());
+    ran.ok().stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn request(id: &str, method: &str, params: &Value) -> String {
+    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string()
+}
+
+#[test]
+fn the_handshake_agrees_on_a_version_and_only_requests_are_answered() {
+    let hello = |version| request(version, "initialize", &json!({"protocolVersion": version}));
+    let lines = [
+        format!("\u{feff}{}", hello("2024-11-05")),
+        hello("2099-01-01"),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string(),
+        json!({"jsonrpc": "2.0", "id": 9, "result": {}}).to_string(),
+        "not JSON".into(),
+        String::new(),
+        request("a", "ping", &json!({})),
+        request("b", "resources/list", &json!({})),
+        request("c", "tools/call", &json!({"name": "merge"})),
+    ];
+    let [old, future, ping, unknown_method, unknown_tool] =
+        exchange(&World::new(), &lines).try_into().unwrap();
+    assert_eq!(old["result"]["protocolVersion"], "2024-11-05");
+    assert_eq!(future["result"]["protocolVersion"], "2025-11-25");
+    assert_eq!(ping, json!({"jsonrpc": "2.0", "id": "a", "result": {}}));
+    assert_eq!(unknown_method["error"]["code"], -32601);
+    assert_eq!(unknown_tool["error"]["code"], -32602);
+}
+
+#[test]
+fn a_client_with_no_handshake_names_its_version_in_each_request() {
+    let meta = |version| json!({"io.modelcontextprotocol/protocolVersion": version});
+    let lines = [
+        request("a", "server/discover", &json!({"_meta": meta("2026-07-28")})),
+        request("b", "tools/list", &json!({"_meta": meta("2026-07-28")})),
+        request("c", "tools/call", &json!({"_meta": meta("2026-07-28"), "name": "latest"})),
+        request("d", "tools/list", &json!({"_meta": meta("2099-01-01")})),
+    ];
+    let [discovered, listed, called, refused] = exchange(&World::new(), &lines).try_into().unwrap();
+    assert_eq!(discovered["result"]["supportedVersions"][4], "2026-07-28");
+    assert_eq!(listed["result"]["ttlMs"], 0);
+    let expected = json!({
+        "resultType": "complete", "isError": false, "structuredContent": {"run": null},
+        "content": [{"type": "text", "text": r#"{"run":null}"#}],
+    });
+    assert_eq!(called["result"], expected);
+    assert_eq!(refused["error"]["code"], -32022);
+    assert_eq!(refused["error"]["data"]["supported"], discovered["result"]["supportedVersions"]);
+}
+
+#[test]
+fn a_slow_call_holds_up_no_other_and_a_cancelled_one_is_not_waited_for() {
+    let world = World::new();
+    world.program("cursor-agent", "until [ ! -d ~ ]; do sleep 0.1; done");
+    let cancel = json!({"method": "notifications/cancelled", "params": {"requestId": "slow"}});
+    let lines = [
+        request("slow", "tools/call", &json!({"name": "models"})),
+        request("quick", "tools/call", &json!({"name": "latest"})),
+        cancel.to_string(),
+        request("last", "tools/call", &json!({"name": "session", "arguments": {"run": "none"}})),
+    ];
+    let answered: Vec<_> = exchange(&world, &lines).iter().map(|one| one["id"].clone()).collect();
+    assert_eq!(answered, ["quick", "last"]);
 }
