@@ -6,6 +6,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -41,11 +42,35 @@ const HISTORY: &str = r"
     git checkout -qb docs; echo Usage >> README.md; git commit -qam Document
     git push -qu origin main feature docs; git remote set-head origin main; git checkout -q feature";
 
+/// The directories and files that [`HISTORY`] leaves, by their path from the root. Writing them
+/// again costs a small part of what its fifteen runs of git do, and nearly every test needs them.
+static HISTORY_FILES: LazyLock<Vec<(PathBuf, Option<Vec<u8>>)>> = LazyLock::new(|| {
+    let world = World::empty();
+    world.make_history();
+    let mut entries = Vec::new();
+    let mut unread = vec![world.repo.clone(), world.remote.clone()];
+    while let Some(path) = unread.pop() {
+        let name = path.strip_prefix(&world.root).unwrap().to_owned();
+        if path.is_dir() {
+            entries.push((name, None));
+            unread.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_none_or(|extension| extension != "sample") {
+            entries.push((name, Some(fs::read(path).unwrap())));
+        }
+    }
+    entries
+});
+
 impl World {
     /// Returns a world with its history, and with mergeseal on `PATH` but not installed.
     pub fn new() -> Self {
         let world = Self::empty();
-        world.make_history();
+        for (name, content) in HISTORY_FILES.iter() {
+            match content {
+                Some(content) => fs::write(world.root.join(name), content).unwrap(),
+                None => fs::create_dir_all(world.root.join(name)).unwrap(),
+            }
+        }
         world
     }
 
