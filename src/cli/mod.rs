@@ -45,6 +45,7 @@ enum Command {
     Team(team::Command),
 }
 
+#[must_use]
 pub fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1);
     let outcome = match args.next().as_ref().and_then(|first| first.to_str()) {

@@ -30,7 +30,11 @@ fn sources() -> Vec<(String, PathBuf, String)> {
             .trim_end_matches(".rs");
         (top.to_owned(), path.clone(), fs::read_to_string(&path).unwrap())
     };
-    rust_files(&src).into_iter().map(source).filter(|(top, ..)| top != "main").collect()
+    rust_files(&src)
+        .into_iter()
+        .map(source)
+        .filter(|(top, ..)| top != "main" && top != "lib")
+        .collect()
 }
 
 #[test]
@@ -94,12 +98,12 @@ fn every_file_is_declared_as_a_module_so_that_no_test_is_silently_left_out() {
         let module = if path.ends_with("mod.rs") { path.parent().unwrap() } else { &path };
         let name = module.file_stem().unwrap().to_str().unwrap();
         let dir = module.parent().unwrap();
-        let parents = [dir.join("mod.rs"), dir.join("main.rs"), dir.with_extension("rs")];
+        let parents = ["mod.rs", "main.rs", "lib.rs"].map(|parent| dir.join(parent));
         let declares = |parent| {
             fs::read_to_string(parent).is_ok_and(|text| text.contains(&format!("mod {name};")))
         };
         assert!(
-            name == "main" || parents.iter().any(declares),
+            name == "main" || name == "lib" || parents.iter().any(declares),
             "{} is not declared",
             path.display()
         );

@@ -1,5 +1,4 @@
-//! The readers of untrusted text, as the fuzzer calls them. This is a module of the binary, which
-//! has no library to link against.
+//! The readers of untrusted text, as the fuzzer in `tests/fuzz/` calls them.
 
 use std::path::Path;
 
@@ -42,10 +41,15 @@ fn command(text: &str, dir: &Path) {
     redact(text);
 }
 
-#[cfg(fuzzing)]
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+/// Gives `bytes` to the reader that `MERGESEAL_FUZZ` names.
+///
+/// # Panics
+///
+/// If the reader does, which is what the fuzzer looks for.
+#[cfg(feature = "fuzz")]
+pub fn read_as_asked(bytes: &[u8]) {
     read(&crate::env::var("MERGESEAL_FUZZ").unwrap(), bytes, &crate::env::home().unwrap());
-});
+}
 
 #[test]
 fn the_fuzzers_seeds_and_finds_are_read_without_a_panic() {

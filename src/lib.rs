@@ -1,0 +1,37 @@
+//! mergeseal lets a coding agent land on a protected branch only what a second model has passed.
+//!
+//! The layers are described in `docs/architecture.md`. This library serves our own binary and
+//! fuzzer, and is no public API.
+
+mod backend;
+mod cli;
+mod debug_log;
+mod env;
+mod file;
+mod forge;
+#[cfg(any(test, feature = "fuzz"))]
+mod fuzz;
+mod gate;
+mod git;
+mod hook;
+mod install;
+mod landing;
+mod mcp;
+mod model;
+mod permissions;
+mod platform;
+mod policy;
+mod process;
+mod project;
+mod review;
+mod runtime;
+mod shell;
+mod store;
+mod team;
+mod workflow;
+
+#[doc(hidden)]
+pub use cli::main;
+#[cfg(feature = "fuzz")]
+#[doc(hidden)]
+pub use fuzz::read_as_asked as fuzz;
