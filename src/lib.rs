@@ -13,6 +13,7 @@ mod forge;
 mod fuzz;
 mod gate;
 mod git;
+mod guardrails;
 mod hook;
 mod install;
 mod landing;

@@ -1,6 +1,5 @@
 //! Which rules each event meets.
 
-pub mod adapt;
 pub mod adapter;
 mod event;
 pub mod failsafe;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::cli::ui;
-use crate::hook::adapt::{self, Adapter, Script};
+use crate::guardrails::{self, Adapter, Script};
 use crate::model::{Error, Exit, Result};
 
 /// Run a guardrail script written for Claude Code under Cursor
@@ -38,7 +38,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     if let Some(path) = &args.convert {
-        let converted = adapt::convert(path)?;
+        let converted = guardrails::convert(path)?;
         ui::raw(converted.json);
         converted.notes.iter().for_each(|note| ui::note(format_args!("Note: {note}")));
         return Ok(Exit::Done);

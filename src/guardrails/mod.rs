@@ -13,8 +13,8 @@ pub use script::Script;
 use serde_json::{Value, json};
 use to_cursor::Opinion;
 
-use super::{Host, adapter, payload};
 use crate::debug_log;
+use crate::hook::{Host, adapter, payload};
 use crate::model::text;
 use crate::process::Output;
 
