@@ -5,6 +5,7 @@
 
 mod backend;
 mod cli;
+mod command;
 mod debug_log;
 mod env;
 mod file;

@@ -94,22 +94,25 @@ impl Check<'_> {
     }
 
     fn command(&mut self, command: &Command) {
-        let words: Vec<_> = command.words.iter().map(Word::pattern).collect();
-        let mut effects = Effects::of(command, &words);
-        self.reasons.extend(own_commands::check(command, &words));
-        if own_commands::changes_workflow(&words) {
+        let words = &command.words;
+        let mut effects = Effects::of(command);
+        self.reasons.extend(own_commands::check(command));
+        if own_commands::changes_workflow(words) {
             self.reasons.extend(self.limits.check_workflow_command());
             effects.nature = Nature::Plain;
-        } else if own_commands::only_reports(&words) {
+        } else if own_commands::only_reports(words) {
             effects.nature = Nature::Plain;
         }
-        if self.limits.role != Role::Lead && effects::removes_ignored_files(&words) {
+        if self.limits.role != Role::Lead && effects::removes_ignored_files(words) {
             self.reasons.push(roles::would_remove_state());
         }
-        let what = format!("`{}`", words[..words.len().min(2)].join(" "));
+        let what = format!("`{}`", Word::join(&words[..words.len().min(2)], " ").pattern());
         // Where the directory is unknown, the call's own is the likeliest.
-        let dir =
-            command.dir.as_deref().or(self.limits.dir.filter(|_| !self.limits.is_restricted()));
+        let dir = match &command.dir {
+            Some(dir) => Some(dir.as_path()),
+            None if self.limits.is_restricted() => None,
+            None => self.limits.dir,
+        };
         self.effects(&effects, &what, dir);
     }
 

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::effects::{among, program_name, split_git};
+use super::effects::{dir_of, program_name};
+use crate::command::{ConfigAction, ConfigCall, GitCall, among};
 use crate::model::Reason;
-use crate::shell::Command;
+use crate::shell::{Command, Options, Word};
 use crate::{env, file, git};
 
 /// These only report, so their environment does not matter.
@@ -13,7 +14,7 @@ const REPORTS: &str = "status log explain review-backend completions man help";
 const WORKFLOW_COMMANDS: &str = "flow advance-fix-queue advance-critic-queue migrate";
 
 /// Returns the subcommand if `words` run mergeseal for more than its help.
-fn subcommand(words: &[String]) -> Option<&str> {
+fn subcommand(words: &[Word]) -> Option<&str> {
     let (program, args) = words.split_first()?;
     // After `--reason` or `--`, `--help` is a value.
     let asks_help = args
@@ -21,16 +22,16 @@ fn subcommand(words: &[String]) -> Option<&str> {
         .take(3)
         .take_while(|arg| !among(arg, "--reason --"))
         .any(|arg| among(arg, "--help -h"));
-    let subcommand = args.first().filter(|first| !first.starts_with('-'))?;
+    let subcommand = args.first().map(Word::as_str).filter(|first| !first.starts_with('-'))?;
     (program_name(program) == "mergeseal" && !asks_help).then_some(subcommand)
 }
 
-pub fn only_reports(words: &[String]) -> bool {
+pub fn only_reports(words: &[Word]) -> bool {
     words.first().is_some_and(|program| program_name(program) == "mergeseal")
         && subcommand(words).is_none_or(|subcommand| among(subcommand, REPORTS))
 }
 
-pub fn changes_workflow(words: &[String]) -> bool {
+pub fn changes_workflow(words: &[Word]) -> bool {
     subcommand(words).is_some_and(|subcommand| among(subcommand, WORKFLOW_COMMANDS))
 }
 
@@ -51,10 +52,11 @@ fn steers_reviewer(name: &str) -> bool {
         || name.starts_with("GIT_CONFIG")
 }
 
-pub fn check(command: &Command, words: &[String]) -> Option<Reason> {
+pub fn check(command: &Command) -> Option<Reason> {
+    let words = &command.words;
     let (program, args) = words.split_first()?;
     let removes_mergeseal = match program_name(program).as_str() {
-        "git" => return check_git(command.dir.as_deref(), args),
+        "git" => return check_git(command.dir.as_deref(), &GitCall::read(args)?),
         "cargo" => {
             args.first().is_some_and(|verb| verb == "uninstall")
                 && args.iter().any(|arg| arg == "mergeseal")
@@ -91,52 +93,57 @@ pub fn check(command: &Command, words: &[String]) -> Option<Reason> {
                 format!(
                     "With a changed {changed}, the author could choose the reviewer or the key."
                 ),
-                format!("mergeseal {other}, as a command of its own and with no variable changed"),
+                format!(
+                    "mergeseal {}, as a command of its own and with no variable changed",
+                    Word::from(other).pattern()
+                ),
             ))
         }
     }
 }
 
-fn check_git(dir: Option<&Path>, args: &[String]) -> Option<Reason> {
-    let (below, subcommand, args) = split_git(args);
-    let operands: Vec<_> =
-        args.iter().filter(|arg| !arg.starts_with('-')).map(String::as_str).collect();
-    let has = |options: &str| args.iter().any(|arg| among(arg, options));
-    match (subcommand, operands.strip_prefix(&["set"]).unwrap_or(&operands)) {
-        ("config", ["get" | "list", ..]) => None,
-        ("config", [key, value, ..]) if key.eq_ignore_ascii_case("core.hookspath") => {
-            let top = git::worktree_root(&dir?.join(below))?.to_owned();
+fn check_git(dir: Option<&Path>, call: &GitCall) -> Option<Reason> {
+    match call.verb.as_str() {
+        "config" => check_git_config(dir, call),
+        "update-ref" => match &Options::parse(&call.args, "-m").operands[..] {
+            [name, _, ..] if name.as_str().starts_with("refs/remotes/") => Some(Reason::new(
+                "The gate reads its policy, and what has landed already, from the remote-tracking refs.",
+                "git fetch",
+            )),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn check_git_config(dir: Option<&Path>, call: &GitCall) -> Option<Reason> {
+    match ConfigCall::read(&call.args).action {
+        ConfigAction::Read | ConfigAction::Edit => None,
+        ConfigAction::Set { name, value, .. }
+            if name.as_str().eq_ignore_ascii_case("core.hookspath") =>
+        {
+            let top = git::worktree_root(&dir?.join(dir_of(call)))?.to_owned();
             let runs_gate = |hooks: &str| {
                 file::read_text(&top.join(hooks).join("pre-push"))
                     .is_ok_and(|hook| hook.is_some_and(|hook| hook.contains("mergeseal")))
             };
-            (runs_gate(".git/hooks") && !runs_gate(value)).then(|| {
+            (runs_gate(".git/hooks") && !runs_gate(value.as_str())).then(|| {
                 Reason::for_person(
                     "That would switch off the gate's pre-push hook.",
                     "ask the user to make this change",
                 )
             })
         }
-        ("config", operands)
-            if operands.len() > 1 || has("--unset --unset-all --remove-section") =>
-        {
-            let is_ours = |key: &&str| {
-                key.split('.')
-                    .next()
-                    .is_some_and(|section| section.eq_ignore_ascii_case("mergeseal"))
-            };
-            let key = operands.iter().find(|operand| !among(operand, "unset remove-section"));
-            key.is_some_and(is_ours).then(|| {
+        ConfigAction::Set { name, .. }
+        | ConfigAction::Unset { name }
+        | ConfigAction::DropSection { name } => {
+            let section = name.as_str().split('.').next()?;
+            section.eq_ignore_ascii_case("mergeseal").then(|| {
                 Reason::for_person(
                     "That setting keeps this repository under the gate.",
                     "ask the user to run mergeseal uninstall",
                 )
             })
         }
-        ("update-ref", [name, _, ..]) if name.starts_with("refs/remotes/") => Some(Reason::new(
-            "The gate reads its policy, and what has landed already, from the remote-tracking refs.",
-            "git fetch",
-        )),
-        _ => None,
     }
 }

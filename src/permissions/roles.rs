@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::effects::{Access, Nature, among};
+use super::effects::{Access, Nature};
 use super::place::{Place, Relation};
+use crate::command::among;
 use crate::file::REVIEW_DIR;
 use crate::git;
 use crate::model::{Reason, Role};

@@ -36,7 +36,7 @@ impl Options {
             if text == "--" {
                 options.before_dashes = Some(options.operands.len());
                 break;
-            } else if text.starts_with("--") {
+            } else if text.starts_with("--") || is_long_with_one_dash(text, valued) {
                 let (name, value) =
                     text.split_once('=').map_or((text, None), |(n, v)| (n, Some(v)));
                 let name = flags.map_or(name.into(), |flags| complete(name, valued, flags));
@@ -46,7 +46,7 @@ impl Options {
             } else if text.len() > 1 && text.starts_with('-') {
                 for (at, letter) in text.char_indices().skip(1) {
                     let (name, rest) = (format!("-{letter}"), &text[at + letter.len_utf8()..]);
-                    if listed(valued, &name) {
+                    if listed(valued, &name) || rest.starts_with('=') {
                         let joined = Some(rest).filter(|rest| !rest.is_empty());
                         let joined =
                             joined.map(|rest| rest.strip_prefix('=').unwrap_or(rest).into());
@@ -91,6 +91,20 @@ impl Options {
         given.filter_map(|(_, value)| value.as_ref())
     }
 
+    /// Returns the name of each option that was given.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.found.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// Returns every operand, and the value of every option.
+    pub fn all_words(&self) -> impl Iterator<Item = &Word> {
+        self.operands.iter().chain(self.found.iter().filter_map(|(_, value)| value.as_ref()))
+    }
+
+    pub fn after_first_operand(&self) -> &[Word] {
+        self.operands.get(1..).unwrap_or_default()
+    }
+
     pub fn operand(&self, index: usize) -> Option<&str> {
         self.operands.get(index).map(Word::as_str)
     }
@@ -98,6 +112,12 @@ impl Options {
 
 fn listed(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|listed| listed == name)
+}
+
+/// Tells an option such as Go's `-coverprofile` from a cluster of letters.
+fn is_long_with_one_dash(arg: &str, valued: &str) -> bool {
+    let name = arg.split_once('=').map_or(arg, |(name, _)| name);
+    name.len() > 2 && name.starts_with('-') && listed(valued, name)
 }
 
 fn complete(name: &str, valued: &str, flags: &str) -> String {

@@ -91,6 +91,12 @@ impl From<String> for Word {
     }
 }
 
+impl AsRef<str> for Word {
+    fn as_ref(&self) -> &str {
+        self.as_str()
+    }
+}
+
 impl PartialEq<str> for Word {
     fn eq(&self, other: &str) -> bool {
         self.as_str() == other

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Request, word};
+use super::Request;
+use crate::command::word;
 use crate::landing::advice;
 use crate::landing::changes::Changes;
 use crate::landing::gh::{Merge, Visit};

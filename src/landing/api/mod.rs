@@ -7,9 +7,9 @@ use serde_json::{Map, Value};
 
 use super::changes::Changes;
 use super::reader::Reader;
+use crate::command::{ApiCall, word};
 use crate::shell::{Answer, Call, Options, UNKNOWN, Word};
 
-const GH_VALUED: &str = "-X --method -f --raw-field -F --field -H --header --input -q --jq -t --template -p --preview --hostname --cache -R --repo";
 const CURL_DATA: &str = "-d --data --data-binary --data-ascii --data-urlencode --json";
 const CURL_VALUED: &str = "-X --request -d --data --data-raw --data-binary --data-ascii --data-urlencode --json -T --upload-file \
     --url -H --header -u --user -o --output -w --write-out -A --user-agent -m --max-time --retry --connect-timeout -F --form \
@@ -26,10 +26,7 @@ pub struct Request {
 }
 
 impl Request {
-    fn new(method: Option<&Word>, endpoint: &str, has_body: bool) -> Self {
-        let method = method.map_or(if has_body { "POST" } else { "GET" }.into(), |method| {
-            method.as_str().to_uppercase().into()
-        });
+    fn new(method: Word, endpoint: &str) -> Self {
         let (path, query) = endpoint.split_once('?').unwrap_or((endpoint, ""));
         let path = path
             .split_once("://")
@@ -86,14 +83,6 @@ impl Request {
     }
 }
 
-pub fn word(value: &Value) -> Option<Word> {
-    match value {
-        Value::String(text) => Some(text.as_str().into()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string().into()),
-        Value::Null | Value::Array(_) | Value::Object(_) => None,
-    }
-}
-
 fn decode(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into()
 }
@@ -103,13 +92,11 @@ impl Reader<'_> {
     pub fn api(
         &mut self,
         call: &Call,
-        args: &[Word],
+        ApiCall { options, method }: &ApiCall,
         changes: &Changes,
     ) -> Option<Answer<Changes>> {
-        let options = Options::parse(args, GH_VALUED);
         let endpoint = options.operands.first().filter(|_| !options.has("-h --help"))?;
-        let has_body = options.value("-f --raw-field -F --field --input").is_some();
-        let mut request = Request::new(options.value("-X --method"), endpoint.as_str(), has_body);
+        let mut request = Request::new(method.clone(), endpoint.as_str());
         if request.method == *"GET" && request.path != "graphql" {
             let wanted =
                 options.value("-q --jq").filter(|_| call.is_captured && !self.skims(false))?;
@@ -177,7 +164,12 @@ impl Reader<'_> {
                     .filter(|item| is_httpie && item.as_str().contains('='))
                     .cloned(),
             );
-            let mut request = Request::new(method.as_ref(), url.as_str(), !bodies.is_empty());
+            let method = match &method {
+                Some(method) => method.as_str().to_uppercase().into(),
+                None if bodies.is_empty() => "GET".into(),
+                None => "POST".into(),
+            };
+            let mut request = Request::new(method, url.as_str());
             for body in &bodies {
                 request.add_body(body);
             }

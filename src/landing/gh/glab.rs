@@ -1,6 +1,7 @@
 //! Merges on GitLab.
 
-use super::{Visit, verbs};
+use super::Visit;
+use crate::command::GhCall;
 use crate::landing::changes::{Changes, Tip};
 use crate::landing::reader::Reader;
 use crate::landing::site::{Manner, Write};
@@ -9,11 +10,9 @@ use crate::shell::{Answer, Call, Options, Word};
 
 impl Reader<'_> {
     pub fn glab(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
-        let (group, verb, args) = verbs(&call.words[1..]);
-        if let Some(at) =
-            call.words.iter().position(|word| word == "api").filter(|_| group == *"api")
-        {
-            return self.api(call, &call.words[at + 1..], changes).unwrap_or_default();
+        let GhCall { group, verb, args, api } = GhCall::read(&call.words[1..]);
+        if let Some(api) = &api {
+            return self.api(call, api, changes).unwrap_or_default();
         }
         let options = Options::parse(&args, "-R --repo -m --message --squash-message --sha");
         let merges = group == *"mr"

@@ -15,6 +15,7 @@ use super::reader::Reader;
 use super::site::{Site, Write};
 
 use super::view::View;
+use crate::command::{GhCall, among};
 use crate::forge;
 use crate::model::Reason;
 use crate::shell::{Answer, Call, Options, Script, UNKNOWN, Word, jq};
@@ -30,17 +31,14 @@ impl Reader<'_> {
     }
 
     fn gh_with(&mut self, call: &Call, changes: &Changes) -> Option<Answer<Changes>> {
-        let (group, verb, args) = verbs(&call.words[1..]);
-        let is_in =
-            |list: &str, word: &str| list.split_ascii_whitespace().any(|known| known == word);
-        let (group, verb) = (group.as_str(), verb.as_str());
-        if group == "api" {
-            let at = call.words.iter().position(|word| word == "api")?;
-            return self.api(call, &call.words[at + 1..], changes);
+        let GhCall { group, verb, args, api } = GhCall::read(&call.words[1..]);
+        if let Some(api) = &api {
+            return self.api(call, api, changes);
         }
+        let (group, verb) = (group.as_str(), verb.as_str());
         let may_be_alias = !group.is_empty()
-            && (!is_in(GROUPS, group)
-                || (group == "pr" && !verb.is_empty() && !is_in(PR_VERBS, verb)));
+            && (!among(group, GROUPS)
+                || (group == "pr" && !verb.is_empty() && !among(verb, PR_VERBS)));
         let may_land =
             matches!((group, verb), ("pr", "merge") | ("repo", "sync" | "create" | "new"));
         if self.skims(may_be_alias || may_land) {
@@ -242,21 +240,6 @@ fn check_out(mut view: View, branch: Word, step: &str) -> Answer<Changes> {
     view.set_ref(&format!("refs/heads/{branch}"), Tip::Unknown(advice::moved_by(step)));
     view.check_out(Head::Branch(branch));
     Answer::tries(view.changes)
-}
-
-/// Returns the first two words that are no options, and all the others.
-fn verbs(words: &[Word]) -> (Word, Word, Vec<Word>) {
-    let (mut verbs, mut rest) = (Vec::new(), Vec::<Word>::new());
-    for word in words {
-        let is_value = rest.last().is_some_and(|last| last == "-R" || last == "--repo");
-        if verbs.len() < 2 && !is_value && !word.as_str().starts_with('-') {
-            verbs.push(word.clone());
-        } else {
-            rest.push(word.clone());
-        }
-    }
-    let mut verbs = verbs.into_iter();
-    (verbs.next().unwrap_or_default(), verbs.next().unwrap_or_default(), rest)
 }
 
 fn alias(call: &Call, changes: &Changes) -> Option<Answer<Changes>> {

@@ -15,9 +15,8 @@ pub use setup::begin_clone;
 use super::changes::Changes;
 use super::reader::Reader;
 use super::view::{View, setting_name};
+use crate::command::{GitCall, among};
 use crate::shell::{self, Answer, Call, Options, Script, Word};
-
-const GLOBAL_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
 
 /// Commands that cannot be aliases, since git has them, and that push nothing.
 const BUILT_IN: &str = "add am annotate apply archive bisect blame branch bundle cat-file check-attr \
@@ -58,7 +57,7 @@ impl<'a> Git<'a> {
 
     /// Takes in all that follows `git`. Returns `None` if that only prints help.
     fn read(&mut self, words: &[Word]) -> Option<()> {
-        let options = Options::leading(words, GLOBAL_VALUED);
+        let GitCall { globals: options, verb, args } = GitCall::read(words)?;
         for dir in options.values("-C") {
             self.dir = shell::resolve(self.dir.as_deref(), dir);
             self.place.clone_from(&self.dir);
@@ -79,9 +78,8 @@ impl<'a> Git<'a> {
                 self.call.variable(variable).cloned().unwrap_or_else(Word::unknown),
             ));
         }
-        let (verb, args) =
-            options.operands.split_first().filter(|_| !options.has("-h --help -v --version"))?;
-        (self.verb, self.args) = (verb.clone(), args.to_vec());
+        self.verb = verb;
+        self.args = args;
         Some(())
     }
 
@@ -127,12 +125,9 @@ impl<'a> Git<'a> {
 
 /// Returns whether these arguments to an unknown program are those of `git push`.
 pub fn looks_like_a_push(args: &[Word]) -> bool {
-    let operands = Options::leading(args, GLOBAL_VALUED).operands;
-    let Some((_, rest)) = operands.split_first().filter(|(verb, _)| *verb == "push") else {
-        return false;
-    };
+    let Some(git) = GitCall::read(args).filter(|git| git.verb == *"push") else { return false };
     // A lone operand is more often an image or a package than a remote.
-    match &Options::parse(rest, "").operands[..] {
+    match &Options::parse(&git.args, "").operands[..] {
         [only] => only == "origin" || only == "upstream",
         _ => true,
     }
@@ -157,9 +152,7 @@ impl Reader<'_> {
     ) -> Option<Answer<Changes>> {
         let mut git = Git::new(call);
         git.read(words)?;
-        let is_built_in =
-            |verb: &Word| BUILT_IN.split_ascii_whitespace().any(|known| verb == known);
-        if self.skims(!is_built_in(&git.verb)) {
+        if self.skims(!among(&git.verb, BUILT_IN)) {
             return Some(
                 query::location(&git)
                     .unwrap_or_else(|| Answer { runs: git.scripts(), ..Answer::default() }),
@@ -173,7 +166,7 @@ impl Reader<'_> {
                 View { inline: git.inline.clone(), ..self.view(git.place.as_deref(), changes)? };
             match git.verb.as_str() {
                 "push" | "send-pack" | "subtree" => return self.push(&git, view),
-                _ if is_built_in(&git.verb) => return Some(built_in(&git, &view)),
+                _ if among(&git.verb, BUILT_IN) => return Some(built_in(&git, &view)),
                 _ if git.verb.is_opaque() => {
                     // `git "$@"` with nothing known may be anything; `git $verb origin main`, a push.
                     if git.verb.may_split() && git.args.is_empty() {

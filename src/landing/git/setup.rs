@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Git, surely};
+use crate::command::{ConfigAction, ConfigCall};
 use crate::landing::address::Address;
 use crate::landing::advice;
 use crate::landing::changes::{Changes, Head, Made, Tip};
@@ -22,19 +23,21 @@ pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
 }
 
 fn config(args: &[Word], view: &mut View) -> Option<()> {
-    let options = Options::parse(args, "-f --file --type --default");
-    let (name, value) = match &options.operands[..] {
-        _ if options.has("-f --file --get --get-all --get-regexp") => return None,
-        [verb, name, value] if verb == "set" => (name, Some(value)),
-        [verb, name] if verb == "unset" => (name, None),
-        [name, ..] if options.has("--unset --unset-all") => (name, None),
-        [name, value, ..] if name != "get" => (name, Some(value)),
-        _ => return None,
+    let call = ConfigCall::read(args);
+    if call.names_a_file {
+        return None;
+    }
+    let (name, values) = match call.action {
+        ConfigAction::Set { name, value, keeps_others } => {
+            let name = setting_name(name.as_str());
+            let mut values = if keeps_others { view.settings(&name) } else { Vec::new() };
+            values.push(value);
+            (name, values)
+        }
+        ConfigAction::Unset { name } => (setting_name(name.as_str()), Vec::new()),
+        ConfigAction::Read | ConfigAction::DropSection { .. } | ConfigAction::Edit => return None,
     };
-    let name = setting_name(name.as_str());
-    let mut values = if options.has("--add --append") { view.settings(&name) } else { Vec::new() };
-    values.extend(value.cloned());
-    let key = if options.has("--global --system") { PathBuf::new() } else { view.key.clone() };
+    let key = if call.is_global { PathBuf::new() } else { view.key.clone() };
     view.changes.settings.set((key, name), values);
     Some(())
 }

@@ -5,12 +5,10 @@ mod git;
 mod programs;
 mod test_runs;
 
-use std::path::Path;
-
-pub use git::{removes_ignored_files, split as split_git};
+pub use git::{dir_of, removes_ignored_files};
 
 use super::Content;
-use crate::shell::{Command, Word};
+use crate::shell::{Command, UNKNOWN, Word};
 
 /// What a command does apart from touching the files that it names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,11 +55,11 @@ pub struct Effects {
 }
 
 impl Effects {
-    /// `words` are the patterns of the command's words.
-    pub fn of(command: &Command, words: &[String]) -> Self {
+    pub fn of(command: &Command) -> Self {
         let mut effects = Self { nature: Nature::Plain, touches: Vec::new() };
         let stdin = command.stdin.as_ref().and_then(Word::known);
-        let (program, args) = words
+        let (program, args) = command
+            .words
             .split_first()
             .map_or((String::new(), &[][..]), |(first, rest)| (program_name(first), rest));
         effects.nature = match program.as_str() {
@@ -74,95 +72,36 @@ impl Effects {
             _ => None,
         };
         let content = output.map_or(Content::Unknown, |text| Content::Whole(text.into()));
-        let targets = command.writes.iter().map(Word::pattern).filter(|target| !is_device(target));
+        let targets = command.writes.iter().filter(|target| !is_device(target));
         effects.add(targets, &Access::Write(content));
         // A script that is run by its path is read, as when an interpreter is given it.
-        effects.add(words.first().filter(|first| first.contains('/')), &Access::Read);
-        effects.add(command.reads.iter().map(Word::pattern), &Access::Read);
+        effects
+            .add(command.words.first().filter(|first| first.as_str().contains('/')), &Access::Read);
+        effects.add(&command.reads, &Access::Read);
         effects
     }
 
-    fn add(&mut self, paths: impl IntoIterator<Item: Into<String>>, access: &Access) {
-        self.touches.extend(
-            paths.into_iter().map(|path| Touch { path: path.into(), access: access.clone() }),
-        );
+    /// Adds a use of each of `paths`. A part of one that is unknown could be anything, as `*` can.
+    fn add(&mut self, paths: impl IntoIterator<Item: AsRef<str>>, access: &Access) {
+        for path in paths {
+            let path = path.as_ref().replace(UNKNOWN, "*");
+            self.touches.push(Touch { path, access: access.clone() });
+        }
     }
 
-    fn write(&mut self, paths: impl IntoIterator<Item: Into<String>>) {
-        let files = paths.into_iter().map(Into::into).filter(|path| !is_device(path));
+    fn write(&mut self, paths: impl IntoIterator<Item: AsRef<str>>) {
+        let files = paths.into_iter().filter(|path| !is_device(path));
         self.add(files, &Access::Write(Content::Unknown));
     }
 }
 
-/// Returns `git` for `/usr/bin/git` and for `Git.exe`.
-pub fn program_name(word: &str) -> String {
-    let name = Path::new(word)
-        .file_name()
-        .map_or(word.into(), |name| name.to_string_lossy())
-        .to_ascii_lowercase();
-    name.strip_suffix(".exe").map_or_else(|| name.clone(), Into::into)
+/// Returns `git` for `/usr/bin/git` and for `Git.EXE`.
+pub fn program_name(word: &Word) -> String {
+    word.program().to_ascii_lowercase().trim_end_matches(".exe").into()
 }
 
-fn is_device(path: &str) -> bool {
+fn is_device(path: impl AsRef<str>) -> bool {
+    let path = path.as_ref();
     matches!(path, "-" | "/dev/null" | "/dev/stdout" | "/dev/stderr" | "/dev/tty" | "$null")
         || path.starts_with("/dev/fd/")
-}
-
-/// A command's arguments, told apart by the usual conventions.
-struct Arguments<'a> {
-    options: Vec<(&'a str, Option<&'a str>)>,
-    operands: Vec<&'a str>,
-}
-
-impl<'a> Arguments<'a> {
-    /// `valued` lists, between spaces, the options that take a value.
-    fn new(args: &'a [String], valued: &'a str) -> Self {
-        let takes_value = |name: &str| valued.split(' ').any(|option| option == name);
-        let (mut options, mut operands) = (Vec::new(), Vec::new());
-        let mut args = args.iter().map(String::as_str);
-        while let Some(arg) = args.next() {
-            match arg.split_at_checked(2) {
-                Some(("--", "")) => operands.extend(args.by_ref()),
-                _ if arg == "-" || !arg.starts_with('-') => operands.push(arg),
-                _ if takes_value(arg) => options.push((arg, args.next())),
-                Some((short, value)) if takes_value(short) => options.push((short, Some(value))),
-                // The last of a cluster, as in `-so FILE`.
-                Some((short, _))
-                    if short != "--"
-                        && let Some(last) = valued
-                            .split(' ')
-                            .find(|name| name.len() == 2 && arg.ends_with(&name[1..])) =>
-                {
-                    options.extend([(arg, None), (last, args.next())]);
-                }
-                _ => options.push(
-                    arg.split_once('=').map_or((arg, None), |(name, value)| (name, Some(value))),
-                ),
-            }
-        }
-        Self { options, operands }
-    }
-
-    /// Returns whether any of `names` is given; a short one may be part of a cluster such as `-rf`.
-    fn has(&self, names: &str) -> bool {
-        let is = |given: &str, name: &str| {
-            given == name
-                || (name.len() == 2 && !given.starts_with("--") && given[1..].contains(&name[1..]))
-        };
-        self.options.iter().any(|(given, _)| names.split(' ').any(|name| is(given, name)))
-    }
-
-    fn values(&self, names: &'a str) -> impl Iterator<Item = &'a str> {
-        let wanted = move |given: &str| names.split(' ').any(|name| name == given);
-        self.options.iter().filter(move |(given, _)| wanted(given)).filter_map(|(_, value)| *value)
-    }
-
-    fn after_first_operand(&self) -> &[&'a str] {
-        self.operands.get(1..).unwrap_or_default()
-    }
-}
-
-/// Returns whether `word` is in `list`, whose words are separated by white space.
-pub fn among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
 }

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use super::test_runs::is_test_run;
-use super::{Access, Arguments, Effects, Nature, among, embedded};
+use super::{Access, Effects, Nature, embedded};
+use crate::command::{GhCall, among};
 use crate::permissions::Content;
+use crate::shell::{Options, Word};
 
 /// These open no file, or show only names.
 const LOOKERS: &str = ": . [ [[ basename break cd column command continue date declare df dirname du echo eval exit
@@ -21,23 +23,18 @@ const INTERPRETERS: &str = "bun deno node perl php python python3 ruby";
 const REWRITING_OPTIONS: &str = "--bless --fix --snapshot-update --update --update-snapshots --updateSnapshot --write -u -update";
 const OUTPUT_OPTIONS: &str = "--basetemp --junit-xml --junitxml --log-file --output --outputFile --output-file -coverprofile";
 
-pub fn effects(
-    program: &str,
-    args: &[String],
-    stdin: Option<&str>,
-    effects: &mut Effects,
-) -> Nature {
-    let plain = Arguments::new(args, "");
+pub fn effects(program: &str, args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> Nature {
+    let plain = || Options::parse(args, "");
     match program {
         "" => {}
         "env" | "exec" if args.is_empty() => {}
         // What a shell is given to run is judged as commands of its own.
         "bash" | "sh" | "zsh" if args.first().is_some_and(|arg| among(arg, "-c -lc -ec")) => {}
         _ if among(program, LOOKERS) => {}
-        _ if among(program, READERS) => effects.add(plain.operands, &Access::Read),
-        _ if among(program, EDITORS) => effects.write(plain.operands),
+        _ if among(program, READERS) => effects.add(plain().operands, &Access::Read),
+        _ if among(program, EDITORS) => effects.write(plain().operands),
         "grep" | "egrep" | "fgrep" | "rg" | "ag" => {
-            let args = Arguments::new(
+            let args = Options::parse(
                 args,
                 "-e -f -g -t -A -B -C -m --regexp --file --glob --include --exclude",
             );
@@ -46,53 +43,59 @@ pub fn effects(
             } else {
                 args.after_first_operand()
             };
-            effects.add(files.iter().copied().chain(args.values("-f --file")), &Access::Search);
+            effects.add(files.iter().chain(args.values("-f --file")), &Access::Search);
             return if args.has("--pre") { Nature::Unknown } else { Nature::Plain };
         }
         "sort" | "tree" => {
-            let args = Arguments::new(args, "-o --output");
+            let args = Options::parse(args, "-o --output");
             effects.write(args.values("-o --output"));
             effects.add(args.operands, &Access::Read);
         }
         "uniq" | "xxd" => {
-            let args = Arguments::new(args, "-f -s -w -l -g");
-            effects.add(args.operands.first().copied(), &Access::Read);
-            effects.write(args.after_first_operand().iter().copied());
+            let args = Options::parse(args, "-f -s -w -l -g");
+            effects.add(args.operands.first(), &Access::Read);
+            effects.write(args.after_first_operand());
         }
         "tee" => {
-            let whole =
-                stdin.filter(|_| !plain.has("-a --append")).map(|text| Content::Whole(text.into()));
-            let files = plain.operands.into_iter().filter(|file| !super::is_device(file));
-            effects.add(files, &Access::Write(whole.unwrap_or(Content::Unknown)));
+            let args = plain();
+            let content = match stdin {
+                Some(text) if !args.has("-a --append") => Content::Whole(text.into()),
+                _ => Content::Unknown,
+            };
+            let files = args.operands.iter().filter(|file| !super::is_device(file));
+            effects.add(files, &Access::Write(content));
         }
-        "truncate" => effects.write(Arguments::new(args, "-s -r").operands),
-        "mkdir" => effects.add(Arguments::new(args, "-m").operands, &Access::Make),
+        "truncate" => effects.write(Options::parse(args, "-s -r").operands),
+        "mkdir" => effects.add(Options::parse(args, "-m").operands, &Access::Make),
         "rm" | "rmdir" | "unlink" | "shred" | "trash" | "remove-item" | "del" => {
-            effects.add(plain.operands, &Access::Remove);
+            effects.add(plain().operands, &Access::Remove);
         }
         // A mode such as `-x` looks like an option, so every operand is taken for a path.
         "chmod" | "chown" | "chgrp" | "chattr" => {
-            let is_mode = |word: &&str| {
+            let is_mode = |word: &str| {
                 word.contains(['+', '=']) || word.bytes().all(|byte| byte.is_ascii_digit())
             };
             let grants = program == "chmod" && args.iter().any(|arg| among(arg, "+x u+x a+x"));
             let access = if grants { Access::Grant } else { Access::Remove };
-            effects.add(plain.operands.into_iter().filter(|word| !is_mode(word)), &access);
+            effects
+                .add(plain().operands.into_iter().filter(|word| !is_mode(word.as_str())), &access);
         }
         "cp" | "mv" | "ln" | "install" | "rsync" | "scp" | "copy-item" | "move-item" => {
             copy(program, args, effects);
         }
         "tar" | "unzip" => return archive(program, args, effects),
         "dd" => {
-            effects.add(args.iter().filter_map(|arg| arg.strip_prefix("if=")), &Access::Read);
-            effects.write(args.iter().filter_map(|arg| arg.strip_prefix("of=")));
+            effects
+                .add(args.iter().filter_map(|arg| arg.as_str().strip_prefix("if=")), &Access::Read);
+            effects.write(args.iter().filter_map(|arg| arg.as_str().strip_prefix("of=")));
         }
         "sed" | "awk" | "gawk" | "yq" => return filter(program, args, effects),
-        "fd" if plain.has("-x -X --exec --exec-batch") => return Nature::Unknown,
+        "fd" if plain().has("-x -X --exec --exec-batch") => return Nature::Unknown,
         "find" | "fd" => find(args, effects),
-        "gh" => return gh(&Arguments::new(args, "-R --repo -X --method -H -q --jq")),
+        "gh" if GhCall::read(args).only_reads() => {}
+        "gh" => return Nature::Unknown,
         _ if is_test_run(program, args) => {
-            effects.write(Arguments::new(args, OUTPUT_OPTIONS).values(OUTPUT_OPTIONS));
+            effects.write(Options::parse(args, OUTPUT_OPTIONS).values(OUTPUT_OPTIONS));
             // Python's own `-u` only turns buffering off.
             let skip = program.starts_with("python") && args.first().is_some_and(|arg| arg == "-u");
             let rewrites = args.iter().skip(skip.into()).any(|arg| among(arg, REWRITING_OPTIONS));
@@ -103,42 +106,45 @@ pub fn effects(
     Nature::Plain
 }
 
-fn copy(program: &str, args: &[String], effects: &mut Effects) {
-    let args = Arguments::new(
+fn copy(program: &str, args: &[Word], effects: &mut Effects) {
+    let args = Options::parse(
         args,
         if program == "rsync" { "-e --exclude" } else { "-t -m -o -g -S --target-directory" },
     );
-    let mut sources = args.operands.clone();
+    let mut sources: Vec<_> = args.operands.iter().collect();
     let Some(destination) = args.values("-t --target-directory").next().or_else(|| sources.pop())
     else {
         return;
     };
     if !program.starts_with("ln") {
-        effects.add(sources.iter().copied(), &Access::Search);
+        effects.add(&sources, &Access::Search);
     }
     if matches!(program, "mv" | "move-item") {
-        effects.add(sources.iter().copied(), &Access::Remove);
+        effects.add(&sources, &Access::Remove);
     }
-    if program == "rsync" && args.options.iter().any(|(name, _)| name.starts_with("--del")) {
+    if program == "rsync" && args.names().any(|name| name.starts_with("--del")) {
         effects.add([destination], &Access::Remove);
     }
     // The destination may be the new file, or the directory that it goes into.
     effects.add([destination], &Access::Write(Content::Unknown));
-    let names = sources.iter().filter_map(|source| Path::new(source).file_name()?.to_str());
+    let names =
+        sources.iter().filter_map(|source| Path::new(source.as_str()).file_name()?.to_str());
     effects.write(names.map(|name| format!("{destination}/{name}")));
 }
 
 /// An archive is not opened, so of what it unpacks only the directory is known.
-fn archive(program: &str, args: &[String], effects: &mut Effects) -> Nature {
+fn archive(program: &str, args: &[Word], effects: &mut Effects) -> Nature {
     let is_tar = program == "tar";
     let mut args = args.to_vec();
     // tar takes its first options without a dash, as in `tar xzf FILE`.
-    if let Some(first) = args.first_mut().filter(|first| is_tar && !first.starts_with('-')) {
-        first.insert(0, '-');
+    if is_tar
+        && let Some(first) = args.first_mut()
+        && !first.as_str().starts_with('-')
+    {
+        *first = format!("-{first}").into();
     }
-    let args = Arguments::new(&args, if is_tar { "-f -C --file --directory" } else { "-d" });
-    let values = args.options.iter().filter_map(|(_, value)| *value);
-    effects.add(args.operands.iter().copied().chain(values), &Access::Search);
+    let args = Options::parse(&args, if is_tar { "-f -C --file --directory" } else { "-d" });
+    effects.add(args.all_words(), &Access::Search);
     if is_tar && args.has("-c --create") {
         effects.write(args.values("-f --file"));
     } else if args.has(if is_tar { "-t --list" } else { "-l -p -t" }) {
@@ -151,22 +157,22 @@ fn archive(program: &str, args: &[String], effects: &mut Effects) -> Nature {
 }
 
 /// Programs that run a script over files, and may put the result back.
-fn filter(program: &str, args: &[String], effects: &mut Effects) -> Nature {
+fn filter(program: &str, args: &[Word], effects: &mut Effects) -> Nature {
     let args =
-        Arguments::new(args, if program == "sed" { "-e -f --expression" } else { "-f -v -F" });
+        Options::parse(args, if program == "sed" { "-e -f --expression" } else { "-f -v -F" });
     let has_script_option = args.values("-e -f --expression").next().is_some();
     let files = if has_script_option { &args.operands } else { args.after_first_operand() };
     if args.has("-i --in-place --inplace") {
         // BSD's sed takes an empty suffix as an argument of its own, before the script.
-        let skip = usize::from(args.operands.first() == Some(&"") && !has_script_option);
-        effects.write(files.iter().copied().skip(skip).filter(|file| !file.is_empty()));
+        let skip = usize::from(args.operand(0) == Some("") && !has_script_option);
+        effects.write(files.iter().skip(skip).filter(|file| *file != ""));
     } else {
-        effects.add(files.iter().copied(), &Access::Read);
+        effects.add(files, &Access::Read);
     }
-    let escapes = |script: &&str| {
+    let escapes = |script: &str| {
         ["system(", "> \"", ">\"", "| \"", "|\""].iter().any(|sign| script.contains(sign))
     };
-    if program.ends_with("awk") && args.operands.first().is_some_and(escapes) {
+    if program.ends_with("awk") && args.operand(0).is_some_and(escapes) {
         Nature::Unknown
     } else {
         Nature::Plain
@@ -174,91 +180,74 @@ fn filter(program: &str, args: &[String], effects: &mut Effects) -> Nature {
 }
 
 /// What `-exec` runs is a command of its own; here only its reach is added.
-fn find(args: &[String], effects: &mut Effects) {
+fn find(args: &[Word], effects: &mut Effects) {
     let after = |options: &'static str| {
         args.windows(2).filter(move |pair| among(&pair[0], options)).map(|pair| pair[1].as_str())
     };
     effects.write(after("-fprint -fprint0 -fprintf -fls"));
-    let roots: Vec<_> = args
-        .iter()
-        .take_while(|arg| !arg.starts_with(['-', '(', '!']))
-        .map(String::as_str)
-        .collect();
+    let roots: Vec<_> =
+        args.iter().map(Word::as_str).take_while(|arg| !arg.starts_with(['-', '(', '!'])).collect();
     let roots = if roots.is_empty() { vec!["."] } else { roots };
     let executed: Vec<_> = after("-exec -execdir -ok").collect();
     if args.iter().any(|arg| arg == "-delete")
         || executed.iter().any(|program| among(program, "rm mv shred unlink"))
     {
-        effects.add(roots.iter().copied().filter(|_| !finds_only_strays(args)), &Access::Remove);
-        let named =
-            roots.iter().flat_map(|root| after("-name").map(move |name| format!("{root}/{name}")));
-        effects.add(
-            named.filter(|_| !args.iter().any(|arg| among(arg, "-not ! -prune"))),
-            &Access::Remove,
-        );
+        if !finds_only_strays(args) {
+            effects.add(&roots, &Access::Remove);
+        }
+        if !args.iter().any(|arg| among(arg, "-not ! -prune")) {
+            for root in &roots {
+                effects.add(after("-name").map(|name| format!("{root}/{name}")), &Access::Remove);
+            }
+        }
     } else if !executed.is_empty() {
         effects.add(roots, &Access::Search);
     }
 }
 
 /// Returns whether `find` picks files only by endings, such as `*.bak`, that nothing guarded has.
-fn finds_only_strays(args: &[String]) -> bool {
+fn finds_only_strays(args: &[Word]) -> bool {
     let is_stray = |name: &str| {
         name.strip_prefix("*.").is_some_and(|ending| among(ending, "bak log orig pyc rej swp tmp"))
     };
-    let picks_strays = |alternative: &[String]| {
+    let picks_strays = |alternative: &[Word]| {
         let tests = alternative.split(|arg| among(arg, "-delete -exec -execdir -ok")).next();
-        tests.unwrap_or_default().windows(2).any(|pair| pair[0] == "-name" && is_stray(&pair[1]))
+        tests
+            .unwrap_or_default()
+            .windows(2)
+            .any(|pair| pair[0] == *"-name" && is_stray(pair[1].as_str()))
     };
     !args.iter().any(|arg| among(arg, "-not ! -prune ,"))
         && args.split(|arg| among(arg, "-o -or")).all(picks_strays)
 }
 
-fn gh(args: &Arguments) -> Nature {
-    let looks = match args.operands.as_slice() {
-        ["api", ..] => {
-            let method = args.values("-X --method").last();
-            method.map_or_else(
-                || !args.has("-f -F --field --raw-field --input"),
-                |method| method.eq_ignore_ascii_case("get"),
-            )
-        }
-        ["search" | "help" | "status" | "version", ..] => true,
-        [_, verb, ..] => among(verb, "view list diff checks status watch"),
-        _ => true,
-    };
-    if looks { Nature::Plain } else { Nature::Unknown }
-}
-
-fn other(program: &str, args: &[String], stdin: Option<&str>, effects: &mut Effects) -> Nature {
+fn other(program: &str, args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> Nature {
     let outputs = match program {
         "curl" => "-o --output",
         "wget" => "-O --output-document",
         _ => "",
     };
-    let parsed = Arguments::new(args, outputs);
+    let parsed = Options::parse(args, outputs);
     effects.write(parsed.values(outputs));
-    let named = parsed
-        .operands
-        .iter()
-        .copied()
-        .chain(parsed.options.iter().filter_map(|(_, value)| *value));
-    // curl names a file to send as `@FILE` or `field=@FILE`.
-    effects.add(
-        named.map(|word| {
-            word.rsplit_once('@').filter(|_| program == "curl").map_or(word, |(_, file)| file)
-        }),
-        &Access::Search,
-    );
+    for word in parsed.all_words().map(Word::as_str) {
+        // curl names a file to send as `@FILE` or `field=@FILE`.
+        let path = match word.rsplit_once('@') {
+            Some((_, file)) if program == "curl" => file,
+            _ => word,
+        };
+        effects.add([path], &Access::Search);
+    }
     if among(program, "patch apply_patch") && !parsed.has("--dry-run") {
         effects.write(embedded::patched(stdin.unwrap_or_default()));
     } else if program == "perl" && parsed.has("-i") {
-        effects.write(parsed.after_first_operand().iter().copied());
+        effects.write(parsed.after_first_operand());
     } else if among(
         program.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()),
         INTERPRETERS,
     ) {
-        args.iter().map(String::as_str).chain(stdin).for_each(|code| embedded::code(code, effects));
+        for code in args.iter().map(Word::as_str).chain(stdin) {
+            embedded::code(code, effects);
+        }
     }
     if matches!(args, [only] if among(only, "--version -version -V --help")) {
         Nature::Plain

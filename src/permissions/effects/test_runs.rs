@@ -1,6 +1,8 @@
 //! The usual ways to run tests, type checks and linters, and to ask a package manager what it has.
 
-use super::{Arguments, among, program_name};
+use super::program_name;
+use crate::command::among;
+use crate::shell::{Options, Word};
 
 const RUNNERS: &str =
     "bandit bats ctest eslint flake8 golangci-lint jest mocha mypy phpunit pylint pyright pytest
@@ -10,12 +12,12 @@ const TASK_RUNNERS: &str =
 /// The options, of any of these programs, whose value could be taken for a task.
 const VALUED: &str = "--cwd --dir --filter --prefix --project --workspace -C -F -f -pl -W -X";
 
-pub fn is_test_run(program: &str, args: &[String]) -> bool {
-    let operands = Arguments::new(args, VALUED).operands;
-    let mut words = operands.iter().copied().filter(|word| !word.starts_with('+'));
+pub fn is_test_run(program: &str, args: &[Word]) -> bool {
+    let operands = Options::parse(args, VALUED).operands;
+    let mut words = operands.iter().map(Word::as_str).filter(|word| !word.starts_with('+'));
     let [first, second, third] = [(); 3].map(|()| words.next().unwrap_or_default());
     let has = |options| args.iter().any(|arg| among(arg, options));
-    let runs = |args: &[String]| {
+    let runs = |args: &[Word]| {
         args.split_first().is_some_and(|(program, args)| is_test_run(&program_name(program), args))
     };
     let runs_after = |word: &str| {
@@ -48,12 +50,16 @@ pub fn is_test_run(program: &str, args: &[String]) -> bool {
             "exec" => runs_after(first),
             _ => is_test_task(first) || runs(args),
         },
-        "node" => has("--test") || args == ["-v"] || (!has("-e -p") && is_test_script(first)),
+        "node" => {
+            has("--test")
+                || matches!(args, [only] if only == "-v")
+                || (!has("-e -p") && is_test_script(first))
+        }
         "bash" | "sh" => args.first().is_some_and(|arg| arg == "-n") || is_test_script(first),
         _ if program.starts_with("python") => {
             let is_django = first.ends_with("manage.py") && is_test_task(second);
             let is_inline =
-                args.iter().take_while(|arg| arg.starts_with('-')).any(|arg| arg == "-c");
+                args.iter().take_while(|arg| arg.as_str().starts_with('-')).any(|arg| arg == "-c");
             !is_inline && (is_django || is_test_script(first) || runs_after("-m"))
         }
         _ => is_test_script(program),

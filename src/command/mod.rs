@@ -1,0 +1,34 @@
+//! Reads the calls of git, gh and MCP tools, for `landing` and `permissions` alike.
+//!
+//! Each is read in one place, so that the two cannot take one call for different things. What a
+//! call would do to a repository or a file is for them to say.
+
+mod gh;
+mod git;
+mod mcp;
+
+pub use gh::{ApiCall, GhCall};
+pub use git::{ConfigAction, ConfigCall, GitCall};
+pub use mcp::{ForgeAction, McpAction, McpCall};
+use serde_json::Value;
+
+use crate::shell::Word;
+
+/// Returns whether `word` is in `list`, whose words are separated by white space.
+pub fn among(word: impl AsRef<str>, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word.as_ref())
+}
+
+/// Returns a JSON string, number or boolean as the argument that it stands for.
+pub fn word(value: &Value) -> Option<Word> {
+    match value {
+        Value::String(text) => Some(text.as_str().into()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string().into()),
+        Value::Null | Value::Array(_) | Value::Object(_) => None,
+    }
+}
+
+#[cfg(test)]
+fn words(line: &str) -> Vec<Word> {
+    line.split(' ').map(Word::from).collect()
+}
