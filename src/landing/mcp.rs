@@ -5,10 +5,11 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::changes::{Changes, Tip};
-use super::gh::{Merge, Visit};
+use super::merges::{self, Merge};
 use super::reader::Reader;
 use super::site::{Manner, Write};
-use super::{Dialect, Reading, advice, read_shell};
+use super::visit::Visit;
+use super::{Dialect, Reading, advice, read_shell, writes};
 use crate::command::{ForgeAction, McpAction, McpCall};
 use crate::model::text;
 use crate::project::Workspace;
@@ -32,7 +33,9 @@ pub fn read_mcp(tool: &str, input: &Value, dir: Option<&Path>, workspace: &Works
             let mut reader = Reader::new(workspace, dir);
             reader.spelling = text::line(tool);
             let named = call.repository().filter(|name| name.as_str().contains('/'));
-            if let Some(visit) = reader.visit_to_merge(start, named.as_ref(), &Changes::default()) {
+            if let Some(visit) =
+                merges::visit_to_merge(&mut reader, start, named.as_ref(), &Changes::default())
+            {
                 perform(&mut reader, action, &call, visit);
             }
             reader.reading
@@ -48,21 +51,21 @@ fn perform(reader: &mut Reader, action: ForgeAction, call: &McpCall, mut visit: 
     let tip = match action {
         ForgeAction::MergePullRequest { is_automatic } => {
             let selector = selector.or_else(|| Some(Word::unknown()));
-            reader.merge(visit, &Merge { selector, pinned, is_automatic }, false);
+            merges::merge(reader, visit, &Merge { selector, pinned, is_automatic }, false);
             return;
         }
         ForgeAction::AcceptMergeRequest => {
-            reader.merge_request(&mut visit, pinned.as_ref());
+            merges::merge_request(reader, &mut visit, pinned.as_ref());
             return;
         }
         ForgeAction::MergeBranch => {
             let base = or_unknown("base target targetbranch");
             let head = or_unknown("head source sourcebranch");
-            reader.merge_branch(&mut visit, &base, &head);
+            merges::merge_branch(reader, &mut visit, &base, &head);
             return;
         }
         ForgeAction::DisableAutoMerge => {
-            reader.disarm(visit, selector.as_ref());
+            merges::disarm(reader, visit, selector.as_ref());
             return;
         }
         ForgeAction::Commit => Tip::Unknown(advice::made_on_the_forge()),
@@ -72,6 +75,6 @@ fn perform(reader: &mut Reader, action: ForgeAction, call: &McpCall, mut visit: 
     let named = call.branch().unwrap_or_else(|| visit.site.default_branch());
     if let Some(branch) = super::git::branch_of(named.as_str()) {
         let manner = Manner::Push { forced: call.is_on("force") };
-        reader.write(&mut visit, &Write { branch, tip, manner });
+        writes::land_on_forge(reader, &mut visit, &Write { branch, tip, manner });
     }
 }

@@ -4,19 +4,27 @@ mod address;
 mod advice;
 mod api;
 mod changes;
+mod dispatch;
 mod gh;
 mod git;
+mod glab;
 mod mcp;
+mod merges;
 mod pre_push;
 mod printed;
+mod pulls;
 mod reader;
 mod releases;
+mod repositories;
 mod site;
 mod view;
+mod visit;
+mod writes;
 
 use std::path::Path;
 use std::rc::Rc;
 
+use dispatch::Dispatcher;
 pub use mcp::read_mcp;
 pub use pre_push::read_pre_push;
 use reader::Reader;
@@ -105,13 +113,13 @@ pub fn read_shell(
     let translated = (dialect == Dialect::PowerShell).then(|| shell::powershell::to_bash(text));
     let text = translated.as_deref().unwrap_or(text);
     // Nearly every command lands nothing, which a first walk shows without opening a repository.
-    let mut reader = Reader::skimming(workspace, dir);
-    let mut commands = shell::walk(text, dir, &mut reader);
-    if reader.wants_a_closer_look {
-        reader = Reader::new(workspace, dir);
-        commands = shell::walk(text, dir, &mut reader);
+    let mut dispatcher = Dispatcher::new(Reader::skimming(workspace, dir));
+    let mut commands = shell::walk(text, dir, &mut dispatcher);
+    if dispatcher.reader.wants_a_closer_look {
+        dispatcher = Dispatcher::new(Reader::new(workspace, dir));
+        commands = shell::walk(text, dir, &mut dispatcher);
     }
-    Reading { commands, ..reader.reading }
+    Reading { commands, ..dispatcher.reader.reading }
 }
 
 /// Returns whether text that could not be understood might hold a push or a merge.

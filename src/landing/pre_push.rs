@@ -6,7 +6,7 @@ use super::address::Address;
 use super::changes::{Changes, Tip};
 use super::reader::Reader;
 use super::site::{Manner, Site, Write};
-use super::{Effect, Reading, Update, advice};
+use super::{Effect, Reading, Update, advice, writes};
 use crate::git::Target;
 use crate::model::{Error, Oid};
 use crate::project::{Project, Workspace};
@@ -55,7 +55,7 @@ pub fn read_pre_push(project: &Rc<Project>, remote: &str, updates: &str) -> Read
         };
         let target = Target { remote: site.remote.clone(), branch: branch.into(), tip: old };
         if !site.protects(&write.branch) {
-            reader.land(&site, &write, &Changes::default());
+            writes::land(&mut reader, &site, &write, &Changes::default());
         } else if !site.catches_up(&target, &write.tip, true) {
             let update = new.map_or(Update::Delete, |commit| Update::Push { commit, forced: true });
             reader.add(Effect::Known { project: project.clone(), target, update }, None);

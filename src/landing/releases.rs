@@ -32,7 +32,7 @@ pub fn apply(reader: &mut Reader, call: &Call, changes: &Changes) -> Option<Answ
     {
         return None;
     }
-    let mut view = reader.view(call.dir, changes)?;
+    let mut view = reader.repositories.view(call.dir, changes)?;
     view.move_head(Tip::Unknown(advice::moved_by(&advice::spell(call.words))));
     Some(Answer::leaves(view.changes))
 }

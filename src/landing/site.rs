@@ -4,11 +4,8 @@ use std::rc::Rc;
 
 use super::address::Address;
 use super::changes::{Changes, Tip};
-use super::reader::Reader;
-use super::view::{Ground, View};
-use super::{Effect, Update, advice};
 use crate::git::{Repo, Target};
-use crate::model::{Oid, Reason};
+use crate::model::Reason;
 use crate::project::Project;
 use crate::shell::Word;
 use crate::store::armed::Armed;
@@ -137,94 +134,6 @@ fn addresses(repo: &Repo, remote: &str) -> impl Iterator<Item = Address> {
 }
 
 /// A fetch or a push says so in the ref's log, and `git update-ref` says nothing.
-fn was_set_by_hand(repo: &Repo, name: &str) -> bool {
+pub fn was_set_by_hand(repo: &Repo, name: &str) -> bool {
     repo.reflog_messages(name).first().is_some_and(String::is_empty)
-}
-
-impl Reader<'_> {
-    /// Finds the covered repository at `address`, looking from `view` and from the workspace.
-    pub fn site_at(&mut self, view: Option<&View>, address: &Address) -> Option<Site> {
-        let found = |reader: &mut Self, project: &Rc<Project>| {
-            Site::at(project, address).filter(|_| reader.covers(project))
-        };
-        if let Some(Ground::OnDisk(project)) = view.map(|view| &view.ground)
-            && let Some(site) = found(self, project)
-        {
-            return Some(site);
-        }
-        self.own_projects().iter().find_map(|project| found(self, project))
-    }
-
-    /// Adds the landing that `write` makes, if its branch is guarded.
-    pub fn land(&mut self, site: &Site, write: &Write, changes: &Changes) {
-        if site.protects(&write.branch) {
-            return self.land_protected(
-                site,
-                write,
-                changes.has_reviewed.then(advice::review_first),
-            );
-        }
-        for (branch, armed) in site.armed(changes) {
-            let unmoved = Tip::Fetched(format!("refs/remotes/{}", site.target(&branch)));
-            let is_hit =
-                ![Tip::Absent, unmoved].contains(&write.tip) && write.branch.may_be(&branch);
-            if is_hit && self.is_still_armed(site, &branch, &armed) {
-                let site = Site { project: site.project.clone(), remote: armed.remote };
-                let base = if write.branch.known().is_some() {
-                    armed.base.as_str().into()
-                } else {
-                    Word::unknown()
-                };
-                let merge = Write {
-                    branch: base,
-                    tip: write.tip.clone(),
-                    manner: Manner::Merge { pull_request: None },
-                };
-                self.land_protected(&site, &merge, Some(advice::armed(&branch, &armed.base)));
-            }
-        }
-    }
-
-    fn land_protected(&mut self, site: &Site, write: &Write, context: Option<Reason>) {
-        let project = &site.project;
-        let Some(branch) = write.branch.known() else {
-            return self.add_unknown(Some(project), advice::unknown_branch());
-        };
-        let target = site.target(branch);
-        let tracking = format!("refs/remotes/{target}");
-        let update = match (&write.tip, write.manner) {
-            (tip, Manner::Push { forced }) if site.catches_up(&target, tip, forced) => return,
-            (Tip::Fetched(name), _) if *name == tracking => return,
-            (Tip::Fetched(_), _) => Err(advice::moved_by("git fetch")),
-            (Tip::Unknown(reason), _) => Err(reason.clone()),
-            (Tip::Absent, _) => Ok(Update::Delete),
-            (Tip::At(commit), _) if is_hidden(&project.repo, &target, &tracking, commit) => {
-                Err(advice::set_by_hand(target.remote.as_deref().unwrap_or_default(), branch))
-            }
-            (Tip::At(commit), Manner::Push { forced }) => {
-                Ok(Update::Push { commit: commit.clone(), forced })
-            }
-            (Tip::At(commit), Manner::Merge { pull_request }) => {
-                Ok(Update::Merge { commit: commit.clone(), pull_request })
-            }
-        };
-        match update {
-            Ok(update) => {
-                self.add(Effect::Known { project: project.clone(), target, update }, context);
-            }
-            Err(mut reason) => {
-                if let Some(context) = context {
-                    reason.why = format!("{} {}", context.why, reason.why);
-                }
-                self.add_unknown(Some(project), reason);
-            }
-        }
-    }
-}
-
-/// Returns whether `commit` seems to have landed only because someone moved the tracking ref.
-fn is_hidden(repo: &Repo, target: &Target, tracking: &str, commit: &Oid) -> bool {
-    target.remote.is_some()
-        && target.tip.as_ref() == Some(commit)
-        && was_set_by_hand(repo, tracking)
 }

@@ -4,11 +4,12 @@ use serde_json::Value;
 
 use super::Request;
 use crate::command::word;
-use crate::landing::advice;
 use crate::landing::changes::Changes;
-use crate::landing::gh::{Merge, Visit};
+use crate::landing::merges::{self, Merge};
 use crate::landing::reader::Reader;
 use crate::landing::site::Write;
+use crate::landing::visit::Visit;
+use crate::landing::{advice, writes};
 use crate::shell::{Call, UNKNOWN, Word};
 
 const LANDING: [&str; 9] = [
@@ -105,100 +106,100 @@ fn tokens(mut query: &str) -> Vec<Token<'_>> {
     tokens
 }
 
-impl Reader<'_> {
-    pub fn graphql(
-        &mut self,
-        request: &Request,
-        call: &Call,
-        changes: &Changes,
-    ) -> Option<Changes> {
-        let query = request.field("query")?;
-        let tokens = tokens(query.as_str());
-        if matches!(tokens[..], [Token::Name(name)] if name.contains(UNKNOWN)) && !self.skims(true)
+pub fn read(
+    reader: &mut Reader,
+    request: &Request,
+    call: &Call,
+    changes: &Changes,
+) -> Option<Changes> {
+    let query = request.field("query")?;
+    let tokens = tokens(query.as_str());
+    if matches!(tokens[..], [Token::Name(name)] if name.contains(UNKNOWN)) && !reader.skims(true) {
+        reader.add_unplaced(advice::not_literal(
+            "The GraphQL query",
+            "gh api graphql -f query='query { viewer { login } }'",
+        ));
+    }
+    if !tokens.contains(&Token::Name("mutation")) {
+        return None;
+    }
+    let mut after: Option<Changes> = None;
+    for (at, pair) in tokens.windows(2).enumerate() {
+        let [Token::Name(name), Token::Mark('(')] = pair else { continue };
+        let is_operation = at > 0 && tokens[at - 1] == Token::Name("mutation");
+        let lands = LANDING.contains(name);
+        if is_operation
+            || !(lands || PREPARING.contains(name))
+            || reader.skims(lands || *name == PREPARING[0])
         {
-            self.add_unplaced(advice::not_literal(
-                "The GraphQL query",
-                "gh api graphql -f query='query { viewer { login } }'",
-            ));
+            continue;
         }
-        if !tokens.contains(&Token::Name("mutation")) {
-            return None;
-        }
-        let mut after: Option<Changes> = None;
-        for (at, pair) in tokens.windows(2).enumerate() {
-            let [Token::Name(name), Token::Mark('(')] = pair else { continue };
-            let is_operation = at > 0 && tokens[at - 1] == Token::Name("mutation");
-            let lands = LANDING.contains(name);
-            if is_operation
-                || !(lands || PREPARING.contains(name))
-                || self.skims(lands || *name == PREPARING[0])
-            {
-                continue;
-            }
-            let arguments = tokens[at + 2..].split(|token| *token == Token::Mark(')')).next()?;
-            let mutation = Mutation { name, arguments, request };
-            let named = mutation.argument("repositoryNameWithOwner");
-            let changes = after.as_ref().unwrap_or(changes);
-            let visit = if lands {
-                self.visit_to_merge(call.dir, named.as_ref(), changes)
-            } else {
-                self.visit(call.dir, None, changes)
-            };
-            after = visit.map(|visit| self.mutate(&mutation, visit)).or(after);
-        }
-        after
-    }
-
-    fn mutate(&mut self, mutation: &Mutation, mut visit: Visit) -> Changes {
-        let or_unknown = |key| mutation.argument(key).unwrap_or_else(Word::unknown);
-        let mut pull =
-            |visit: &Visit| self.url_of(visit, mutation.argument("pullRequestId")?.known()?);
-        let write = match mutation.name {
-            "mergePullRequest" | "enablePullRequestAutoMerge" | "enqueuePullRequest" => {
-                let pinned =
-                    mutation.argument("expectedHeadOid").filter(|commit| commit.known().is_some());
-                let selector = pull(&visit);
-                if selector.is_some() || pinned.is_some() {
-                    let is_automatic = mutation.name == "enablePullRequestAutoMerge";
-                    return self.merge(
-                        visit,
-                        &Merge {
-                            selector: selector.or_else(|| Some(Word::unknown())),
-                            pinned,
-                            is_automatic,
-                        },
-                        false,
-                    );
-                }
-                Write::unknown(
-                    visit.site.default_branch(),
-                    advice::use_gh("Which pull request that id stands for could not be found out."),
-                )
-            }
-            "disablePullRequestAutoMerge" => {
-                let selector = pull(&visit).unwrap_or_else(Word::unknown);
-                return self.disarm(visit, Some(&selector));
-            }
-            "updatePullRequestBranch" => return self.update_branch(visit, Some(&Word::unknown())),
-            "updatePullRequest" => {
-                let Some(base) = mutation.argument("baseRefName") else { return visit.changes };
-                return self.retarget(visit, Some(&Word::unknown()), &base);
-            }
-            "mergeBranch" => {
-                self.merge_branch(&mut visit, &or_unknown("base"), &or_unknown("head"));
-                return visit.changes;
-            }
-            name => {
-                let key = if name == "createCommitOnBranch" { "branchName" } else { "name" };
-                // `updateRefs` may list several, and the others may name theirs only by its id.
-                let named = if name == "updateRefs" { Word::unknown() } else { or_unknown(key) };
-                let Some(branch) = crate::landing::git::branch_of(named.as_str()) else {
-                    return visit.changes;
-                };
-                Write::unknown(branch, advice::made_on_the_forge())
-            }
+        let arguments = tokens[at + 2..].split(|token| *token == Token::Mark(')')).next()?;
+        let mutation = Mutation { name, arguments, request };
+        let named = mutation.argument("repositoryNameWithOwner");
+        let changes = after.as_ref().unwrap_or(changes);
+        let visit = if lands {
+            merges::visit_to_merge(reader, call.dir, named.as_ref(), changes)
+        } else {
+            Visit::find(&mut reader.repositories, call.dir, None, changes)
         };
-        self.write(&mut visit, &write);
-        visit.changes
+        after = visit.map(|visit| mutate(reader, &mutation, visit)).or(after);
     }
+    after
+}
+
+fn mutate(reader: &mut Reader, mutation: &Mutation, mut visit: Visit) -> Changes {
+    let or_unknown = |key| mutation.argument(key).unwrap_or_else(Word::unknown);
+    let mut pull =
+        |visit: &Visit| reader.pulls.url_of(visit, mutation.argument("pullRequestId")?.known()?);
+    let write = match mutation.name {
+        "mergePullRequest" | "enablePullRequestAutoMerge" | "enqueuePullRequest" => {
+            let pinned =
+                mutation.argument("expectedHeadOid").filter(|commit| commit.known().is_some());
+            let selector = pull(&visit);
+            if selector.is_some() || pinned.is_some() {
+                let is_automatic = mutation.name == "enablePullRequestAutoMerge";
+                return merges::merge(
+                    reader,
+                    visit,
+                    &Merge {
+                        selector: selector.or_else(|| Some(Word::unknown())),
+                        pinned,
+                        is_automatic,
+                    },
+                    false,
+                );
+            }
+            Write::unknown(
+                visit.site.default_branch(),
+                advice::use_gh("Which pull request that id stands for could not be found out."),
+            )
+        }
+        "disablePullRequestAutoMerge" => {
+            let selector = pull(&visit).unwrap_or_else(Word::unknown);
+            return merges::disarm(reader, visit, Some(&selector));
+        }
+        "updatePullRequestBranch" => {
+            return merges::update_branch(reader, visit, Some(&Word::unknown()));
+        }
+        "updatePullRequest" => {
+            let Some(base) = mutation.argument("baseRefName") else { return visit.changes };
+            return merges::retarget(reader, visit, Some(&Word::unknown()), &base);
+        }
+        "mergeBranch" => {
+            merges::merge_branch(reader, &mut visit, &or_unknown("base"), &or_unknown("head"));
+            return visit.changes;
+        }
+        name => {
+            let key = if name == "createCommitOnBranch" { "branchName" } else { "name" };
+            // `updateRefs` may list several, and the others may name theirs only by its id.
+            let named = if name == "updateRefs" { Word::unknown() } else { or_unknown(key) };
+            let Some(branch) = crate::landing::git::branch_of(named.as_str()) else {
+                return visit.changes;
+            };
+            Write::unknown(branch, advice::made_on_the_forge())
+        }
+    };
+    writes::land_on_forge(reader, &mut visit, &write);
+    visit.changes
 }

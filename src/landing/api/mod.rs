@@ -87,124 +87,122 @@ fn decode(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into()
 }
 
-impl Reader<'_> {
-    /// Reads `gh api ARGS`, and glab's, which takes the same.
-    pub fn api(
-        &mut self,
-        call: &Call,
-        ApiCall { options, method }: &ApiCall,
-        changes: &Changes,
-    ) -> Option<Answer<Changes>> {
-        let endpoint = options.operands.first().filter(|_| !options.has("-h --help"))?;
-        let mut request = Request::new(method.clone(), endpoint.as_str());
-        if request.method == *"GET" && request.path != "graphql" {
-            let wanted =
-                options.value("-q --jq").filter(|_| call.is_captured && !self.skims(false))?;
-            return self.look_up(&request, wanted.as_str(), call, changes);
-        }
-        for (names, reads_files) in [("-f --raw-field", false), ("-F --field", true)] {
-            for field in options.values(names) {
-                match field.as_str().split_once('=') {
-                    Some((name, value)) if reads_files && value.starts_with('@') => {
-                        request.add_field(name, call.read(&value[1..]).as_str());
-                    }
-                    Some((name, "{branch}")) if reads_files => {
-                        request.add_field(name, &UNKNOWN.to_string());
-                    }
-                    Some((name, value)) => request.add_field(name, value),
-                    None => request.is_partial = true,
+/// Reads `gh api ARGS`, and glab's, which takes the same.
+pub fn read(
+    reader: &mut Reader,
+    call: &Call,
+    ApiCall { options, method }: &ApiCall,
+    changes: &Changes,
+) -> Option<Answer<Changes>> {
+    let endpoint = options.operands.first().filter(|_| !options.has("-h --help"))?;
+    let mut request = Request::new(method.clone(), endpoint.as_str());
+    if request.method == *"GET" && request.path != "graphql" {
+        let wanted =
+            options.value("-q --jq").filter(|_| call.is_captured && !reader.skims(false))?;
+        return rest::look_up(reader, &request, wanted.as_str(), call, changes);
+    }
+    for (names, reads_files) in [("-f --raw-field", false), ("-F --field", true)] {
+        for field in options.values(names) {
+            match field.as_str().split_once('=') {
+                Some((name, value)) if reads_files && value.starts_with('@') => {
+                    request.add_field(name, call.read(&value[1..]).as_str());
                 }
+                Some((name, "{branch}")) if reads_files => {
+                    request.add_field(name, &UNKNOWN.to_string());
+                }
+                Some((name, value)) => request.add_field(name, value),
+                None => request.is_partial = true,
             }
         }
-        if let Some(file) = options.value("--input") {
-            request.add_body(&call.read(file.as_str()));
-        }
-        self.send(&request, call, changes)
     }
+    if let Some(file) = options.value("--input") {
+        request.add_body(&call.read(file.as_str()));
+    }
+    send(reader, &request, call, changes)
+}
 
-    /// Reads curl, wget and their like.
-    pub fn http(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
-        let options = Options::parse(&call.words[1..], CURL_VALUED);
-        let is_httpie = !matches!(call.words[0].program(), "curl" | "wget");
-        let mut operands = &options.operands[..];
-        let mut method = options.value("-X --request --method").cloned();
-        if let ([first, rest @ ..], true) = (operands, is_httpie)
-            && first.as_str().chars().all(|c| c.is_ascii_uppercase())
+/// Reads curl, wget and their like.
+pub fn read_http(reader: &mut Reader, call: &Call, changes: &Changes) -> Answer<Changes> {
+    let options = Options::parse(&call.words[1..], CURL_VALUED);
+    let is_httpie = !matches!(call.words[0].program(), "curl" | "wget");
+    let mut operands = &options.operands[..];
+    let mut method = options.value("-X --request --method").cloned();
+    if let ([first, rest @ ..], true) = (operands, is_httpie)
+        && first.as_str().chars().all(|c| c.is_ascii_uppercase())
+    {
+        (method, operands) = (Some(first.clone()), rest);
+    }
+    let method = method
+        .or_else(|| options.has("-G --get").then(|| "GET".into()))
+        .or_else(|| options.has("-T --upload-file").then(|| "PUT".into()));
+    let read = |data: &Word| {
+        data.as_str().strip_prefix('@').map_or_else(|| data.clone(), |file| call.read(file))
+    };
+    let mut answer = Answer::default();
+    // Any server may have a `/merge`. A forge's has one of these before it, or nothing known.
+    let is_api = |url: &&Word| {
+        let marks = ["/repos/", "/graphql", "/api/v4/", "/pulls/", "/merges", "/git/refs"];
+        marks.iter().any(|mark| url.as_str().contains(mark))
+            || url
+                .as_str()
+                .strip_suffix("/merge")
+                .is_some_and(|start| Word::from(start).is_opaque())
+    };
+    for url in operands.iter().chain(options.values("--url")).filter(is_api) {
+        let mut bodies: Vec<_> = options.values(CURL_DATA).map(read).collect();
+        bodies.extend(options.values("--data-raw --body-data --post-data -F --form").cloned());
+        bodies.extend(
+            options
+                .values("-T --upload-file --body-file --post-file")
+                .map(|file| call.read(file.as_str())),
+        );
+        bodies.extend(
+            operands
+                .iter()
+                .skip(1)
+                .filter(|item| is_httpie && item.as_str().contains('='))
+                .cloned(),
+        );
+        let method = match &method {
+            Some(method) => method.as_str().to_uppercase().into(),
+            None if bodies.is_empty() => "GET".into(),
+            None => "POST".into(),
+        };
+        let mut request = Request::new(method, url.as_str());
+        for body in &bodies {
+            request.add_body(body);
+        }
+        // A query that cannot be seen is only a worry if it goes to a forge.
+        let is_hidden = request.path.ends_with("graphql")
+            && request.field("query").is_none_or(|query| query.known().is_none());
+        if request.method != *"GET"
+            && (!is_hidden
+                || url.as_str().contains("git")
+                || url.as_str().starts_with(UNKNOWN) && !request.is_partial)
         {
-            (method, operands) = (Some(first.clone()), rest);
+            // The other words are left out, as they tend to hold credentials.
+            reader.spelling = super::advice::spell(&[
+                call.words[0].clone(),
+                "-X".into(),
+                request.method.clone(),
+                format!("/{}", request.path).into(),
+            ]);
+            answer = send(reader, &request, call, changes).unwrap_or(answer);
         }
-        let method = method
-            .or_else(|| options.has("-G --get").then(|| "GET".into()))
-            .or_else(|| options.has("-T --upload-file").then(|| "PUT".into()));
-        let read = |data: &Word| {
-            data.as_str().strip_prefix('@').map_or_else(|| data.clone(), |file| call.read(file))
-        };
-        let mut answer = Answer::default();
-        // Any server may have a `/merge`. A forge's has one of these before it, or nothing known.
-        let is_api = |url: &&Word| {
-            let marks = ["/repos/", "/graphql", "/api/v4/", "/pulls/", "/merges", "/git/refs"];
-            marks.iter().any(|mark| url.as_str().contains(mark))
-                || url
-                    .as_str()
-                    .strip_suffix("/merge")
-                    .is_some_and(|start| Word::from(start).is_opaque())
-        };
-        for url in operands.iter().chain(options.values("--url")).filter(is_api) {
-            let mut bodies: Vec<_> = options.values(CURL_DATA).map(read).collect();
-            bodies.extend(options.values("--data-raw --body-data --post-data -F --form").cloned());
-            bodies.extend(
-                options
-                    .values("-T --upload-file --body-file --post-file")
-                    .map(|file| call.read(file.as_str())),
-            );
-            bodies.extend(
-                operands
-                    .iter()
-                    .skip(1)
-                    .filter(|item| is_httpie && item.as_str().contains('='))
-                    .cloned(),
-            );
-            let method = match &method {
-                Some(method) => method.as_str().to_uppercase().into(),
-                None if bodies.is_empty() => "GET".into(),
-                None => "POST".into(),
-            };
-            let mut request = Request::new(method, url.as_str());
-            for body in &bodies {
-                request.add_body(body);
-            }
-            // A query that cannot be seen is only a worry if it goes to a forge.
-            let is_hidden = request.path.ends_with("graphql")
-                && request.field("query").is_none_or(|query| query.known().is_none());
-            if request.method != *"GET"
-                && (!is_hidden
-                    || url.as_str().contains("git")
-                    || url.as_str().starts_with(UNKNOWN) && !request.is_partial)
-            {
-                // The other words are left out, as they tend to hold credentials.
-                self.spelling = super::advice::spell(&[
-                    call.words[0].clone(),
-                    "-X".into(),
-                    request.method.clone(),
-                    format!("/{}", request.path).into(),
-                ]);
-                answer = self.send(&request, call, changes).unwrap_or(answer);
-            }
-        }
-        answer
     }
+    answer
+}
 
-    fn send(
-        &mut self,
-        request: &Request,
-        call: &Call,
-        changes: &Changes,
-    ) -> Option<Answer<Changes>> {
-        let after = if request.path.ends_with("graphql") {
-            self.graphql(request, call, changes)
-        } else {
-            self.rest(request, call, changes)
-        };
-        after.map(Answer::tries)
-    }
+fn send(
+    reader: &mut Reader,
+    request: &Request,
+    call: &Call,
+    changes: &Changes,
+) -> Option<Answer<Changes>> {
+    let after = if request.path.ends_with("graphql") {
+        graphql::read(reader, request, call, changes)
+    } else {
+        rest::read(reader, request, call, changes)
+    };
+    after.map(Answer::tries)
 }

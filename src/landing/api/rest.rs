@@ -1,11 +1,12 @@
 //! The REST routes of GitHub and GitLab that move a branch.
 
 use super::{Request, decode};
-use crate::landing::advice;
 use crate::landing::changes::{Changes, Tip};
-use crate::landing::gh::{Merge, Visit};
+use crate::landing::merges::{self, Merge};
 use crate::landing::reader::Reader;
 use crate::landing::site::{Manner, Write};
+use crate::landing::visit::Visit;
+use crate::landing::{advice, writes};
 use crate::shell::{Answer, Call, UNKNOWN, Word};
 
 /// The first segments of the routes that matter.
@@ -42,148 +43,147 @@ fn route(path: &str) -> Option<(Word, Vec<&str>)> {
     Some((if is_placeholder { Word::unknown() } else { name.into() }, route.to_vec()))
 }
 
-impl Reader<'_> {
-    pub fn rest(&mut self, request: &Request, call: &Call, changes: &Changes) -> Option<Changes> {
-        let place = Word::from(request.path.trim_end_matches("/merge"));
-        if place.is_opaque() && request.is("PUT") && !self.skims(true) {
-            self.add_unplaced(advice::not_literal(
-                "The address that it writes to",
-                "gh api -X PUT repos/OWNER/NAME/pulls/7/merge",
+pub fn read(
+    reader: &mut Reader,
+    request: &Request,
+    call: &Call,
+    changes: &Changes,
+) -> Option<Changes> {
+    let place = Word::from(request.path.trim_end_matches("/merge"));
+    if place.is_opaque() && request.is("PUT") && !reader.skims(true) {
+        reader.add_unplaced(advice::not_literal(
+            "The address that it writes to",
+            "gh api -X PUT repos/OWNER/NAME/pulls/7/merge",
+        ));
+    }
+    let (name, route) = route(&request.path)?;
+    let writes = match route[..] {
+        ["pulls" | "merge_requests", _, "merge"] => {
+            request.is("PUT") || request.is("POST") && !request.path.starts_with("repos")
+        }
+        ["pulls", _] | ["pulls", _, "update-branch"] => false,
+        // The rest of the route may be a substitution that a closer look can answer.
+        ["git", rest, ..] if rest.starts_with(UNKNOWN) => true,
+        ["merges" | "merge-upstream"]
+        | ["git", "refs", ..]
+        | ["contents", _, ..]
+        | ["branches", .., "rename"]
+        | ["repository", "commits" | "files", ..] => true,
+        _ => return None,
+    };
+    if reader.skims(writes) {
+        return None;
+    }
+    let name = if name.is_opaque() { call.variable("GH_REPO").unwrap_or(&name) } else { &name };
+    let mut visit = if writes {
+        merges::visit_to_merge(reader, call.dir, Some(name), changes)
+    } else {
+        Visit::find(&mut reader.repositories, call.dir, Some(name), changes)
+    }?;
+    let branch = |field| request.field(field).unwrap_or_else(|| visit.site.default_branch());
+    let write = match route[..] {
+        ["pulls", number, "merge"] if writes => {
+            let merge = Merge {
+                selector: Some(number.into()),
+                pinned: request.field("sha"),
+                is_automatic: false,
+            };
+            return Some(merges::merge(reader, visit, &merge, false));
+        }
+        ["merge_requests", _, "merge"] if writes => {
+            merges::merge_request(reader, &mut visit, request.field("sha").as_ref());
+            return Some(visit.changes);
+        }
+        ["pulls", number] => {
+            return Some(merges::retarget(
+                reader,
+                visit,
+                Some(&number.into()),
+                &request.field("base")?,
             ));
         }
-        let (name, route) = route(&request.path)?;
-        let writes = match route[..] {
-            ["pulls" | "merge_requests", _, "merge"] => {
-                request.is("PUT") || request.is("POST") && !request.path.starts_with("repos")
-            }
-            ["pulls", _] | ["pulls", _, "update-branch"] => false,
-            // The rest of the route may be a substitution that a closer look can answer.
-            ["git", rest, ..] if rest.starts_with(UNKNOWN) => true,
-            ["merges" | "merge-upstream"]
-            | ["git", "refs", ..]
-            | ["contents", _, ..]
-            | ["branches", .., "rename"]
-            | ["repository", "commits" | "files", ..] => true,
-            _ => return None,
-        };
-        if self.skims(writes) {
-            return None;
+        ["pulls", number, "update-branch"] => {
+            return Some(merges::update_branch(reader, visit, Some(&number.into())));
         }
-        let name = if name.is_opaque() { call.variable("GH_REPO").unwrap_or(&name) } else { &name };
-        let mut visit = if writes {
-            self.visit_to_merge(call.dir, Some(name), changes)
-        } else {
-            self.visit(call.dir, Some(name), changes)
-        }?;
-        let branch = |field| request.field(field).unwrap_or_else(|| visit.site.default_branch());
-        let write = match route[..] {
-            ["pulls", number, "merge"] if writes => {
-                let merge = Merge {
-                    selector: Some(number.into()),
-                    pinned: request.field("sha"),
-                    is_automatic: false,
-                };
-                return Some(self.merge(visit, &merge, false));
-            }
-            ["merge_requests", _, "merge"] if writes => {
-                self.merge_request(&mut visit, request.field("sha").as_ref());
-                return Some(visit.changes);
-            }
-            ["pulls", number] => {
-                return Some(self.retarget(visit, Some(&number.into()), &request.field("base")?));
-            }
-            ["pulls", number, "update-branch"] => {
-                return Some(self.update_branch(visit, Some(&number.into())));
-            }
-            ["merges"] => {
-                self.merge_branch(&mut visit, &request.field("base")?, &request.field("head")?);
-                return Some(visit.changes);
-            }
-            ["merge-upstream"] => {
-                let branch = branch("branch");
-                return self.sync(visit, branch, None, false).on_success;
-            }
-            ["git", "refs", ref name @ ..] => {
-                let name = if name.is_empty() {
-                    request.field("ref")?
-                } else {
-                    format!("refs/{}", decode(&name.join("/"))).into()
-                };
-                let current = || visit.view.as_ref()?.branch().map(|branch| branch.to_string());
-                let name =
-                    name.as_str().replace("{branch}", &current().unwrap_or_else(|| UNKNOWN.into()));
-                let tip = if request.method == *"DELETE" {
-                    Tip::Absent
-                } else {
-                    visit.commit(&request.field("sha")?)
-                };
-                let forced = request.field("force").is_some_and(|force| force != *"false");
-                Write {
-                    branch: crate::landing::git::branch_of(&name)?,
-                    tip,
-                    manner: Manner::Push { forced },
-                }
-            }
-            ["branches", ref name @ .., "rename"] => {
-                let old = Word::from(decode(&name.join("/")));
-                self.write(
-                    &mut visit,
-                    &Write { branch: old, tip: Tip::Absent, manner: Manner::Push { forced: true } },
-                );
-                Write::unknown(
-                    request.field("new_name")?,
-                    advice::use_gh("Renaming a branch puts all its commits on the new name."),
-                )
-            }
-            ["contents" | "repository", ..] => {
-                Write::unknown(branch("branch"), advice::made_on_the_forge())
-            }
-            _ => return None,
-        };
-        self.write(&mut visit, &write);
-        Some(visit.changes)
-    }
-
-    /// Lands a merge, made on the forge, of a branch or a commit into `base`.
-    pub fn merge_branch(&mut self, visit: &mut Visit, base: &Word, head: &Word) {
-        let is_guarded = visit.site.protects(base) || !visit.site.armed(&visit.changes).is_empty();
-        let tips = match visit.commit(head) {
-            Tip::Unknown(_) if is_guarded => visit.heads(head, None),
-            tip => vec![tip],
-        };
-        for tip in tips {
-            self.write(
-                visit,
-                &Write { branch: base.clone(), tip, manner: Manner::Merge { pull_request: None } },
+        ["merges"] => {
+            merges::merge_branch(
+                reader,
+                &mut visit,
+                &request.field("base")?,
+                &request.field("head")?,
             );
+            return Some(visit.changes);
         }
-    }
-
-    /// Answers a read whose `--jq` picks out something that a later step may use.
-    pub fn look_up(
-        &mut self,
-        request: &Request,
-        wanted: &str,
-        call: &Call,
-        changes: &Changes,
-    ) -> Option<Answer<Changes>> {
-        let (name, route) = route(&request.path)?;
-        let visit = self.visit(call.dir, Some(&name), changes)?;
-        let value = match (&route[..], wanted) {
-            ([], ".default_branch") => visit.site.default_branch().to_string(),
-            (["pulls", number], _) => {
-                let fields = [
-                    (".head.sha", "headRefOid"),
-                    (".head.ref", "headRefName"),
-                    (".base.ref", "baseRefName"),
-                    (".node_id", "id"),
-                    (".number", "number"),
-                ];
-                let (_, field) = fields.into_iter().find(|(path, _)| *path == wanted)?;
-                self.pull_json(&visit, Some(&(*number).into()), field)?[field].as_str()?.into()
+        ["merge-upstream"] => {
+            let branch = branch("branch");
+            return merges::sync(reader, visit, branch, None, false).on_success;
+        }
+        ["git", "refs", ref name @ ..] => {
+            let name = if name.is_empty() {
+                request.field("ref")?
+            } else {
+                format!("refs/{}", decode(&name.join("/"))).into()
+            };
+            let current = || visit.view.as_ref()?.branch().map(|branch| branch.to_string());
+            let name =
+                name.as_str().replace("{branch}", &current().unwrap_or_else(|| UNKNOWN.into()));
+            let tip = if request.method == *"DELETE" {
+                Tip::Absent
+            } else {
+                visit.commit(&request.field("sha")?)
+            };
+            let forced = request.field("force").is_some_and(|force| force != *"false");
+            Write {
+                branch: crate::landing::git::branch_of(&name)?,
+                tip,
+                manner: Manner::Push { forced },
             }
-            _ => return None,
-        };
-        Some(Answer { output: format!("{value}\n").into(), ..Answer::default() })
-    }
+        }
+        ["branches", ref name @ .., "rename"] => {
+            let old = Word::from(decode(&name.join("/")));
+            writes::land_on_forge(
+                reader,
+                &mut visit,
+                &Write { branch: old, tip: Tip::Absent, manner: Manner::Push { forced: true } },
+            );
+            Write::unknown(
+                request.field("new_name")?,
+                advice::use_gh("Renaming a branch puts all its commits on the new name."),
+            )
+        }
+        ["contents" | "repository", ..] => {
+            Write::unknown(branch("branch"), advice::made_on_the_forge())
+        }
+        _ => return None,
+    };
+    writes::land_on_forge(reader, &mut visit, &write);
+    Some(visit.changes)
+}
+
+/// Answers a read whose `--jq` picks out something that a later step may use.
+pub fn look_up(
+    reader: &mut Reader,
+    request: &Request,
+    wanted: &str,
+    call: &Call,
+    changes: &Changes,
+) -> Option<Answer<Changes>> {
+    let (name, route) = route(&request.path)?;
+    let visit = Visit::find(&mut reader.repositories, call.dir, Some(&name), changes)?;
+    let value = match (&route[..], wanted) {
+        ([], ".default_branch") => visit.site.default_branch().to_string(),
+        (["pulls", number], _) => {
+            let fields = [
+                (".head.sha", "headRefOid"),
+                (".head.ref", "headRefName"),
+                (".base.ref", "baseRefName"),
+                (".node_id", "id"),
+                (".number", "number"),
+            ];
+            let (_, field) = fields.into_iter().find(|(path, _)| *path == wanted)?;
+            reader.pulls.json(&visit, Some(&(*number).into()), field)?[field].as_str()?.into()
+        }
+        _ => return None,
+    };
+    Some(Answer { output: format!("{value}\n").into(), ..Answer::default() })
 }

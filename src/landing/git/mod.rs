@@ -133,80 +133,77 @@ pub fn looks_like_a_push(args: &[Word]) -> bool {
     }
 }
 
-impl Reader<'_> {
-    pub fn git(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
-        self.git_with(call, &call.words[1..], changes).unwrap_or_default()
-    }
+pub fn read(reader: &mut Reader, call: &Call, changes: &Changes) -> Answer<Changes> {
+    git_with(reader, call, &call.words[1..], changes).unwrap_or_default()
+}
 
-    /// Reads `git-push` and the like.
-    pub fn dashed_git(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
-        let verb = call.words[0].program().trim_start_matches("git-").into();
-        self.git_with(call, &[&[verb], &call.words[1..]].concat(), changes).unwrap_or_default()
-    }
+/// Reads `git-push` and the like.
+pub fn read_dashed(reader: &mut Reader, call: &Call, changes: &Changes) -> Answer<Changes> {
+    let verb = call.words[0].program().trim_start_matches("git-").into();
+    git_with(reader, call, &[&[verb], &call.words[1..]].concat(), changes).unwrap_or_default()
+}
 
-    fn git_with(
-        &mut self,
-        call: &Call,
-        words: &[Word],
-        changes: &Changes,
-    ) -> Option<Answer<Changes>> {
-        let mut git = Git::new(call);
-        git.read(words)?;
-        if self.skims(!among(&git.verb, BUILT_IN)) {
-            return Some(
-                query::location(&git)
-                    .unwrap_or_else(|| Answer { runs: git.scripts(), ..Answer::default() }),
-            );
+fn git_with(
+    reader: &mut Reader,
+    call: &Call,
+    words: &[Word],
+    changes: &Changes,
+) -> Option<Answer<Changes>> {
+    let mut git = Git::new(call);
+    git.read(words)?;
+    if reader.skims(!among(&git.verb, BUILT_IN)) {
+        return Some(
+            query::location(&git)
+                .unwrap_or_else(|| Answer { runs: git.scripts(), ..Answer::default() }),
+        );
+    }
+    for _ in 0..MOST_ALIASES {
+        if matches!(git.verb.as_str(), "clone" | "init") {
+            return setup::begin(reader, &git, changes);
         }
-        for _ in 0..MOST_ALIASES {
-            if matches!(git.verb.as_str(), "clone" | "init") {
-                return self.begin(&git, changes);
-            }
-            let view =
-                View { inline: git.inline.clone(), ..self.view(git.place.as_deref(), changes)? };
-            match git.verb.as_str() {
-                "push" | "send-pack" | "subtree" => return self.push(&git, view),
-                _ if among(&git.verb, BUILT_IN) => return Some(built_in(&git, &view)),
-                _ if git.verb.is_opaque() => {
-                    // `git "$@"` with nothing known may be anything; `git $verb origin main`, a push.
-                    if git.verb.may_split() && git.args.is_empty() {
-                        git.args.push(Word::unknown_many());
-                    }
-                    let names_remote = git
-                        .args
-                        .iter()
-                        .any(|arg| arg.may_split() || view.remotes().contains(&arg.to_string()));
-                    return names_remote.then(|| self.push(&git, view))?;
+        let view = View {
+            inline: git.inline.clone(),
+            ..reader.repositories.view(git.place.as_deref(), changes)?
+        };
+        match git.verb.as_str() {
+            "push" | "send-pack" | "subtree" => return push::read(reader, &git, view),
+            _ if among(&git.verb, BUILT_IN) => return Some(built_in(&git, &view)),
+            _ if git.verb.is_opaque() => {
+                // `git "$@"` with nothing known may be anything; `git $verb origin main`, a push.
+                if git.verb.may_split() && git.args.is_empty() {
+                    git.args.push(Word::unknown_many());
                 }
-                _ => {}
+                let names_remote = git
+                    .args
+                    .iter()
+                    .any(|arg| arg.may_split() || view.remotes().contains(&arg.to_string()));
+                return names_remote.then(|| push::read(reader, &git, view))?;
             }
-            let run = |text: String, dir| {
-                Answer::runs(Script {
-                    text: format!("{text} \"$@\"").into(),
-                    arguments: git.args.clone(),
-                    dir,
-                })
-            };
-            let Some(alias) = view.setting(&format!("alias.{}", git.verb.as_str().to_lowercase()))
-            else {
-                let program = crate::process::find(format!("git-{}", git.verb.known()?))?;
-                return Some(run(
-                    shlex::try_quote(program.to_str()?).ok()?.into(),
-                    git.dir.clone(),
-                ));
-            };
-            if let Some(text) = alias.as_str().strip_prefix('!') {
-                return Some(run(text.into(), git.place.as_ref().map(|_| view.top)));
-            }
-            let words: Vec<_> = shlex::split(alias.as_str())?
-                .into_iter()
-                .map(Word::from)
-                .chain(git.args.clone())
-                .collect();
-            git.read(&words)?;
+            _ => {}
         }
-        None
+        let run = |text: String, dir| {
+            Answer::runs(Script {
+                text: format!("{text} \"$@\"").into(),
+                arguments: git.args.clone(),
+                dir,
+            })
+        };
+        let Some(alias) = view.setting(&format!("alias.{}", git.verb.as_str().to_lowercase()))
+        else {
+            let program = crate::process::find(format!("git-{}", git.verb.known()?))?;
+            return Some(run(shlex::try_quote(program.to_str()?).ok()?.into(), git.dir.clone()));
+        };
+        if let Some(text) = alias.as_str().strip_prefix('!') {
+            return Some(run(text.into(), git.place.as_ref().map(|_| view.top)));
+        }
+        let words: Vec<_> = shlex::split(alias.as_str())?
+            .into_iter()
+            .map(Word::from)
+            .chain(git.args.clone())
+            .collect();
+        git.read(&words)?;
     }
+    None
 }
 
 fn built_in(git: &Git, view: &View) -> Answer<Changes> {

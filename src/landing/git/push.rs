@@ -3,11 +3,11 @@
 use super::Git;
 use super::refspec::{Push, branch_of};
 use crate::landing::address::Address;
-use crate::landing::advice;
 use crate::landing::changes::{Changes, Tip};
 use crate::landing::reader::Reader;
 use crate::landing::site::{Manner, Site, Write, may_fit};
 use crate::landing::view::{Ground, View};
+use crate::landing::{advice, writes};
 use crate::policy::Policy;
 use crate::shell::{Answer, Options, Word};
 
@@ -25,172 +25,177 @@ enum Destination {
     Anywhere,
 }
 
-impl Reader<'_> {
-    pub(super) fn push(&mut self, git: &Git, mut view: View) -> Option<Answer<Changes>> {
-        let is_subtree = git.verb == *"subtree";
-        let valued = if is_subtree {
-            "-P --prefix -m --message -b --branch --onto --annotate"
-        } else {
-            VALUED
-        };
-        let options = Options::abbreviated(&git.args, valued, FLAGS);
-        let mut operands = &options.operands[..];
-        if is_subtree {
-            let (verb, rest) = operands.split_first()?;
-            if verb != "push" {
-                return Some(super::history::subtree(verb, &options, view));
-            }
-            operands = rest;
+pub(super) fn read(reader: &mut Reader, git: &Git, mut view: View) -> Option<Answer<Changes>> {
+    let is_subtree = git.verb == *"subtree";
+    let valued =
+        if is_subtree { "-P --prefix -m --message -b --branch --onto --annotate" } else { VALUED };
+    let options = Options::abbreviated(&git.args, valued, FLAGS);
+    let mut operands = &options.operands[..];
+    if is_subtree {
+        let (verb, rest) = operands.split_first()?;
+        if verb != "push" {
+            return Some(super::history::subtree(verb, &options, view));
         }
-        if options.has("-n --dry-run") || options.has("-h --help") {
-            return None;
-        }
-        // An unknown that stands before the name of a remote can only be options.
-        while let [unknown, next, ..] = operands
-            && unknown.is_opaque()
-            && (next.is_opaque() && unknown.may_split() && operands.len() > 2
-                || view.remotes().contains(&next.to_string()))
-        {
-            operands = &operands[1..];
-        }
-        let remote = operands
-            .first()
-            .or(options.value("--repo"))
-            .cloned()
-            .unwrap_or_else(|| usual_remote(&view));
-        let given = if remote.may_split() && operands.len() == 1 {
-            operands
-        } else {
-            operands.get(1..).unwrap_or_default()
-        };
-        let remotes = if remote.is_opaque() && !view.remotes().is_empty() {
-            view.remotes().into_iter().map(Word::from).collect()
-        } else {
-            vec![remote]
-        };
-        let before = view.clone();
-        for remote in &remotes {
-            let destinations = self.destinations(&before, remote);
-            let guarded = guarded(&destinations, &before.changes);
-            let push = Push { view: &before, options: &options, remote, guarded: &guarded };
-            let writes = if is_subtree {
-                let branch =
-                    branch_of(given.first()?.as_str().rsplit(':').next()?.trim_start_matches('+'))?;
-                vec![Write::unknown(branch, advice::rewritten_history("git subtree push"))]
-            } else if git.verb == *"send-pack" && given.is_empty() {
-                push.writes(&[":".into()])
-            } else {
-                push.writes(given)
-            };
-            for destination in &destinations {
-                if let (Destination::Covered(site), true) = (destination, push.is_bulk(given)) {
-                    site.note(
-                        &Word::unknown(),
-                        Tip::Unknown(advice::moved_by("git push")),
-                        &mut view.changes,
-                    );
-                }
-                for write in &writes {
-                    self.arrive(destination, remote, write, &mut view);
-                }
-                if let Destination::Covered(site) = destination {
-                    for merge in
-                        writes.iter().filter_map(|write| automatic_merge(&options, site, write))
-                    {
-                        self.land(site, &merge, &view.changes);
-                    }
-                }
-            }
-            for write in &writes {
-                let kind = if remote == "." { "heads".into() } else { format!("remotes/{remote}") };
-                view.set_ref(&format!("refs/{kind}/{}", write.branch), write.tip.clone());
-            }
-            if let (true, [write], Some(branch)) =
-                (options.has("-u --set-upstream"), &writes[..], before.branch())
-            {
-                let source = given
-                    .first()
-                    .map_or("HEAD", |given| given.as_str().split(':').next().unwrap_or_default());
-                let source = if matches!(source, "HEAD" | "@") { branch } else { source.into() };
-                view.track(&source, remote.clone(), write.branch.as_str());
-            }
-        }
-        Some(Answer::tries(view.changes))
+        operands = rest;
     }
-
-    fn arrive(&mut self, destination: &Destination, remote: &Word, write: &Write, view: &mut View) {
-        match destination {
-            Destination::Covered(site) => {
-                let mut write = write.clone();
-                if let Ground::Lost(reason) = &view.ground
-                    && write.branch.is_opaque()
-                {
-                    write = Write::unknown(site.default_branch(), reason.clone());
-                }
-                self.land(site, &write, &view.changes);
-                site.note(&write.branch, write.tip, &mut view.changes);
-            }
-            Destination::Stranger(site) if site.protects(&write.branch) => {
-                self.add_unknown(
-                    Some(&site.project),
-                    advice::unknown_remote(remote, &write.branch.pattern()),
+    if options.has("-n --dry-run") || options.has("-h --help") {
+        return None;
+    }
+    // An unknown that stands before the name of a remote can only be options.
+    while let [unknown, next, ..] = operands
+        && unknown.is_opaque()
+        && (next.is_opaque() && unknown.may_split() && operands.len() > 2
+            || view.remotes().contains(&next.to_string()))
+    {
+        operands = &operands[1..];
+    }
+    let remote = operands
+        .first()
+        .or(options.value("--repo"))
+        .cloned()
+        .unwrap_or_else(|| usual_remote(&view));
+    let given = if remote.may_split() && operands.len() == 1 {
+        operands
+    } else {
+        operands.get(1..).unwrap_or_default()
+    };
+    let remotes = if remote.is_opaque() && !view.remotes().is_empty() {
+        view.remotes().into_iter().map(Word::from).collect()
+    } else {
+        vec![remote]
+    };
+    let before = view.clone();
+    for remote in &remotes {
+        let destinations = destinations(reader, &before, remote);
+        let guarded = guarded(&destinations, &before.changes);
+        let push = Push { view: &before, options: &options, remote, guarded: &guarded };
+        let writes = if is_subtree {
+            let branch =
+                branch_of(given.first()?.as_str().rsplit(':').next()?.trim_start_matches('+'))?;
+            vec![Write::unknown(branch, advice::rewritten_history("git subtree push"))]
+        } else if git.verb == *"send-pack" && given.is_empty() {
+            push.writes(&[":".into()])
+        } else {
+            push.writes(given)
+        };
+        for destination in &destinations {
+            if let (Destination::Covered(site), true) = (destination, push.is_bulk(given)) {
+                site.note(
+                    &Word::unknown(),
+                    Tip::Unknown(advice::moved_by("git push")),
+                    &mut view.changes,
                 );
             }
-            Destination::Anywhere if may_fit(&write.branch, &Policy::default().protected) => {
-                let reason = if let Ground::Lost(reason) = &view.ground {
-                    reason.clone()
-                } else {
-                    advice::unknown_directory()
-                };
-                self.add_unknown(None, reason);
+            for write in &writes {
+                arrive(reader, destination, remote, write, &mut view);
             }
-            Destination::Stranger(_) | Destination::Anywhere => {}
-        }
-    }
-
-    fn destinations(&mut self, view: &View, remote: &Word) -> Vec<Destination> {
-        let urls = urls(view, remote);
-        let own = match &view.ground {
-            Ground::OnDisk(project) => Some(project).filter(|project| self.covers(project)),
-            Ground::New if urls.iter().all(|url| url.known().is_some()) => None,
-            Ground::New | Ground::Lost(_) => {
-                let projects = self.own_projects();
-                if projects.is_empty() {
-                    return vec![Destination::Anywhere];
+            if let Destination::Covered(site) = destination {
+                for merge in
+                    writes.iter().filter_map(|write| automatic_merge(&options, site, write))
+                {
+                    writes::land(reader, site, &merge, &view.changes);
                 }
-                let covered = projects.into_iter().filter(|project| self.covers(project));
-                return covered.map(|project| Destination::Covered(Site::main(project))).collect();
-            }
-        };
-        if let Some(project) = own {
-            let (repo, name) = (&project.repo, remote.as_str());
-            let site = |remote: Option<&str>| {
-                vec![Destination::Covered(Site {
-                    project: project.clone(),
-                    remote: remote.map(Into::into),
-                })]
-            };
-            if name == "." {
-                return if repo.remotes().is_empty() { site(None) } else { Vec::new() };
-            }
-            let key = |key| format!("remote.{name}.{key}");
-            let is_unchanged =
-                |key: String| view.setting(&key).as_ref().map(Word::as_str) == repo.config(&key);
-            if is_unchanged(key("url"))
-                && is_unchanged(key("pushurl"))
-                && repo.remote_default_branch(name).is_some()
-            {
-                return site(Some(name));
             }
         }
-        let mut find = |url: &Word| {
-            // Credentials are often unknown, and make no difference.
-            let site = self.site_at(Some(view), &Address::of_url(url.as_str(), &view.top));
-            site.map(Destination::Covered)
-                .or_else(|| Some(Destination::Stranger(Site::main(own?.clone()))))
-        };
-        urls.iter().filter_map(&mut find).collect()
+        for write in &writes {
+            let kind = if remote == "." { "heads".into() } else { format!("remotes/{remote}") };
+            view.set_ref(&format!("refs/{kind}/{}", write.branch), write.tip.clone());
+        }
+        if let (true, [write], Some(branch)) =
+            (options.has("-u --set-upstream"), &writes[..], before.branch())
+        {
+            let source = given
+                .first()
+                .map_or("HEAD", |given| given.as_str().split(':').next().unwrap_or_default());
+            let source = if matches!(source, "HEAD" | "@") { branch } else { source.into() };
+            view.track(&source, remote.clone(), write.branch.as_str());
+        }
     }
+    Some(Answer::tries(view.changes))
+}
+
+fn arrive(
+    reader: &mut Reader,
+    destination: &Destination,
+    remote: &Word,
+    write: &Write,
+    view: &mut View,
+) {
+    match destination {
+        Destination::Covered(site) => {
+            let mut write = write.clone();
+            if let Ground::Lost(reason) = &view.ground
+                && write.branch.is_opaque()
+            {
+                write = Write::unknown(site.default_branch(), reason.clone());
+            }
+            writes::land(reader, site, &write, &view.changes);
+            site.note(&write.branch, write.tip, &mut view.changes);
+        }
+        Destination::Stranger(site) if site.protects(&write.branch) => {
+            reader.add_unknown(
+                Some(&site.project),
+                advice::unknown_remote(remote, &write.branch.pattern()),
+            );
+        }
+        Destination::Anywhere if may_fit(&write.branch, &Policy::default().protected) => {
+            let reason = if let Ground::Lost(reason) = &view.ground {
+                reason.clone()
+            } else {
+                advice::unknown_directory()
+            };
+            reader.add_unknown(None, reason);
+        }
+        Destination::Stranger(_) | Destination::Anywhere => {}
+    }
+}
+
+fn destinations(reader: &mut Reader, view: &View, remote: &Word) -> Vec<Destination> {
+    let urls = urls(view, remote);
+    let own = match &view.ground {
+        Ground::OnDisk(project) => {
+            Some(project).filter(|project| reader.repositories.covers(project))
+        }
+        Ground::New if urls.iter().all(|url| url.known().is_some()) => None,
+        Ground::New | Ground::Lost(_) => {
+            let projects = reader.repositories.own_projects();
+            if projects.is_empty() {
+                return vec![Destination::Anywhere];
+            }
+            let covered =
+                projects.into_iter().filter(|project| reader.repositories.covers(project));
+            return covered.map(|project| Destination::Covered(Site::main(project))).collect();
+        }
+    };
+    if let Some(project) = own {
+        let (repo, name) = (&project.repo, remote.as_str());
+        let site = |remote: Option<&str>| {
+            vec![Destination::Covered(Site {
+                project: project.clone(),
+                remote: remote.map(Into::into),
+            })]
+        };
+        if name == "." {
+            return if repo.remotes().is_empty() { site(None) } else { Vec::new() };
+        }
+        let key = |key| format!("remote.{name}.{key}");
+        let is_unchanged =
+            |key: String| view.setting(&key).as_ref().map(Word::as_str) == repo.config(&key);
+        if is_unchanged(key("url"))
+            && is_unchanged(key("pushurl"))
+            && repo.remote_default_branch(name).is_some()
+        {
+            return site(Some(name));
+        }
+    }
+    let mut find = |url: &Word| {
+        // Credentials are often unknown, and make no difference.
+        let site =
+            reader.repositories.site_at(Some(view), &Address::of_url(url.as_str(), &view.top));
+        site.map(Destination::Covered)
+            .or_else(|| Some(Destination::Stranger(Site::main(own?.clone()))))
+    };
+    urls.iter().filter_map(&mut find).collect()
 }
 
 /// Returns the merge that GitLab's push options ask for once the pipeline has passed.

@@ -74,25 +74,22 @@ fn remote(args: &[Word], view: &mut View) -> Option<()> {
     Some(())
 }
 
-impl Reader<'_> {
-    /// Reads `git init` and `git clone`.
-    pub(super) fn begin(&mut self, git: &Git, changes: &Changes) -> Option<Answer<Changes>> {
-        let options = Options::parse(&git.args, CLONE_VALUED);
-        if git.verb == *"clone" {
-            return begin_clone(self, &options, git.dir.as_deref(), changes);
-        }
-        let top =
-            shell::resolve(git.dir.as_deref(), options.operands.first().unwrap_or(&".".into()))?;
-        if top.join(".git").exists() || changes.made.contains_key(&top) {
-            return None;
-        }
-        let mut changes = changes.clone();
-        changes.made.set(top.clone(), Made::Repository);
-        // Without `-b` the name is a matter of settings, but it is one of the usual two.
-        let branch = options.value("-b --initial-branch").cloned().unwrap_or_else(|| "main".into());
-        changes.heads.set(top.clone(), Head::Branch(branch));
-        Some(Answer { makes: Some(top), ..surely(changes) })
+/// Reads `git init` and `git clone`.
+pub(super) fn begin(reader: &mut Reader, git: &Git, changes: &Changes) -> Option<Answer<Changes>> {
+    let options = Options::parse(&git.args, CLONE_VALUED);
+    if git.verb == *"clone" {
+        return begin_clone(reader, &options, git.dir.as_deref(), changes);
     }
+    let top = shell::resolve(git.dir.as_deref(), options.operands.first().unwrap_or(&".".into()))?;
+    if top.join(".git").exists() || changes.made.contains_key(&top) {
+        return None;
+    }
+    let mut changes = changes.clone();
+    changes.made.set(top.clone(), Made::Repository);
+    // Without `-b` the name is a matter of settings, but it is one of the usual two.
+    let branch = options.value("-b --initial-branch").cloned().unwrap_or_else(|| "main".into());
+    changes.heads.set(top.clone(), Head::Branch(branch));
+    Some(Answer { makes: Some(top), ..surely(changes) })
 }
 
 pub fn begin_clone(
@@ -115,13 +112,13 @@ pub fn begin_clone(
         return None;
     }
     let address = Address::of_url(url.as_str(), dir.unwrap_or(Path::new("/")));
-    let site = reader.site_at(None, &address);
+    let site = reader.repositories.site_at(None, &address);
     let usual = site.as_ref().map_or_else(|| "main".into(), Site::default_branch);
     let branch = options.value("-b --branch").unwrap_or(&usual);
     let remote = options.value("-o --origin").map_or("origin", Word::as_str);
     let mut changes = changes.clone();
     changes.made.set(top.clone(), Made::Repository);
-    let mut view = reader.view(Some(&top), &changes)?;
+    let mut view = reader.repositories.view(Some(&top), &changes)?;
     let url = match address {
         Address::Local(path) if url.known().is_some() => path.to_str()?.into(),
         _ => url.clone(),

@@ -7,8 +7,8 @@ use crate::forge::{Forge, PullRequest};
 use crate::landing::address::Address;
 use crate::landing::advice;
 use crate::landing::changes::{Changes, Tip};
-use crate::landing::reader::Reader;
-use crate::landing::site::{Manner, Site, Write};
+use crate::landing::repositories::Repositories;
+use crate::landing::site::Site;
 use crate::landing::view::{Ground, View};
 use crate::shell::Word;
 
@@ -26,6 +26,44 @@ pub struct Visit {
 }
 
 impl Visit {
+    /// Finds the covered repository that a call from `dir` is about.
+    pub fn find(
+        repositories: &mut Repositories,
+        dir: Option<&Path>,
+        named: Option<&Word>,
+        changes: &Changes,
+    ) -> Option<Self> {
+        let view = repositories.view(dir, changes);
+        let named = named.and_then(Word::known).filter(|name| {
+            !name.contains(['{', ':']) || name.contains("://") || name.contains('@')
+        });
+        let own = match view.as_ref().map(|view| (view, &view.ground)) {
+            Some((_, Ground::OnDisk(project))) => {
+                Some(project.clone()).filter(|project| repositories.covers(project)).map(Site::main)
+            }
+            Some((view, Ground::New)) => view.setting("remote.origin.url").and_then(|url| {
+                repositories.site_at(None, &Address::of_url(url.as_str(), &view.top))
+            }),
+            Some((_, Ground::Lost(_))) | None => None,
+        };
+        let site = match named {
+            // A remote that is a path does not tell which repository on the forge is ours.
+            Some(name) => repositories
+                .site_at(view.as_ref(), &Address::of_name(name))
+                .or(own.filter(|own| own.name().is_none())),
+            None => own,
+        }?;
+        let is_its_own = |view: &View| {
+            view.repo().is_none_or(|repo| repo.common_dir() == site.project.repo.common_dir())
+        };
+        Some(Self {
+            view: view.filter(is_its_own),
+            site,
+            named: named.map(Into::into),
+            changes: changes.clone(),
+        })
+    }
+
     /// Returns the commit with this id, which need not be here.
     pub fn commit(&self, id: &Word) -> Tip {
         let is_id = id.as_str().bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -112,74 +150,5 @@ impl Visit {
             },
             Tip::At,
         )
-    }
-}
-
-impl Reader<'_> {
-    /// Finds the covered repository that a call from `dir` is about.
-    pub fn visit(
-        &mut self,
-        dir: Option<&Path>,
-        named: Option<&Word>,
-        changes: &Changes,
-    ) -> Option<Visit> {
-        let view = self.view(dir, changes);
-        let named = named.and_then(Word::known).filter(|name| {
-            !name.contains(['{', ':']) || name.contains("://") || name.contains('@')
-        });
-        let own = match view.as_ref().map(|view| (view, &view.ground)) {
-            Some((_, Ground::OnDisk(project))) => {
-                Some(project.clone()).filter(|project| self.covers(project)).map(Site::main)
-            }
-            Some((view, Ground::New)) => view
-                .setting("remote.origin.url")
-                .and_then(|url| self.site_at(None, &Address::of_url(url.as_str(), &view.top))),
-            Some((_, Ground::Lost(_))) | None => None,
-        };
-        let site = match named {
-            // A remote that is a path does not tell which repository on the forge is ours.
-            Some(name) => self
-                .site_at(view.as_ref(), &Address::of_name(name))
-                .or(own.filter(|own| own.name().is_none())),
-            None => own,
-        }?;
-        let is_its_own = |view: &View| {
-            view.repo().is_none_or(|repo| repo.common_dir() == site.project.repo.common_dir())
-        };
-        Some(Visit {
-            view: view.filter(is_its_own),
-            site,
-            named: named.map(Into::into),
-            changes: changes.clone(),
-        })
-    }
-
-    /// Like [`Self::visit`] for a call that merges, which is refused if its repository is unknown.
-    pub fn visit_to_merge(
-        &mut self,
-        dir: Option<&Path>,
-        named: Option<&Word>,
-        changes: &Changes,
-    ) -> Option<Visit> {
-        let visit = self.visit(dir, named, changes);
-        let is_placed = named.and_then(Word::known).is_some_and(|name| !name.contains('{'))
-            || self.view(dir, changes).is_some_and(|view| !matches!(view.ground, Ground::Lost(_)));
-        if visit.is_none() && !is_placed {
-            self.add_unplaced(advice::not_literal(
-                "The repository that it is about",
-                "gh pr merge NUMBER --repo OWNER/NAME",
-            ));
-        }
-        visit
-    }
-
-    /// Lands a write that the forge makes, and notes it for the steps that follow.
-    pub fn write(&mut self, visit: &mut Visit, write: &Write) {
-        self.land(&visit.site, write, &visit.changes);
-        let tip = match write.manner {
-            Manner::Push { .. } if !matches!(write.tip, Tip::Unknown(_)) => write.tip.clone(),
-            _ => Tip::Unknown(advice::moved_by(&self.spelling)),
-        };
-        visit.site.note(&write.branch, tip, &mut visit.changes);
     }
 }

@@ -1,0 +1,107 @@
+//! Which writes to a remote's branches are landings.
+
+use super::changes::{Changes, Tip};
+use super::reader::Reader;
+use super::site::{Manner, Site, Write, was_set_by_hand};
+use super::visit::Visit;
+use super::{Effect, Update, advice};
+use crate::git::{Repo, Target};
+use crate::model::{Oid, Reason};
+use crate::shell::Word;
+use crate::store::armed::Armed;
+
+/// Adds the landing that `write` makes, if its branch is guarded.
+pub fn land(reader: &mut Reader, site: &Site, write: &Write, changes: &Changes) {
+    if site.protects(&write.branch) {
+        return land_protected(
+            reader,
+            site,
+            write,
+            changes.has_reviewed.then(advice::review_first),
+        );
+    }
+    for (branch, armed) in site.armed(changes) {
+        let unmoved = Tip::Fetched(format!("refs/remotes/{}", site.target(&branch)));
+        let is_hit = ![Tip::Absent, unmoved].contains(&write.tip) && write.branch.may_be(&branch);
+        if is_hit && is_still_armed(reader, site, &branch, &armed) {
+            let site = Site { project: site.project.clone(), remote: armed.remote };
+            let base = if write.branch.known().is_some() {
+                armed.base.as_str().into()
+            } else {
+                Word::unknown()
+            };
+            let merge = Write {
+                branch: base,
+                tip: write.tip.clone(),
+                manner: Manner::Merge { pull_request: None },
+            };
+            land_protected(reader, &site, &merge, Some(advice::armed(&branch, &armed.base)));
+        }
+    }
+}
+
+/// Lands a write that the forge makes, and notes it for the steps that follow.
+pub fn land_on_forge(reader: &mut Reader, visit: &mut Visit, write: &Write) {
+    land(reader, &visit.site, write, &visit.changes);
+    let tip = match write.manner {
+        Manner::Push { .. } if !matches!(write.tip, Tip::Unknown(_)) => write.tip.clone(),
+        _ => Tip::Unknown(advice::moved_by(&reader.spelling)),
+    };
+    visit.site.note(&write.branch, tip, &mut visit.changes);
+}
+
+fn land_protected(reader: &mut Reader, site: &Site, write: &Write, context: Option<Reason>) {
+    let project = &site.project;
+    let Some(branch) = write.branch.known() else {
+        return reader.add_unknown(Some(project), advice::unknown_branch());
+    };
+    let target = site.target(branch);
+    let tracking = format!("refs/remotes/{target}");
+    let update = match (&write.tip, write.manner) {
+        (tip, Manner::Push { forced }) if site.catches_up(&target, tip, forced) => return,
+        (Tip::Fetched(name), _) if *name == tracking => return,
+        (Tip::Fetched(_), _) => Err(advice::moved_by("git fetch")),
+        (Tip::Unknown(reason), _) => Err(reason.clone()),
+        (Tip::Absent, _) => Ok(Update::Delete),
+        (Tip::At(commit), _) if is_hidden(&project.repo, &target, &tracking, commit) => {
+            Err(advice::set_by_hand(target.remote.as_deref().unwrap_or_default(), branch))
+        }
+        (Tip::At(commit), Manner::Push { forced }) => {
+            Ok(Update::Push { commit: commit.clone(), forced })
+        }
+        (Tip::At(commit), Manner::Merge { pull_request }) => {
+            Ok(Update::Merge { commit: commit.clone(), pull_request })
+        }
+    };
+    match update {
+        Ok(update) => {
+            reader.add(Effect::Known { project: project.clone(), target, update }, context);
+        }
+        Err(mut reason) => {
+            if let Some(context) = context {
+                reason.why = format!("{} {}", context.why, reason.why);
+            }
+            reader.add_unknown(Some(project), reason);
+        }
+    }
+}
+
+/// Returns whether the pull request is still open. If the forge does not say, it is.
+fn is_still_armed(reader: &mut Reader, site: &Site, branch: &str, armed: &Armed) -> bool {
+    let visit = Visit { site: site.clone(), view: None, named: None, changes: Changes::default() };
+    let is_over = reader
+        .pulls
+        .ask(&visit, Some(armed.url.as_deref().unwrap_or(branch)))
+        .is_ok_and(|pull| pull.state != "OPEN");
+    if is_over {
+        reader.reading.arming.push((site.project.clone(), branch.into(), None));
+    }
+    !is_over
+}
+
+/// Returns whether `commit` seems to have landed only because someone moved the tracking ref.
+fn is_hidden(repo: &Repo, target: &Target, tracking: &str, commit: &Oid) -> bool {
+    target.remote.is_some()
+        && target.tip.as_ref() == Some(commit)
+        && was_set_by_hand(repo, tracking)
+}
