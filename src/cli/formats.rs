@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::store::config::by_hand;
-use crate::workflow::{formats as flow, hints, queue, subagents};
+use crate::workflow::{formats as flow, hints, queue};
 use crate::{env, file, install, model, policy, project, review, runtime, store, team};
 
 struct Format {
@@ -93,7 +93,7 @@ fn formats() -> Vec<Format> {
         described::<policy::UserConfig>("user-config"),
         described::<hints::Frontmatter>("spec-frontmatter"),
         described::<flow::Synthesis>("verdict"),
-        described::<subagents::SessionSummary>("session-summary"),
+        described::<flow::SessionSummary>("session-summary"),
 
         sealed::<model::Receipt>("receipt", "{review/receipts,ledger/blocks}/*/impl-*"),
         sealed::<model::Overrule>("overrule", "review/receipts/*/overrule-*"),

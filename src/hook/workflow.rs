@@ -8,7 +8,7 @@ use crate::project::Project;
 use crate::store::config::Config;
 use crate::store::roles::Launch;
 use crate::workflow::subagents::{self, Casting, Conversation, Ending, Subagent};
-use crate::workflow::{AtStop, Flow, hints};
+use crate::workflow::{AtStop, Flow, at_stop, hints, reconcile, summarise};
 use crate::{env, git};
 
 /// Returns the caller's role, or `None` if no workflow is active.
@@ -38,14 +38,17 @@ pub fn role(event: &Event) -> Option<Role> {
 
 /// Returns why `spawn` does not fit the phase; if it fits, records it.
 pub fn check_spawn(event: &Event, spawn: &Spawn) -> Option<Reason> {
-    let (worktree, _) = workflow_of(event).filter(|_| !env::in_review())?;
+    if env::in_review() {
+        return None;
+    }
+    let (worktree, _) = workflow_of(event)?;
     let project = Project::open(&worktree).ok()?;
     let mut flow = Flow::open(&project).ok()??;
     let subagent = spawned(event, spawn);
-    let misfit = flow.misfit(&subagent);
+    let misfit = subagents::misfit(&flow, &subagent);
     // Claude's spawn has no id in common with its subagent, and its start is always reported.
     if event.host == Host::Cursor && (misfit.is_none() || project.only_warns()) {
-        let _ = flow.subagent_started(&subagent);
+        let _ = subagents::started(&mut flow, &subagent);
     }
     misfit
 }
@@ -103,16 +106,17 @@ fn follow(event: &Event, worktree: &Path) -> Result<Reply> {
     let is_cursor = event.host == Host::Cursor;
     let is_between_turns =
         matches!(event.kind, Kind::SessionStart | Kind::PromptSubmit(_) | Kind::Stop { .. });
-    if let Some(conversation) =
-        event.caller.session.as_ref().filter(|_| is_cursor && is_between_turns)
+    if let Some(conversation) = &event.caller.session
+        && is_cursor
+        && is_between_turns
     {
-        flow.note_lead(conversation, matches!(event.kind, Kind::Stop { .. }))?;
+        subagents::note_lead(&flow, conversation, matches!(event.kind, Kind::Stop { .. }))?;
     }
     // An aborted turn sets nothing off.
     if matches!(event.kind, Kind::Stop { completed: false, .. }) {
         return Ok(Reply::NoOpinion);
     }
-    let Some(mut flow) = flow.caught_up()? else { return Ok(Reply::NoOpinion) };
+    let Some(mut flow) = reconcile(flow)? else { return Ok(Reply::NoOpinion) };
     match &event.kind {
         Kind::SubagentStart(_)
         | Kind::SubagentStop(_)
@@ -120,16 +124,17 @@ fn follow(event: &Event, worktree: &Path) -> Result<Reply> {
             follow_subagent(event, &project, &mut flow)
         }
         Kind::Stop { follow_ups, waiting: false, .. } => {
-            // Only Cursor counts. A turn that has been continued at all may have been so for ever.
+            // Cursor says how often a hook has continued this turn. The other hosts say only whether one
+            // has, so assume the worst: otherwise the turn could be continued without end.
             let follow_ups = if is_cursor || *follow_ups == 0 { *follow_ups } else { u64::MAX };
-            Ok(match flow.at_stop(follow_ups)? {
+            Ok(match at_stop(&mut flow, follow_ups)? {
                 AtStop::Nothing => Reply::NoOpinion,
                 AtStop::FollowUp(message) => Reply::FollowUp(message),
                 AtStop::Notice(message) => Reply::Notice(message),
             })
         }
         Kind::SessionStart => {
-            let state = [format!("mergeseal: {}", flow.summary())];
+            let state = [format!("mergeseal: {}", summarise(&flow))];
             Ok(context(state.into_iter().chain(hints::at_session_start(&project))))
         }
         // Claude starts a session after compacting. Cursor cannot add context here, and its editor
@@ -140,7 +145,7 @@ fn follow(event: &Event, worktree: &Path) -> Result<Reply> {
         }
         Kind::PromptSubmit(_) | Kind::AfterTool { .. } if is_cursor && flow.was_compacted() => {
             flow.set_compacted(false)?;
-            Ok(Reply::Context(format!("mergeseal: {}", flow.summary())))
+            Ok(Reply::Context(format!("mergeseal: {}", summarise(&flow))))
         }
         Kind::PromptSubmit(_) if is_cursor => Ok(Reply::Context(flow.reminder())),
         _ => Ok(Reply::NoOpinion),
@@ -162,11 +167,12 @@ fn follow_subagent(event: &Event, project: &Project, flow: &mut Flow) -> Result<
     match &event.kind {
         Kind::SubagentStart(started) => {
             let mut subagent = reported(event, started);
-            let misfit = flow.misfit(&subagent).filter(|_| event.host == Host::Cursor);
+            let misfit =
+                if event.host == Host::Cursor { subagents::misfit(flow, &subagent) } else { None };
             if misfit.is_some() && !project.only_warns() {
                 subagent.launch = Launch::Refused;
             }
-            flow.subagent_started(&subagent)?;
+            subagents::started(flow, &subagent)?;
             return Ok(misfit.map_or(Reply::NoOpinion, |misfit| {
                 Reply::Deny(Denial::new("the subagent", misfit))
             }));
@@ -177,7 +183,8 @@ fn follow_subagent(event: &Event, project: &Project, flow: &mut Flow) -> Result<
         {
             let (report, conversation) =
                 (stopped.report.as_deref(), stopped.conversation.as_deref());
-            flow.subagent_stopped(
+            subagents::stopped(
+                flow,
                 &reported(event, stopped),
                 &Ending { report, conversation, ..ending(stopped.completed) },
             )?;
@@ -186,7 +193,7 @@ fn follow_subagent(event: &Event, project: &Project, flow: &mut Flow) -> Result<
         Kind::AfterTool { tool: Tool::Spawn(spawn), failed }
             if event.host == Host::Cursor && (*failed || !spawn.background) =>
         {
-            flow.subagent_stopped(&spawned(event, spawn), &ending(!failed))?;
+            subagents::stopped(flow, &spawned(event, spawn), &ending(!failed))?;
         }
         _ => {}
     }

@@ -1,15 +1,15 @@
-//! Moves between phases, and the conditions on the way.
+//! Moves between phases when asked to.
 
 use serde_json::json;
 
 use super::flow::{Flow, lock};
 use super::progress::Progress;
-use super::testing;
-use crate::gate::{self, Status, demands::has_landed};
+use super::snapshot::Snapshot;
+use super::{conditions, reconcile, synthesis, testing};
 use crate::model::{Error, Phase, Reason, Result, text};
 use crate::project::Project;
 use crate::store::config::Config;
-use crate::store::test_runs::{Purpose, Test, TestRun};
+use crate::store::test_runs::TestRun;
 
 /// How a move went.
 pub struct Advanced {
@@ -28,11 +28,11 @@ pub fn advance(project: &Project, name: Option<&str>, say: &dyn Fn(&str)) -> Res
     }
     let mut flow = Flow::require(project)?;
     let from = flow.phase();
-    let (to, round) = flow.destination(name)?;
+    let (to, round) = destination(&flow, name)?;
     // A phase that was written by hand proves nothing, so conditions count from the last one seen.
-    let obstacles = flow.obstacles(flow.job.phase.unwrap_or_default(), to)?;
+    let obstacles = conditions::obstacles(&flow, flow.job.phase.unwrap_or_default(), to)?;
     if !obstacles.is_empty() {
-        flow.catch_up()?;
+        reconcile::catch_up(&mut flow)?;
         return Ok(Advanced { phase: flow.name_of(flow.phase()), obstacles, test_run: None });
     }
     let test = flow.test_of(to)?;
@@ -41,9 +41,9 @@ pub fn advance(project: &Project, name: Option<&str>, say: &dyn Fn(&str)) -> Res
         let round = round.map_or(least, |round| round.max(flow.progress.fix_round)).max(1);
         flow.note(json!({"fix_round": round, "phase": format!("{to}-{round}")}))?;
     }
-    flow.enter(to)?;
+    reconcile::enter(&mut flow, to)?;
     if matches!(to, Phase::SynthesisComplete | Phase::MergeReady) {
-        flow.write_synthesis()?;
+        synthesis::write(&mut flow)?;
     }
     let phase = flow.name_of(to);
     // Hooks need the lock, and tests take minutes.
@@ -70,75 +70,27 @@ fn after_acceptance(project: &Project, name: Option<&str>) -> Result<Option<Adva
     Ok(Some(Advanced { phase: to.to_string(), obstacles: Vec::new(), test_run: None }))
 }
 
-impl Flow<'_> {
-    /// Returns what keeps the workflow from going to `to`, counting the phases that it would skip.
-    pub(super) fn obstacles(&self, from: Phase, to: Phase) -> Result<Vec<Reason>> {
-        let workflow = self.workflow();
-        if workflow.has_reached(to, Phase::Accepted) {
-            return self.acceptance_lacks();
-        }
-        let needs_gate = to == Phase::MergeReady
-            || (workflow.has_reached(to, Phase::MergeReady)
-                && !workflow.has_reached(from, Phase::MergeReady));
-        if !needs_gate {
-            return Ok(Vec::new());
-        }
-        let status = gate::status(self.project, None)?;
-        let has_merged = match to {
-            Phase::MergeReady => from == to,
-            _ => has_landed(&self.project.repo, &self.job),
+fn destination(snapshot: &Snapshot, name: Option<&str>) -> Result<(Phase, Option<u32>)> {
+    let (workflow, from) = (snapshot.workflow(), snapshot.phase());
+    let phases = || workflow.definition().phases.iter().copied();
+    let Some(name) = name else {
+        let ended = || {
+            Error::usage(format!("{from} is the last phase of {workflow}"))
+                .hint("mergeseal flow finish")
         };
-        if has_nothing_to_land(&status) && !has_merged {
-            let why =
-                format!("{} has all of this branch, so there is nothing to merge.", status.target);
-            return Ok(vec![Reason::new(
-                why,
-                "commit the change, and run mergeseal flow advance review-pending",
-            )]);
-        }
-        Ok(status.reasons)
+        return Ok((workflow.after(from).ok_or_else(ended)?, None));
+    };
+    let (to, round) = Phase::read(name).filter(|(to, _)| workflow.has(*to)).ok_or_else(|| {
+        Error::usage(format!("{workflow} has no phase `{}`", text::line(name)))
+            .hint(format!("Its phases are {}", Phase::list(phases())))
+    })?;
+    if !workflow.allows_move(from, to) {
+        let legal = Phase::list(phases().filter(|to| workflow.allows_move(from, *to)));
+        return Err(Error::usage(format!(
+            "{workflow} cannot go back from {} to {to}",
+            snapshot.name_of(from)
+        ))
+        .hint(format!("From here it can go to {legal}")));
     }
-
-    fn destination(&self, name: Option<&str>) -> Result<(Phase, Option<u32>)> {
-        let (workflow, from) = (self.workflow(), self.phase());
-        let phases = || workflow.definition().phases.iter().copied();
-        let Some(name) = name else {
-            let ended = || {
-                Error::usage(format!("{from} is the last phase of {workflow}"))
-                    .hint("mergeseal flow finish")
-            };
-            return Ok((workflow.after(from).ok_or_else(ended)?, None));
-        };
-        let (to, round) =
-            Phase::read(name).filter(|(to, _)| workflow.has(*to)).ok_or_else(|| {
-                Error::usage(format!("{workflow} has no phase `{}`", text::line(name)))
-                    .hint(format!("Its phases are {}", Phase::list(phases())))
-            })?;
-        if !workflow.allows_move(from, to) {
-            let legal = Phase::list(phases().filter(|to| workflow.allows_move(from, *to)));
-            return Err(Error::usage(format!(
-                "{workflow} cannot go back from {} to {to}",
-                self.name_of(from)
-            ))
-            .hint(format!("From here it can go to {legal}")));
-        }
-        Ok((to, round))
-    }
-
-    pub(super) fn test_of(&self, phase: Phase) -> Result<Option<Test>> {
-        let purpose = match phase {
-            Phase::Baseline => Purpose::Baseline,
-            Phase::Regression => Purpose::Regression,
-            _ => return Ok(None),
-        };
-        let command = self.job.test_command.clone().ok_or_else(|| {
-            Error::usage(format!("{} has no test command", self.workflow()))
-                .hint("Set baseline_test_cmd in .review/config.json")
-        })?;
-        Ok(Some(Test { purpose, command, commit: self.project.repo.commit("HEAD")? }))
-    }
-}
-
-pub(super) fn has_nothing_to_land(status: &Status) -> bool {
-    status.base.as_ref() == Some(&status.commit)
+    Ok((to, round))
 }

@@ -1,30 +1,41 @@
-//! An active workflow, held under its lock, and kept in step with what was written by hand.
+//! An active workflow, held under its lock so that it can be changed.
+
+use std::ops::Deref;
 
 use serde_json::{Value, json};
 
+use super::jobs;
 use super::progress::Progress;
-use super::{jobs, lifecycle, synthesis};
-use crate::model::{Error, Oid, Phase, Result, Workflow};
+use super::snapshot::Snapshot;
+use crate::file;
+use crate::model::{Error, Phase, Result, Time};
 use crate::project::Project;
-use crate::store::config::Config;
-use crate::store::demands::Job;
+use crate::store::config::{Config, by_hand};
 use crate::store::{Key, Lock};
-use crate::{file, review};
 
+/// What only reads a workflow takes a [`Snapshot`]. What changes one takes this.
 pub struct Flow<'a> {
-    pub(super) project: &'a Project,
-    pub(super) config: Config,
-    pub(super) progress: Progress,
-    pub(super) job: Job,
+    snapshot: Snapshot<'a>,
     pub(super) key: Key,
-    /// Whether `config.json` has just asked for more than was on record.
-    was_raised: bool,
     _lock: Lock,
+}
+
+impl<'a> Deref for Flow<'a> {
+    type Target = Snapshot<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.snapshot
+    }
 }
 
 /// Keeps other processes from changing this worktree's workflow.
 pub(super) fn lock(project: &Project) -> Result<Lock> {
     Lock::acquire(&project.store.lock_path(&format!("workflow {}", project.repo.root().display())))
+}
+
+pub(super) fn switch_off(project: &Project) -> Result<()> {
+    let changes = json!({"active": false, "deactivated_at": Time::now()});
+    by_hand::patch(&Config::path(project.repo.root()), changes)
 }
 
 impl<'a> Flow<'a> {
@@ -40,25 +51,20 @@ impl<'a> Flow<'a> {
         if let Some(ended) = recorded.take_if(|job| !job.is_described_by(&config)) {
             jobs::close(project, &jobs::at_head(project, ended))?;
             if !config.active {
-                lifecycle::switch_off(project)?;
+                switch_off(project)?;
             }
         }
         if !config.active {
             return Ok(None);
         }
         let key = Key::load_or_create()?;
-        let job = match recorded.clone() {
-            Some(job) => job.raised_to(&config),
-            None => jobs::at_head(project, Job::new(here, &config)),
-        };
-        let was_raised = recorded.as_ref() != Some(&job);
-        if was_raised {
-            project.store.save_job(&key, &job)?;
+        let snapshot = Snapshot::of(project, config, recorded.as_ref());
+        if snapshot.was_raised {
+            project.store.save_job(&key, &snapshot.job)?;
             // A `.review/` that was made by hand does not yet ignore itself.
             file::make_parent(&Config::path(here))?;
         }
-        let progress = Progress::read(project.repo.root(), &config);
-        Ok(Some(Self { project, config, progress, job, key, was_raised, _lock: lock }))
+        Ok(Some(Self { snapshot, key, _lock: lock }))
     }
 
     pub(super) fn require(project: &'a Project) -> Result<Self> {
@@ -68,86 +74,19 @@ impl<'a> Flow<'a> {
         })
     }
 
-    pub fn workflow(&self) -> Workflow {
-        self.config.workflow
-    }
-
-    /// Returns the phase that `progress.json` names or, if it names none of ours, the last one seen.
-    pub fn phase(&self) -> Phase {
-        self.written_phase().or(self.job.phase).unwrap_or_default()
-    }
-
-    pub(super) fn written_phase(&self) -> Option<Phase> {
-        let (phase, _) = Phase::read(self.progress.phase.as_deref()?)?;
-        self.workflow().has(phase).then_some(phase)
-    }
-
-    /// Returns the phase's name, with its number for a fix round.
-    pub(super) fn name_of(&self, phase: Phase) -> String {
-        match phase {
-            Phase::FixRound => format!("{phase}-{}", self.progress.fix_round.max(1)),
-            _ => phase.to_string(),
+    /// Puts on record that the workflow is at `phase`, with HEAD as its work.
+    pub(super) fn record_phase(&mut self, phase: Phase) -> Result<()> {
+        let name = self.name_of(phase);
+        if self.progress.phase.as_ref() != Some(&name) {
+            self.note(json!({"phase": name}))?;
         }
-    }
-
-    /// Acts on a phase that was written by hand, and on a commit made since the phase was reached.
-    /// Returns `None` if that has ended the workflow.
-    pub fn caught_up(mut self) -> Result<Option<Self>> {
-        self.catch_up()?;
-        Ok((!self.workflow().has_reached(self.phase(), Phase::Accepted)).then_some(self))
-    }
-
-    pub(super) fn catch_up(&mut self) -> Result<()> {
-        let phase = self.phase();
-        if self.job.phase == Some(phase) {
-            let has_moved_on = jobs::has_moved_on(self.project, &self.job);
-            match phase {
-                Phase::MergeReady if has_moved_on || self.was_raised => {}
-                // A coder who goes on committing must not set off a review with each commit.
-                Phase::ReviewPending if has_moved_on && self.is_being_reviewed() => return Ok(()),
-                Phase::ReviewPending if has_moved_on => {}
-                _ if has_moved_on => return self.record_head(),
-                _ => return Ok(()),
-            }
-        }
-        if self.obstacles(self.job.phase.unwrap_or_default(), phase)?.is_empty() {
-            return self.enter(phase);
-        }
-        let gated =
-            [(Phase::MergeReady, Phase::SynthesisComplete), (Phase::Accepted, Phase::Revise)];
-        let fallback = gated.into_iter().find(|(gated, _)| self.workflow().has(*gated));
-        self.enter(fallback.map_or(phase, |(_, before)| before))
-    }
-
-    fn is_being_reviewed(&self) -> bool {
-        self.job.tips.iter().any(|tip| review::is_running(self.project, tip))
-    }
-
-    /// Moves to `phase`, whose conditions the caller has checked, and does what it sets off.
-    pub(super) fn enter(&mut self, phase: Phase) -> Result<()> {
-        if self.progress.phase != Some(self.name_of(phase)) {
-            self.note(json!({"phase": self.name_of(phase)}))?;
-        }
-        self.job.phase = Some(phase);
-        self.record_head()?;
-        match phase {
-            Phase::ReviewPending => {
-                self.mark_working_subagents()?;
-                synthesis::start_review(self.project)
-            }
-            Phase::Accepted | Phase::MergeBackToPlan => {
-                lifecycle::switch_off(self.project)?;
-                jobs::close(self.project, &self.job).map(drop)
-            }
-            Phase::Cleanup => lifecycle::tidy(self.project, &self.key),
-            Phase::Triage | Phase::Poc | Phase::Report => self.security_queue().map(drop),
-            _ => Ok(()),
-        }
+        self.snapshot.job.phase = Some(phase);
+        self.record_head()
     }
 
     /// Puts on record that HEAD is the workflow's work.
     pub(super) fn record_head(&mut self) -> Result<()> {
-        self.job = jobs::at_head(self.project, self.job.clone());
+        self.snapshot.job = jobs::at_head(self.project, self.job.clone());
         self.project.store.save_job(&self.key, &self.job)
     }
 
@@ -156,26 +95,11 @@ impl<'a> Flow<'a> {
         if self.progress.phase.is_none() && changes["phase"].is_null() {
             changes["phase"] = self.name_of(self.phase()).into();
         }
-        self.progress = Progress::patch(self.project, &self.config, changes)?;
+        self.snapshot.progress = Progress::patch(self.project, &self.config, changes)?;
         Ok(())
-    }
-
-    pub fn was_compacted(&self) -> bool {
-        self.progress.compacted
     }
 
     pub fn set_compacted(&mut self, compacted: bool) -> Result<()> {
         self.note(json!({"compacted": compacted.then_some(true)}))
-    }
-
-    pub(super) fn head(&self) -> Option<Oid> {
-        self.project.repo.reference("HEAD")
-    }
-
-    /// Returns how many fix rounds may be driven before the user is asked. By default the last
-    /// of them ends in the last review that the policy allows.
-    pub(super) fn round_limit(&self) -> u32 {
-        let by_policy = || self.project.policy().map_or(0, |policy| policy.max_rounds.get() - 1);
-        self.config.round_limit().unwrap_or_else(by_policy)
     }
 }

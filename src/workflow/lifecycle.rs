@@ -3,9 +3,11 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::flow::{Flow, lock};
+use super::flow::{Flow, lock, switch_off};
 use super::progress::{Progress, branch};
-use super::{Summary, debate, jobs, models, queue};
+use super::queue::{self, debate};
+use super::reconcile::{self, tidy};
+use super::{Summary, jobs, models, summarise};
 use crate::file;
 use crate::model::{Demand, Error, Phase, Result, Tier, Time, Workflow, text};
 use crate::project::Project;
@@ -84,8 +86,8 @@ pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
     )?;
     drop(held);
     let mut flow = Flow::require(project)?;
-    flow.enter(Phase::ConfigConfirmed)?;
-    let mut summary = flow.summary();
+    reconcile::enter(&mut flow, Phase::ConfigConfirmed)?;
+    let mut summary = summarise(&flow);
     summary.warnings.extend(warnings);
     Ok(summary)
 }
@@ -158,15 +160,4 @@ pub fn drop_demands(project: &Project, reason: &str) -> Result<usize> {
     let subject = format!("the demands of workflows on {}", branch(project));
     project.store.log(Logged::Overrule { subject, by: project.repo.user(), reason: reason.into() });
     Ok(dropped.max(was_active.into()))
-}
-
-pub(super) fn switch_off(project: &Project) -> Result<()> {
-    let changes = json!({"active": false, "deactivated_at": Time::now()});
-    by_hand::patch(&Config::path(project.repo.root()), changes)
-}
-
-/// Removes what only a running workflow needs.
-pub(super) fn tidy(project: &Project, key: &Key) -> Result<()> {
-    file::remove(&queue::FixQueue::path(project))?;
-    project.store.remove_roles(key, project.repo.root())
 }

@@ -1,10 +1,13 @@
 //! Multi-agent workflows: their state, their subagents, and what drives them on.
 //!
+//! A `Snapshot` reads a workflow. Only a `Flow`, which holds the lock, can change one, and
+//! [`reconcile()`] does what has become due.
+//!
 //! The table of phases is [`crate::model::Workflow::definition`]. Nothing here can open the gate:
 //! a workflow only adds to [`crate::gate::demands`].
 
 mod advance;
-mod debate;
+mod conditions;
 mod flow;
 mod follow_up;
 pub mod hints;
@@ -13,9 +16,12 @@ mod knowledge;
 mod lifecycle;
 #[cfg(test)]
 mod manual;
+mod markers;
 mod models;
 mod progress;
 pub mod queue;
+mod reconcile;
+mod snapshot;
 pub mod subagents;
 mod summary;
 mod synthesis;
@@ -23,19 +29,20 @@ mod testing;
 
 pub use advance::advance;
 pub use flow::Flow;
-pub use follow_up::AtStop;
+pub use follow_up::{AtStop, at_stop};
 pub use lifecycle::{Terms, drop_demands, finish, start};
 pub use models::preferred_reviewers;
-pub use summary::{Summary, summary};
-pub use synthesis::review_ended;
+pub use reconcile::{reconcile, review_ended};
+pub use summary::{Summary, summarise, summary};
 pub use testing::{cause, run_demanded};
 
 #[cfg(test)]
 pub mod formats {
     //! The stored types that are otherwise private, for `schemas/`.
 
-    pub use super::debate::DebateReport;
+    pub use super::markers::SessionSummary;
     pub use super::progress::Progress;
+    pub use super::queue::debate::DebateReport;
     pub use super::queue::security::SecurityReport;
     pub use super::synthesis::Synthesis;
     pub use super::testing::Quarantine;

@@ -4,12 +4,15 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::queue::Item;
+use super::conditions::{self, Due};
+use super::queue::{self, Item};
+use super::snapshot::Snapshot;
 use super::subagents::is_cast;
-use super::{Flow, knowledge};
+use super::{follow_up, knowledge, testing};
 use crate::gate::demands::Demands;
 use crate::model::{Demand, Phase, Reason, Result, Role, Tier, Workflow, text};
 use crate::project::Project;
+use crate::store::Key;
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -30,139 +33,140 @@ pub struct Summary {
     pub next: String,
 }
 
-/// Returns the state of the active workflow.
+/// Returns the state of the active workflow, at the phase that the next hook call will bring it to.
+/// It changes nothing, and starts no review.
 pub fn summary(project: &Project) -> Result<Option<Summary>> {
-    let flow = Flow::open(project)?.map(Flow::caught_up).transpose()?.flatten();
-    Ok(flow.map(|flow| flow.summary()))
+    let Some(mut snapshot) = Snapshot::read(project)? else { return Ok(None) };
+    if let Due::Enter(phase) = conditions::due(&snapshot)? {
+        if snapshot.written_phase().is_some() {
+            snapshot.progress.phase = Some(snapshot.name_of(phase));
+        }
+        snapshot.job.phase = Some(phase);
+    }
+    if snapshot.workflow().has_reached(snapshot.phase(), Phase::Accepted) {
+        return Ok(None);
+    }
+    Ok(Some(summarise(&snapshot)))
 }
 
-impl Flow<'_> {
-    pub fn summary(&self) -> Summary {
-        let (workflow, phase) = (self.workflow(), self.phase());
-        let change = self.project.head_change().ok();
-        let change =
-            change.filter(|change| workflow.demands(Demand::TierReviewers) && !change.is_empty());
-        let demands = change.and_then(|change| Demands::gather(self.project, &change).ok());
-        let lacks = self.lacks().unwrap_or_else(|error| vec![error.into()]);
-        let onward = match workflow.after(phase) {
-            _ if phase == Phase::MergeReady => "merge, then mergeseal flow advance merged".into(),
-            Some(next) => format!("mergeseal flow advance {next}"),
-            None => "mergeseal flow finish".into(),
-        };
-        let mut warnings = knowledge::warnings(self.project);
-        warnings.extend(self.progress.warning(self.project));
-        if let Some(written) =
-            self.progress.phase.as_ref().filter(|_| self.written_phase().is_none())
+/// Returns where the work stands.
+pub fn summarise(snapshot: &Snapshot) -> Summary {
+    let (workflow, phase) = (snapshot.workflow(), snapshot.phase());
+    let demands = match snapshot.project.head_change() {
+        Ok(change) if workflow.demands(Demand::TierReviewers) && !change.is_empty() => {
+            Demands::gather(snapshot.project, &change).ok()
+        }
+        _ => None,
+    };
+    let lacks = what_it_lacks(snapshot).unwrap_or_else(|error| vec![error.into()]);
+    let onward = match workflow.after(phase) {
+        _ if phase == Phase::MergeReady => "merge, then mergeseal flow advance merged".into(),
+        Some(next) => format!("mergeseal flow advance {next}"),
+        None => "mergeseal flow finish".into(),
+    };
+    let mut warnings = knowledge::warnings(snapshot.project);
+    warnings.extend(snapshot.progress.warning(snapshot.project));
+    if let Some(written) = &snapshot.progress.phase
+        && snapshot.written_phase().is_none()
+    {
+        warnings.push(format!(
+            "progress.json names the phase `{}`, which {workflow} does not have.",
+            text::clip(written, 60)
+        ));
+    }
+    let name = |listed: &Phase| {
+        if *listed == phase { snapshot.name_of(phase) } else { listed.to_string() }
+    };
+    let (cast, left_out): (Vec<_>, Vec<_>) =
+        workflow.definition().spawns.iter().partition(|(role, _)| is_cast(&snapshot.config, *role));
+    // The map outlives its workflow, and may have been written for another.
+    if phase == Phase::ConfigConfirmed && !left_out.is_empty() {
+        let roles: Vec<_> = left_out.iter().map(|(role, _)| role.to_string()).collect();
+        warnings.push(format!(
+            "`roles` in .review/config.json leaves out these, so they cannot be spawned: {}.",
+            roles.join(", ")
+        ));
+    }
+    let spawns = cast.iter().filter(|(_, phases)| phases.contains(&phase));
+    Summary {
+        workflow,
+        session_id: snapshot.config.session_id.clone(),
+        phase: snapshot.name_of(phase),
+        phases: workflow.definition().phases.iter().map(name).collect(),
+        tier: demands
+            .as_ref()
+            .and_then(|demands| Some(demands.sizing.as_ref()?.tier))
+            .or(snapshot.job.tier),
+        models_needed: demands.map(|demands| demands.models),
+        fix_round: snapshot.progress.fix_round,
+        completed: snapshot.completed_roles(),
+        may_spawn: spawns.map(|(role, _)| *role).collect(),
+        next: lacks.first().map_or(onward, |lack| lack.next.clone()),
+        lacks: lacks.into_iter().map(|lack| lack.why).collect(),
+        warnings,
+    }
+}
+
+fn what_it_lacks(snapshot: &Snapshot) -> Result<Vec<Reason>> {
+    let (workflow, phase) = (snapshot.workflow(), snapshot.phase());
+    let mut lacks = Vec::new();
+    if let Some(work) = follow_up::open_work(snapshot)? {
+        let ids: Vec<_> = work.items.iter().map(Item::id).collect();
+        let open = text::count(ids.len(), "open item");
+        let why =
+            format!("{}-queue.json has {open}: {}.", work.name, text::clip(&ids.join(", "), 300));
+        lacks.push(Reason::new(why, work.next));
+    }
+    match phase {
+        Phase::Debate | Phase::Revise if lacks.is_empty() => {
+            lacks.extend(queue::acceptance_lacks(snapshot)?);
+        }
+        Phase::Coding | Phase::Implement if !snapshot.completed_roles().contains(&Role::Coder) => {
+            lacks.push(Reason::new(
+                "No coder has finished, so there is no coder marker.",
+                "have the coder subagent make the change and commit it",
+            ));
+        }
+        Phase::Baseline | Phase::Regression => lacks.extend(test_lack(snapshot, phase)?),
+        Phase::FixRound if workflow.has(Phase::Regression) => {
+            lacks.extend(test_lack(snapshot, phase)?);
+        }
+        _ if workflow.has_reached(phase, Phase::ReviewPending)
+            && !workflow.has_reached(phase, Phase::Merged) =>
         {
-            warnings.push(format!(
-                "progress.json names the phase `{}`, which {workflow} does not have.",
-                text::clip(written, 60)
-            ));
+            lacks.extend(conditions::obstacles(snapshot, phase, Phase::MergeReady)?);
         }
-        let name = |listed: &Phase| {
-            if *listed == phase { self.name_of(phase) } else { listed.to_string() }
-        };
-        let (cast, left_out): (Vec<_>, Vec<_>) =
-            workflow.definition().spawns.iter().partition(|(role, _)| is_cast(&self.config, *role));
-        // The map outlives its workflow, and may have been written for another.
-        if phase == Phase::ConfigConfirmed && !left_out.is_empty() {
-            let roles: Vec<_> = left_out.iter().map(|(role, _)| role.to_string()).collect();
-            warnings.push(format!(
-                "`roles` in .review/config.json leaves out these, so they cannot be spawned: {}.",
-                roles.join(", ")
-            ));
-        }
-        let spawns = cast.iter().filter(|(_, phases)| phases.contains(&phase));
-        Summary {
-            workflow,
-            session_id: self.config.session_id.clone(),
-            phase: self.name_of(phase),
-            phases: workflow.definition().phases.iter().map(name).collect(),
-            tier: demands
-                .as_ref()
-                .and_then(|demands| Some(demands.sizing.as_ref()?.tier))
-                .or(self.job.tier),
-            models_needed: demands.map(|demands| demands.models),
-            fix_round: self.progress.fix_round,
-            completed: self.completed_roles(),
-            may_spawn: spawns.map(|(role, _)| *role).collect(),
-            next: lacks.first().map_or(onward, |lack| lack.next.clone()),
-            lacks: lacks.into_iter().map(|lack| lack.why).collect(),
-            warnings,
-        }
+        _ => {}
     }
+    Ok(lacks)
+}
 
-    /// Returns where the work stands in one line, at no cost.
-    pub fn reminder(&self) -> String {
-        let (workflow, phase) = (self.workflow(), self.name_of(self.phase()));
-        format!(
-            "mergeseal: {workflow} is active, at phase {phase}. `mergeseal status` says what it lacks."
-        )
-    }
-
-    fn lacks(&self) -> Result<Vec<Reason>> {
-        let (workflow, phase) = (self.workflow(), self.phase());
-        let mut lacks = Vec::new();
-        if let Some(work) = self.open_work()? {
-            let ids: Vec<_> = work.items.iter().map(Item::id).collect();
-            let open = text::count(ids.len(), "open item");
-            let why = format!(
-                "{}-queue.json has {open}: {}.",
-                work.name,
-                text::clip(&ids.join(", "), 300)
-            );
-            lacks.push(Reason::new(why, work.next));
-        }
-        match phase {
-            Phase::Debate | Phase::Revise if lacks.is_empty() => {
-                lacks.extend(self.acceptance_lacks()?);
-            }
-            Phase::Coding | Phase::Implement if !self.completed_roles().contains(&Role::Coder) => {
-                lacks.push(Reason::new(
-                    "No coder has finished, so there is no coder marker.",
-                    "have the coder subagent make the change and commit it",
-                ));
-            }
-            Phase::Baseline | Phase::Regression => lacks.extend(self.test_lack(phase)?),
-            Phase::FixRound if workflow.has(Phase::Regression) => {
-                lacks.extend(self.test_lack(phase)?);
-            }
-            _ if workflow.has_reached(phase, Phase::ReviewPending)
-                && !workflow.has_reached(phase, Phase::Merged) =>
-            {
-                lacks.extend(self.obstacles(phase, Phase::MergeReady)?);
-            }
-            _ => {}
-        }
-        Ok(lacks)
-    }
-
-    /// Returns what is amiss with a refactor's test run at HEAD, as seen from `phase`.
-    fn test_lack(&self, phase: Phase) -> Result<Option<Reason>> {
-        let (run_in, cure) = match phase {
-            Phase::Baseline => (
-                phase,
-                "show the user what fails before the refactor, then mergeseal flow advance implement",
-            ),
-            Phase::Regression => (phase, "mergeseal flow advance fix-round"),
-            _ => (
-                Phase::Regression,
-                "have a coder fix what fails and commit, then mergeseal flow advance regression",
-            ),
-        };
-        let Some(test) = self.test_of(run_in)? else { return Ok(None) };
-        Ok(match self.project.store.test_run(&self.key, &test) {
-            Some(run) if !run.passed => Some(Reason::new(
-                format!("The tests fail at this commit: {}.", super::cause(&run)),
-                cure,
-            )),
-            None if run_in == phase => Some(Reason::new(
-                "The tests have not been run at this commit.",
-                format!("mergeseal flow advance {phase}"),
-            )),
-            _ => None,
-        })
-    }
+/// Returns what is amiss with a refactor's test run at HEAD, as seen from `phase`.
+fn test_lack(snapshot: &Snapshot, phase: Phase) -> Result<Option<Reason>> {
+    let (run_in, cure) = match phase {
+        Phase::Baseline => (
+            phase,
+            "show the user what fails before the refactor, then mergeseal flow advance implement",
+        ),
+        Phase::Regression => (phase, "mergeseal flow advance fix-round"),
+        _ => (
+            Phase::Regression,
+            "have a coder fix what fails and commit, then mergeseal flow advance regression",
+        ),
+    };
+    let Some(test) = snapshot.test_of(run_in)? else { return Ok(None) };
+    let run = Key::load()?.and_then(|key| snapshot.project.store.test_run(&key, &test));
+    Ok(match run {
+        Some(run) if !run.passed => Some(Reason::new(
+            format!("The tests fail at this commit: {}.", testing::cause(&run)),
+            cure,
+        )),
+        None if run_in == phase => Some(Reason::new(
+            "The tests have not been run at this commit.",
+            format!("mergeseal flow advance {phase}"),
+        )),
+        _ => None,
+    })
 }
 
 impl fmt::Display for Summary {

@@ -1,18 +1,17 @@
-//! Starts the review of a workflow's change, and turns its end into a phase, a verdict and a queue.
+//! Turns the end of a workflow's review into a verdict and a queue of fixes.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
 use super::Flow;
-use super::advance::has_nothing_to_land;
+use super::conditions::has_nothing_to_land;
 use super::progress::branch;
 use super::queue::{FixQueue, Item};
 use crate::gate::{self, demands::Demands};
 use crate::model::{
-    Finding, Oid, Phase, Result, SCHEMA_VERSION, Severity, Tier, Time, Verdict, Workflow, text,
+    Finding, Oid, Result, SCHEMA_VERSION, Severity, Tier, Time, Verdict, Workflow, text,
 };
-use crate::project::Project;
 use crate::{file, review};
 
 /// `.review/verdict.json`: the reviews of HEAD in one place, for people and scripts. Never read back.
@@ -46,126 +45,95 @@ struct Seat {
     verdict: Verdict,
 }
 
-/// Moves the workflow on, if a review or a test has settled HEAD.
-pub fn review_ended(project: &Project) -> Result<()> {
-    Flow::open(project)?.map_or(Ok(()), |mut flow| flow.conclude())
+/// Writes the verdict and the fix queue, and returns the gate's answer; or nothing, while HEAD
+/// is neither blocked nor passed by enough reviewers.
+pub fn write(flow: &mut Flow) -> Result<Option<bool>> {
+    let project = flow.project;
+    let status = gate::status(project, None)?;
+    if has_nothing_to_land(&status) {
+        return Ok(None);
+    }
+    let change = project.head_change()?;
+    let demands = Demands::gather(project, &change)?;
+    let failed = demands.tests.iter().filter_map(|(_, run)| run.as_ref()).filter(|run| !run.passed);
+    let mut items: Vec<_> = (1..)
+        .zip(failed)
+        .map(|(number, run)| {
+            Item::described(
+                &format!("t{number}"),
+                &format!("`{}` fails: {}", run.test.command, super::testing::cause(run)),
+            )
+        })
+        .collect();
+    let by_tests = (!items.is_empty()).then_some(Verdict::NeedsWork);
+    let verdict = status.reviews.iter().map(|review| review.verdict).chain(by_tests).max();
+    let is_blocked = !status.can_land && verdict.is_some_and(|verdict| verdict != Verdict::Ship);
+    if !(status.can_land || is_blocked || status.reviews.len() >= demands.models) {
+        return Ok(None);
+    }
+
+    let mut findings: Vec<Finding> = Vec::new();
+    for finding in status.reviews.iter().flat_map(|review| &review.findings) {
+        if !findings.iter().any(|known| known.id == finding.id) {
+            findings.push(finding.clone());
+        }
+    }
+    if is_blocked {
+        items.extend(review::open_findings(project, &change)?.iter().map(Item::of_finding));
+        if items.is_empty() {
+            items.push(Item::described(
+                "review",
+                "The review blocks without listing findings: run mergeseal review to read it",
+            ));
+        }
+        count_block(flow, &status.commit)?;
+    } else {
+        items.clear();
+    }
+    let earlier_blocks =
+        u32::try_from(flow.progress.blocked.len()).unwrap_or(u32::MAX).saturating_sub(1);
+    FixQueue::save(project, &flow.config, flow.progress.fix_round.max(earlier_blocks), items)?;
+
+    let count = |severity| {
+        let counts = |finding: &&Finding| {
+            finding.severity == severity && (finding.blocking || severity > Severity::P1)
+        };
+        findings.iter().filter(counts).count()
+    };
+    let seats = status.reviews.iter().map(|review| {
+        let (backend, model) = review.reviewer.split_once(':').unzip();
+        Seat {
+            backend: backend.unwrap_or(&review.reviewer).into(),
+            model: model.map(text::line),
+            verdict: review.verdict,
+        }
+    });
+    let synthesis = Synthesis {
+        schema_version: SCHEMA_VERSION,
+        workflow: flow.workflow(),
+        branch: branch(project),
+        tree_sha: project.repo.tree_of(&status.commit)?,
+        head_sha: status.commit.clone(),
+        tier: demands.sizing.map(|sizing| sizing.tier),
+        verdict: verdict.unwrap_or(Verdict::Ship),
+        can_land: status.can_land,
+        p0: count(Severity::P0),
+        p1: count(Severity::P1),
+        p2: count(Severity::P2),
+        reviewers: seats.collect(),
+        findings,
+        date: Time::now(),
+    };
+    file::write_json(&project.store.local().join("verdict.json"), &synthesis)?;
+    Ok(Some(status.can_land))
 }
 
-pub(super) fn start_review(project: &Project) -> Result<()> {
-    if project.head_change()?.is_empty() {
+/// Counts rounds for an agent that fixes and commits without ever naming a fix round.
+fn count_block(flow: &mut Flow, commit: &Oid) -> Result<()> {
+    let mut blocked = flow.progress.blocked.clone();
+    if blocked.iter().any(|known| known == commit.as_str()) {
         return Ok(());
     }
-    review::start(project, &review::Request::default()).map(drop)
-}
-
-impl Flow<'_> {
-    pub(super) fn conclude(&mut self) -> Result<()> {
-        let (workflow, phase) = (self.workflow(), self.phase());
-        if !workflow.has(Phase::ReviewPending) {
-            return Ok(());
-        }
-        let Some(can_land) = self.write_synthesis()? else { return Ok(()) };
-        // A review run early, out of curiosity, does not end the coding.
-        if workflow.has_reached(phase, Phase::FixRound)
-            && !workflow.has_reached(phase, Phase::Merged)
-        {
-            self.enter(if can_land { Phase::MergeReady } else { Phase::SynthesisComplete })?;
-        }
-        Ok(())
-    }
-
-    /// Writes the verdict and the fix queue, and returns the gate's answer; or nothing, while HEAD
-    /// is neither blocked nor passed by enough reviewers.
-    pub(super) fn write_synthesis(&mut self) -> Result<Option<bool>> {
-        let project = self.project;
-        let status = gate::status(project, None)?;
-        if has_nothing_to_land(&status) {
-            return Ok(None);
-        }
-        let change = project.head_change()?;
-        let demands = Demands::gather(project, &change)?;
-        let failed =
-            demands.tests.iter().filter_map(|(_, run)| run.as_ref()).filter(|run| !run.passed);
-        let mut items: Vec<_> = (1..)
-            .zip(failed)
-            .map(|(number, run)| {
-                Item::described(
-                    &format!("t{number}"),
-                    &format!("`{}` fails: {}", run.test.command, super::testing::cause(run)),
-                )
-            })
-            .collect();
-        let by_tests = (!items.is_empty()).then_some(Verdict::NeedsWork);
-        let verdict = status.reviews.iter().map(|review| review.verdict).chain(by_tests).max();
-        let is_blocked =
-            !status.can_land && verdict.is_some_and(|verdict| verdict != Verdict::Ship);
-        if !(status.can_land || is_blocked || status.reviews.len() >= demands.models) {
-            return Ok(None);
-        }
-
-        let mut findings: Vec<Finding> = Vec::new();
-        for finding in status.reviews.iter().flat_map(|review| &review.findings) {
-            if !findings.iter().any(|known| known.id == finding.id) {
-                findings.push(finding.clone());
-            }
-        }
-        if is_blocked {
-            items.extend(review::open_findings(project, &change)?.iter().map(Item::of_finding));
-            if items.is_empty() {
-                items.push(Item::described(
-                    "review",
-                    "The review blocks without listing findings: run mergeseal review to read it",
-                ));
-            }
-            self.count_block(&status.commit)?;
-        } else {
-            items.clear();
-        }
-        let earlier_blocks =
-            u32::try_from(self.progress.blocked.len()).unwrap_or(u32::MAX).saturating_sub(1);
-        FixQueue::save(project, &self.config, self.progress.fix_round.max(earlier_blocks), items)?;
-
-        let count = |severity| {
-            let counts = |finding: &&Finding| {
-                finding.severity == severity && (finding.blocking || severity > Severity::P1)
-            };
-            findings.iter().filter(counts).count()
-        };
-        let seats = status.reviews.iter().map(|review| {
-            let (backend, model) = review.reviewer.split_once(':').unzip();
-            Seat {
-                backend: backend.unwrap_or(&review.reviewer).into(),
-                model: model.map(text::line),
-                verdict: review.verdict,
-            }
-        });
-        let synthesis = Synthesis {
-            schema_version: SCHEMA_VERSION,
-            workflow: self.workflow(),
-            branch: branch(project),
-            tree_sha: project.repo.tree_of(&status.commit)?,
-            head_sha: status.commit.clone(),
-            tier: demands.sizing.map(|sizing| sizing.tier),
-            verdict: verdict.unwrap_or(Verdict::Ship),
-            can_land: status.can_land,
-            p0: count(Severity::P0),
-            p1: count(Severity::P1),
-            p2: count(Severity::P2),
-            reviewers: seats.collect(),
-            findings,
-            date: Time::now(),
-        };
-        file::write_json(&project.store.local().join("verdict.json"), &synthesis)?;
-        Ok(Some(status.can_land))
-    }
-
-    /// Counts rounds for an agent that fixes and commits without ever naming a fix round.
-    fn count_block(&mut self, commit: &Oid) -> Result<()> {
-        let mut blocked = self.progress.blocked.clone();
-        if blocked.iter().any(|known| known == commit.as_str()) {
-            return Ok(());
-        }
-        blocked.push(commit.to_string());
-        self.note(json!({"blocked": blocked}))
-    }
+    blocked.push(commit.to_string());
+    flow.note(json!({"blocked": blocked}))
 }

@@ -6,15 +6,16 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Item, Resolution, missing};
+use super::{Item, Resolution, debate, missing};
 use crate::file;
-use crate::model::{Error, Exit, Phase, Result, Time};
+use crate::model::{Error, Exit, Phase, Reason, Result, Time, text};
 use crate::project::Project;
 use crate::store::config::Config;
 use crate::store::config::by_hand::{self, loosely};
-use crate::workflow::flow::lock;
+use crate::workflow::flow::{lock, switch_off};
+use crate::workflow::jobs;
 use crate::workflow::progress::{Progress, are_two_sessions};
-use crate::workflow::{debate, jobs, lifecycle};
+use crate::workflow::snapshot::Snapshot;
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -40,6 +41,25 @@ impl CriticQueue {
     pub fn is_of(&self, config: &Config) -> bool {
         !are_two_sessions(self.session_id.as_deref(), config.session_id.as_deref())
     }
+}
+
+/// Returns what stands between the plan and `accepted`.
+pub fn acceptance_lacks(snapshot: &Snapshot) -> Result<Vec<Reason>> {
+    let queue = CriticQueue::read(snapshot.project)?.filter(|queue| queue.is_of(&snapshot.config));
+    let mut lacks =
+        debate::report_lacks(snapshot.project, queue.as_ref().and_then(|queue| queue.round));
+    let open: Vec<_> = queue.iter().flat_map(|queue| &queue.pending_items).map(Item::id).collect();
+    if !open.is_empty() {
+        let ids = open.join(",");
+        lacks.push(Reason::new(
+            format!("The critic queue holds {}: {ids}.", text::count(open.len(), "open item")),
+            format!(
+                "revise the plan, and run mergeseal advance-critic-queue . {}",
+                text::shell_word(&ids)
+            ),
+        ));
+    }
+    Ok(lacks)
 }
 
 /// Drops the resolved items and, with none left, accepts the plan if its debate report allows.
@@ -80,7 +100,7 @@ pub fn advance_critic_queue(project: &Project, resolution: &Resolution) -> Resul
             answer["deactivate_skipped"] = "the queue is not of the session in config.json".into();
             return Ok(answer);
         }
-        lifecycle::switch_off(project)?;
+        switch_off(project)?;
         project.store.open_job(here)?.map(|job| jobs::close(project, &job)).transpose()?;
         answer["deactivated"] = true.into();
     }

@@ -3,12 +3,14 @@
 //! A queue only drives the work. Emptying one clears no block.
 
 mod critic;
+pub(super) mod debate;
 mod fix;
 mod item;
 pub(super) mod security;
 
 use std::path::Path;
 
+pub(super) use critic::acceptance_lacks;
 pub use critic::{CriticQueue, advance_critic_queue};
 pub use fix::{FixQueue, advance_fix_queue};
 pub use item::Item;
@@ -42,15 +44,18 @@ pub(super) fn archive(project: &Project, workflow: Workflow, session: &str) -> R
     if workflow.has(Phase::Triage) {
         paths.extend(security::reports_with_findings(project));
     }
-    paths.iter().filter(|path| path.exists()).try_for_each(|path| shelve(project, session, path))
+    paths
+        .iter()
+        .filter(|path| path.exists())
+        .try_for_each(|path| move_aside(project, session, path))
 }
 
 /// Moves a file into the session's own folder of reports.
-pub(super) fn shelve(project: &Project, session: &str, path: &Path) -> Result<()> {
-    let shelf = project.store.local().join("reports").join(text::slug(session));
-    let shelved = shelf.join(path.file_name().unwrap_or_default());
-    file::make_parent(&shelved)?;
-    Ok(fs_err::rename(path, shelved)?)
+fn move_aside(project: &Project, session: &str, path: &Path) -> Result<()> {
+    let folder = project.store.local().join("reports").join(text::slug(session));
+    let moved = folder.join(path.file_name().unwrap_or_default());
+    file::make_parent(&moved)?;
+    Ok(fs_err::rename(path, moved)?)
 }
 
 fn missing(path: &Path) -> Error {

@@ -13,6 +13,7 @@ use crate::project::Project;
 use crate::store::config::by_hand::{self, loosely};
 use crate::workflow::Flow;
 use crate::workflow::progress::are_two_sessions;
+use crate::workflow::snapshot::Snapshot;
 
 /// Mildest first.
 const SEVERITIES: [&[&str]; 4] = [
@@ -107,7 +108,7 @@ pub fn triage(
         return Err(Error::usage(format!("{} keeps no security findings", flow.workflow())));
     }
     let added = json.map(read_findings).transpose()?.unwrap_or_default();
-    let mut known = flow.known_findings(added)?;
+    let mut known = known_findings(&flow, added)?;
     for (key, fingerprints) in [("verified", verified), ("refuted", refuted)] {
         for wanted in fingerprints {
             let mut named = known.findings.iter_mut().filter(|finding| finding.is_named(wanted));
@@ -124,7 +125,7 @@ pub fn triage(
             return Err(Error::usage(why).hint("mergeseal flow findings"));
         }
     }
-    flow.save_findings(known)
+    save_findings(&flow, known)
 }
 
 /// Reads one finding, a list of them, or a report that holds a list.
@@ -149,49 +150,50 @@ fn read_findings(json: &str) -> Result<Vec<Item>> {
     }
 }
 
-impl Flow<'_> {
-    /// Brings the queue up to date with the reports, and returns it.
-    pub(in crate::workflow) fn security_queue(&self) -> Result<Vec<Item>> {
-        Ok(self.save_findings(self.known_findings(Vec::new())?)?.pending_findings)
-    }
+/// Returns what the queue holds once it is up to date with the reports.
+pub fn pending(snapshot: &Snapshot) -> Result<Vec<Item>> {
+    let mut findings = known_findings(snapshot, Vec::new())?.findings;
+    findings.retain(Item::is_pending);
+    Ok(findings)
+}
 
-    fn known_findings(&self, added: Vec<Item>) -> Result<Known> {
-        let is_ours = |session: &Option<String>| {
-            !are_two_sessions(session.as_deref(), self.config.session_id.as_deref())
-        };
-        let reports = report_files(self.project);
-        let reports: Vec<_> =
-            reports.iter().map(|path| SecurityReport::read(path)).collect::<Result<_>>()?;
-        let reported = reports.into_iter().filter(|report| is_ours(&report.session_id));
-        let queue = by_hand::read::<SecurityQueue>(&SecurityQueue::path(self.project))?;
-        let queued = queue.filter(|queue| is_ours(&queue.session_id)).unwrap_or_default();
+/// Brings the queue's file up to date with the reports.
+pub fn refresh(flow: &Flow) -> Result<()> {
+    save_findings(flow, known_findings(flow, Vec::new())?).map(drop)
+}
 
-        let mut known = Known::default();
-        known.add(reported.flat_map(|report| report.findings).chain(added));
-        known.reported = known.findings.len();
-        known.add(queued.pending_findings.into_iter().chain(queued.pending_items));
-        Ok(known)
-    }
+fn known_findings(snapshot: &Snapshot, added: Vec<Item>) -> Result<Known> {
+    let is_ours = |session: &Option<String>| {
+        !are_two_sessions(session.as_deref(), snapshot.config.session_id.as_deref())
+    };
+    let reports = report_files(snapshot.project);
+    let reports: Vec<_> =
+        reports.iter().map(|path| SecurityReport::read(path)).collect::<Result<_>>()?;
+    let reported = reports.into_iter().filter(|report| is_ours(&report.session_id));
+    let queue = by_hand::read::<SecurityQueue>(&SecurityQueue::path(snapshot.project))?;
+    let queued = queue.filter(|queue| is_ours(&queue.session_id)).unwrap_or_default();
 
-    fn save_findings(&self, Known { findings, reported }: Known) -> Result<Triage> {
-        let pending: Vec<_> =
-            findings.iter().filter(|finding| finding.is_pending()).cloned().collect();
-        let session = &self.config.session_id;
-        // What the lead put in the queue by hand it may take out by hand, so no copy is kept.
-        let (reported, by_hand) = findings.split_at(reported);
-        let settled = by_hand.iter().filter(|finding| !finding.is_pending());
-        let gathered: Vec<_> = reported.iter().chain(settled).collect();
-        if !findings.is_empty() {
-            update(
-                &findings_path(self.project),
-                json!({"session_id": session, "findings": gathered}),
-            )?;
-            let queue =
-                json!({"session_id": session, "pending_findings": pending, "pending_items": null});
-            update(&SecurityQueue::path(self.project), queue)?;
-        }
-        Ok(Triage { findings, pending_findings: pending })
+    let mut known = Known::default();
+    known.add(reported.flat_map(|report| report.findings).chain(added));
+    known.reported = known.findings.len();
+    known.add(queued.pending_findings.into_iter().chain(queued.pending_items));
+    Ok(known)
+}
+
+fn save_findings(flow: &Flow, Known { findings, reported }: Known) -> Result<Triage> {
+    let pending: Vec<_> = findings.iter().filter(|finding| finding.is_pending()).cloned().collect();
+    let session = &flow.config.session_id;
+    // What the lead put in the queue by hand it may take out by hand, so no copy is kept.
+    let (reported, by_hand) = findings.split_at(reported);
+    let settled = by_hand.iter().filter(|finding| !finding.is_pending());
+    let gathered: Vec<_> = reported.iter().chain(settled).collect();
+    if !findings.is_empty() {
+        update(&findings_path(flow.project), json!({"session_id": session, "findings": gathered}))?;
+        let queue =
+            json!({"session_id": session, "pending_findings": pending, "pending_items": null});
+        update(&SecurityQueue::path(flow.project), queue)?;
     }
+    Ok(Triage { findings, pending_findings: pending })
 }
 
 /// Leaves a file alone that is up to date, since the agent may be in the middle of editing it.

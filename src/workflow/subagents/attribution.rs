@@ -138,33 +138,30 @@ fn strictest(roles: &[Role]) -> Role {
         .unwrap_or(Role::Unknown)
 }
 
-impl Flow<'_> {
-    /// Notes that `conversation` did what only a root does: began, took a prompt or ended a turn.
-    /// The subagents that it waited for are then over, though a prompt may arrive while one works.
-    pub fn note_lead(&self, conversation: &str, turn_has_ended: bool) -> Result<()> {
-        let store = &self.project.store;
-        store.save_lead(conversation)?;
-        for before in store.roles(&self.key, self.project.repo.root()) {
-            let mut spawn = before.clone();
-            spawn.child.take_if(|child| child.conversation_id == conversation);
-            let was_awaited = matches!(spawn.launch, Launch::Foreground | Launch::Refused)
-                && (turn_has_ended || spawn.child.is_none());
-            spawn.active &=
-                !(was_awaited && spawn.conversation_id.as_deref() == Some(conversation));
-            if spawn != before {
-                store.save_role(&self.key, &spawn)?;
-            }
+/// Notes that `conversation` did what only a root does: began, took a prompt or ended a turn.
+/// The subagents that it waited for are then over, though a prompt may arrive while one works.
+pub fn note_lead(flow: &Flow, conversation: &str, turn_has_ended: bool) -> Result<()> {
+    let store = &flow.project.store;
+    store.save_lead(conversation)?;
+    for before in store.roles(&flow.key, flow.project.repo.root()) {
+        let mut spawn = before.clone();
+        spawn.child.take_if(|child| child.conversation_id == conversation);
+        let was_awaited = matches!(spawn.launch, Launch::Foreground | Launch::Refused)
+            && (turn_has_ended || spawn.child.is_none());
+        spawn.active &= !(was_awaited && spawn.conversation_id.as_deref() == Some(conversation));
+        if spawn != before {
+            store.save_role(&flow.key, &spawn)?;
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// A conversation that spawns, and is nobody's subagent, leads.
-    pub(super) fn note_spawner(&self, conversation: &str) -> Result<()> {
-        let spawns = self.project.store.roles(&self.key, self.project.repo.root());
-        let caller = Conversation { id: Some(conversation), ..Conversation::default() };
-        let leads = infer(&spawns, &caller, Time::elapsed) == Inference::Plays(Role::Lead);
-        if leads { self.project.store.save_lead(conversation) } else { Ok(()) }
-    }
+/// A conversation that spawns, and is nobody's subagent, leads.
+pub fn note_spawner(flow: &Flow, conversation: &str) -> Result<()> {
+    let spawns = flow.project.store.roles(&flow.key, flow.project.repo.root());
+    let caller = Conversation { id: Some(conversation), ..Conversation::default() };
+    let leads = infer(&spawns, &caller, Time::elapsed) == Inference::Plays(Role::Lead);
+    if leads { flow.project.store.save_lead(conversation) } else { Ok(()) }
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use junit::{FailedTest, XmlFiles};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Flow;
+use super::{Flow, markers};
 use crate::gate::demands::Demands;
 use crate::git::checkout::Checkout;
 use crate::git::{Change, Repo};
@@ -50,7 +50,7 @@ impl Quarantine {
 /// Runs each command that `change` must pass and has not. Returns why it cannot land if one fails.
 pub fn run_demanded(project: &Project, change: &Change, say: &dyn Fn(&str)) -> Result<Vec<Reason>> {
     // The work is going to review, whatever the phase says.
-    Flow::open(project)?.map(|mut flow| flow.mark_working_subagents()).transpose()?;
+    Flow::open(project)?.map(|mut flow| markers::mark_working_subagents(&mut flow)).transpose()?;
     let mut failures = Vec::new();
     let demands = Demands::gather(project, change)?;
     for (test, last) in &demands.tests {

@@ -1,4 +1,4 @@
-//! The debate reports of `map-hyperplan`, and when a plan counts as accepted.
+//! The debate reports of `map-hyperplan`, and what in one keeps a plan from being accepted.
 
 use std::path::PathBuf;
 
@@ -6,10 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Flow;
-use super::queue::{CriticQueue, Item};
+use super::Item;
 use crate::file;
-use crate::model::{Reason, Result, text};
+use crate::model::{Reason, Result};
 use crate::project::Project;
 use crate::store::config::by_hand::{self, loosely};
 
@@ -36,27 +35,6 @@ pub struct DebateReport {
     unresolved: Vec<Item>,
     #[serde(deserialize_with = "loosely")]
     consensus_items: Vec<Value>,
-}
-
-impl Flow<'_> {
-    /// Returns what stands between the plan and `accepted`.
-    pub(super) fn acceptance_lacks(&self) -> Result<Vec<Reason>> {
-        let queue = CriticQueue::read(self.project)?.filter(|queue| queue.is_of(&self.config));
-        let mut lacks = report_lacks(self.project, queue.as_ref().and_then(|queue| queue.round));
-        let open: Vec<_> =
-            queue.iter().flat_map(|queue| &queue.pending_items).map(Item::id).collect();
-        if !open.is_empty() {
-            let ids = open.join(",");
-            lacks.push(Reason::new(
-                format!("The critic queue holds {}: {ids}.", text::count(open.len(), "open item")),
-                format!(
-                    "revise the plan, and run mergeseal advance-critic-queue . {}",
-                    text::shell_word(&ids)
-                ),
-            ));
-        }
-        Ok(lacks)
-    }
 }
 
 /// Returns what is wrong with the report of `round`, or with the newest. A later round's report
@@ -104,10 +82,10 @@ impl DebateReport {
 }
 
 /// Moves all reports aside as a workflow starts, so that none can get a later plan accepted.
-pub(super) fn archive(project: &Project) -> Result<()> {
+pub fn archive(project: &Project) -> Result<()> {
     reports(project).into_iter().try_for_each(|(_, path)| {
         let report = by_hand::read::<DebateReport>(&path).ok().flatten().unwrap_or_default();
-        super::queue::shelve(project, &report.session_id, &path)
+        super::move_aside(project, &report.session_id, &path)
     })
 }
 

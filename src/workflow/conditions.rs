@@ -1,0 +1,81 @@
+//! What must hold before a workflow may be at a phase, and so which phase it is due to be at.
+
+use super::snapshot::Snapshot;
+use super::{jobs, queue};
+use crate::gate::{self, Status, demands::has_landed};
+use crate::model::{Phase, Reason, Result};
+use crate::review;
+
+/// What it takes to bring the record into step with the files and with HEAD.
+pub enum Due {
+    Nothing,
+    /// HEAD has moved, and that sets nothing off in this phase.
+    RecordHead,
+    Enter(Phase),
+}
+
+/// Looks for a phase that was written by hand, and for a commit made since the phase was reached.
+pub fn due(snapshot: &Snapshot) -> Result<Due> {
+    let phase = snapshot.phase();
+    if snapshot.job.phase == Some(phase) {
+        let has_moved_on = jobs::has_moved_on(snapshot.project, &snapshot.job);
+        let must_enter_again = match phase {
+            Phase::MergeReady => has_moved_on || snapshot.was_raised,
+            // A coder who goes on committing must not set off a review with each commit.
+            Phase::ReviewPending => has_moved_on && !is_being_reviewed(snapshot),
+            _ if has_moved_on => return Ok(Due::RecordHead),
+            _ => false,
+        };
+        if !must_enter_again {
+            return Ok(Due::Nothing);
+        }
+    }
+    if obstacles(snapshot, snapshot.job.phase.unwrap_or_default(), phase)?.is_empty() {
+        return Ok(Due::Enter(phase));
+    }
+    // The phase has not been earned, so the workflow goes back to the one before its gate.
+    let workflow = snapshot.workflow();
+    Ok(Due::Enter(if workflow.has(Phase::MergeReady) {
+        Phase::SynthesisComplete
+    } else if workflow.has(Phase::Accepted) {
+        Phase::Revise
+    } else {
+        phase
+    }))
+}
+
+fn is_being_reviewed(snapshot: &Snapshot) -> bool {
+    snapshot.job.tips.iter().any(|tip| review::is_running(snapshot.project, tip))
+}
+
+/// Returns what keeps the workflow from going to `to`, counting the phases that it would skip.
+pub fn obstacles(snapshot: &Snapshot, from: Phase, to: Phase) -> Result<Vec<Reason>> {
+    let workflow = snapshot.workflow();
+    if workflow.has_reached(to, Phase::Accepted) {
+        return queue::acceptance_lacks(snapshot);
+    }
+    let needs_gate = to == Phase::MergeReady
+        || (workflow.has_reached(to, Phase::MergeReady)
+            && !workflow.has_reached(from, Phase::MergeReady));
+    if !needs_gate {
+        return Ok(Vec::new());
+    }
+    let status = gate::status(snapshot.project, None)?;
+    let has_merged = match to {
+        Phase::MergeReady => from == to,
+        _ => has_landed(&snapshot.project.repo, &snapshot.job),
+    };
+    if has_nothing_to_land(&status) && !has_merged {
+        let why =
+            format!("{} has all of this branch, so there is nothing to merge.", status.target);
+        return Ok(vec![Reason::new(
+            why,
+            "commit the change, and run mergeseal flow advance review-pending",
+        )]);
+    }
+    Ok(status.reasons)
+}
+
+pub fn has_nothing_to_land(status: &Status) -> bool {
+    status.base.as_ref() == Some(&status.commit)
+}

@@ -1,0 +1,115 @@
+//! An active workflow as its files have it. Nothing here writes, locks or starts anything.
+
+use super::jobs;
+use super::progress::Progress;
+use crate::model::{Error, Oid, Phase, Result, Role, Workflow};
+use crate::project::Project;
+use crate::store::Key;
+use crate::store::config::Config;
+use crate::store::demands::Job;
+use crate::store::markers::Marker;
+use crate::store::test_runs::{Purpose, Test};
+
+pub struct Snapshot<'a> {
+    pub(super) project: &'a Project,
+    pub(super) config: Config,
+    pub(super) progress: Progress,
+    pub(super) job: Job,
+    /// Whether `config.json` asks for more than was on record.
+    pub(super) was_raised: bool,
+}
+
+impl<'a> Snapshot<'a> {
+    /// Reads the active workflow, if there is one.
+    pub(super) fn read(project: &'a Project) -> Result<Option<Self>> {
+        let here = project.repo.root();
+        let Some(config) = Config::read_active(here)? else { return Ok(None) };
+        let recorded = project.store.open_job(here)?.filter(|job| job.is_described_by(&config));
+        Ok(Some(Self::of(project, config, recorded.as_ref())))
+    }
+
+    /// `recorded` is the sealed record of the workflow that `config` describes, if it has one yet.
+    pub(super) fn of(project: &'a Project, config: Config, recorded: Option<&Job>) -> Self {
+        let here = project.repo.root();
+        let job = match recorded {
+            Some(job) => job.clone().raised_to(&config),
+            None => jobs::at_head(project, Job::new(here, &config)),
+        };
+        let was_raised = recorded != Some(&job);
+        let progress = Progress::read(here, &config);
+        Self { project, config, progress, job, was_raised }
+    }
+
+    pub fn workflow(&self) -> Workflow {
+        self.config.workflow
+    }
+
+    /// Returns the phase that `progress.json` names or, if it names none of ours, the last one seen.
+    pub fn phase(&self) -> Phase {
+        self.written_phase().or(self.job.phase).unwrap_or_default()
+    }
+
+    pub(super) fn written_phase(&self) -> Option<Phase> {
+        let (phase, _) = Phase::read(self.progress.phase.as_deref()?)?;
+        self.workflow().has(phase).then_some(phase)
+    }
+
+    /// Returns the phase's name, with its number for a fix round.
+    pub(super) fn name_of(&self, phase: Phase) -> String {
+        match phase {
+            Phase::FixRound => format!("{phase}-{}", self.progress.fix_round.max(1)),
+            _ => phase.to_string(),
+        }
+    }
+
+    /// Returns where the work stands in one line, at no cost.
+    pub fn reminder(&self) -> String {
+        let (workflow, phase) = (self.workflow(), self.name_of(self.phase()));
+        format!(
+            "mergeseal: {workflow} is active, at phase {phase}. `mergeseal status` says what it lacks."
+        )
+    }
+
+    pub fn was_compacted(&self) -> bool {
+        self.progress.compacted
+    }
+
+    pub(super) fn head(&self) -> Option<Oid> {
+        self.project.repo.reference("HEAD")
+    }
+
+    /// Returns how many fix rounds may be driven before the user is asked. By default the last
+    /// of them ends in the last review that the policy allows.
+    pub(super) fn round_limit(&self) -> u32 {
+        let by_policy = || self.project.policy().map_or(0, |policy| policy.max_rounds.get() - 1);
+        self.config.round_limit().unwrap_or_else(by_policy)
+    }
+
+    pub(super) fn test_of(&self, phase: Phase) -> Result<Option<Test>> {
+        let purpose = match phase {
+            Phase::Baseline => Purpose::Baseline,
+            Phase::Regression => Purpose::Regression,
+            _ => return Ok(None),
+        };
+        let command = self.job.test_command.clone().ok_or_else(|| {
+            Error::usage(format!("{} has no test command", self.workflow()))
+                .hint("Set baseline_test_cmd in .review/config.json")
+        })?;
+        Ok(Some(Test { purpose, command, commit: self.project.repo.commit("HEAD")? }))
+    }
+
+    pub(super) fn completed_roles(&self) -> Vec<Role> {
+        let mut roles: Vec<_> = self.markers().iter().map(|marker| marker.role).collect();
+        roles.sort();
+        roles.dedup();
+        roles
+    }
+
+    pub(super) fn markers(&self) -> Vec<Marker> {
+        // With no key, nothing has been sealed.
+        let Ok(Some(key)) = Key::load() else { return Vec::new() };
+        let mut markers = self.project.store.markers(&key);
+        markers.retain(|marker| marker.job == self.job.id);
+        markers
+    }
+}
