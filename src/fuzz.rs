@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::hook::{self, Reply};
+use crate::hook::{self, HookReply};
 use crate::landing::{self, Dialect};
 use crate::model::{Role, redact};
 use crate::permissions::{self, Action};
@@ -29,7 +29,7 @@ fn read(name: &str, bytes: &[u8], dir: &Path) {
 fn payload(mut bytes: &[u8]) {
     if let Ok(payload) = hook::payload::read(&mut bytes, &hook::payload::Received::default()) {
         let event = hook::adapter::event(&payload);
-        assert!(hook::adapter::answer(event.host, &event.name, &Reply::NoOpinion).is_object());
+        assert!(hook::adapter::answer(event.host, &event.name, &HookReply::NoOpinion).is_object());
     }
 }
 

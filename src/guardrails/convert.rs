@@ -67,7 +67,8 @@ pub fn convert(path: &Path) -> Result<Converted> {
         })?
         .ok_or_else(|| Error::usage(format!("There is no file {}", path.display())))?;
     let plugin_root = plugin_root(path)?;
-    let (mut hooks, mut notes) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    let mut hooks = BTreeMap::<_, Vec<_>>::new();
+    let mut notes = Vec::new();
     let mut has_gate = false;
     for (event, groups) in &settings.hooks {
         for group in groups {
@@ -234,7 +235,10 @@ fn plugin_root(path: &Path) -> Result<Option<PathBuf>> {
     let path = dunce::canonicalize(path)?;
     let is_settings =
         path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("settings"));
-    let Some(root) = plugin_holding(&path).filter(|_| !is_settings) else { return Ok(None) };
+    if is_settings {
+        return Ok(None);
+    }
+    let Some(root) = plugin_holding(&path) else { return Ok(None) };
     let here = dunce::canonicalize(".")?;
     let inside = git::worktree_root(&here).and_then(|top| root.strip_prefix(top).ok());
     Ok(Some(inside.map_or_else(|| root.clone(), |inside| Path::new(".").join(inside))))

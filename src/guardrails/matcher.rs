@@ -43,7 +43,8 @@ pub fn tools(matcher: &str) -> Tools {
     let mut tools = Tools::default();
     for choice in choices(&matcher.replace([',', ' '], "|").replace("(?:", "(")) {
         let open = |anchored: bool| if is_list || anchored { "" } else { ".*" };
-        let (before, after) = (open(choice.starts_with('^')), open(choice.ends_with('$')));
+        let before = open(choice.starts_with('^'));
+        let after = open(choice.ends_with('$'));
         let name = choice.trim_start_matches('^').trim_end_matches('$');
         if let Some(rest) = name.strip_prefix("mcp__") {
             let (server, tool) = rest.split_once("__").unwrap_or((rest, ".*"));

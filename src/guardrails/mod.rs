@@ -59,7 +59,9 @@ impl Adapter {
             Err(why) => return self.unasked(name, &why),
         };
         let answer = to_cursor::answer(&event, &opinion);
-        if let Some(objection) = opinion.objection.filter(|_| to_cursor::only_observes(name)) {
+        if let Some(objection) = opinion.objection
+            && to_cursor::only_observes(name)
+        {
             let line = format!("{name} can only observe; {} objected: {objection}", self.script);
             debug_log::ADAPT.always(&line);
             return printing(&answer, &line);

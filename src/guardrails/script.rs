@@ -66,7 +66,7 @@ impl Script {
         let about = payload["tool_input"]["file_path"].as_str().map(Path::new).or(event.dir());
         let roots = &event.workspace.roots;
         let holding = roots.iter().rfind(|root| about.is_some_and(|path| path.starts_with(root)));
-        let given = env::path("CLAUDE_PROJECT_DIR").filter(|_| event.host != Host::Cursor);
+        let given = if event.host == Host::Cursor { None } else { env::path("CLAUDE_PROJECT_DIR") };
         let project = given.or_else(|| holding.or(roots.first()).cloned()).unwrap_or(here.clone());
         let plugin = env::path("CURSOR_PLUGIN_ROOT")
             .or_else(|| Some(project.join(self.plugin_root.as_ref()?)))

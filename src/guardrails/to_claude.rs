@@ -110,7 +110,8 @@ fn edit(cursor: &Value) -> Value {
     let edits = cursor["edits"].as_array().map(Vec::as_slice).unwrap_or_default();
     let joined =
         |key| edits.iter().filter_map(|edit| edit[key].as_str()).collect::<Vec<_>>().join("\n");
-    let (old, new) = (joined("old_string"), joined("new_string"));
+    let old = joined("old_string");
+    let new = joined("new_string");
     call("Edit", json!({"file_path": cursor["file_path"], "old_string": old, "new_string": new}))
 }
 

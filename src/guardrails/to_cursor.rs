@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::UNKNOWN;
-use crate::hook::{Event, Host, Kind, Reply, adapter};
+use crate::hook::{Event, EventKind, HookReply, Host, adapter};
 use crate::model::text;
 use crate::process::Output;
 
@@ -22,7 +22,8 @@ pub struct Opinion {
 impl Opinion {
     /// Reads the script's answer to Cursor's event `name`. An error says how the script failed.
     pub fn of(output: &Output, name: &str) -> Result<Self, String> {
-        let (stdout, stderr) = (output.text(), output.stderr.trim());
+        let stdout = output.text();
+        let stderr = output.stderr.trim();
         let stdout = stdout.trim_start_matches('\u{feff}').trim();
         let said = last_object(stdout).unwrap_or_default();
         let specific = &said["hookSpecificOutput"];
@@ -50,7 +51,7 @@ impl Opinion {
         });
         let prints_context =
             matches!(name, "sessionStart" | "beforeSubmitPrompt") && said.is_null();
-        let printed = text(&stdout.into()).filter(|_| prints_context);
+        let printed = if prints_context { text(&stdout.into()) } else { None };
         Ok(Self {
             objection,
             context: text(&specific["additionalContext"]).or(printed),
@@ -62,20 +63,27 @@ impl Opinion {
 pub fn answer(event: &Event, opinion: &Opinion) -> Value {
     let name = event.name.as_str();
     let reply = match (&event.kind, opinion.objection.clone()) {
-        _ if only_observes(name) => Reply::NoOpinion,
-        (Kind::Stop { completed: true, .. }, Some(why)) => Reply::FollowUp(why),
-        (Kind::SubagentStop(subagent), Some(why)) if subagent.completed => Reply::FollowUp(why),
-        (Kind::Stop { .. } | Kind::SubagentStop(_), _) => Reply::NoOpinion,
+        _ if only_observes(name) => HookReply::NoOpinion,
+        (EventKind::Stop { completed: true, .. }, Some(why)) => HookReply::FollowUp(why),
+        (EventKind::SubagentStop(subagent), Some(why)) if subagent.completed => {
+            HookReply::FollowUp(why)
+        }
+        (EventKind::Stop { .. } | EventKind::SubagentStop(_), _) => HookReply::NoOpinion,
         // Claude Code lets none of these be blocked either.
         (
-            Kind::AfterTool { .. } | Kind::SessionStart | Kind::SubagentStart(_) | Kind::PreCompact,
+            EventKind::AfterTool { .. }
+            | EventKind::SessionStart
+            | EventKind::SubagentStart(_)
+            | EventKind::PreCompact,
             Some(why),
-        ) => Reply::Context(why),
+        ) => HookReply::Context(why),
         (_, Some(why)) => return verdict(name, Some(&why)),
-        (_, None) => opinion.context.clone().map_or(Reply::NoOpinion, Reply::Context),
+        (_, None) => opinion.context.clone().map_or(HookReply::NoOpinion, HookReply::Context),
     };
     let mut answer = adapter::answer(Host::Cursor, name, &reply);
-    if let Some(command) = opinion.rewritten_command.as_ref().filter(|_| name == "preToolUse") {
+    if let Some(command) = &opinion.rewritten_command
+        && name == "preToolUse"
+    {
         answer["updated_input"] = json!({"command": command});
     }
     answer
@@ -86,7 +94,7 @@ pub fn verdict(name: &str, objection: Option<&String>) -> Value {
     let neutral = adapter::answer(
         Host::Cursor,
         if name == UNKNOWN { "preToolUse" } else { name },
-        &Reply::NoOpinion,
+        &HookReply::NoOpinion,
     );
     match objection {
         Some(why) if name == "beforeSubmitPrompt" => {

@@ -34,7 +34,7 @@ pub struct Event {
     pub host: Host,
     /// The host's own name for the event.
     pub name: String,
-    pub kind: Kind,
+    pub kind: EventKind,
     /// The directory of the call, where the host gave one.
     pub cwd: Option<PathBuf>,
     pub workspace: Workspace,
@@ -65,7 +65,7 @@ pub struct Caller {
 }
 
 #[derive(Debug, Clone)]
-pub enum Kind {
+pub enum EventKind {
     BeforeTool(Tool),
     AfterTool {
         tool: Tool,
@@ -133,7 +133,7 @@ pub struct Subagent {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Reply {
+pub enum HookReply {
     NoOpinion,
     Deny(Denial),
     /// Lets the call through, and tells the agent and the user what would have been refused.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::payload::{self, Received};
-use super::{Event, Host, Kind, Reply, Tool, adapter, trace};
+use super::{Event, EventKind, HookReply, Host, Tool, adapter, trace};
 use crate::landing;
 use crate::model::{Denial, Reason, text};
 
@@ -22,7 +22,7 @@ pub struct Deadlines {
 }
 
 /// One call, as the thread that works on it and the thread that watches the time both see it.
-struct Call<D> {
+struct SharedCall<D> {
     received: Received,
     event: OnceLock<Event>,
     answered: Once,
@@ -35,11 +35,11 @@ struct Call<D> {
 pub fn answer(
     stream: impl Read + Send + 'static,
     deadlines: Deadlines,
-    rules: fn(&Event) -> Reply,
+    rules: fn(&Event) -> HookReply,
     deliver: impl Fn(&Value) + Send + Sync + 'static,
 ) {
     let start = Instant::now();
-    let call = Arc::new(Call {
+    let call = Arc::new(SharedCall {
         received: Received::default(),
         event: OnceLock::new(),
         answered: Once::new(),
@@ -66,8 +66,8 @@ pub fn answer(
     call.answered.call_once(|| (call.deliver)(&call.given_up(&trouble)));
 }
 
-impl<D> Call<D> {
-    fn work(&self, mut stream: impl Read, rules: fn(&Event) -> Reply) -> Value {
+impl<D> SharedCall<D> {
+    fn work(&self, mut stream: impl Read, rules: fn(&Event) -> HookReply) -> Value {
         match payload::read(&mut stream, &self.received) {
             Ok(payload) => {
                 let event = self.event.get_or_init(|| adapter::event(&payload));
@@ -94,16 +94,16 @@ impl<D> Call<D> {
     }
 }
 
-fn undecided(event: &Event, trouble: &str) -> Reply {
+fn undecided(event: &Event, trouble: &str) -> HookReply {
     let could_land = match &event.kind {
-        Kind::BeforeTool(Tool::Shell { command, .. }) => landing::could_land(command),
-        Kind::BeforeTool(Tool::Mcp { name, .. }) => landing::could_land(name),
+        EventKind::BeforeTool(Tool::Shell { command, .. }) => landing::could_land(command),
+        EventKind::BeforeTool(Tool::Mcp { name, .. }) => landing::could_land(name),
         _ => false,
     };
     if could_land {
         refusal(&format!("It could be a push or a merge, and {trouble}."))
     } else {
-        Reply::NoOpinion
+        HookReply::NoOpinion
     }
 }
 
@@ -116,7 +116,7 @@ fn unread(raw: &str, cause: &str, rest_could_land: bool) -> Value {
             "It could be a push or a merge, and the host's payload cannot be parsed: {cause}."
         ))
     } else {
-        Reply::NoOpinion
+        HookReply::NoOpinion
     };
     trace::trouble("the payload cannot be parsed", cause);
     trace::reply(&reply);
@@ -141,9 +141,9 @@ fn unread(raw: &str, cause: &str, rest_could_land: bool) -> Value {
     }
 }
 
-fn refusal(why: &str) -> Reply {
+fn refusal(why: &str) -> HookReply {
     let next = "run the push or merge as a short command of its own; if that fails too, run mergeseal doctor";
-    Reply::Deny(Denial::new("this call", Reason::new(why, next)))
+    HookReply::Deny(Denial::new("this call", Reason::new(why, next)))
 }
 
 fn string_after<'a>(raw: &'a str, key: &str) -> Option<&'a str> {
@@ -184,7 +184,7 @@ mod tests {
     fn answer(
         stream: impl Read + Send + 'static,
         deadlines: Deadlines,
-        rules: fn(&Event) -> Reply,
+        rules: fn(&Event) -> HookReply,
     ) -> Value {
         let (deliver, delivered) = mpsc::channel();
         super::answer(stream, deadlines, rules, move |answer| {
@@ -220,7 +220,7 @@ mod tests {
 
     #[test]
     fn text_from_no_known_host_is_denied_in_both_forms() {
-        let answer = answer(Cursor::new("git push origin main"), PATIENT, |_| Reply::NoOpinion);
+        let answer = answer(Cursor::new("git push origin main"), PATIENT, |_| HookReply::NoOpinion);
         assert_eq!(answer["permission"], "deny");
         assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny");
     }

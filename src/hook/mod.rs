@@ -1,20 +1,20 @@
 //! Which rules each event meets.
 
 pub mod adapter;
+mod assessment;
 mod event;
 pub mod failsafe;
-mod heard;
+mod last_seen;
 pub mod payload;
-mod ruling;
 mod trace;
 mod workflow;
 
 use std::io::Read;
 use std::time::Duration;
 
+pub use assessment::{CallAssessment, Judged};
 pub use event::*;
-pub use heard::last_heard;
-pub use ruling::{Judged, Ruling};
+pub use last_seen::last_seen;
 use serde_json::Value;
 
 /// Well inside the 30 seconds that `install` registers: a host that times out lets the call run.
@@ -26,25 +26,25 @@ pub fn answer(stream: impl Read + Send + 'static, deliver: fn(&Value)) {
     failsafe::answer(stream, DEADLINES, reply, deliver);
 }
 
-fn reply(event: &Event) -> Reply {
-    let _ = heard::record(event.host);
-    let mut ruling = Ruling::on(event);
-    if let Kind::BeforeTool(Tool::Spawn(spawn)) = &event.kind
-        && ruling.reply() == Reply::NoOpinion
+fn reply(event: &Event) -> HookReply {
+    let _ = last_seen::record(event.host);
+    let mut assessment = CallAssessment::on(event);
+    if let EventKind::BeforeTool(Tool::Spawn(spawn)) = &event.kind
+        && assessment.reply() == HookReply::NoOpinion
     {
-        ruling.object(event, workflow::check_spawn(event, spawn));
+        assessment.object(event, workflow::check_spawn(event, spawn));
     }
     let observed = match workflow::observe(event) {
-        Reply::Deny(denial) => {
-            ruling.object(event, denial.reasons().to_vec());
-            Reply::NoOpinion
+        HookReply::Deny(denial) => {
+            assessment.object(event, denial.reasons().to_vec());
+            HookReply::NoOpinion
         }
         other => other,
     };
-    trace::findings(&ruling);
-    ruling.record(&event.host.to_string(), event.call_id.as_deref());
-    match ruling.reply() {
-        Reply::NoOpinion => observed,
+    trace::findings(&assessment);
+    assessment.record(&event.host.to_string(), event.call_id.as_deref());
+    match assessment.reply() {
+        HookReply::NoOpinion => observed,
         objection => objection,
     }
 }

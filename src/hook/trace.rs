@@ -2,7 +2,7 @@
 //!
 //! The content of files and prompts is left out. Credentials are removed by the log itself.
 
-use super::{Event, Kind, Reply, Ruling, Tool};
+use super::{CallAssessment, Event, EventKind, HookReply, Tool};
 use crate::debug_log::HOOK;
 use crate::gate::Judgement;
 use crate::shell::Word;
@@ -10,8 +10,8 @@ use crate::shell::Word;
 pub fn event(event: &Event) {
     HOOK.if_asked(|| {
         let call = match &event.kind {
-            Kind::BeforeTool(Tool::Shell { command, .. }) => command,
-            Kind::BeforeTool(Tool::Mcp { name, .. } | Tool::Other(name)) => name,
+            EventKind::BeforeTool(Tool::Shell { command, .. }) => command,
+            EventKind::BeforeTool(Tool::Mcp { name, .. } | Tool::Other(name)) => name,
             _ => "",
         };
         let dir = event.dir().map_or("an unknown directory".into(), |dir| dir.to_string_lossy());
@@ -19,13 +19,13 @@ pub fn event(event: &Event) {
     });
 }
 
-pub fn findings(ruling: &Ruling) {
+pub fn findings(assessment: &CallAssessment) {
     HOOK.if_asked(|| {
         let mut found = Vec::new();
-        for command in ruling.readings.iter().flat_map(|reading| &reading.commands) {
+        for command in assessment.readings.iter().flat_map(|reading| &reading.commands) {
             found.push(format!("runs {}", Word::join(&command.words, " ").pattern()));
         }
-        for judged in &ruling.judged {
+        for judged in &assessment.judged {
             found.push(match &judged.judgement {
                 Judgement::Open(grounds) => format!("open to {} ({grounds})", judged.spelling),
                 Judgement::Shut(_) => format!("shut to {}", judged.spelling),
@@ -35,14 +35,14 @@ pub fn findings(ruling: &Ruling) {
     });
 }
 
-pub fn reply(reply: &Reply) {
+pub fn reply(reply: &HookReply) {
     HOOK.if_asked(|| match reply {
-        Reply::NoOpinion => "answer: no opinion".into(),
-        Reply::Deny(denial) => format!("answer: deny: {denial}"),
-        Reply::Warn(denial) => format!("answer: warn: {denial}"),
-        Reply::FollowUp(text) => format!("answer: follow up: {text}"),
-        Reply::Context(text) => format!("answer: context: {text}"),
-        Reply::Notice(text) => format!("answer: notice: {text}"),
+        HookReply::NoOpinion => "answer: no opinion".into(),
+        HookReply::Deny(denial) => format!("answer: deny: {denial}"),
+        HookReply::Warn(denial) => format!("answer: warn: {denial}"),
+        HookReply::FollowUp(text) => format!("answer: follow up: {text}"),
+        HookReply::Context(text) => format!("answer: context: {text}"),
+        HookReply::Notice(text) => format!("answer: notice: {text}"),
     });
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Event, Host, Kind, Reply, Spawn, Tool};
+use super::{Event, EventKind, HookReply, Host, Spawn, Tool};
 use crate::model::{Denial, Reason, Result, Role};
 use crate::project::Project;
 use crate::store::config::Config;
@@ -54,9 +54,9 @@ pub fn check_spawn(event: &Event, spawn: &Spawn) -> Option<Reason> {
 }
 
 /// Sees every event.
-pub fn observe(event: &Event) -> Reply {
+pub fn observe(event: &Event) -> HookReply {
     if env::in_review() {
-        return Reply::NoOpinion;
+        return HookReply::NoOpinion;
     }
     let reply = match workflow_of(event) {
         Some((worktree, Ok(config))) if config.active || config.deactivated_at.is_none() => {
@@ -69,9 +69,9 @@ pub fn observe(event: &Event) -> Reply {
         let Reason { why, next, .. } = error.into();
         let message = format!("mergeseal cannot follow the workflow. {why}\nNext: {next}");
         match event.kind {
-            Kind::Stop { .. } => Reply::Notice(message),
-            Kind::SessionStart | Kind::PromptSubmit(_) => Reply::Context(message),
-            _ => Reply::NoOpinion,
+            EventKind::Stop { .. } => HookReply::Notice(message),
+            EventKind::SessionStart | EventKind::PromptSubmit(_) => HookReply::Context(message),
+            _ => HookReply::NoOpinion,
         }
     })
 }
@@ -79,7 +79,8 @@ pub fn observe(event: &Event) -> Reply {
 /// Returns the worktree whose `config.json` governs the event, an active one by preference.
 fn workflow_of(event: &Event) -> Option<(PathBuf, Result<Config>)> {
     let own = event.dir().and_then(git::worktree_root);
-    let (caller, roots) = (&event.caller, event.workspace.roots.iter());
+    let caller = &event.caller;
+    let roots = event.workspace.roots.iter();
     // A subagent answers to its session's workflow even from a worktree of its own, or from none.
     let may_roam = event.host == Host::Cursor || caller.agent_id.is_some();
     let enclosing = own
@@ -100,59 +101,63 @@ fn workflow_of(event: &Event) -> Option<(PathBuf, Result<Config>)> {
     Some(if is_off(&first) { found.find(|other| !is_off(other)).unwrap_or(first) } else { first })
 }
 
-fn follow(event: &Event, worktree: &Path) -> Result<Reply> {
+fn follow(event: &Event, worktree: &Path) -> Result<HookReply> {
     let project = Project::open(worktree)?;
     let Some(flow) = Flow::open(&project)? else { return suggest(event) };
     let is_cursor = event.host == Host::Cursor;
-    let is_between_turns =
-        matches!(event.kind, Kind::SessionStart | Kind::PromptSubmit(_) | Kind::Stop { .. });
+    let is_between_turns = matches!(
+        event.kind,
+        EventKind::SessionStart | EventKind::PromptSubmit(_) | EventKind::Stop { .. }
+    );
     if let Some(conversation) = &event.caller.session
         && is_cursor
         && is_between_turns
     {
-        subagents::note_lead(&flow, conversation, matches!(event.kind, Kind::Stop { .. }))?;
+        subagents::note_lead(&flow, conversation, matches!(event.kind, EventKind::Stop { .. }))?;
     }
     // An aborted turn sets nothing off.
-    if matches!(event.kind, Kind::Stop { completed: false, .. }) {
-        return Ok(Reply::NoOpinion);
+    if matches!(event.kind, EventKind::Stop { completed: false, .. }) {
+        return Ok(HookReply::NoOpinion);
     }
-    let Some(mut flow) = reconcile(flow)? else { return Ok(Reply::NoOpinion) };
+    let Some(mut flow) = reconcile(flow)? else { return Ok(HookReply::NoOpinion) };
     match &event.kind {
-        Kind::SubagentStart(_)
-        | Kind::SubagentStop(_)
-        | Kind::AfterTool { tool: Tool::Spawn(_), .. } => {
+        EventKind::SubagentStart(_)
+        | EventKind::SubagentStop(_)
+        | EventKind::AfterTool { tool: Tool::Spawn(_), .. } => {
             follow_subagent(event, &project, &mut flow)
         }
-        Kind::Stop { follow_ups, waiting: false, .. } => {
+        EventKind::Stop { follow_ups, waiting: false, .. } => {
             // Cursor says how often a hook has continued this turn. The other hosts say only whether one
             // has, so assume the worst: otherwise the turn could be continued without end.
             let follow_ups = if is_cursor || *follow_ups == 0 { *follow_ups } else { u64::MAX };
             Ok(match at_stop(&mut flow, follow_ups)? {
-                AtStop::Nothing => Reply::NoOpinion,
-                AtStop::FollowUp(message) => Reply::FollowUp(message),
-                AtStop::Notice(message) => Reply::Notice(message),
+                AtStop::Nothing => HookReply::NoOpinion,
+                AtStop::FollowUp(message) => HookReply::FollowUp(message),
+                AtStop::Notice(message) => HookReply::Notice(message),
             })
         }
-        Kind::SessionStart => {
+        EventKind::SessionStart => {
             let state = [format!("mergeseal: {}", summarise(&flow))];
             Ok(context(state.into_iter().chain(hints::at_session_start(&project))))
         }
         // Claude starts a session after compacting. Cursor cannot add context here, and its editor
         // may drop that of a session's start, so it is told at each prompt and after a compaction.
-        Kind::PreCompact if is_cursor => {
+        EventKind::PreCompact if is_cursor => {
             flow.set_compacted(true)?;
-            Ok(Reply::Context(flow.reminder()))
+            Ok(HookReply::Context(flow.reminder()))
         }
-        Kind::PromptSubmit(_) | Kind::AfterTool { .. } if is_cursor && flow.was_compacted() => {
+        EventKind::PromptSubmit(_) | EventKind::AfterTool { .. }
+            if is_cursor && flow.was_compacted() =>
+        {
             flow.set_compacted(false)?;
-            Ok(Reply::Context(format!("mergeseal: {}", summarise(&flow))))
+            Ok(HookReply::Context(format!("mergeseal: {}", summarise(&flow))))
         }
-        Kind::PromptSubmit(_) if is_cursor => Ok(Reply::Context(flow.reminder())),
-        _ => Ok(Reply::NoOpinion),
+        EventKind::PromptSubmit(_) if is_cursor => Ok(HookReply::Context(flow.reminder())),
+        _ => Ok(HookReply::NoOpinion),
     }
 }
 
-fn follow_subagent(event: &Event, project: &Project, flow: &mut Flow) -> Result<Reply> {
+fn follow_subagent(event: &Event, project: &Project, flow: &mut Flow) -> Result<HookReply> {
     let own = event.dir().and_then(|dir| Project::open(dir).ok());
     let own = own.filter(|own| own.repo.common_dir() == project.repo.common_dir());
     let host = event.host.to_string();
@@ -165,7 +170,7 @@ fn follow_subagent(event: &Event, project: &Project, flow: &mut Flow) -> Result<
         workplace: own.as_ref().unwrap_or(project),
     };
     match &event.kind {
-        Kind::SubagentStart(started) => {
+        EventKind::SubagentStart(started) => {
             let mut subagent = reported(event, started);
             let misfit =
                 if event.host == Host::Cursor { subagents::misfit(flow, &subagent) } else { None };
@@ -173,16 +178,16 @@ fn follow_subagent(event: &Event, project: &Project, flow: &mut Flow) -> Result<
                 subagent.launch = Launch::Refused;
             }
             subagents::started(flow, &subagent)?;
-            return Ok(misfit.map_or(Reply::NoOpinion, |misfit| {
-                Reply::Deny(Denial::new("the subagent", misfit))
+            return Ok(misfit.map_or(HookReply::NoOpinion, |misfit| {
+                HookReply::Deny(Denial::new("the subagent", misfit))
             }));
         }
         // Claude's compaction stops a subagent that has no type and never started.
-        Kind::SubagentStop(stopped)
+        EventKind::SubagentStop(stopped)
             if stopped.agent_type.is_some() || event.host == Host::Cursor =>
         {
-            let (report, conversation) =
-                (stopped.report.as_deref(), stopped.conversation.as_deref());
+            let report = stopped.report.as_deref();
+            let conversation = stopped.conversation.as_deref();
             subagents::stopped(
                 flow,
                 &reported(event, stopped),
@@ -190,38 +195,38 @@ fn follow_subagent(event: &Event, project: &Project, flow: &mut Flow) -> Result<
             )?;
         }
         // Cursor's CLI reports only the call. For a subagent in the background that is its launch.
-        Kind::AfterTool { tool: Tool::Spawn(spawn), failed }
+        EventKind::AfterTool { tool: Tool::Spawn(spawn), failed }
             if event.host == Host::Cursor && (*failed || !spawn.background) =>
         {
             subagents::stopped(flow, &spawned(event, spawn), &ending(!failed))?;
         }
         _ => {}
     }
-    Ok(Reply::NoOpinion)
+    Ok(HookReply::NoOpinion)
 }
 
 /// Offers a workflow where none is active.
-fn suggest(event: &Event) -> Result<Reply> {
+fn suggest(event: &Event) -> Result<HookReply> {
     let worktree =
         || event.dir().and_then(git::worktree_root).filter(|root| hints::are_wanted(root));
     Ok(match &event.kind {
-        Kind::SessionStart => {
+        EventKind::SessionStart => {
             let project = worktree().map(Project::open).transpose()?;
             let project = project.filter(|project| event.workspace.covers(project));
             context(project.iter().flat_map(|project| {
                 [hints::at_session_start(project), hints::about_knowledge(project)].concat()
             }))
         }
-        Kind::PromptSubmit(prompt) if !prompt.starts_with("<task-notification>") => {
+        EventKind::PromptSubmit(prompt) if !prompt.starts_with("<task-notification>") => {
             context(worktree().and_then(|root| hints::for_prompt(root, prompt)))
         }
-        _ => Reply::NoOpinion,
+        _ => HookReply::NoOpinion,
     })
 }
 
-fn context(lines: impl IntoIterator<Item = String>) -> Reply {
+fn context(lines: impl IntoIterator<Item = String>) -> HookReply {
     let lines: Vec<_> = lines.into_iter().collect();
-    if lines.is_empty() { Reply::NoOpinion } else { Reply::Context(lines.join("\n")) }
+    if lines.is_empty() { HookReply::NoOpinion } else { HookReply::Context(lines.join("\n")) }
 }
 
 fn spawned<'a>(event: &'a Event, spawn: &'a Spawn) -> Subagent<'a> {

@@ -3,7 +3,7 @@
 use super::changes::Changes;
 use super::reader::Reader;
 use super::{advice, api, could_land, gh, git, glab, printed, releases};
-use crate::shell::{Answer, Call, Programs, Word};
+use crate::shell::{Invocation, Prediction, Programs, Word};
 
 pub struct Dispatcher<'a> {
     pub reader: Reader<'a>,
@@ -19,7 +19,7 @@ impl<'a> Dispatcher<'a> {
 impl Programs for Dispatcher<'_> {
     type Facts = Changes;
 
-    fn run(&mut self, call: &Call, changes: &Changes) -> Answer<Changes> {
+    fn run(&mut self, call: &Invocation, changes: &Changes) -> Prediction<Changes> {
         if let Some(source) = self.printed.watch(call)
             && !self.reader.skims(true)
         {
@@ -45,12 +45,12 @@ impl Programs for Dispatcher<'_> {
             "glab" => glab::read,
             "curl" | "wget" | "http" | "https" | "xh" => api::read_http,
             "mergeseal" if has(&["review"]) && !self.reader.is_skimming => {
-                return Answer::leaves(Changes { has_reviewed: true, ..changes.clone() });
+                return Prediction::leaves(Changes { has_reviewed: true, ..changes.clone() });
             }
             _ if !self.reader.is_skimming => {
                 return releases::apply(&mut self.reader, call, changes).unwrap_or_default();
             }
-            _ => return Answer::default(),
+            _ => return Prediction::default(),
         };
         if !self.reader.is_skimming {
             self.reader.spelling = advice::spell(call.words);

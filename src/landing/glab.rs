@@ -4,9 +4,9 @@ use super::changes::Changes;
 use super::reader::Reader;
 use super::{api, merges};
 use crate::command::GhCall;
-use crate::shell::{Answer, Call, Options};
+use crate::shell::{Invocation, Options, Prediction};
 
-pub fn read(reader: &mut Reader, call: &Call, changes: &Changes) -> Answer<Changes> {
+pub fn read(reader: &mut Reader, call: &Invocation, changes: &Changes) -> Prediction<Changes> {
     let GhCall { group, verb, args, api } = GhCall::read(&call.words[1..]);
     if let Some(request) = &api {
         return api::read(reader, call, request, changes).unwrap_or_default();
@@ -16,10 +16,10 @@ pub fn read(reader: &mut Reader, call: &Call, changes: &Changes) -> Answer<Chang
         group == *"mr" && matches!(verb.as_str(), "merge" | "accept") && !options.has("-h --help");
     if merges
         && !reader.skims(true)
-        && let Some(mut visit) =
-            merges::visit_to_merge(reader, call.dir, options.value("-R --repo"), changes)
+        && let Some(mut forge_call) =
+            merges::call_to_merge(reader, call.dir, options.value("-R --repo"), changes)
     {
-        merges::merge_request(reader, &mut visit, options.value("--sha"));
+        merges::merge_request(reader, &mut forge_call, options.value("--sha"));
     }
-    Answer::default()
+    Prediction::default()
 }

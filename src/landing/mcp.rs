@@ -5,10 +5,10 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::changes::{Changes, Tip};
+use super::covered_remote::{Write, WriteKind};
+use super::forge_call::ForgeCall;
 use super::merges::{self, Merge};
 use super::reader::Reader;
-use super::site::{Manner, Write};
-use super::visit::Visit;
 use super::{Dialect, Reading, advice, read_shell, writes};
 use crate::command::{ForgeAction, McpAction, McpCall};
 use crate::model::text;
@@ -33,17 +33,17 @@ pub fn read_mcp(tool: &str, input: &Value, dir: Option<&Path>, workspace: &Works
             let mut reader = Reader::new(workspace, dir);
             reader.spelling = text::line(tool);
             let named = call.repository().filter(|name| name.as_str().contains('/'));
-            if let Some(visit) =
-                merges::visit_to_merge(&mut reader, start, named.as_ref(), &Changes::default())
+            if let Some(forge_call) =
+                merges::call_to_merge(&mut reader, start, named.as_ref(), &Changes::default())
             {
-                perform(&mut reader, action, &call, visit);
+                perform(&mut reader, action, &call, forge_call);
             }
             reader.reading
         }
     }
 }
 
-fn perform(reader: &mut Reader, action: ForgeAction, call: &McpCall, mut visit: Visit) {
+fn perform(reader: &mut Reader, action: ForgeAction, call: &McpCall, mut forge_call: ForgeCall) {
     let or_unknown = |names| call.argument(names).unwrap_or_else(Word::unknown);
     let selector =
         call.argument("pullnumber number prnumber pullrequestnumber pullrequestid pr index url");
@@ -51,30 +51,30 @@ fn perform(reader: &mut Reader, action: ForgeAction, call: &McpCall, mut visit: 
     let tip = match action {
         ForgeAction::MergePullRequest { is_automatic } => {
             let selector = selector.or_else(|| Some(Word::unknown()));
-            merges::merge(reader, visit, &Merge { selector, pinned, is_automatic }, false);
+            merges::merge(reader, forge_call, &Merge { selector, pinned, is_automatic }, false);
             return;
         }
         ForgeAction::AcceptMergeRequest => {
-            merges::merge_request(reader, &mut visit, pinned.as_ref());
+            merges::merge_request(reader, &mut forge_call, pinned.as_ref());
             return;
         }
         ForgeAction::MergeBranch => {
             let base = or_unknown("base target targetbranch");
             let head = or_unknown("head source sourcebranch");
-            merges::merge_branch(reader, &mut visit, &base, &head);
+            merges::merge_branch(reader, &mut forge_call, &base, &head);
             return;
         }
         ForgeAction::DisableAutoMerge => {
-            merges::disarm(reader, visit, selector.as_ref());
+            merges::disarm(reader, forge_call, selector.as_ref());
             return;
         }
         ForgeAction::Commit => Tip::Unknown(advice::made_on_the_forge()),
-        ForgeAction::SetRef => visit.commit(&or_unknown("sha")),
+        ForgeAction::SetRef => forge_call.commit(&or_unknown("sha")),
         ForgeAction::DeleteRef => Tip::Absent,
     };
-    let named = call.branch().unwrap_or_else(|| visit.site.default_branch());
+    let named = call.branch().unwrap_or_else(|| forge_call.covered.default_branch());
     if let Some(branch) = super::git::branch_of(named.as_str()) {
-        let manner = Manner::Push { forced: call.is_on("force") };
-        writes::land_on_forge(reader, &mut visit, &Write { branch, tip, manner });
+        let kind = WriteKind::Push { forced: call.is_on("force") };
+        writes::land_on_forge(reader, &mut forge_call, &Write { branch, tip, kind });
     }
 }

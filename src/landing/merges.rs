@@ -4,14 +4,14 @@ use std::path::Path;
 
 use super::address::Address;
 use super::changes::{Changes, Head, Tip};
+use super::covered_remote::{CoveredRemote, Write, WriteKind};
+use super::forge_call::ForgeCall;
 use super::pulls::Pull;
 use super::reader::Reader;
-use super::site::{Manner, Site, Write};
-use super::view::{Ground, View};
-use super::visit::Visit;
+use super::simulated_repo::{RepoSource, SimulatedRepo};
 use super::{advice, writes};
 use crate::model::{Reason, text};
-use crate::shell::{Answer, Word};
+use crate::shell::{Prediction, Word};
 use crate::store::armed::Armed;
 
 pub struct Merge {
@@ -22,32 +22,32 @@ pub struct Merge {
     pub is_automatic: bool,
 }
 
-/// Like [`Visit::find`] for a call that merges, which is refused if its repository is unknown.
-pub fn visit_to_merge(
+/// Like [`ForgeCall::find`] for a call that merges, which is refused if its repository is unknown.
+pub fn call_to_merge(
     reader: &mut Reader,
     dir: Option<&Path>,
     named: Option<&Word>,
     changes: &Changes,
-) -> Option<Visit> {
-    let visit = Visit::find(&mut reader.repositories, dir, named, changes);
+) -> Option<ForgeCall> {
+    let forge_call = ForgeCall::find(&mut reader.repositories, dir, named, changes);
     let is_placed = named.and_then(Word::known).is_some_and(|name| !name.contains('{'))
         || reader
             .repositories
-            .view(dir, changes)
-            .is_some_and(|view| !matches!(view.ground, Ground::Lost(_)));
-    if visit.is_none() && !is_placed {
+            .simulate(dir, changes)
+            .is_some_and(|simulated| !matches!(simulated.source, RepoSource::Lost(_)));
+    if forge_call.is_none() && !is_placed {
         reader.add_unplaced(advice::not_literal(
             "The repository that it is about",
             "gh pr merge NUMBER --repo OWNER/NAME",
         ));
     }
-    visit
+    forge_call
 }
 
 /// Lands a merge, and returns the changes once it is done.
 pub fn merge(
     reader: &mut Reader,
-    mut visit: Visit,
+    mut forge_call: ForgeCall,
     merge: &Merge,
     deletes_branch: bool,
 ) -> Changes {
@@ -55,13 +55,16 @@ pub fn merge(
     let pinned = pinned
         .as_ref()
         .filter(|commit| commit.known().is_some_and(|id| !id.is_empty()))
-        .map(|commit| visit.commit(commit));
-    let pull = match reader.pulls.find(&visit, selector.as_ref()) {
+        .map(|commit| forge_call.commit(commit));
+    let pull = match reader.pulls.find(&forge_call, selector.as_ref()) {
         Ok(pull) => pull,
         Err(_) if pinned.is_some() => {
-            let head_branch =
-                visit.view.as_ref().and_then(View::branch).unwrap_or_else(Word::unknown);
-            Pull { found: None, head_branch, base: visit.site.default_branch() }
+            let head_branch = forge_call
+                .simulated
+                .as_ref()
+                .and_then(SimulatedRepo::branch)
+                .unwrap_or_else(Word::unknown);
+            Pull { found: None, head_branch, base: forge_call.covered.default_branch() }
         }
         Err(error) => {
             let reason = match selector {
@@ -69,8 +72,8 @@ pub fn merge(
                     advice::not_literal("The pull request", "gh pr merge 7")
                 }
                 _ => {
-                    let commit = visit
-                        .site
+                    let commit = forge_call
+                        .covered
                         .project
                         .repo
                         .reference("HEAD")
@@ -85,81 +88,84 @@ pub fn merge(
                     )
                 }
             };
-            reader.add_unknown(Some(&visit.site.project), reason);
-            return visit.changes;
+            reader.add_unknown(Some(&forge_call.covered.project), reason);
+            return forge_call.changes;
         }
     };
     let found = pull.found.as_ref();
     if found.is_some_and(|found| found.state == "MERGED") {
-        return visit.changes;
+        return forge_call.changes;
     }
-    if let Some(site) =
-        found.and_then(|found| Site::at(&visit.site.project, &Address::of_name(&found.url)))
-    {
-        visit.site = site;
+    if let Some(covered) = found.and_then(|found| {
+        CoveredRemote::at(&forge_call.covered.project, &Address::of_name(&found.url))
+    }) {
+        forge_call.covered = covered;
     }
-    let manner = Manner::Merge { pull_request: found.map(|found| found.number) };
-    for tip in pinned.map_or_else(|| visit.heads(&pull.head_branch, found), |tip| vec![tip]) {
+    let kind = WriteKind::Merge { pull_request: found.map(|found| found.number) };
+    for tip in pinned.map_or_else(|| forge_call.heads(&pull.head_branch, found), |tip| vec![tip]) {
         writes::land_on_forge(
             reader,
-            &mut visit,
-            &Write { branch: pull.base.clone(), tip, manner },
+            &mut forge_call,
+            &Write { branch: pull.base.clone(), tip, kind },
         );
     }
-    if let (true, Some(branch), Some(base)) = (
-        *is_automatic && visit.site.protects(&pull.base),
-        pull.head_branch.known(),
-        pull.base.known(),
-    ) {
+    if *is_automatic
+        && forge_call.covered.protects(&pull.base)
+        && let Some(branch) = pull.head_branch.known()
+        && let Some(base) = pull.base.known()
+    {
         let armed = Armed::new(
             found.map(|found| found.url.clone()),
-            visit.site.remote.clone(),
+            forge_call.covered.remote.clone(),
             base.into(),
         );
-        set_armed(reader, &mut visit, branch, Some(armed));
+        set_armed(reader, &mut forge_call, branch, Some(armed));
     }
-    match visit.view {
+    match forge_call.simulated {
         // gh leaves the branch that it deletes for the base, and pulls that.
-        Some(mut view) if deletes_branch && view.branch().as_ref() == Some(&pull.head_branch) => {
-            view.changes = visit.changes;
-            view.check_out(Head::Branch(pull.base));
-            view.move_head(Tip::Unknown(advice::moved_by("gh pr merge --delete-branch")));
-            view.changes
+        Some(mut simulated)
+            if deletes_branch && simulated.branch().as_ref() == Some(&pull.head_branch) =>
+        {
+            simulated.changes = forge_call.changes;
+            simulated.check_out(Head::Branch(pull.base));
+            simulated.move_head(Tip::Unknown(advice::moved_by("gh pr merge --delete-branch")));
+            simulated.changes
         }
-        _ => visit.changes,
+        _ => forge_call.changes,
     }
 }
 
 /// Reads a merge on GitLab, which is not asked: the call must name the commit.
-pub fn merge_request(reader: &mut Reader, visit: &mut Visit, pinned: Option<&Word>) {
+pub fn merge_request(reader: &mut Reader, forge_call: &mut ForgeCall, pinned: Option<&Word>) {
     let unpinned = Reason::new(
         "mergeseal cannot ask GitLab which commit a merge request is at.",
         "Name the commit, so that only that one can be merged: glab mr merge NUMBER --sha COMMIT",
     );
-    let tip = pinned.map_or(Tip::Unknown(unpinned), |commit| visit.commit(commit));
+    let tip = pinned.map_or(Tip::Unknown(unpinned), |commit| forge_call.commit(commit));
     writes::land_on_forge(
         reader,
-        visit,
+        forge_call,
         &Write {
-            branch: visit.site.default_branch(),
+            branch: forge_call.covered.default_branch(),
             tip,
-            manner: Manner::Merge { pull_request: None },
+            kind: WriteKind::Merge { pull_request: None },
         },
     );
 }
 
 /// Lands a merge, made on the forge, of a branch or a commit into `base`.
-pub fn merge_branch(reader: &mut Reader, visit: &mut Visit, base: &Word, head: &Word) {
-    let is_guarded = visit.site.protects(base) || !visit.site.armed(&visit.changes).is_empty();
-    let tips = match visit.commit(head) {
-        Tip::Unknown(_) if is_guarded => visit.heads(head, None),
+pub fn merge_branch(reader: &mut Reader, forge_call: &mut ForgeCall, base: &Word, head: &Word) {
+    let is_guarded = forge_call.covered.protects(base)
+        || !forge_call.covered.armed(&forge_call.changes).is_empty();
+    let tips = match forge_call.commit(head) {
+        Tip::Unknown(_) if is_guarded => forge_call.heads(head, None),
         tip => vec![tip],
     };
     for tip in tips {
         writes::land_on_forge(
             reader,
-            visit,
-            &Write { branch: base.clone(), tip, manner: Manner::Merge { pull_request: None } },
+            forge_call,
+            &Write { branch: base.clone(), tip, kind: WriteKind::Merge { pull_request: None } },
         );
     }
 }
@@ -167,12 +173,15 @@ pub fn merge_branch(reader: &mut Reader, visit: &mut Visit, base: &Word, head: &
 /// Reads a sync on the forge. From a fork's own upstream it brings only what has landed there.
 pub fn sync(
     reader: &mut Reader,
-    mut visit: Visit,
+    mut forge_call: ForgeCall,
     branch: Word,
     source: Option<&Word>,
     forced: bool,
-) -> Answer<Changes> {
-    let upstream = Site { project: visit.site.project.clone(), remote: Some("upstream".into()) };
+) -> Prediction<Changes> {
+    let upstream = CoveredRemote {
+        project: forge_call.covered.project.clone(),
+        remote: Some("upstream".into()),
+    };
     let is_from_upstream = source.is_none_or(|source| {
         upstream
             .name()
@@ -180,55 +189,59 @@ pub fn sync(
     });
     let tip = Tip::Fetched(format!("refs/remotes/upstream/{branch}"));
     let is_harmless = is_from_upstream
-        && visit.site.catches_up(&visit.site.target(branch.as_str()), &tip, forced);
+        && forge_call.covered.catches_up(&forge_call.covered.target(branch.as_str()), &tip, forced);
     if !is_harmless {
         let reason = Reason::new(
             "It brings in commits from another repository, which cannot be known before it runs.",
             "Fetch them and merge them here, then run: mergeseal review",
         );
-        writes::land_on_forge(reader, &mut visit, &Write::unknown(branch, reason));
+        writes::land_on_forge(reader, &mut forge_call, &Write::unknown(branch, reason));
     }
-    Answer::tries(visit.changes)
+    Prediction::tries(forge_call.changes)
 }
 
 pub fn retarget(
     reader: &mut Reader,
-    mut visit: Visit,
+    mut forge_call: ForgeCall,
     selector: Option<&Word>,
     base: &Word,
 ) -> Changes {
     let head = reader
         .pulls
-        .find(&visit, selector)
+        .find(&forge_call, selector)
         .map_or_else(|_| Word::unknown(), |pull| pull.head_branch);
-    visit.changes.retargeted.set((visit.key(), head), base.clone());
-    visit.changes
+    forge_call.changes.retargeted.set((forge_call.key(), head), base.clone());
+    forge_call.changes
 }
 
-pub fn update_branch(reader: &mut Reader, mut visit: Visit, selector: Option<&Word>) -> Changes {
+pub fn update_branch(
+    reader: &mut Reader,
+    mut forge_call: ForgeCall,
+    selector: Option<&Word>,
+) -> Changes {
     let head = reader
         .pulls
-        .find(&visit, selector)
+        .find(&forge_call, selector)
         .map_or_else(|_| Word::unknown(), |pull| pull.head_branch);
     // It brings in only what the base has, so by itself it lands nothing new.
-    visit.site.note(
+    forge_call.covered.note(
         &head,
         Tip::Unknown(advice::moved_by("gh pr update-branch")),
-        &mut visit.changes,
+        &mut forge_call.changes,
     );
-    visit.changes
+    forge_call.changes
 }
 
-pub fn disarm(reader: &mut Reader, mut visit: Visit, selector: Option<&Word>) -> Changes {
-    if !visit.site.armed(&visit.changes).is_empty()
-        && let Ok(pull) = reader.pulls.find(&visit, selector)
+pub fn disarm(reader: &mut Reader, mut forge_call: ForgeCall, selector: Option<&Word>) -> Changes {
+    if !forge_call.covered.armed(&forge_call.changes).is_empty()
+        && let Ok(pull) = reader.pulls.find(&forge_call, selector)
     {
-        set_armed(reader, &mut visit, pull.head_branch.as_str(), None);
+        set_armed(reader, &mut forge_call, pull.head_branch.as_str(), None);
     }
-    visit.changes
+    forge_call.changes
 }
 
-fn set_armed(reader: &mut Reader, visit: &mut Visit, branch: &str, armed: Option<Armed>) {
-    visit.changes.armed.set((visit.key(), branch.into()), armed.clone());
-    reader.reading.arming.push((visit.site.project.clone(), branch.into(), armed));
+fn set_armed(reader: &mut Reader, forge_call: &mut ForgeCall, branch: &str, armed: Option<Armed>) {
+    forge_call.changes.armed.set((forge_call.key(), branch.into()), armed.clone());
+    reader.reading.arming.push((forge_call.covered.project.clone(), branch.into(), armed));
 }

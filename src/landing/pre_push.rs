@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::address::Address;
 use super::changes::{Changes, Tip};
+use super::covered_remote::{CoveredRemote, Write, WriteKind};
 use super::reader::Reader;
-use super::site::{Manner, Site, Write};
 use super::{Effect, Reading, Update, advice, writes};
 use crate::git::Target;
 use crate::model::{Error, Oid};
@@ -19,13 +19,13 @@ pub fn read_pre_push(project: &Rc<Project>, remote: &str, updates: &str) -> Read
     if remote == "." && !repo.remotes().is_empty() {
         return reader.reading;
     }
-    let named = || Site {
+    let named = || CoveredRemote {
         project: project.clone(),
         remote: (remote != ".").then(|| crate::model::redact(remote)),
     };
     let by_url = (!repo.remotes().contains(&remote))
-        .then(|| Site::at(project, &Address::of_url(remote, repo.root())));
-    let site = by_url.flatten().unwrap_or_else(named);
+        .then(|| CoveredRemote::at(project, &Address::of_url(remote, repo.root())));
+    let covered = by_url.flatten().unwrap_or_else(named);
     for line in updates.lines().filter(|line| !line.trim().is_empty()) {
         // The source is as it was typed, and so may hold spaces.
         let fields: Vec<_> = line.trim_end().rsplitn(4, ' ').collect();
@@ -51,12 +51,12 @@ pub fn read_pre_push(project: &Rc<Project>, remote: &str, updates: &str) -> Read
         let write = Write {
             branch: branch.into(),
             tip: new.clone().map_or(Tip::Absent, Tip::At),
-            manner: Manner::Push { forced: true },
+            kind: WriteKind::Push { forced: true },
         };
-        let target = Target { remote: site.remote.clone(), branch: branch.into(), tip: old };
-        if !site.protects(&write.branch) {
-            writes::land(&mut reader, &site, &write, &Changes::default());
-        } else if !site.catches_up(&target, &write.tip, true) {
+        let target = Target { remote: covered.remote.clone(), branch: branch.into(), tip: old };
+        if !covered.protects(&write.branch) {
+            writes::land(&mut reader, &covered, &write, &Changes::default());
+        } else if !covered.catches_up(&target, &write.tip, true) {
             let update = new.map_or(Update::Delete, |commit| Update::Push { commit, forced: true });
             reader.add(Effect::Known { project: project.clone(), target, update }, None);
         }

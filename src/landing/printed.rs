@@ -5,7 +5,7 @@
 use std::mem;
 
 use super::could_land;
-use crate::shell::{self, Call, Word};
+use crate::shell::{self, Invocation, Word};
 
 /// These print parts of the files that they are given.
 const EXCERPTERS: [&str; 10] =
@@ -21,7 +21,7 @@ pub struct Sources {
 
 impl Sources {
     /// Takes note of `call`. If it runs what was printed, returns the source that spells a landing.
-    pub fn watch(&mut self, call: &Call) -> Option<Word> {
+    pub fn watch(&mut self, call: &Invocation) -> Option<Word> {
         let earlier = mem::take(self);
         // With input left to read it is a filter, such as `$PAGER`, and not what was printed.
         if matches!(call.words, [only] if only.is_opaque()) && call.input.is_none() {

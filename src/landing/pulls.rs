@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::changes::Tip;
-use super::site::Site;
-use super::view::View;
-use super::visit::Visit;
+use super::covered_remote::CoveredRemote;
+use super::forge_call::ForgeCall;
+use super::simulated_repo::SimulatedRepo;
 use crate::forge::PullRequest;
 use crate::model::{Error, Result, text};
 use crate::shell::{UNKNOWN, Word};
@@ -26,8 +26,12 @@ pub struct Pull {
 }
 
 /// Returns a stand-in for the URL that `gh pr create` prints, by which a later step finds it again.
-pub fn made_up_url(site: &Site, head: &Word) -> String {
-    format!("https://github.com/{}/pull/{}", site.name().unwrap_or_default(), made_up_number(head))
+pub fn made_up_url(covered: &CoveredRemote, head: &Word) -> String {
+    format!(
+        "https://github.com/{}/pull/{}",
+        covered.name().unwrap_or_default(),
+        made_up_number(head)
+    )
 }
 
 /// It is all digits, as scripts pick it out of the URL by that, and too long to be a true one.
@@ -37,9 +41,12 @@ fn made_up_number(head: &Word) -> String {
 }
 
 impl Pulls {
-    pub fn ask(&mut self, visit: &Visit, selector: Option<&str>) -> Result<PullRequest> {
-        let top = visit.view.as_ref().map_or_else(|| visit.key(), |view| view.top.clone());
-        let question = (top, visit.named.clone(), selector.map(str::to_owned));
+    pub fn ask(&mut self, forge_call: &ForgeCall, selector: Option<&str>) -> Result<PullRequest> {
+        let top = forge_call
+            .simulated
+            .as_ref()
+            .map_or_else(|| forge_call.key(), |simulated| simulated.top.clone());
+        let question = (top, forge_call.named.clone(), selector.map(str::to_owned));
         let is_it = |pull: &PullRequest| {
             question.1.is_none()
                 && selector.is_some_and(|selector| selector == pull.number.to_string())
@@ -52,31 +59,31 @@ impl Pulls {
         if let Some((_, answer)) = earlier {
             return answer.clone();
         }
-        let answer = visit.forge().pull_request(selector);
+        let answer = forge_call.forge().pull_request(selector);
         self.0.push((question, answer.clone()));
         answer
     }
 
     /// Returns the URL of the pull request with this GraphQL id.
-    pub fn url_of(&mut self, visit: &Visit, id: &str) -> Option<Word> {
+    pub fn url_of(&mut self, forge_call: &ForgeCall, id: &str) -> Option<Word> {
         let seen = self
             .0
             .iter()
             .filter_map(|(_, answer)| answer.as_ref().ok())
             .find(|pull| pull.id == id)
             .cloned();
-        let asked = || visit.forge().pull_request_url(id).ok();
+        let asked = || forge_call.forge().pull_request_url(id).ok();
         let url = seen.map(|pull| pull.url).or_else(asked).or_else(|| {
-            self.ask(visit, None).ok().filter(|pull| pull.id == id).map(|pull| pull.url)
+            self.ask(forge_call, None).ok().filter(|pull| pull.id == id).map(|pull| pull.url)
         });
         url.map(Word::from)
     }
 
-    pub fn find(&mut self, visit: &Visit, selector: Option<&Word>) -> Result<Pull> {
-        let view = visit.view.as_ref();
-        let current = view.and_then(View::branch);
+    pub fn find(&mut self, forge_call: &ForgeCall, selector: Option<&Word>) -> Result<Pull> {
+        let simulated = forge_call.simulated.as_ref();
+        let current = simulated.and_then(SimulatedRepo::branch);
         let is_meant = |((key, head), _): &(&(PathBuf, Word), &Word)| {
-            *key == visit.key()
+            *key == forge_call.key()
                 && selector.or(current.as_ref()).is_some_and(|named| {
                     named == head || named.as_str().ends_with(&made_up_number(head))
                 })
@@ -86,35 +93,39 @@ impl Pulls {
             head_branch: head.clone(),
             base: base.clone(),
         };
-        let mut pull = if let Some(opened) = visit.changes.opened.iter().find(is_meant) {
+        let mut pull = if let Some(opened) = forge_call.changes.opened.iter().find(is_meant) {
             planned(opened)
-        } else if let Some(unopened) = visit.changes.unopened.iter().find(is_meant).map(planned) {
-            match self.existing(visit, Some(&unopened.head_branch)) {
+        } else if let Some(unopened) =
+            forge_call.changes.unopened.iter().find(is_meant).map(planned)
+        {
+            match self.existing(forge_call, Some(&unopened.head_branch)) {
                 Err(error) if error.message.contains("no pull requests found") => unopened,
                 answer => answer?,
             }
         } else {
             // gh finds the pull request of the branch that is checked out now, not of a later one.
-            let has_switched = view.is_some_and(|view| view.changes.heads.contains_key(&view.top));
-            let implied = current.as_ref().filter(|_| has_switched || visit.named.is_some());
-            self.existing(visit, selector.or(implied))?
+            let has_switched = simulated
+                .is_some_and(|simulated| simulated.changes.heads.contains_key(&simulated.top));
+            let implied =
+                if has_switched || forge_call.named.is_some() { current.as_ref() } else { None };
+            self.existing(forge_call, selector.or(implied))?
         };
-        let mut retargeted = visit.changes.retargeted.iter();
-        if let Some((_, base)) = retargeted
-            .find(|((key, head), _)| *key == visit.key() && head.may_be(pull.head_branch.as_str()))
-        {
+        let mut retargeted = forge_call.changes.retargeted.iter();
+        if let Some((_, base)) = retargeted.find(|((key, head), _)| {
+            *key == forge_call.key() && head.may_be(pull.head_branch.as_str())
+        }) {
             pull.base = base.clone();
         }
         Ok(pull)
     }
 
-    fn existing(&mut self, visit: &Visit, selector: Option<&Word>) -> Result<Pull> {
+    fn existing(&mut self, forge_call: &ForgeCall, selector: Option<&Word>) -> Result<Pull> {
         if selector.is_some_and(|selector| selector.known().is_none()) {
             return Err(Error::usage(
                 "which pull request is meant cannot be known before the command runs",
             ));
         }
-        let found = self.ask(visit, selector.map(Word::as_str))?;
+        let found = self.ask(forge_call, selector.map(Word::as_str))?;
         Ok(Pull {
             head_branch: found.head_branch.as_str().into(),
             base: found.base_branch.as_str().into(),
@@ -123,14 +134,20 @@ impl Pulls {
     }
 
     /// Returns what `gh pr view --json FIELDS` prints, if a later step could merge by one of them.
-    pub fn json(&mut self, visit: &Visit, selector: Option<&Word>, fields: &str) -> Option<Value> {
+    pub fn json(
+        &mut self,
+        forge_call: &ForgeCall,
+        selector: Option<&Word>,
+        fields: &str,
+    ) -> Option<Value> {
         let naming = ["number", "url", "id", "headRefName", "baseRefName", "headRefOid"];
         fields.split(',').find(|field| naming.contains(field))?;
-        let pull = self.find(visit, selector).ok()?;
+        let pull = self.find(forge_call, selector).ok()?;
         let value = |field| match (field, &pull.found) {
             ("headRefName", _) => pull.head_branch.to_string(),
             ("baseRefName", _) => pull.base.to_string(),
-            ("headRefOid", found) => match &visit.heads(&pull.head_branch, found.as_ref())[..] {
+            ("headRefOid", found) => match &forge_call.heads(&pull.head_branch, found.as_ref())[..]
+            {
                 [Tip::At(commit)] => commit.to_string(),
                 _ => UNKNOWN.into(),
             },
@@ -138,7 +155,7 @@ impl Pulls {
             ("url", Some(found)) => found.url.clone(),
             ("id", Some(found)) => found.id.clone(),
             ("number", None) => made_up_number(&pull.head_branch),
-            ("url" | "id", None) => made_up_url(&visit.site, &pull.head_branch),
+            ("url" | "id", None) => made_up_url(&forge_call.covered, &pull.head_branch),
             _ => UNKNOWN.into(),
         };
         Some(fields.split(',').map(|field| (field, value(field))).collect())

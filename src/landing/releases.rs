@@ -3,7 +3,7 @@
 use super::advice;
 use super::changes::{Changes, Tip};
 use super::reader::Reader;
-use crate::shell::{Answer, Call, Options};
+use crate::shell::{Invocation, Options, Prediction};
 
 /// Each program, and the verb with which it commits if it has verbs.
 const COMMITTERS: [(&str, Option<&str>); 12] = [
@@ -21,7 +21,11 @@ const COMMITTERS: [(&str, Option<&str>); 12] = [
     ("release-it", None),
 ];
 
-pub fn apply(reader: &mut Reader, call: &Call, changes: &Changes) -> Option<Answer<Changes>> {
+pub fn apply(
+    reader: &mut Reader,
+    call: &Invocation,
+    changes: &Changes,
+) -> Option<Prediction<Changes>> {
     let (program, verb) = COMMITTERS.iter().find(|(name, _)| *name == call.words[0].program())?;
     let options = Options::parse(&call.words[1..], "");
     let is_idle = options.has("--no-git-tag-version --no-commit --dry-run -h --help");
@@ -32,7 +36,7 @@ pub fn apply(reader: &mut Reader, call: &Call, changes: &Changes) -> Option<Answ
     {
         return None;
     }
-    let mut view = reader.repositories.view(call.dir, changes)?;
-    view.move_head(Tip::Unknown(advice::moved_by(&advice::spell(call.words))));
-    Some(Answer::leaves(view.changes))
+    let mut simulated = reader.repositories.simulate(call.dir, changes)?;
+    simulated.move_head(Tip::Unknown(advice::moved_by(&advice::spell(call.words))));
+    Some(Prediction::leaves(simulated.changes))
 }

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::address::Address;
 use super::advice;
 use super::changes::{Changes, Made};
-use super::site::Site;
-use super::view::{Ground, View};
+use super::covered_remote::CoveredRemote;
+use super::simulated_repo::{RepoSource, SimulatedRepo};
 use crate::model::Result;
 use crate::project::{Project, Workspace};
 
@@ -25,22 +25,23 @@ impl<'a> Repositories<'a> {
     }
 
     /// Returns the worktree that holds `dir`, or `None` if that is surely in no repository.
-    pub fn view(&mut self, dir: Option<&Path>, changes: &Changes) -> Option<View> {
+    pub fn simulate(&mut self, dir: Option<&Path>, changes: &Changes) -> Option<SimulatedRepo> {
         let made =
             dir.and_then(|dir| dir.ancestors().find_map(|top| Some((top, changes.made.get(top)?))));
-        let lost = |reason| (Ground::Lost(reason), PathBuf::from("?"), PathBuf::from("?"));
-        let (ground, key, top) = match (made, dir) {
-            (Some((top, Made::Repository)), _) => (Ground::New, top.into(), top.into()),
+        let lost = |reason| (RepoSource::Lost(reason), PathBuf::from("?"), PathBuf::from("?"));
+        let (source, key, top) = match (made, dir) {
+            (Some((top, Made::Repository)), _) => (RepoSource::New, top.into(), top.into()),
             (Some((top, Made::Worktree(of))), _) => {
                 let mut without = changes.clone();
                 without.made.edit().remove(top);
-                let view = self.view(Some(of), &without)?;
-                (view.ground, view.key, top.into())
+                let simulated = self.simulate(Some(of), &without)?;
+                (simulated.source, simulated.key, top.into())
             }
             (None, Some(dir)) => match self.project(dir.ancestors().find(|dir| dir.exists())?) {
                 Ok(Some(project)) => {
-                    let (key, top) = (project.repo.common_dir().into(), project.repo.root().into());
-                    (Ground::OnDisk(project), key, top)
+                    let key = project.repo.common_dir().into();
+                    let top = project.repo.root().into();
+                    (RepoSource::OnDisk(project), key, top)
                 }
                 Ok(None) if dir.exists() => return None,
                 Ok(None) => lost(advice::unknown_directory()),
@@ -48,11 +49,18 @@ impl<'a> Repositories<'a> {
             },
             (None, None) => lost(advice::unknown_directory()),
         };
-        let neighbour = match ground {
-            Ground::OnDisk(_) => None,
-            Ground::New | Ground::Lost(_) => self.own_projects().into_iter().next(),
+        let neighbour = match source {
+            RepoSource::OnDisk(_) => None,
+            RepoSource::New | RepoSource::Lost(_) => self.own_projects().into_iter().next(),
         };
-        Some(View { ground, key, top, neighbour, inline: Vec::new(), changes: changes.clone() })
+        Some(SimulatedRepo {
+            source,
+            key,
+            top,
+            neighbour,
+            inline: Vec::new(),
+            changes: changes.clone(),
+        })
     }
 
     fn project(&mut self, dir: &Path) -> Result<Option<Rc<Project>>> {
@@ -86,18 +94,26 @@ impl<'a> Repositories<'a> {
         covered
     }
 
-    /// Finds the covered repository at `address`, looking from `view` and from the workspace.
-    pub fn site_at(&mut self, view: Option<&View>, address: &Address) -> Option<Site> {
-        if let Some(Ground::OnDisk(project)) = view.map(|view| &view.ground)
-            && let Some(site) = self.covered_site(project, address)
+    /// Finds the covered repository at `address`, looking from `simulated` and from the workspace.
+    pub fn remote_at(
+        &mut self,
+        simulated: Option<&SimulatedRepo>,
+        address: &Address,
+    ) -> Option<CoveredRemote> {
+        if let Some(RepoSource::OnDisk(project)) = simulated.map(|simulated| &simulated.source)
+            && let Some(covered) = self.covered_remote(project, address)
         {
-            return Some(site);
+            return Some(covered);
         }
-        self.own_projects().iter().find_map(|project| self.covered_site(project, address))
+        self.own_projects().iter().find_map(|project| self.covered_remote(project, address))
     }
 
-    fn covered_site(&mut self, project: &Rc<Project>, address: &Address) -> Option<Site> {
-        let site = Site::at(project, address)?;
-        self.covers(project).then_some(site)
+    fn covered_remote(
+        &mut self,
+        project: &Rc<Project>,
+        address: &Address,
+    ) -> Option<CoveredRemote> {
+        let covered = CoveredRemote::at(project, address)?;
+        self.covers(project).then_some(covered)
     }
 }

@@ -1,9 +1,9 @@
 //! Which writes to a remote's branches are landings.
 
 use super::changes::{Changes, Tip};
+use super::covered_remote::{CoveredRemote, Write, WriteKind, was_set_by_hand};
+use super::forge_call::ForgeCall;
 use super::reader::Reader;
-use super::site::{Manner, Site, Write, was_set_by_hand};
-use super::visit::Visit;
 use super::{Effect, Update, advice};
 use crate::git::{Repo, Target};
 use crate::model::{Oid, Reason};
@@ -11,20 +11,20 @@ use crate::shell::Word;
 use crate::store::armed::Armed;
 
 /// Adds the landing that `write` makes, if its branch is guarded.
-pub fn land(reader: &mut Reader, site: &Site, write: &Write, changes: &Changes) {
-    if site.protects(&write.branch) {
+pub fn land(reader: &mut Reader, covered: &CoveredRemote, write: &Write, changes: &Changes) {
+    if covered.protects(&write.branch) {
         return land_protected(
             reader,
-            site,
+            covered,
             write,
             changes.has_reviewed.then(advice::review_first),
         );
     }
-    for (branch, armed) in site.armed(changes) {
-        let unmoved = Tip::Fetched(format!("refs/remotes/{}", site.target(&branch)));
+    for (branch, armed) in covered.armed(changes) {
+        let unmoved = Tip::Fetched(format!("refs/remotes/{}", covered.target(&branch)));
         let is_hit = ![Tip::Absent, unmoved].contains(&write.tip) && write.branch.may_be(&branch);
-        if is_hit && is_still_armed(reader, site, &branch, &armed) {
-            let site = Site { project: site.project.clone(), remote: armed.remote };
+        if is_hit && is_still_armed(reader, covered, &branch, &armed) {
+            let covered = CoveredRemote { project: covered.project.clone(), remote: armed.remote };
             let base = if write.branch.known().is_some() {
                 armed.base.as_str().into()
             } else {
@@ -33,32 +33,37 @@ pub fn land(reader: &mut Reader, site: &Site, write: &Write, changes: &Changes) 
             let merge = Write {
                 branch: base,
                 tip: write.tip.clone(),
-                manner: Manner::Merge { pull_request: None },
+                kind: WriteKind::Merge { pull_request: None },
             };
-            land_protected(reader, &site, &merge, Some(advice::armed(&branch, &armed.base)));
+            land_protected(reader, &covered, &merge, Some(advice::armed(&branch, &armed.base)));
         }
     }
 }
 
 /// Lands a write that the forge makes, and notes it for the steps that follow.
-pub fn land_on_forge(reader: &mut Reader, visit: &mut Visit, write: &Write) {
-    land(reader, &visit.site, write, &visit.changes);
-    let tip = match write.manner {
-        Manner::Push { .. } if !matches!(write.tip, Tip::Unknown(_)) => write.tip.clone(),
+pub fn land_on_forge(reader: &mut Reader, forge_call: &mut ForgeCall, write: &Write) {
+    land(reader, &forge_call.covered, write, &forge_call.changes);
+    let tip = match write.kind {
+        WriteKind::Push { .. } if !matches!(write.tip, Tip::Unknown(_)) => write.tip.clone(),
         _ => Tip::Unknown(advice::moved_by(&reader.spelling)),
     };
-    visit.site.note(&write.branch, tip, &mut visit.changes);
+    forge_call.covered.note(&write.branch, tip, &mut forge_call.changes);
 }
 
-fn land_protected(reader: &mut Reader, site: &Site, write: &Write, context: Option<Reason>) {
-    let project = &site.project;
+fn land_protected(
+    reader: &mut Reader,
+    covered: &CoveredRemote,
+    write: &Write,
+    context: Option<Reason>,
+) {
+    let project = &covered.project;
     let Some(branch) = write.branch.known() else {
         return reader.add_unknown(Some(project), advice::unknown_branch());
     };
-    let target = site.target(branch);
+    let target = covered.target(branch);
     let tracking = format!("refs/remotes/{target}");
-    let update = match (&write.tip, write.manner) {
-        (tip, Manner::Push { forced }) if site.catches_up(&target, tip, forced) => return,
+    let update = match (&write.tip, write.kind) {
+        (tip, WriteKind::Push { forced }) if covered.catches_up(&target, tip, forced) => return,
         (Tip::Fetched(name), _) if *name == tracking => return,
         (Tip::Fetched(_), _) => Err(advice::moved_by("git fetch")),
         (Tip::Unknown(reason), _) => Err(reason.clone()),
@@ -66,10 +71,10 @@ fn land_protected(reader: &mut Reader, site: &Site, write: &Write, context: Opti
         (Tip::At(commit), _) if is_hidden(&project.repo, &target, &tracking, commit) => {
             Err(advice::set_by_hand(target.remote.as_deref().unwrap_or_default(), branch))
         }
-        (Tip::At(commit), Manner::Push { forced }) => {
+        (Tip::At(commit), WriteKind::Push { forced }) => {
             Ok(Update::Push { commit: commit.clone(), forced })
         }
-        (Tip::At(commit), Manner::Merge { pull_request }) => {
+        (Tip::At(commit), WriteKind::Merge { pull_request }) => {
             Ok(Update::Merge { commit: commit.clone(), pull_request })
         }
     };
@@ -87,14 +92,24 @@ fn land_protected(reader: &mut Reader, site: &Site, write: &Write, context: Opti
 }
 
 /// Returns whether the pull request is still open. If the forge does not say, it is.
-fn is_still_armed(reader: &mut Reader, site: &Site, branch: &str, armed: &Armed) -> bool {
-    let visit = Visit { site: site.clone(), view: None, named: None, changes: Changes::default() };
+fn is_still_armed(
+    reader: &mut Reader,
+    covered: &CoveredRemote,
+    branch: &str,
+    armed: &Armed,
+) -> bool {
+    let forge_call = ForgeCall {
+        covered: covered.clone(),
+        simulated: None,
+        named: None,
+        changes: Changes::default(),
+    };
     let is_over = reader
         .pulls
-        .ask(&visit, Some(armed.url.as_deref().unwrap_or(branch)))
+        .ask(&forge_call, Some(armed.url.as_deref().unwrap_or(branch)))
         .is_ok_and(|pull| pull.state != "OPEN");
     if is_over {
-        reader.reading.arming.push((site.project.clone(), branch.into(), None));
+        reader.reading.arming.push((covered.project.clone(), branch.into(), None));
     }
     !is_over
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Content;
 use super::effects::{Access, Touch};
-use super::place::{Place, Relation};
+use super::real_path::{RealPath, Relation};
 use super::settings;
 use crate::model::Reason;
 use crate::policy::POLICY_FILE;
@@ -24,7 +24,7 @@ const HOOK_SETTINGS: [&str; 7] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum GuardedKind {
     Record,
     Policy,
     UserConfig,
@@ -35,7 +35,7 @@ enum Kind {
 
 struct Guarded {
     path: PathBuf,
-    kind: Kind,
+    kind: GuardedKind,
     /// How many of the directories above it may not be removed either.
     shielded_levels: usize,
 }
@@ -87,10 +87,10 @@ impl<'a> Guard<'a> {
                 )
             }),
             Access::Make | Access::Grant => None,
-            Access::Remove => self.check_change(&Place::of_entry(path), &Content::Deleted),
+            Access::Remove => self.check_change(&RealPath::of_entry(path), &Content::Deleted),
             // A settings file may itself be a link into someone's dotfiles.
             Access::Write(content) => {
-                let mut places = vec![Place::new(path), Place::of_entry(path)];
+                let mut places = vec![RealPath::new(path), RealPath::of_entry(path)];
                 places.dedup();
                 places.iter().find_map(|place| self.check_change(place, content))
             }
@@ -106,17 +106,17 @@ impl<'a> Guard<'a> {
             Some(found) => {
                 *self.key_size.get_or_init(|| Some(key.metadata().ok()?.len())) == Some(found.len())
             }
-            None => Place::literal(path.into()).relation_to(&key) == Relation::Within,
+            None => RealPath::literal(path.into()).relation_to(&key) == Relation::Within,
         };
         could_be
-            && match Place::new(path).relation_to(Place::new(&key).path()) {
+            && match RealPath::new(path).relation_to(RealPath::new(&key).path()) {
                 Relation::Within => true,
                 Relation::Above(1) => key.parent() == env::config_dir().ok().as_deref(),
                 Relation::Above(_) | Relation::Apart => false,
             }
     }
 
-    fn check_change(&self, place: &Place, content: &Content) -> Option<Reason> {
+    fn check_change(&self, place: &RealPath, content: &Content) -> Option<Reason> {
         let of_project = self.of_project(place.path());
         let all = self.users_own.get_or_init(users_own).iter().chain(&of_project);
         all.into_iter().find_map(|guarded| {
@@ -143,7 +143,7 @@ impl<'a> Guard<'a> {
         };
         let text = || file::read_text(&guarded.path).ok().flatten().unwrap_or_default();
         match guarded.kind {
-            Kind::Record => Some(Reason::new(
+            GuardedKind::Record => Some(Reason::new(
                 format!("{path} holds mergeseal's own records, which only mergeseal may change."),
                 if *content == Content::Deleted {
                     "leave them: mergeseal flow finish ends a workflow, and mergeseal prune removes old records"
@@ -151,13 +151,15 @@ impl<'a> Guard<'a> {
                     "mergeseal status"
                 },
             )),
-            Kind::Policy => for_person("the gate's policy"),
-            Kind::UserConfig => for_person("the user's own mergeseal configuration"),
-            Kind::Program => for_person("the gate's program"),
-            Kind::PrePush => {
+            GuardedKind::Policy => for_person("the gate's policy"),
+            GuardedKind::UserConfig => for_person("the user's own mergeseal configuration"),
+            GuardedKind::Program => for_person("the gate's program"),
+            GuardedKind::PrePush => {
                 for_person("the gate's git hook").filter(|_| text().contains("mergeseal"))
             }
-            Kind::HookSettings => settings::check_edit(&guarded.path, &text(), content, self.text),
+            GuardedKind::HookSettings => {
+                settings::check_edit(&guarded.path, &text(), content, self.text)
+            }
         }
     }
 
@@ -174,15 +176,15 @@ impl<'a> Guard<'a> {
         let git_dir = state.filter_map(Path::parent).find(is_git_dir).map(Path::to_owned);
         for owner in top.into_iter().chain(git_dir.as_deref()) {
             for name in ["receipts", "session", "roles", "log.jsonl"] {
-                guard(owner.join(file::REVIEW_DIR).join(name), Kind::Record, 1);
+                guard(owner.join(file::REVIEW_DIR).join(name), GuardedKind::Record, 1);
             }
         }
         if let Some(git_dir) = git_dir.or_else(|| Some(top?.join(".git"))) {
-            guard(git_dir.join(LEDGER_DIR), Kind::Record, 1);
-            guard(git_dir.join("hooks/pre-push"), Kind::PrePush, 1);
+            guard(git_dir.join(LEDGER_DIR), GuardedKind::Record, 1);
+            guard(git_dir.join("hooks/pre-push"), GuardedKind::PrePush, 1);
         }
         if let Some(top) = top {
-            guard(top.join(POLICY_FILE), Kind::Policy, 0);
+            guard(top.join(POLICY_FILE), GuardedKind::Policy, 0);
             all.extend(hook_settings(top));
         }
         all
@@ -191,16 +193,16 @@ impl<'a> Guard<'a> {
 
 fn users_own() -> Vec<Guarded> {
     let paths = [
-        (env::config_dir().ok(), Kind::UserConfig, 1),
-        (env::secret_file().ok(), Kind::UserConfig, 0),
-        (env::state_dir().ok(), Kind::Record, 0),
-        (env::cache_dir().ok(), Kind::Record, 0),
-        (std::env::current_exe().ok(), Kind::Program, 0),
+        (env::config_dir().ok(), GuardedKind::UserConfig, 1),
+        (env::secret_file().ok(), GuardedKind::UserConfig, 0),
+        (env::state_dir().ok(), GuardedKind::Record, 0),
+        (env::cache_dir().ok(), GuardedKind::Record, 0),
+        (std::env::current_exe().ok(), GuardedKind::Program, 0),
     ];
     let own = paths.into_iter().filter_map(|(path, kind, shielded_levels)| {
-        Some(Guarded { path: Place::new(&path?).path().into(), kind, shielded_levels })
+        Some(Guarded { path: RealPath::new(&path?).path().into(), kind, shielded_levels })
     });
-    let home = env::home().map(|home| Place::new(&home));
+    let home = env::home().map(|home| RealPath::new(&home));
     own.chain(home.iter().flat_map(|home| hook_settings(home.path()))).collect()
 }
 
@@ -214,6 +216,6 @@ fn hook_settings(owner: &Path) -> Vec<Guarded> {
     });
     paths
         .flatten()
-        .map(|path| Guarded { path, kind: Kind::HookSettings, shielded_levels: 1 })
+        .map(|path| Guarded { path, kind: GuardedKind::HookSettings, shielded_levels: 1 })
         .collect()
 }

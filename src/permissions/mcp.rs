@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Content;
-use super::effects::{Access, Effects, Nature, Touch};
+use super::effects::{Access, Effects, SideEffects, Touch};
 use crate::command::McpCall;
 
 pub fn effects(name: &str, input: &Value) -> Effects {
@@ -24,6 +24,7 @@ pub fn effects(name: &str, input: &Value) -> Effects {
             touches.push(Touch { path: path.into(), access });
         }
     }
-    let nature = if call.writes() && touches.is_empty() { Nature::Unknown } else { Nature::Plain };
-    Effects { nature, touches }
+    let side_effects =
+        if call.writes() && touches.is_empty() { SideEffects::Unknown } else { SideEffects::Plain };
+    Effects { side_effects, touches }
 }

@@ -5,7 +5,7 @@ mod effects;
 mod guarded;
 mod mcp;
 mod own_commands;
-mod place;
+mod real_path;
 mod roles;
 mod settings;
 
@@ -13,7 +13,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use edit::{Content, FileEdit, Replacement};
-use effects::{Access, Effects, Nature, Touch};
+use effects::{Access, Effects, SideEffects, Touch};
 use guarded::Guard;
 use roles::Limits;
 use serde_json::Value;
@@ -52,7 +52,7 @@ impl fmt::Display for Action<'_> {
 pub fn check(action: &Action, role: Option<Role>, dir: Option<&Path>) -> Vec<Reason> {
     let text = if let Action::Run { text, .. } = action { text } else { "" };
     let limits = Limits { role: role.unwrap_or(Role::Lead), dir };
-    let mut check = Check { guard: Guard::new(dir, text), limits, reasons: Vec::new() };
+    let mut check = Checker { guard: Guard::new(dir, text), limits, reasons: Vec::new() };
     let touch = |path: &Path, access| Touch { path: path.to_string_lossy().into(), access };
     match action {
         Action::Run { readings, .. } => readings.iter().for_each(|reading| check.reading(reading)),
@@ -79,13 +79,13 @@ pub fn check(action: &Action, role: Option<Role>, dir: Option<&Path>) -> Vec<Rea
     check.reasons
 }
 
-struct Check<'a> {
+struct Checker<'a> {
     guard: Guard<'a>,
     limits: Limits<'a>,
     reasons: Vec<Reason>,
 }
 
-impl Check<'_> {
+impl Checker<'_> {
     fn reading(&mut self, reading: &Reading) {
         reading.commands.iter().for_each(|command| self.command(command));
         if reading.incomplete {
@@ -99,9 +99,9 @@ impl Check<'_> {
         self.reasons.extend(own_commands::check(command));
         if own_commands::changes_workflow(words) {
             self.reasons.extend(self.limits.check_workflow_command());
-            effects.nature = Nature::Plain;
+            effects.side_effects = SideEffects::Plain;
         } else if own_commands::only_reports(words) {
-            effects.nature = Nature::Plain;
+            effects.side_effects = SideEffects::Plain;
         }
         if self.limits.role != Role::Lead && effects::removes_ignored_files(words) {
             self.reasons.push(roles::would_remove_state());
@@ -119,7 +119,7 @@ impl Check<'_> {
     fn effects(&mut self, effects: &Effects, what: &str, dir: Option<&Path>) {
         effects.touches.iter().for_each(|touch| self.touch(touch, dir));
         let paths = effects.touches.iter().map(|touch| absolute(&touch.path, dir));
-        self.reasons.extend(self.limits.check_nature(effects.nature, what, paths));
+        self.reasons.extend(self.limits.check_side_effects(effects.side_effects, what, paths));
     }
 
     fn touch(&mut self, touch: &Touch, dir: Option<&Path>) {

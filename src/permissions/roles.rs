@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::effects::{Access, Nature};
-use super::place::{Place, Relation};
+use super::effects::{Access, SideEffects};
+use super::real_path::{RealPath, Relation};
 use crate::command::among;
 use crate::file::REVIEW_DIR;
 use crate::git;
@@ -56,7 +56,7 @@ impl Limits<'_> {
         let removes_all_state = *access == Access::Remove && relative.as_deref() == Some(".review");
         let is_state = removes_all_state
             || relative.as_ref().is_some_and(|path| {
-                let place = Place::literal(path.into());
+                let place = RealPath::literal(path.into());
                 WORKFLOW_STATE.iter().any(|name| {
                     place.relation_to(&Path::new(REVIEW_DIR).join(name)) == Relation::Within
                 })
@@ -81,32 +81,32 @@ impl Limits<'_> {
     }
 
     /// `what` is the program or tool. `paths` are those that it names, made absolute.
-    pub fn check_nature(
+    pub fn check_side_effects(
         &self,
-        nature: Nature,
+        side_effects: SideEffects,
         what: &str,
         mut paths: impl Iterator<Item: AsRef<Path>>,
     ) -> Option<Reason> {
-        let allowed = match (nature, self.role) {
-            (Nature::Plain, _)
+        let allowed = match (side_effects, self.role) {
+            (SideEffects::Plain, _)
             | (_, Role::Lead | Role::Coder)
-            | (Nature::Commits, Role::Tester) => true,
+            | (SideEffects::Commits, Role::Tester) => true,
             // A proof of concept has to be run.
-            (Nature::Unknown, Role::Poc) => paths.any(|path| {
+            (SideEffects::Unknown, Role::Poc) => paths.any(|path| {
                 in_worktree(path.as_ref()).is_some_and(|path| path.starts_with(".review/poc/"))
             }),
-            (Nature::Commits | Nature::Unknown, _) => false,
+            (SideEffects::Commits | SideEffects::Unknown, _) => false,
         };
         (!allowed).then(|| self.refusal(&format!("use {what}, which could change more than that")))
     }
 
     pub fn check_tool(&self, name: &str) -> Option<Reason> {
-        let nature = if among(&name.to_ascii_lowercase(), HARMLESS_TOOLS) {
-            Nature::Plain
+        let side_effects = if among(&name.to_ascii_lowercase(), HARMLESS_TOOLS) {
+            SideEffects::Plain
         } else {
-            Nature::Unknown
+            SideEffects::Unknown
         };
-        self.check_nature(nature, name, std::iter::empty::<&Path>())
+        self.check_side_effects(side_effects, name, std::iter::empty::<&Path>())
     }
 
     pub fn check_workflow_command(&self) -> Option<Reason> {
@@ -155,7 +155,7 @@ pub fn would_remove_state() -> Reason {
 
 /// Returns where `path` really is, from the top of the worktree that holds it.
 fn in_worktree(path: &Path) -> Option<String> {
-    let place = Place::new(Some(path).filter(|path| path.is_absolute())?);
+    let place = RealPath::new(Some(path).filter(|path| path.is_absolute())?);
     let relative = place.path().strip_prefix(git::worktree_root(place.path())?).ok()?;
     Some(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }

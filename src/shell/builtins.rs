@@ -7,18 +7,18 @@ use std::rc::Rc;
 use super::expand::separators;
 use super::files::path_word;
 use super::state::{Jump, Scope, State, Variable};
-use super::walk::{Walker, Way, Ways};
-use super::{Facts, Options, Programs, Status, UNKNOWN, Word, arithmetic, condition, quoting};
+use super::walk::{PathState, PathStates, Walker};
+use super::{ExitStatus, Facts, Options, Programs, UNKNOWN, Word, arithmetic, condition, quoting};
 
 impl<P: Programs> Walker<'_, P> {
     /// Returns `None`, and leaves `way` alone, if this is no such builtin.
-    pub fn builtin(&mut self, words: &[Word], way: &mut Way<P>) -> Option<Ways<P>> {
+    pub fn builtin(&mut self, words: &[Word], way: &mut PathState<P>) -> Option<PathStates<P>> {
         let (name, args) = (words[0].as_str(), &words[1..]);
         let count = || args.first().and_then(|count| count.as_str().parse().ok()).unwrap_or(1);
-        let mut status = Status::Success;
+        let mut status = ExitStatus::Success;
         match name {
             ":" | "true" => {}
-            "false" => status = Status::Failure,
+            "false" => status = ExitStatus::Failure,
             "test" => status = condition::test(args).into(),
             "[" => status = condition::test(args.split_last()?.1).into(),
             "cd" | "pushd" | "popd" => return Some(change_directory(name, args, mem::take(way))),
@@ -32,7 +32,7 @@ impl<P: Programs> Walker<'_, P> {
                 for expression in args {
                     arithmetic::evaluate(expression.as_str(), &mut way.scope);
                 }
-                status = Status::Either;
+                status = ExitStatus::Either;
             }
             "set" => set(args, &mut way.scope),
             "shift"
@@ -43,7 +43,7 @@ impl<P: Programs> Walker<'_, P> {
             }
             "shift" => match way.scope.arguments.get(count()..) {
                 Some(rest) => way.scope.arguments = rest.into(),
-                None => status = Status::Failure,
+                None => status = ExitStatus::Failure,
             },
             "read" => status = read(args, way),
             "mapfile" | "readarray" => {
@@ -83,7 +83,7 @@ impl<P: Programs> Walker<'_, P> {
 }
 
 fn change_directory<F: Facts>(name: &str, args: &[Word], mut way: State<F>) -> Vec<State<F>> {
-    let failed = way.clone().with_status(Status::Failure);
+    let failed = way.clone().with_status(ExitStatus::Failure);
     let scope = &mut way.scope;
     let target: Option<Rc<Path>> = match (name, Options::parse(args, "").operands.first()) {
         ("cd", None) => scope.path(&scope.value("HOME")).map(Into::into),
@@ -99,7 +99,10 @@ fn change_directory<F: Facts>(name: &str, args: &[Word], mut way: State<F>) -> V
     if name == "pushd" {
         scope.dir_stack.push(old);
     }
-    [way.with_status(Status::Success)].into_iter().chain((!is_certain).then_some(failed)).collect()
+    [way.with_status(ExitStatus::Success)]
+        .into_iter()
+        .chain((!is_certain).then_some(failed))
+        .collect()
 }
 
 fn declare(builtin: &str, args: &[Word], scope: &mut Scope) {
@@ -184,7 +187,7 @@ fn set(args: &[Word], scope: &mut Scope) {
     }
 }
 
-fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> Status {
+fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> ExitStatus {
     let options = Options::parse(args, "-a -d -i -n -N -p -t -u");
     let mut names: Vec<_> =
         options.operands.iter().map(Word::as_str).filter(|name| quoting::is_name(name)).collect();
@@ -199,7 +202,7 @@ fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> Status {
             way.scope.assign(name, vec![Word::unknown_many()]);
         }
         way.input.take_if(|input| input.is_opaque());
-        return Status::Either;
+        return ExitStatus::Either;
     };
     let split = input.split_once('\n').filter(|_| !whole);
     let (line, rest) = split.unwrap_or((input, ""));
@@ -220,10 +223,10 @@ fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> Status {
         way.scope.assign(name, vec![field.into()]);
         line = rest.trim_start_matches(is_blank);
     }
-    if whole { Status::Either } else { Some(split.is_some()).into() }
+    if whole { ExitStatus::Either } else { Some(split.is_some()).into() }
 }
 
-fn getopts(args: &[Word], scope: &mut Scope) -> Status {
+fn getopts(args: &[Word], scope: &mut Scope) -> ExitStatus {
     let name = args.get(1).map(Word::as_str).filter(|name| quoting::is_name(name));
     if let Some(status) = name.and_then(|name| next_option(args, name, scope)) {
         return status;
@@ -231,11 +234,11 @@ fn getopts(args: &[Word], scope: &mut Scope) -> Status {
     for name in ["OPTARG", "OPTIND"].into_iter().chain(name) {
         scope.assign(name, vec![Word::unknown()]);
     }
-    Status::Either
+    ExitStatus::Either
 }
 
 /// Takes one option as `getopts` does. Returns `None` for a cluster, a mistake or an unknown word.
-fn next_option(args: &[Word], name: &str, scope: &mut Scope) -> Option<Status> {
+fn next_option(args: &[Word], name: &str, scope: &mut Scope) -> Option<ExitStatus> {
     let letters = args[0].known().filter(|_| args.len() == 2)?;
     let index = scope.variables.get("OPTIND").and_then(|index| index.values.first());
     let mut index: usize = index.map_or(Some(1), |index| index.as_str().parse().ok())?;

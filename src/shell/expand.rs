@@ -3,12 +3,12 @@
 use std::mem;
 use std::path::PathBuf;
 
-use super::quoting::{Kind, Parameter, Part, Text};
+use super::quoting::{Parameter, Part, PartKind, Text};
 use super::state::{Scope, State};
 use super::syntax::Node;
-use super::walk::{Walker, Way};
+use super::walk::{PathState, Walker};
 use super::word::FAILED;
-use super::{Programs, Status, UNKNOWN, Word, arithmetic, limits, pattern};
+use super::{ExitStatus, Programs, UNKNOWN, Word, arithmetic, limits, pattern};
 
 /// The longest value that is trimmed by a pattern, which takes quadratic time.
 const LONGEST_TRIMMED: usize = 1024;
@@ -55,7 +55,7 @@ impl Fields {
 
 impl<P: Programs> Walker<'_, P> {
     /// Expands a command's words. Globs are left as they were written.
-    pub fn fields(&mut self, words: &[Text], way: &mut Way<P>) -> Vec<Word> {
+    pub fn fields(&mut self, words: &[Text], way: &mut PathState<P>) -> Vec<Word> {
         let mut fields = Fields::default();
         for word in words {
             for part in word {
@@ -63,7 +63,7 @@ impl<P: Programs> Walker<'_, P> {
                     if index > 0 {
                         fields.end();
                     }
-                    if part.quoted || matches!(part.kind, Kind::Literal(_)) {
+                    if part.quoted || matches!(part.kind, PartKind::Literal(_)) {
                         fields.push(value.as_str());
                         fields.is_loose |= value.may_split();
                     } else {
@@ -77,9 +77,10 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Expands the list of a `for`, with its globs.
-    pub fn items(&mut self, words: &[Text], way: &mut Way<P>) -> Vec<Word> {
+    pub fn items(&mut self, words: &[Text], way: &mut PathState<P>) -> Vec<Word> {
         let is_glob = |part: &Part| {
-            !part.quoted && matches!(&part.kind, Kind::Literal(text) if text.contains(['*', '?']))
+            !part.quoted
+                && matches!(&part.kind, PartKind::Literal(text) if text.contains(['*', '?']))
         };
         let mut items = Vec::new();
         for word in words {
@@ -93,7 +94,7 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Expands text that is not split, such as the value of an assignment.
-    pub fn string(&mut self, text: &Text, way: &mut Way<P>) -> Word {
+    pub fn string(&mut self, text: &Text, way: &mut PathState<P>) -> Word {
         let mut fields = Fields::default();
         for part in text {
             fields.push(Word::join(&self.part(part, way), " ").as_str());
@@ -102,7 +103,7 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Expands a pattern, in which only what is unquoted is special.
-    pub fn glob(&mut self, text: &Text, way: &mut Way<P>) -> String {
+    pub fn glob(&mut self, text: &Text, way: &mut PathState<P>) -> String {
         let mut glob = String::new();
         for part in text {
             for c in Word::join(&self.part(part, way), " ").as_str().chars() {
@@ -114,18 +115,18 @@ impl<P: Programs> Walker<'_, P> {
         glob
     }
 
-    pub fn arithmetic(&mut self, expression: &Text, way: &mut Way<P>) -> Word {
+    pub fn arithmetic(&mut self, expression: &Text, way: &mut PathState<P>) -> Word {
         let expression = self.string(expression, way);
         arithmetic::evaluate(expression.as_str(), &mut way.scope)
     }
 
-    fn part(&mut self, part: &Part, way: &mut Way<P>) -> Vec<Word> {
+    fn part(&mut self, part: &Part, way: &mut PathState<P>) -> Vec<Word> {
         let values = match &part.kind {
-            Kind::Literal(text) => vec![text.as_str().into()],
-            Kind::Parameter(parameter) => self.parameter(parameter, way),
-            Kind::Command(node) => vec![self.capture(node, way)],
-            Kind::Arithmetic(expression) => vec![self.arithmetic(expression, way)],
-            Kind::Process(node) => {
+            PartKind::Literal(text) => vec![text.as_str().into()],
+            PartKind::Parameter(parameter) => self.parameter(parameter, way),
+            PartKind::Command(node) => vec![self.capture(node, way)],
+            PartKind::Arithmetic(expression) => vec![self.arithmetic(expression, way)],
+            PartKind::Process(node) => {
                 let (content, name) = (self.capture(node, way), "/proc/self/fd/63");
                 let lines = if content == *"" { content } else { format!("{content}\n").into() };
                 way.files.write(name.into(), &lines, false);
@@ -137,10 +138,10 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Runs a substitution, and returns each way that it could end, with its value.
-    pub fn outcomes(&mut self, node: &Node, way: &Way<P>) -> Vec<(Way<P>, Word)> {
+    pub fn outcomes(&mut self, node: &Node, way: &PathState<P>) -> Vec<(PathState<P>, Word)> {
         let mut inner = State { output: Some(String::new()), ..way.clone() };
         inner.scope.errexit = false;
-        let outcome = |ended: Way<P>| {
+        let outcome = |ended: PathState<P>| {
             let printed = ended.output.unwrap_or_default().trim_end_matches('\n').into();
             (
                 State {
@@ -156,8 +157,8 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Runs a substitution, and returns its value whichever way it goes.
-    fn capture(&mut self, node: &Node, way: &mut Way<P>) -> Word {
-        let join = |(all, value): (Way<P>, Word), (one, other): (Way<P>, Word)| {
+    fn capture(&mut self, node: &Node, way: &mut PathState<P>) -> Word {
+        let join = |(all, value): (PathState<P>, Word), (one, other): (PathState<P>, Word)| {
             (all.join(&one), if value == other { value } else { Word::unknown() })
         };
         let Some((ended, value)) = self.outcomes(node, way).into_iter().reduce(join) else {
@@ -167,13 +168,13 @@ impl<P: Programs> Walker<'_, P> {
         value
     }
 
-    fn parameter(&mut self, parameter: &Parameter, way: &mut Way<P>) -> Vec<Word> {
+    fn parameter(&mut self, parameter: &Parameter, way: &mut PathState<P>) -> Vec<Word> {
         let Parameter { name, index, operator, argument } = parameter;
         let index = index.as_ref().map(|index| self.string(index, way));
         let selector = index.as_ref().map_or(name.as_str(), Word::as_str);
         let mut values = match (name.as_str(), way.status) {
-            ("?", Status::Success) => vec!["0".into()],
-            ("?", Status::Failure) => vec![FAILED.into()],
+            ("?", ExitStatus::Success) => vec!["0".into()],
+            ("?", ExitStatus::Failure) => vec![FAILED.into()],
             _ => way.scope.values(name),
         };
         if !matches!(selector, "@" | "*") {
@@ -215,7 +216,12 @@ impl<P: Programs> Walker<'_, P> {
         if is_list || values.len() == 1 { values } else { vec![Word::join(&values, " ")] }
     }
 
-    fn default(&mut self, parameter: &Parameter, values: Vec<Word>, way: &mut Way<P>) -> Vec<Word> {
+    fn default(
+        &mut self,
+        parameter: &Parameter,
+        values: Vec<Word>,
+        way: &mut PathState<P>,
+    ) -> Vec<Word> {
         let Parameter { name, operator, argument, .. } = parameter;
         let is_missing = match &values[..] {
             [only] if only.is_opaque() => None,

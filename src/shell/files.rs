@@ -7,7 +7,7 @@ use super::{Overlay, Word, limits};
 
 /// What the text has put at a path.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Entry {
+pub enum SimulatedFile {
     File(Word),
     /// A copy of what is on disk at another path.
     Copy(PathBuf),
@@ -15,15 +15,15 @@ pub enum Entry {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Files(pub Overlay<PathBuf, Entry>);
+pub struct Files(pub Overlay<PathBuf, SimulatedFile>);
 
 impl Files {
     /// Returns the content, unless that takes reading more than `most` bytes from the disk.
     pub fn read(&self, path: &Path, most: usize) -> Option<Word> {
         match self.0.get(path) {
-            Some(Entry::File(content)) => Some(content.clone()),
-            Some(Entry::Copy(original)) => read_text(original, most),
-            Some(Entry::Directory) => None,
+            Some(SimulatedFile::File(content)) => Some(content.clone()),
+            Some(SimulatedFile::Copy(original)) => read_text(original, most),
+            Some(SimulatedFile::Directory) => None,
             None => read_text(path, most),
         }
     }
@@ -47,17 +47,17 @@ impl Files {
             None => content.clone(),
         };
         let length = content.as_str().len();
-        self.0.set(path, Entry::File(content));
+        self.0.set(path, SimulatedFile::File(content));
         length
     }
 
     pub fn copy(&mut self, from: PathBuf, to: PathBuf) {
         let entry = self.0.get(&from).cloned();
-        self.0.set(to, entry.unwrap_or(Entry::Copy(from)));
+        self.0.set(to, entry.unwrap_or(SimulatedFile::Copy(from)));
     }
 
     pub fn is_dir(&self, path: &Path) -> bool {
-        self.0.get(path) == Some(&Entry::Directory) || path.is_dir()
+        self.0.get(path) == Some(&SimulatedFile::Directory) || path.is_dir()
     }
 }
 

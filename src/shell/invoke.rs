@@ -3,12 +3,12 @@
 use std::mem;
 use std::rc::Rc;
 
-use super::files::Entry;
+use super::files::SimulatedFile;
 use super::quoting::Text;
 use super::state::{Jump, State};
 use super::syntax::{Assignment, Node, Redirect, Value};
-use super::walk::{Walker, Way, Ways};
-use super::{Answer, Call, Command, Programs, Status, Word, limits};
+use super::walk::{PathState, PathStates, Walker};
+use super::{Command, ExitStatus, Invocation, Prediction, Programs, Word, limits};
 
 /// A command's redirections, expanded.
 #[derive(Default)]
@@ -26,13 +26,13 @@ impl<P: Programs> Walker<'_, P> {
         assignments: &[Assignment],
         words: &[Text],
         redirects: &[Redirect],
-        mut way: Way<P>,
-    ) -> Ways<P> {
+        mut way: PathState<P>,
+    ) -> PathStates<P> {
         if let ([assignment], [], []) = (assignments, words, redirects)
             && let Some(command) = assignment.lone_substitution()
         {
             // `url=$(gh pr create)` is common enough for each of its outcomes to be kept apart.
-            let assign = |(mut way, printed): (Way<P>, Word)| {
+            let assign = |(mut way, printed): (PathState<P>, Word)| {
                 way.scope.assign(&assignment.name, vec![printed]);
                 way
             };
@@ -47,7 +47,7 @@ impl<P: Programs> Walker<'_, P> {
                 self.assign(assignment, &mut way);
             }
             if is_plain {
-                way.status = Status::Success;
+                way.status = ExitStatus::Success;
             }
             return self.with_streams(&streams, way, |walker, mut way| {
                 if !redirects.is_empty() {
@@ -76,13 +76,18 @@ impl<P: Programs> Walker<'_, P> {
         ways
     }
 
-    pub fn redirected(&mut self, body: &Node, redirects: &[Redirect], mut way: Way<P>) -> Ways<P> {
+    pub fn redirected(
+        &mut self,
+        body: &Node,
+        redirects: &[Redirect],
+        mut way: PathState<P>,
+    ) -> PathStates<P> {
         let streams = self.streams(redirects, &mut way);
         self.note(&[], &streams, &way);
         self.with_streams(&streams, way, |walker, way| walker.run(body, vec![way]))
     }
 
-    fn assign(&mut self, Assignment { name, appends, value }: &Assignment, way: &mut Way<P>) {
+    fn assign(&mut self, Assignment { name, appends, value }: &Assignment, way: &mut PathState<P>) {
         let old = if *appends { way.scope.values(name) } else { Vec::new() };
         let values = match value {
             Value::Scalar(text) => {
@@ -98,7 +103,7 @@ impl<P: Programs> Walker<'_, P> {
         way.scope.assign(name, values);
     }
 
-    fn streams(&mut self, redirects: &[Redirect], way: &mut Way<P>) -> Streams {
+    fn streams(&mut self, redirects: &[Redirect], way: &mut PathState<P>) -> Streams {
         let mut streams = Streams::default();
         for redirect in redirects {
             match redirect {
@@ -127,9 +132,9 @@ impl<P: Programs> Walker<'_, P> {
     fn with_streams(
         &mut self,
         streams: &Streams,
-        mut way: Way<P>,
-        body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
-    ) -> Ways<P> {
+        mut way: PathState<P>,
+        body: impl FnOnce(&mut Self, PathState<P>) -> PathStates<P>,
+    ) -> PathStates<P> {
         let input = streams.input.clone().map(|input| way.input.replace(input));
         let file =
             streams.output.as_ref().map(|(file, appends)| (way.scope.spelt_path(file), *appends));
@@ -155,7 +160,7 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Adds a command to the list of all that could run.
-    pub fn note(&mut self, words: &[Word], streams: &Streams, way: &Way<P>) {
+    pub fn note(&mut self, words: &[Word], streams: &Streams, way: &PathState<P>) {
         let exported = way.scope.variables.iter().filter(|(_, variable)| variable.exported);
         let changed_variables: Vec<_> = exported.map(|(name, _)| name.clone()).collect();
         self.spend(
@@ -173,7 +178,7 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Runs an alias or a function, or else a program.
-    fn named(&mut self, words: &[Word], streams: &Streams, mut way: Way<P>) -> Ways<P> {
+    fn named(&mut self, words: &[Word], streams: &Streams, mut way: PathState<P>) -> PathStates<P> {
         let (name, args) = (words[0].as_str(), &words[1..]);
         if let Some(alias) = way.scope.aliases.get(name).cloned()
             && !self.calls.iter().any(|call| call[0] == words[0])
@@ -194,7 +199,7 @@ impl<P: Programs> Walker<'_, P> {
         }
         // A retry by recursion shows nothing new after its second round.
         if self.calls.iter().filter(|call| *call == words).count() >= 2 {
-            return vec![way.with_status(Status::Either)];
+            return vec![way.with_status(ExitStatus::Either)];
         }
         self.calls.push(words.to_vec());
         let outer = mem::take(&mut way.scope.hidden);
@@ -213,9 +218,9 @@ impl<P: Programs> Walker<'_, P> {
     pub fn with_arguments(
         &mut self,
         arguments: Option<&[Word]>,
-        mut way: Way<P>,
-        body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
-    ) -> Ways<P> {
+        mut way: PathState<P>,
+        body: impl FnOnce(&mut Self, PathState<P>) -> PathStates<P>,
+    ) -> PathStates<P> {
         let outer =
             arguments.map(|arguments| mem::replace(&mut way.scope.arguments, arguments.into()));
         let mut ways = body(self, way);
@@ -229,10 +234,15 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Runs a builtin or a program.
-    pub fn program(&mut self, words: &[Word], streams: &Streams, mut way: Way<P>) -> Ways<P> {
+    pub fn program(
+        &mut self,
+        words: &[Word],
+        streams: &Streams,
+        mut way: PathState<P>,
+    ) -> PathStates<P> {
         if words.is_empty() {
             self.note(words, streams, &way);
-            return vec![way.with_status(Status::Either)];
+            return vec![way.with_status(ExitStatus::Either)];
         }
         if let Some(ways) = self.wrapped(words, streams, &way) {
             return ways;
@@ -244,7 +254,7 @@ impl<P: Programs> Walker<'_, P> {
         if let Some(status) = self.utility(words, &mut way) {
             return vec![way.with_status(status)];
         }
-        let call = Call {
+        let call = Invocation {
             words,
             dir: way.scope.dir.as_deref(),
             input: way.input.as_ref(),
@@ -256,30 +266,34 @@ impl<P: Programs> Walker<'_, P> {
         self.follow(answer, way)
     }
 
-    fn follow(&mut self, answer: Answer<P::Facts>, mut way: Way<P>) -> Ways<P> {
-        let Answer { status, output, on_success, on_failure, makes, runs } = answer;
+    fn follow(&mut self, answer: Prediction<P::Facts>, mut way: PathState<P>) -> PathStates<P> {
+        let Prediction { status, output, on_success, on_failure, makes, runs } = answer;
         if runs.is_empty() {
             way.print(output.as_str());
         }
         if let Some(dir) = makes {
-            way.files.0.set(dir, Entry::Directory);
+            way.files.0.set(dir, SimulatedFile::Directory);
         }
-        let with = |facts: Option<P::Facts>, status, way: Way<P>| State {
+        let with = |facts: Option<P::Facts>, status, way: PathState<P>| State {
             facts: facts.unwrap_or(way.facts),
             status,
             ..way
         };
-        let mut ways = if status == Status::Either && on_success != on_failure {
+        let mut ways = if status == ExitStatus::Either && on_success != on_failure {
             vec![
-                with(on_success, Status::Success, way.clone()),
-                with(on_failure, Status::Failure, way),
+                with(on_success, ExitStatus::Success, way.clone()),
+                with(on_failure, ExitStatus::Failure, way),
             ]
         } else {
-            vec![with(if status == Status::Failure { on_failure } else { on_success }, status, way)]
+            vec![with(
+                if status == ExitStatus::Failure { on_failure } else { on_success },
+                status,
+                way,
+            )]
         };
         for script in &runs {
             let after = ways.into_iter().flat_map(|way| self.script(script, way)).collect();
-            ways = self.settle(after);
+            ways = self.merge_paths(after);
         }
         ways
     }

@@ -1,14 +1,20 @@
 //! Follows loops: round by round where that is certain, and otherwise until nothing new comes of it.
 
+use super::paths::{split, succeed};
 use super::quoting::Text;
 use super::state::{Jump, State};
 use super::syntax::Node;
-use super::walk::{Walker, Way, Ways};
-use super::ways::{split, succeed};
+use super::walk::{PathState, PathStates, Walker};
 use super::{Facts, Programs, Word, limits};
 
 impl<P: Programs> Walker<'_, P> {
-    pub fn each(&mut self, name: &str, items: &[Text], body: &Node, mut way: Way<P>) -> Ways<P> {
+    pub fn each(
+        &mut self,
+        name: &str,
+        items: &[Text],
+        body: &Node,
+        mut way: PathState<P>,
+    ) -> PathStates<P> {
         let mut items = self.items(items, &mut way);
         if items.len() > limits::ROUNDS {
             items = vec![Word::unknown_many()];
@@ -34,9 +40,9 @@ impl<P: Programs> Walker<'_, P> {
         &mut self,
         control: Option<(&Node, &Node)>,
         body: &Node,
-        mut ways: Ways<P>,
-    ) -> Ways<P> {
-        let (mut seen, mut left): (Ways<P>, _) = (Vec::new(), Vec::new());
+        mut ways: PathStates<P>,
+    ) -> PathStates<P> {
+        let (mut seen, mut left): (PathStates<P>, _) = (Vec::new(), Vec::new());
         let mut patience = limits::ROUNDS;
         while !ways.is_empty() && self.steps_left > 0 {
             seen.extend(ways.iter().cloned());
@@ -59,9 +65,9 @@ impl<P: Programs> Walker<'_, P> {
                 ways = ways.into_iter().map(|way| seen.iter().fold(way, State::join)).collect();
             }
             ways.retain(|way| !seen.iter().any(|old| old.is_like(way)));
-            (ways, left) = (self.settle(ways), self.settle(left));
+            (ways, left) = (self.merge_paths(ways), self.merge_paths(left));
         }
-        self.lapses += usize::from(!ways.is_empty());
+        self.unread_count += usize::from(!ways.is_empty());
         // What follows an endless loop is read all the same: something unseen may end it.
         if left.is_empty() { seen } else { left }
     }

@@ -17,6 +17,7 @@ mod limits;
 mod loops;
 mod options;
 mod overlay;
+mod paths;
 mod pattern;
 pub mod powershell;
 mod programs;
@@ -28,7 +29,6 @@ mod syntax;
 mod tests;
 mod utilities;
 mod walk;
-mod ways;
 mod word;
 mod wrappers;
 
@@ -37,8 +37,8 @@ use std::path::PathBuf;
 pub use files::resolve;
 pub use options::Options;
 pub use overlay::Overlay;
-pub use programs::{Answer, Call, Facts, Programs, Script};
-pub use state::Status;
+pub use programs::{Facts, Invocation, Prediction, Programs, Script};
+pub use state::ExitStatus;
 pub use walk::walk;
 pub use word::{UNKNOWN, Word};
 

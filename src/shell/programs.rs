@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::Files;
 use super::state::Scope;
-use super::{Status, Word, limits, resolve};
+use super::{ExitStatus, Word, limits, resolve};
 
 /// What the programs that ran so far have changed, on one way through the text.
 pub trait Facts: Clone + Default + Eq {
@@ -16,7 +16,7 @@ pub trait Programs {
     type Facts: Facts;
 
     /// Says what `call` would do. It is asked once for each way that the text could get there.
-    fn run(&mut self, call: &Call, facts: &Self::Facts) -> Answer<Self::Facts>;
+    fn run(&mut self, call: &Invocation, facts: &Self::Facts) -> Prediction<Self::Facts>;
 
     /// Is told of text that could run but cannot be followed, and why not.
     fn unreadable(&mut self, text: &str, why: &str);
@@ -24,7 +24,7 @@ pub trait Programs {
 
 /// A program that is about to start.
 #[derive(Clone, Copy)]
-pub struct Call<'a> {
+pub struct Invocation<'a> {
     /// Never empty.
     pub words: &'a [Word],
     pub dir: Option<&'a Path>,
@@ -35,7 +35,7 @@ pub struct Call<'a> {
     pub(super) files: &'a Files,
 }
 
-impl Call<'_> {
+impl Invocation<'_> {
     /// Returns the value that the text gives the program for this variable.
     pub fn variable(&self, name: &str) -> Option<&Word> {
         let variable = self.scope.variables.get(name).filter(|variable| variable.exported)?;
@@ -54,8 +54,8 @@ impl Call<'_> {
 }
 
 /// What a program would do. By default it may fail, prints anything, and changes nothing.
-pub struct Answer<F> {
-    pub status: Status,
+pub struct Prediction<F> {
+    pub status: ExitStatus,
     pub output: Word,
     /// The facts once it has succeeded, if they are new.
     pub on_success: Option<F>,
@@ -66,10 +66,10 @@ pub struct Answer<F> {
     pub runs: Vec<Script>,
 }
 
-impl<F> Default for Answer<F> {
+impl<F> Default for Prediction<F> {
     fn default() -> Self {
         Self {
-            status: Status::Either,
+            status: ExitStatus::Either,
             output: Word::unknown(),
             on_success: None,
             on_failure: None,
@@ -79,14 +79,14 @@ impl<F> Default for Answer<F> {
     }
 }
 
-impl<F: Clone> Answer<F> {
+impl<F: Clone> Prediction<F> {
     /// Succeeds, and prints `output`.
     pub fn prints(output: impl Into<Word>) -> Self {
-        Self { status: Status::Success, output: output.into(), ..Self::default() }
+        Self { status: ExitStatus::Success, output: output.into(), ..Self::default() }
     }
 
     pub fn fails() -> Self {
-        Self { status: Status::Failure, output: Word::default(), ..Self::default() }
+        Self { status: ExitStatus::Failure, output: Word::default(), ..Self::default() }
     }
 
     /// Either succeeds and leaves `facts`, or fails and changes nothing.

@@ -11,12 +11,12 @@ pub type Text = Vec<Part>;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Part {
-    pub kind: Kind,
+    pub kind: PartKind,
     pub quoted: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum PartKind {
     Literal(String),
     Parameter(Parameter),
     Command(Node),
@@ -41,7 +41,7 @@ const OPERATORS: [&str; 19] = [
 
 impl Part {
     pub fn quoted(text: &str) -> Self {
-        Self { kind: Kind::Literal(text.into()), quoted: true }
+        Self { kind: PartKind::Literal(text.into()), quoted: true }
     }
 }
 
@@ -105,7 +105,7 @@ impl<'a> Cursor<'a> {
         {
             self.rest = after;
             let home = Parameter { name: "HOME".into(), ..Parameter::default() };
-            parts.push(Part { kind: Kind::Parameter(home), quoted: true });
+            parts.push(Part { kind: PartKind::Parameter(home), quoted: true });
         }
         while !self.rest.starts_with(stops)
             && let Some(c) = self.next()
@@ -121,7 +121,7 @@ impl<'a> Cursor<'a> {
                 '$' if self.rest.starts_with('"') => {}
                 '$' | '`' => self.expansion(c, false, &mut parts)?,
                 '<' | '>' if self.eat("(") => {
-                    parts.push(Part { kind: Kind::Process(self.commands()?), quoted: true });
+                    parts.push(Part { kind: PartKind::Process(self.commands()?), quoted: true });
                 }
                 _ => push_char(&mut parts, c, false),
             }
@@ -158,15 +158,17 @@ impl<'a> Cursor<'a> {
         } else if let Some(expression) = self.arithmetic() {
             let mut inner = Vec::new();
             Cursor { rest: expression, depth: self.depth }.in_quotes(None, &mut inner)?;
-            Kind::Arithmetic(inner)
+            PartKind::Arithmetic(inner)
         } else if self.eat("(") {
-            Kind::Command(self.commands()?)
+            PartKind::Command(self.commands()?)
         } else if self.eat("{") {
-            Kind::Parameter(self.braced()?)
+            PartKind::Parameter(self.braced()?)
         } else {
             match self.name(false) {
-                "" => Kind::Literal("$".into()),
-                name => Kind::Parameter(Parameter { name: name.into(), ..Parameter::default() }),
+                "" => PartKind::Literal("$".into()),
+                name => {
+                    PartKind::Parameter(Parameter { name: name.into(), ..Parameter::default() })
+                }
             }
         };
         self.depth -= 1;
@@ -174,7 +176,7 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    fn backticks(&mut self, quoted: bool) -> Kind {
+    fn backticks(&mut self, quoted: bool) -> PartKind {
         let mut inner = Cursor::new(self.until_unescaped('`'));
         let mut script = String::new();
         while let Some(c) = inner.next() {
@@ -184,7 +186,7 @@ impl<'a> Cursor<'a> {
         }
         // Bash parses these only when it gets there, and goes on if it cannot. So does `eval`.
         let words = vec![vec![Part::quoted("eval")], vec![Part::quoted(&script)]];
-        Kind::Command(Node::Simple { assignments: Vec::new(), words, redirects: Vec::new() })
+        PartKind::Command(Node::Simple { assignments: Vec::new(), words, redirects: Vec::new() })
     }
 
     /// Takes `((...))`, unless the brackets turn out to be a subshell in a substitution.
@@ -259,10 +261,10 @@ fn closing_bracket(text: &str) -> Option<usize> {
 
 fn push(parts: &mut Text, text: &str, quoted: bool) {
     match parts.last_mut() {
-        Some(Part { kind: Kind::Literal(last), quoted: same }) if *same == quoted => {
+        Some(Part { kind: PartKind::Literal(last), quoted: same }) if *same == quoted => {
             last.push_str(text);
         }
-        _ => parts.push(Part { kind: Kind::Literal(text.into()), quoted }),
+        _ => parts.push(Part { kind: PartKind::Literal(text.into()), quoted }),
     }
 }
 

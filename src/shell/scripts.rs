@@ -5,14 +5,14 @@ use std::mem;
 use super::builtins::set_options;
 use super::expand::matching_paths;
 use super::state::{Scope, State};
-use super::walk::{Walker, Way, Ways};
-use super::{Facts, Programs, Script, Status, Word, powershell};
+use super::walk::{PathState, PathStates, Walker};
+use super::{ExitStatus, Facts, Programs, Script, Word, powershell};
 
 const SHELLS: [&str; 8] = ["bash", "sh", "zsh", "dash", "ksh", "ash", "mksh", "fish"];
 
 impl<P: Programs> Walker<'_, P> {
     /// Follows a shell or a shell script. Returns `None` for any other program.
-    pub fn launched(&mut self, words: &[Word], way: &Way<P>) -> Option<Ways<P>> {
+    pub fn launched(&mut self, words: &[Word], way: &PathState<P>) -> Option<PathStates<P>> {
         let (first, args) = (&words[0], &words[1..]);
         let name = if first.is_opaque() && args.first().is_some_and(|arg| arg == "-c") {
             "sh"
@@ -37,7 +37,7 @@ impl<P: Programs> Walker<'_, P> {
         Some(self.child(&text, Some(&file), args, &switches, way.clone()))
     }
 
-    fn shell(&mut self, args: &[Word], way: &Way<P>) -> Option<Ways<P>> {
+    fn shell(&mut self, args: &[Word], way: &PathState<P>) -> Option<PathStates<P>> {
         let (operands, letters) = set_options(args, &mut Scope::default());
         let switches = &args[..args.len() - operands.len()];
         let mut way = way.clone();
@@ -54,7 +54,7 @@ impl<P: Programs> Walker<'_, P> {
         Some(self.child(&text, name, arguments, switches, way))
     }
 
-    pub fn script(&mut self, script: &Script, way: Way<P>) -> Ways<P> {
+    pub fn script(&mut self, script: &Script, way: PathState<P>) -> PathStates<P> {
         self.isolated(way, |walker, mut way| {
             way.scope.dir = script.dir.as_deref().map(Into::into);
             walker.child(&script.text, None, &script.arguments, &[], way)
@@ -68,8 +68,8 @@ impl<P: Programs> Walker<'_, P> {
         name: Option<&Word>,
         arguments: &[Word],
         switches: &[Word],
-        way: Way<P>,
-    ) -> Ways<P> {
+        way: PathState<P>,
+    ) -> PathStates<P> {
         let was_testing = mem::take(&mut self.testing);
         let ways = self.isolated(way, |walker, mut way| {
             // Functions are kept, since `export -f` may have passed them on.
@@ -86,15 +86,15 @@ impl<P: Programs> Walker<'_, P> {
             };
             way.scope.assign("BASH_SOURCE", vec![name.cloned().unwrap_or_else(Word::unknown)]);
             set_options(switches, &mut way.scope);
-            walker.text(text, way.with_status(Status::Success))
+            walker.text(text, way.with_status(ExitStatus::Success))
         });
         self.testing = was_testing;
         ways
     }
 
-    pub fn source(&mut self, args: &[Word], mut way: Way<P>) -> Ways<P> {
+    pub fn source(&mut self, args: &[Word], mut way: PathState<P>) -> PathStates<P> {
         let Some(text) = args.first().and_then(|file| script_text(file, &way)) else {
-            return vec![way.with_status(Status::Either)];
+            return vec![way.with_status(ExitStatus::Either)];
         };
         let outer = way.scope.variables.get("BASH_SOURCE").cloned();
         // `$0` stays the caller's, which is how a script tells that it is being sourced.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::files::{Entry, Files, path_word, resolve};
+use super::files::{Files, SimulatedFile, path_word, resolve};
 use super::syntax::Node;
 use super::{Facts, Overlay, UNKNOWN, Word, limits};
 use crate::env;
@@ -20,20 +20,20 @@ const SHARED_VARIABLES: [&str; 7] = [
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Status {
+pub enum ExitStatus {
     #[default]
     Success,
     Failure,
     Either,
 }
 
-impl From<Option<bool>> for Status {
+impl From<Option<bool>> for ExitStatus {
     fn from(succeeds: Option<bool>) -> Self {
         succeeds.map_or(Self::Either, |yes| if yes { Self::Success } else { Self::Failure })
     }
 }
 
-impl Status {
+impl ExitStatus {
     pub fn join(self, other: Self) -> Self {
         if self == other { self } else { Self::Either }
     }
@@ -165,12 +165,12 @@ pub struct State<F> {
     pub input: Option<Word>,
     /// What has been printed, if something in the text will read it.
     pub output: Option<String>,
-    pub status: Status,
+    pub status: ExitStatus,
     pub jump: Option<Jump>,
 }
 
 impl<F: Facts> State<F> {
-    pub fn with_status(self, status: Status) -> Self {
+    pub fn with_status(self, status: ExitStatus) -> Self {
         Self { status, ..self }
     }
 
@@ -203,7 +203,7 @@ impl<F: Facts> State<F> {
     pub fn join(mut self, other: &Self) -> Self {
         self.scope.join(&other.scope);
         // Keeping one content of a file lets a script that was perhaps written still be read.
-        self.files.0.join(&other.files.0, Entry::clone);
+        self.files.0.join(&other.files.0, SimulatedFile::clone);
         self.facts.join(&other.facts);
         if self.input != other.input {
             self.input = Some(Word::unknown());

@@ -69,7 +69,7 @@ impl Assignment {
     pub fn lone_substitution(&self) -> Option<&Node> {
         let Value::Scalar(text) = &self.value else { return None };
         match &text[..] {
-            [Part { kind: quoting::Kind::Command(node), .. }] if !self.appends => Some(node),
+            [Part { kind: quoting::PartKind::Command(node), .. }] if !self.appends => Some(node),
             _ => None,
         }
     }
@@ -77,7 +77,7 @@ impl Assignment {
     /// Returns whether the value has no substitution that could fail.
     pub fn is_plain(&self) -> bool {
         let Value::Scalar(text) = &self.value else { return true };
-        !text.iter().any(|part| matches!(part.kind, quoting::Kind::Command(_)))
+        !text.iter().any(|part| matches!(part.kind, quoting::PartKind::Command(_)))
     }
 }
 
@@ -314,7 +314,7 @@ fn assignment(raw: &str) -> Parsed<Option<Assignment>> {
 }
 
 fn unknown_items() -> Text {
-    vec![Part { kind: quoting::Kind::Parameter(quoting::Parameter::default()), quoted: false }]
+    vec![Part { kind: quoting::PartKind::Parameter(quoting::Parameter::default()), quoted: false }]
 }
 
 fn lower_redirects(nodes: &[rable::Node]) -> Parsed<Vec<Redirect>> {

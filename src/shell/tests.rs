@@ -16,8 +16,8 @@ impl Facts for () {
 impl Programs for Idle {
     type Facts = ();
 
-    fn run(&mut self, _: &Call, (): &()) -> Answer<()> {
-        Answer::default()
+    fn run(&mut self, _: &Invocation, (): &()) -> Prediction<()> {
+        Prediction::default()
     }
 
     fn unreadable(&mut self, _: &str, why: &str) {

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::cursor::unescape;
-use super::files::{Entry, path_word};
+use super::files::{SimulatedFile, path_word};
 use super::state::State;
-use super::walk::{Walker, Way};
-use super::{Facts, Options, Programs, Status, UNKNOWN, Word, filters, jq, limits, quoting};
+use super::walk::{PathState, Walker};
+use super::{ExitStatus, Facts, Options, Programs, UNKNOWN, Word, filters, jq, limits, quoting};
 
 impl<P: Programs> Walker<'_, P> {
     /// Returns `None` if this is no such program, or its effect cannot be worked out.
-    pub fn utility(&mut self, words: &[Word], way: &mut Way<P>) -> Option<Status> {
+    pub fn utility(&mut self, words: &[Word], way: &mut PathState<P>) -> Option<ExitStatus> {
         let (name, args) = (words[0].program(), &words[1..]);
         let printed = match name {
             "printf" if args.first().is_some_and(|first| first == "-v") => {
@@ -30,12 +30,12 @@ impl<P: Programs> Walker<'_, P> {
             "mkdir" => {
                 let options = Options::parse(args, "-m --mode");
                 for path in options.operands.iter().filter_map(|dir| way.scope.path(dir)) {
-                    way.files.0.set(path, Entry::Directory);
+                    way.files.0.set(path, SimulatedFile::Directory);
                 }
                 return Some(if options.has("-p --parents") {
-                    Status::Success
+                    ExitStatus::Success
                 } else {
-                    Status::Either
+                    ExitStatus::Either
                 });
             }
             "mktemp" => {
@@ -51,7 +51,7 @@ impl<P: Programs> Walker<'_, P> {
                     to.push(from.file_name()?);
                 }
                 way.files.copy(from, to);
-                return Some(Status::Either);
+                return Some(ExitStatus::Either);
             }
             "sed" if args.first().is_some_and(|first| first == "-i") => {
                 let (file, args) = args[1..].split_last()?;
@@ -94,15 +94,19 @@ impl<P: Programs> Walker<'_, P> {
             _ => return filter(name, args, way),
         };
         way.print(&printed);
-        Some(if matches!(name, "which" | "command") { Status::Either } else { Status::Success })
+        Some(if matches!(name, "which" | "command") {
+            ExitStatus::Either
+        } else {
+            ExitStatus::Success
+        })
     }
 
-    fn cat(&mut self, args: &[Word], way: &mut Way<P>) -> Status {
+    fn cat(&mut self, args: &[Word], way: &mut PathState<P>) -> ExitStatus {
         let mut files = Options::parse(args, "").operands;
         if files.is_empty() {
             files.push("-".into());
         }
-        let mut status = Status::Success;
+        let mut status = ExitStatus::Success;
         for file in &files {
             let text = way.read(file, limits::DATA).unwrap_or_else(Word::unknown);
             self.spend(text.as_str().len() / 16);
@@ -113,7 +117,7 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Makes up a name. The true one cannot be known, but all that matters is that it is new.
-    fn temporary(&mut self, args: &[Word], way: &mut Way<P>) -> Option<PathBuf> {
+    fn temporary(&mut self, args: &[Word], way: &mut PathState<P>) -> Option<PathBuf> {
         let options = Options::parse(args, "-p --suffix");
         let template = options.operands.first();
         let dir = match options.value("-p --tmpdir") {
@@ -128,21 +132,21 @@ impl<P: Programs> Walker<'_, P> {
         let stem = template.and_then(Word::known).unwrap_or("tmp.XXXXXX");
         let path = super::resolve(Some(&dir), &format!("{stem}{}", self.temporaries).into())?;
         let entry = if options.has("-d --directory") {
-            Entry::Directory
+            SimulatedFile::Directory
         } else {
-            Entry::File(Word::default())
+            SimulatedFile::File(Word::default())
         };
         way.files.0.set(path.clone(), entry);
         Some(path)
     }
 }
 
-fn filter<F: Facts>(name: &str, args: &[Word], way: &mut State<F>) -> Option<Status> {
+fn filter<F: Facts>(name: &str, args: &[Word], way: &mut State<F>) -> Option<ExitStatus> {
     if let Some(names) =
         way.input.as_ref().and_then(|input| filters::shared_start(name, args, input))
     {
         way.print(&names);
-        return Some(Status::Either);
+        return Some(ExitStatus::Either);
     }
     let script = args.split_last().filter(|_| matches!(name, "sed" | "head" | "tail"));
     let printed = match script.and_then(|(file, args)| Some((args, script_or_written(file, way)?)))

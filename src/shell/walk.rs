@@ -5,15 +5,15 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::mem;
 use std::path::Path;
 
+use super::paths::{split, succeed};
 use super::quoting::Text;
 use super::state::{Jump, Scope, State};
 use super::syntax::{self, Arm, Node};
-use super::ways::{split, succeed};
-use super::{Command, Programs, Status, Word, condition, limits};
+use super::{Command, ExitStatus, Programs, Word, condition, limits};
 
 /// The states that the text could be in.
-pub type Ways<P> = Vec<Way<P>>;
-pub type Way<P> = State<<P as Programs>::Facts>;
+pub type PathStates<P> = Vec<PathState<P>>;
+pub type PathState<P> = State<<P as Programs>::Facts>;
 
 pub struct Walker<'a, P> {
     pub programs: &'a mut P,
@@ -23,7 +23,7 @@ pub struct Walker<'a, P> {
     pub steps_left: usize,
     steps_taken: usize,
     /// How many times some text had to be left unread.
-    pub lapses: usize,
+    pub unread_count: usize,
     depth: usize,
     /// Whether a status is being tested, so that `set -e` does not apply.
     pub testing: bool,
@@ -44,7 +44,7 @@ pub fn walk<P: Programs>(text: &str, dir: Option<&Path>, programs: &mut P) -> Ve
 
         steps_left: limits::STEPS + text.len(),
         steps_taken: 0,
-        lapses: 0,
+        unread_count: 0,
         depth: 0,
         testing: false,
         temporaries: 0,
@@ -78,13 +78,13 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Keeps the ways few.
-    pub fn settle(&self, ways: Ways<P>) -> Ways<P> {
+    pub fn merge_paths(&self, ways: PathStates<P>) -> PathStates<P> {
         let most = if self.is_long() { limits::WAYS_IN_A_LONG_WALK } else { limits::WAYS };
-        super::ways::settle(ways, most)
+        super::paths::merge_paths(ways, most)
     }
 
     /// Runs `text` in the current shell.
-    pub fn text(&mut self, text: &Word, way: Way<P>) -> Ways<P> {
+    pub fn text(&mut self, text: &Word, way: PathState<P>) -> PathStates<P> {
         self.spend(text.as_str().len());
         let parsed = if self.steps_left == 0 {
             Err(limits::too_long())
@@ -93,17 +93,18 @@ impl<P: Programs> Walker<'_, P> {
         };
         match parsed {
             Ok(node) => {
-                let (outer, lapses) = (mem::replace(&mut self.source, text.clone()), self.lapses);
+                let (outer, unread_count) =
+                    (mem::replace(&mut self.source, text.clone()), self.unread_count);
                 let ways = self.nested(&node, way);
                 self.source = outer;
-                if self.lapses > lapses {
+                if self.unread_count > unread_count {
                     self.programs.unreadable(text.as_str(), &self.why_cut_short());
                 }
                 ways
             }
             Err(why) => {
                 self.programs.unreadable(text.as_str(), &why);
-                vec![way.with_status(Status::Either)]
+                vec![way.with_status(ExitStatus::Either)]
             }
         }
     }
@@ -113,17 +114,17 @@ impl<P: Programs> Walker<'_, P> {
     pub fn rationed(
         &mut self,
         words: &[Word],
-        way: Way<P>,
-        body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
-    ) -> Ways<P> {
+        way: PathState<P>,
+        body: impl FnOnce(&mut Self, PathState<P>) -> PathStates<P>,
+    ) -> PathStates<P> {
         if self.depth > 1 {
             return body(self, way);
         }
-        let (functions, lapses, reserve) =
-            (way.scope.functions.clone(), self.lapses, self.steps_left / 2);
+        let (functions, unread_count, reserve) =
+            (way.scope.functions.clone(), self.unread_count, self.steps_left / 2);
         self.steps_left -= reserve;
         let ways = body(self, way);
-        if mem::replace(&mut self.lapses, lapses) > lapses {
+        if mem::replace(&mut self.unread_count, unread_count) > unread_count {
             let why = self.why_cut_short();
             let mut sources: Vec<_> = functions.values().map(|(_, source)| source).collect();
             sources.dedup();
@@ -140,19 +141,19 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     /// Runs the body of a script or a function.
-    pub fn nested(&mut self, node: &Node, way: Way<P>) -> Ways<P> {
+    pub fn nested(&mut self, node: &Node, way: PathState<P>) -> PathStates<P> {
         self.deeper(way, |walker, way| walker.run(node, vec![way]))
     }
 
     /// Runs `body`, unless that would go past a limit.
     pub fn deeper(
         &mut self,
-        way: Way<P>,
-        body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
-    ) -> Ways<P> {
+        way: PathState<P>,
+        body: impl FnOnce(&mut Self, PathState<P>) -> PathStates<P>,
+    ) -> PathStates<P> {
         if self.depth > limits::NESTING || self.steps_left == 0 {
-            self.lapses += 1;
-            return vec![way.with_status(Status::Either)];
+            self.unread_count += 1;
+            return vec![way.with_status(ExitStatus::Either)];
         }
         self.depth += 1;
         let ways = body(self, way);
@@ -160,14 +161,14 @@ impl<P: Programs> Walker<'_, P> {
         ways
     }
 
-    pub fn run(&mut self, node: &Node, ways: Ways<P>) -> Ways<P> {
+    pub fn run(&mut self, node: &Node, ways: PathStates<P>) -> PathStates<P> {
         let (live, mut done): (Vec<_>, Vec<_>) =
             ways.into_iter().partition(|way| way.jump.is_none());
         if live.is_empty() {
             return done;
         }
         if self.steps_left == 0 {
-            self.lapses += 1;
+            self.unread_count += 1;
             done.extend(live);
             return done;
         }
@@ -178,11 +179,11 @@ impl<P: Programs> Walker<'_, P> {
             Node::Chain(first, links) => self.chain(first, links, live),
             Node::Not(inner) => {
                 let (passed, failed) = split(self.test(inner, live), true);
-                let flip = |way: Way<P>, status| {
+                let flip = |way: PathState<P>, status| {
                     if way.jump.is_some() { way } else { way.with_status(status) }
                 };
-                let passed = passed.into_iter().map(|way| flip(way, Status::Failure));
-                passed.chain(failed.into_iter().map(|way| flip(way, Status::Success))).collect()
+                let passed = passed.into_iter().map(|way| flip(way, ExitStatus::Failure));
+                passed.chain(failed.into_iter().map(|way| flip(way, ExitStatus::Success))).collect()
             }
             Node::If { condition, then, otherwise } => {
                 let (passed, failed) = split(self.test(condition, live), true);
@@ -193,11 +194,11 @@ impl<P: Programs> Walker<'_, P> {
             }
             _ => live.into_iter().flat_map(|way| self.step(node, way)).collect(),
         });
-        self.settle(done)
+        self.merge_paths(done)
     }
 
     /// Runs a node whose words must be expanded for each way apart.
-    fn step(&mut self, node: &Node, mut way: Way<P>) -> Ways<P> {
+    fn step(&mut self, node: &Node, mut way: PathState<P>) -> PathStates<P> {
         let ways = match node {
             Node::Simple { assignments, words, redirects } => {
                 self.simple(assignments, words, redirects, way)
@@ -256,14 +257,19 @@ impl<P: Programs> Walker<'_, P> {
         [others, failed].concat()
     }
 
-    pub fn test(&mut self, node: &Node, ways: Ways<P>) -> Ways<P> {
+    pub fn test(&mut self, node: &Node, ways: PathStates<P>) -> PathStates<P> {
         let was_testing = mem::replace(&mut self.testing, true);
         let ways = self.run(node, ways);
         self.testing = was_testing;
         ways
     }
 
-    fn chain(&mut self, first: &Node, links: &[(bool, Node)], ways: Ways<P>) -> Ways<P> {
+    fn chain(
+        &mut self,
+        first: &Node,
+        links: &[(bool, Node)],
+        ways: PathStates<P>,
+    ) -> PathStates<P> {
         let mut ways = self.test(first, ways);
         for (index, (on_success, node)) in links.iter().enumerate() {
             let (going, skipping) = split(ways, *on_success);
@@ -273,21 +279,21 @@ impl<P: Programs> Walker<'_, P> {
                 self.run(node, going)
             };
             ways.extend(skipping);
-            ways = self.settle(ways);
+            ways = self.merge_paths(ways);
         }
         ways
     }
 
-    pub fn subshell(&mut self, body: &Node, way: Way<P>) -> Ways<P> {
+    pub fn subshell(&mut self, body: &Node, way: PathState<P>) -> PathStates<P> {
         self.isolated(way, |walker, way| walker.run(body, vec![way]))
     }
 
     /// Runs `body` as a process of its own: its traps fire as it ends, and its scope ends with it.
     pub fn isolated(
         &mut self,
-        mut way: Way<P>,
-        body: impl FnOnce(&mut Self, Way<P>) -> Ways<P>,
-    ) -> Ways<P> {
+        mut way: PathState<P>,
+        body: impl FnOnce(&mut Self, PathState<P>) -> PathStates<P>,
+    ) -> PathStates<P> {
         let scope = way.scope.clone();
         way.scope.traps.clear();
         let mut ended = Vec::new();
@@ -297,7 +303,7 @@ impl<P: Programs> Walker<'_, P> {
             for trap in traps {
                 let resumed = ways.into_iter().map(|way| State { jump: None, ..way });
                 let after = resumed.flat_map(|way| self.text(&trap, way)).collect();
-                ways = self.settle(after);
+                ways = self.merge_paths(after);
             }
             ended.extend(ways.into_iter().map(|way| State {
                 scope: scope.clone(),
@@ -306,33 +312,33 @@ impl<P: Programs> Walker<'_, P> {
                 ..way
             }));
         }
-        self.settle(ended)
+        self.merge_paths(ended)
     }
 
-    fn pipeline(&mut self, stages: &[Node], mut way: Way<P>) -> Ways<P> {
+    fn pipeline(&mut self, stages: &[Node], mut way: PathState<P>) -> PathStates<P> {
         let (input, output) = (way.input.clone(), way.output.take());
         let mut ways = succeed(vec![way]);
         for (index, stage) in stages.iter().enumerate() {
             let is_last = index + 1 == stages.len();
             let mut next = Vec::new();
             for mut way in ways {
-                let before = if way.scope.pipefail { way.status } else { Status::Success };
+                let before = if way.scope.pipefail { way.status } else { ExitStatus::Success };
                 way.output = if is_last { output.clone() } else { Some(String::new()) };
                 next.extend(self.subshell(stage, way).into_iter().map(|mut way| {
                     way.input =
                         if is_last { input.clone() } else { way.output.take().map(Word::from) };
-                    if way.status == Status::Success || before == Status::Failure {
+                    if way.status == ExitStatus::Success || before == ExitStatus::Failure {
                         way.status = before;
                     }
                     way
                 }));
             }
-            ways = self.settle(next);
+            ways = self.merge_paths(next);
         }
         ways
     }
 
-    fn case(&mut self, subject: &Text, arms: &[Arm], mut way: Way<P>) -> Ways<P> {
+    fn case(&mut self, subject: &Text, arms: &[Arm], mut way: PathState<P>) -> PathStates<P> {
         let subject = self.string(subject, &mut way);
         let (mut done, mut falling, mut unmatched) = (Vec::new(), Vec::new(), true);
         for arm in arms {
@@ -353,7 +359,7 @@ impl<P: Programs> Walker<'_, P> {
             }
             done.extend(ways);
         }
-        done.extend(unmatched.then(|| way.with_status(Status::Success)));
+        done.extend(unmatched.then(|| way.with_status(ExitStatus::Success)));
         done
     }
 }

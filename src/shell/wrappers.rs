@@ -2,8 +2,8 @@
 
 use super::invoke::Streams;
 use super::state::Jump;
-use super::walk::{Walker, Way, Ways};
-use super::{Options, Programs, Status, UNKNOWN, Word, limits, quoting};
+use super::walk::{PathState, PathStates, Walker};
+use super::{ExitStatus, Options, Programs, UNKNOWN, Word, limits, quoting};
 
 /// The words that start a wrapper, its options that take a value, and its operands of its own.
 const WRAPPERS: &[(&str, &str, usize)] = &[
@@ -77,7 +77,12 @@ const XARGS_VALUED: &str =
 
 impl<P: Programs> Walker<'_, P> {
     /// Runs what a wrapper wraps. Returns `None` if `words` is no wrapper, or wraps nothing.
-    pub fn wrapped(&mut self, words: &[Word], streams: &Streams, way: &Way<P>) -> Option<Ways<P>> {
+    pub fn wrapped(
+        &mut self,
+        words: &[Word],
+        streams: &Streams,
+        way: &PathState<P>,
+    ) -> Option<PathStates<P>> {
         let (name, args) = (words[0].program(), &words[1..]);
         let after = |mark: &str| Some(&args[args.iter().position(|arg| arg == mark)? + 1..]);
         let (options, command) = match name {
@@ -145,11 +150,17 @@ impl<P: Programs> Walker<'_, P> {
         Some(ways)
     }
 
-    fn inner(&mut self, command: &[Word], streams: &Streams, way: Way<P>) -> Ways<P> {
+    fn inner(&mut self, command: &[Word], streams: &Streams, way: PathState<P>) -> PathStates<P> {
         self.deeper(way, |walker, way| walker.program(command, streams, way))
     }
 
-    fn xargs(&mut self, name: &str, args: &[Word], streams: &Streams, mut way: Way<P>) -> Ways<P> {
+    fn xargs(
+        &mut self,
+        name: &str,
+        args: &[Word],
+        streams: &Streams,
+        mut way: PathState<P>,
+    ) -> PathStates<P> {
         let options = Options::leading(args, XARGS_VALUED);
         let mut command = options.operands.clone();
         let input =
@@ -210,7 +221,7 @@ impl<P: Programs> Walker<'_, P> {
         self.in_turn(&commands, streams, way)
     }
 
-    fn find(&mut self, words: &[Word], streams: &Streams, mut way: Way<P>) -> Ways<P> {
+    fn find(&mut self, words: &[Word], streams: &Streams, mut way: PathState<P>) -> PathStates<P> {
         self.note(words, streams, &way);
         let args = &words[1..];
         let mut starts: Vec<_> = args
@@ -256,14 +267,19 @@ impl<P: Programs> Walker<'_, P> {
             way.print(&(found.join("\n") + "\n"));
         }
         let ways = self.in_turn(&commands, streams, way);
-        ways.into_iter().map(|way| way.with_status(Status::Either)).collect()
+        ways.into_iter().map(|way| way.with_status(ExitStatus::Either)).collect()
     }
 
-    fn in_turn(&mut self, commands: &[Vec<Word>], streams: &Streams, way: Way<P>) -> Ways<P> {
-        commands.iter().fold(vec![way.with_status(Status::Success)], |ways, command| {
+    fn in_turn(
+        &mut self,
+        commands: &[Vec<Word>],
+        streams: &Streams,
+        way: PathState<P>,
+    ) -> PathStates<P> {
+        commands.iter().fold(vec![way.with_status(ExitStatus::Success)], |ways, command| {
             let run = |way| self.isolated(way, |walker, way| walker.inner(command, streams, way));
             let after = ways.into_iter().flat_map(run).collect();
-            self.settle(after)
+            self.merge_paths(after)
         })
     }
 }

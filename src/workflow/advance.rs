@@ -71,7 +71,8 @@ fn after_acceptance(project: &Project, name: Option<&str>) -> Result<Option<Adva
 }
 
 fn destination(snapshot: &Snapshot, name: Option<&str>) -> Result<(Phase, Option<u32>)> {
-    let (workflow, from) = (snapshot.workflow(), snapshot.phase());
+    let workflow = snapshot.workflow();
+    let from = snapshot.phase();
     let phases = || workflow.definition().phases.iter().copied();
     let Some(name) = name else {
         let ended = || {

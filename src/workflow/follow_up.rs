@@ -54,7 +54,8 @@ pub fn at_stop(flow: &mut Flow, follow_ups: u64) -> Result<AtStop> {
         queue::security::refresh(flow)?;
     }
     let Some(work) = open_work(flow)? else { return Ok(AtStop::Nothing) };
-    let (limit, open) = (flow.round_limit(), text::count(work.items.len(), "open item"));
+    let limit = flow.round_limit();
+    let open = text::count(work.items.len(), "open item");
     let needs_person = || {
         gate::status(flow.project, None)
             .is_ok_and(|status| status.reasons.iter().any(|reason| reason.needs_person))

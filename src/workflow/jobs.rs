@@ -72,7 +72,8 @@ pub fn close(project: &Project, open: &Job) -> Result<bool> {
 
 /// Forgets the jobs that are over, and their markers.
 pub fn prune(project: &Project, key: &Key) -> Result<()> {
-    let (repo, store) = (&project.repo, &project.store);
+    let repo = &project.repo;
+    let store = &project.store;
     let branches: Vec<_> =
         repo.references("refs/heads/*")?.iter().filter_map(|name| repo.reference(name)).collect();
     let target = repo.default_target().tip;

@@ -10,7 +10,7 @@ pub fn warnings(project: &Project) -> Vec<String> {
         std::fs::read_dir(project.store.local().join("knowledge")).into_iter().flatten().flatten();
     let mut warnings = Vec::new();
     for folder in folders {
-        for (name, is_complete, lack) in CHECKS {
+        for (name, is_complete, lack) in RULES {
             let shown = format!(".review/knowledge/{}/{name}", folder.file_name().display());
             match file::read_text(&folder.path().join(name)) {
                 Ok(Some(text)) if !is_complete(&text.to_lowercase()) => {
@@ -26,9 +26,9 @@ pub fn warnings(project: &Project) -> Vec<String> {
     warnings
 }
 
-type Check = (&'static str, fn(&str) -> bool, &'static str);
+type NoteRule = (&'static str, fn(&str) -> bool, &'static str);
 
-const CHECKS: [Check; 2] = [
+const RULES: [NoteRule; 2] = [
     (
         "learnings.md",
         |text| text.contains("sources:") || text.contains("confidence:"),

@@ -35,7 +35,8 @@ pub struct Finished {
 
 /// Starts a workflow. The summary's warnings say what the user should know before the work begins.
 pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
-    let (workflow, here) = (terms.workflow, project.repo.root());
+    let workflow = terms.workflow;
+    let here = project.repo.root();
     let has_command = terms.test_command.as_ref().is_some_and(|command| !command.trim().is_empty());
     if workflow.demands(Demand::Regression) && !has_command {
         return Err(Error::usage(format!("{workflow} needs the command that runs the tests"))
@@ -93,7 +94,8 @@ pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
 }
 
 fn warnings(project: &Project, terms: &Terms) -> Result<Vec<String>> {
-    let (policy, repo) = (project.policy()?, &project.repo);
+    let policy = project.policy()?;
+    let repo = &project.repo;
     if !terms.workflow.demands(Demand::TierReviewers) {
         return Ok(Vec::new());
     }

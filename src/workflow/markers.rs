@@ -67,8 +67,8 @@ pub fn mark(flow: &mut Flow, record: &RoleRecord, workplace: &Project, source: &
 /// Cursor reports no stop for some subagents. One that was seen at work is marked when the
 /// work goes to review.
 pub fn mark_working_subagents(flow: &mut Flow) -> Result<()> {
-    let (records, markers) =
-        (flow.project.store.roles(&flow.key, flow.project.repo.root()), flow.markers());
+    let records = flow.project.store.roles(&flow.key, flow.project.repo.root());
+    let markers = flow.markers();
     for record in records {
         let is_marked = markers.iter().any(|marker| marker.subagent_id == record.subagent_id);
         let was_seen = record.child.is_some() && record.launch != Launch::Refused;

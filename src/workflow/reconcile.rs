@@ -56,7 +56,8 @@ fn start_review(project: &Project) -> Result<()> {
 
 /// Moves on from the review, if HEAD has a verdict.
 pub fn conclude(flow: &mut Flow) -> Result<()> {
-    let (workflow, phase) = (flow.workflow(), flow.phase());
+    let workflow = flow.workflow();
+    let phase = flow.phase();
     if !workflow.has(Phase::ReviewPending) {
         return Ok(());
     }

@@ -64,7 +64,8 @@ impl<'a> Snapshot<'a> {
 
     /// Returns where the work stands in one line, at no cost.
     pub fn reminder(&self) -> String {
-        let (workflow, phase) = (self.workflow(), self.name_of(self.phase()));
+        let workflow = self.workflow();
+        let phase = self.name_of(self.phase());
         format!(
             "mergeseal: {workflow} is active, at phase {phase}. `mergeseal status` says what it lacks."
         )

@@ -51,7 +51,8 @@ pub fn summary(project: &Project) -> Result<Option<Summary>> {
 
 /// Returns where the work stands.
 pub fn summarise(snapshot: &Snapshot) -> Summary {
-    let (workflow, phase) = (snapshot.workflow(), snapshot.phase());
+    let workflow = snapshot.workflow();
+    let phase = snapshot.phase();
     let demands = match snapshot.project.head_change() {
         Ok(change) if workflow.demands(Demand::TierReviewers) && !change.is_empty() => {
             Demands::gather(snapshot.project, &change).ok()
@@ -108,7 +109,8 @@ pub fn summarise(snapshot: &Snapshot) -> Summary {
 }
 
 fn what_it_lacks(snapshot: &Snapshot) -> Result<Vec<Reason>> {
-    let (workflow, phase) = (snapshot.workflow(), snapshot.phase());
+    let workflow = snapshot.workflow();
+    let phase = snapshot.phase();
     let mut lacks = Vec::new();
     if let Some(work) = follow_up::open_work(snapshot)? {
         let ids: Vec<_> = work.items.iter().map(Item::id).collect();

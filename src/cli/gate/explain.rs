@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::cli::ui::{self, Format, Tone};
 use crate::gate::Judgement;
-use crate::hook::{Caller, Event, Host, Judged, Kind, Reply, Ruling, Tool};
+use crate::hook::{CallAssessment, Caller, Event, EventKind, HookReply, Host, Judged, Tool};
 use crate::landing::{Dialect, Effect, Landing, Update};
 use crate::model::{Exit, Result, redact, text};
 use crate::project::Workspace;
@@ -24,30 +24,32 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let dir = std::env::current_dir()?;
     let dialect = if args.powershell { Dialect::PowerShell } else { Dialect::Bash };
-    let ruling = Ruling::on(&Event {
+    let assessment = CallAssessment::on(&Event {
         host: Host::Claude,
         name: "PreToolUse".into(),
-        kind: Kind::BeforeTool(Tool::Shell { command: args.command.clone(), dialect }),
+        kind: EventKind::BeforeTool(Tool::Shell { command: args.command.clone(), dialect }),
         workspace: Workspace { roots: vec![dir.clone()] },
         cwd: Some(dir),
         caller: Caller::default(),
         call_id: None,
     });
-    let commands = ruling.readings.iter().flat_map(|reading| &reading.commands);
+    let commands = assessment.readings.iter().flat_map(|reading| &reading.commands);
     let commands: Vec<_> = commands
         .map(|command| command.words.iter().map(Word::pattern).collect::<Vec<_>>().join(" "))
         .map(|command| redact(&command))
         .collect();
     // Landings are judged first, and in order.
-    let landings = ruling.readings.iter().flat_map(|reading| &reading.landings).zip(&ruling.judged);
+    let landings =
+        assessment.readings.iter().flat_map(|reading| &reading.landings).zip(&assessment.judged);
     let landings: Vec<_> =
         landings.map(|(landing, judged)| (landing, describe(landing, judged))).collect();
-    let (decision, message, exit) = match ruling.reply() {
-        Reply::Deny(denial) => ("deny", Some(denial.to_string()), Exit::Blocked),
-        Reply::Warn(denial) => ("warn", Some(denial.as_warning()), Exit::Done),
-        Reply::NoOpinion | Reply::FollowUp(_) | Reply::Context(_) | Reply::Notice(_) => {
-            ("pass", None, Exit::Done)
-        }
+    let (decision, message, exit) = match assessment.reply() {
+        HookReply::Deny(denial) => ("deny", Some(denial.to_string()), Exit::Blocked),
+        HookReply::Warn(denial) => ("warn", Some(denial.as_warning()), Exit::Done),
+        HookReply::NoOpinion
+        | HookReply::FollowUp(_)
+        | HookReply::Context(_)
+        | HookReply::Notice(_) => ("pass", None, Exit::Done),
     };
     if args.format.json {
         let landings = landings

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::cli::ui;
-use crate::hook::{Reply, Ruling};
+use crate::hook::{CallAssessment, HookReply};
 use crate::model::{Exit, Result};
 use crate::project::Project;
 use crate::{env, landing};
@@ -27,16 +27,21 @@ pub fn run(args: &Args) -> Result<Exit> {
     if !is_agent && !project.settings().gates_people {
         return Ok(Exit::Done);
     }
-    let ruling =
-        Ruling::on_reading("git push", landing::read_pre_push(&project, &args.remote, &updates));
-    ruling.record("git", None);
-    match ruling.reply() {
-        Reply::Deny(denial) => {
+    let assessment = CallAssessment::on_reading(
+        "git push",
+        landing::read_pre_push(&project, &args.remote, &updates),
+    );
+    assessment.record("git", None);
+    match assessment.reply() {
+        HookReply::Deny(denial) => {
             ui::note(denial.without_pushing());
             return Ok(Exit::Blocked);
         }
-        Reply::Warn(denial) => ui::note(denial.as_warning()),
-        Reply::NoOpinion | Reply::FollowUp(_) | Reply::Context(_) | Reply::Notice(_) => {}
+        HookReply::Warn(denial) => ui::note(denial.as_warning()),
+        HookReply::NoOpinion
+        | HookReply::FollowUp(_)
+        | HookReply::Context(_)
+        | HookReply::Notice(_) => {}
     }
     Ok(Exit::Done)
 }

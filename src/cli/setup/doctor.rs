@@ -100,7 +100,7 @@ fn last_heard(host: Host) -> Check {
         Host::Codex => hook::Host::Codex,
         Host::Copilot => hook::Host::Copilot,
     };
-    match hook::last_heard(caller) {
+    match hook::last_seen(caller) {
         Some(ago) => Check::ok(host.name(), format!("last heard from {} ago", text::duration(ago))),
         None => Check::note(host.name(), "never heard from").cure(format!(
             "Start {host} in the repository, trust the folder and its hooks, and have it run a command"

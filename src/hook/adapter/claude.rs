@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{path, text, tool};
 use crate::env;
-use crate::hook::{Caller, Event, Host, Kind, Reply, Subagent};
+use crate::hook::{Caller, Event, EventKind, HookReply, Host, Subagent};
 use crate::project::Workspace;
 
 pub fn event(mut name: String, payload: &Value) -> Event {
@@ -16,13 +16,13 @@ pub fn event(mut name: String, payload: &Value) -> Event {
     let input = payload.get("tool_input").unwrap_or(&payload["toolArgs"]);
     let tool = || tool::read(&text(payload, &["tool_name", "toolName"]).unwrap_or_default(), input);
     let kind = match name.as_str() {
-        "PreToolUse" => Kind::BeforeTool(tool()),
+        "PreToolUse" => EventKind::BeforeTool(tool()),
         "PostToolUse" | "PostToolUseFailure" => {
-            Kind::AfterTool { tool: tool(), failed: name != "PostToolUse" }
+            EventKind::AfterTool { tool: tool(), failed: name != "PostToolUse" }
         }
-        "SubagentStart" => Kind::SubagentStart(subagent(payload)),
-        "SubagentStop" => Kind::SubagentStop(subagent(payload)),
-        "Stop" => Kind::Stop {
+        "SubagentStart" => EventKind::SubagentStart(subagent(payload)),
+        "SubagentStop" => EventKind::SubagentStop(subagent(payload)),
+        "Stop" => EventKind::Stop {
             completed: true,
             follow_ups: (payload["stop_hook_active"] == true).into(),
             waiting: payload["background_tasks"]
@@ -31,11 +31,15 @@ pub fn event(mut name: String, payload: &Value) -> Event {
                 .flatten()
                 .any(|task| task["type"] == "subagent" && task["status"] == "running"),
         },
-        "SessionStart" => Kind::SessionStart,
-        "UserPromptSubmit" => Kind::PromptSubmit(text(payload, &["prompt"]).unwrap_or_default()),
-        "PreCompact" => Kind::PreCompact,
-        "ConfigChange" => path(payload, &["file_path"]).map_or(Kind::Other, Kind::ConfigChange),
-        _ => Kind::Other,
+        "SessionStart" => EventKind::SessionStart,
+        "UserPromptSubmit" => {
+            EventKind::PromptSubmit(text(payload, &["prompt"]).unwrap_or_default())
+        }
+        "PreCompact" => EventKind::PreCompact,
+        "ConfigChange" => {
+            path(payload, &["file_path"]).map_or(EventKind::Other, EventKind::ConfigChange)
+        }
+        _ => EventKind::Other,
     };
     let host = match (payload.get("turn_id"), payload.get("timestamp")) {
         (Some(_), _) => Host::Codex,
@@ -76,14 +80,14 @@ fn subagent(payload: &Value) -> Subagent {
 }
 
 /// Never answers `allow`, which would skip the user's own permission prompt.
-pub fn answer(host: Host, name: &str, reply: &Reply) -> Value {
+pub fn answer(host: Host, name: &str, reply: &HookReply) -> Value {
     let takes_context = matches!(
         name,
         "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "PostToolUse" | "SubagentStart"
     );
     let context = |text: &str| json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}});
     match reply {
-        Reply::Deny(denial) if name == "PreToolUse" => {
+        HookReply::Deny(denial) if name == "PreToolUse" => {
             let decision = json!({"permissionDecision": "deny", "permissionDecisionReason": denial.to_string()});
             // Copilot reads the top level for its own hook files, and Claude's form for Claude's.
             let mut answer = if host == Host::Copilot { decision.clone() } else { json!({}) };
@@ -91,19 +95,22 @@ pub fn answer(host: Host, name: &str, reply: &Reply) -> Value {
             answer["hookSpecificOutput"]["hookEventName"] = name.into();
             answer
         }
-        Reply::Deny(denial) if name == "ConfigChange" => {
+        HookReply::Deny(denial) if name == "ConfigChange" => {
             json!({"decision": "block", "reason": denial.to_string()})
         }
-        Reply::Warn(denial) => {
+        HookReply::Warn(denial) => {
             let mut answer = if takes_context { context(&denial.as_warning()) } else { json!({}) };
             answer["systemMessage"] = denial.as_warning().into();
             answer
         }
-        Reply::FollowUp(message) if matches!(name, "Stop" | "SubagentStop") => {
+        HookReply::FollowUp(message) if matches!(name, "Stop" | "SubagentStop") => {
             json!({"decision": "block", "reason": message})
         }
-        Reply::Notice(message) => json!({"systemMessage": message}),
-        Reply::Context(text) if takes_context => context(text),
-        Reply::NoOpinion | Reply::Deny(_) | Reply::FollowUp(_) | Reply::Context(_) => json!({}),
+        HookReply::Notice(message) => json!({"systemMessage": message}),
+        HookReply::Context(text) if takes_context => context(text),
+        HookReply::NoOpinion
+        | HookReply::Deny(_)
+        | HookReply::FollowUp(_)
+        | HookReply::Context(_) => json!({}),
     }
 }

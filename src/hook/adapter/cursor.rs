@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{native_path, path, text, tool};
-use crate::hook::{Caller, Event, Host, Kind, Reply, Subagent, Tool};
+use crate::hook::{Caller, Event, EventKind, HookReply, Host, Subagent, Tool};
 use crate::landing::Dialect;
 use crate::model::text::clip;
 use crate::project::Workspace;
@@ -17,24 +17,27 @@ pub fn event(name: String, payload: &Value) -> Event {
     let input = &payload["tool_input"];
     let tool_name = text(payload, &["tool_name"]).unwrap_or_default();
     let mut kind = match name.as_str() {
-        "preToolUse" => Kind::BeforeTool(tool::read(&tool_name, input)),
-        "beforeShellExecution" => Kind::BeforeTool(tool::read("Shell", payload)),
-        "beforeMCPExecution" => Kind::BeforeTool(tool::mcp(&tool_name, input)),
-        "beforeReadFile" => Kind::BeforeTool(Tool::Read(path(payload, &["file_path"]))),
-        "postToolUse" | "postToolUseFailure" => {
-            Kind::AfterTool { tool: tool::read(&tool_name, input), failed: name != "postToolUse" }
-        }
-        "subagentStart" => Kind::SubagentStart(subagent(payload)),
-        "subagentStop" => Kind::SubagentStop(subagent(payload)),
-        "stop" => Kind::Stop {
+        "preToolUse" => EventKind::BeforeTool(tool::read(&tool_name, input)),
+        "beforeShellExecution" => EventKind::BeforeTool(tool::read("Shell", payload)),
+        "beforeMCPExecution" => EventKind::BeforeTool(tool::mcp(&tool_name, input)),
+        "beforeReadFile" => EventKind::BeforeTool(Tool::Read(path(payload, &["file_path"]))),
+        "postToolUse" | "postToolUseFailure" => EventKind::AfterTool {
+            tool: tool::read(&tool_name, input),
+            failed: name != "postToolUse",
+        },
+        "subagentStart" => EventKind::SubagentStart(subagent(payload)),
+        "subagentStop" => EventKind::SubagentStop(subagent(payload)),
+        "stop" => EventKind::Stop {
             completed: completed(payload),
             follow_ups: payload["loop_count"].as_u64().unwrap_or(0),
             waiting: false,
         },
-        "sessionStart" => Kind::SessionStart,
-        "beforeSubmitPrompt" => Kind::PromptSubmit(text(payload, &["prompt"]).unwrap_or_default()),
-        "preCompact" => Kind::PreCompact,
-        _ => Kind::Other,
+        "sessionStart" => EventKind::SessionStart,
+        "beforeSubmitPrompt" => {
+            EventKind::PromptSubmit(text(payload, &["prompt"]).unwrap_or_default())
+        }
+        "preCompact" => EventKind::PreCompact,
+        _ => EventKind::Other,
     };
     let roots = payload["workspace_roots"].as_array().into_iter().flatten();
     let roots: Vec<_> =
@@ -43,7 +46,7 @@ pub fn event(name: String, payload: &Value) -> Event {
     let cwd = own_dir.or_else(|| path(payload, &["cwd"]));
     let cwd = cwd.map(|cwd| roots.first().map_or_else(|| cwd.clone(), |root| root.join(&cwd)));
     // The tool has one name everywhere, but on Windows it runs PowerShell.
-    if let Kind::BeforeTool(tool) | Kind::AfterTool { tool, .. } = &mut kind
+    if let EventKind::BeforeTool(tool) | EventKind::AfterTool { tool, .. } = &mut kind
         && let Tool::Shell { dialect, .. } = tool
         && (cfg!(target_os = "windows") || roots.iter().any(|root| has_drive(root)))
     {
@@ -88,7 +91,7 @@ fn completed(payload: &Value) -> bool {
     text(payload, &["status"]).is_none_or(|status| status == "completed")
 }
 
-pub fn answer(name: &str, reply: &Reply) -> Value {
+pub fn answer(name: &str, reply: &HookReply) -> Value {
     let asks_permission = matches!(
         name,
         "preToolUse"
@@ -102,28 +105,28 @@ pub fn answer(name: &str, reply: &Reply) -> Value {
     let mut answer = if asks_permission { json!({"permission": "allow"}) } else { json!({}) };
     match reply {
         // The model is shown one or the other, depending on the version.
-        Reply::Deny(denial) if asks_permission => {
+        HookReply::Deny(denial) if asks_permission => {
             let why = denial.to_string();
             answer = json!({"permission": "deny", "user_message": why, "agent_message": why});
         }
-        Reply::Warn(denial) if asks_permission => {
+        HookReply::Warn(denial) if asks_permission => {
             let warning = clip(&denial.as_warning(), MOST_CONTEXT).into_owned();
             for key in ["user_message", "agent_message", "additional_context"] {
                 answer[key] = warning.clone().into();
             }
         }
-        Reply::FollowUp(message) if matches!(name, "stop" | "subagentStop") => {
+        HookReply::FollowUp(message) if matches!(name, "stop" | "subagentStop") => {
             answer["followup_message"] = message.clone().into();
         }
-        Reply::Context(context) => {
+        HookReply::Context(context) => {
             let key = if name == "preCompact" { "user_message" } else { "additional_context" };
             answer[key] = clip(context, MOST_CONTEXT).into();
         }
-        Reply::NoOpinion
-        | Reply::Deny(_)
-        | Reply::Warn(_)
-        | Reply::FollowUp(_)
-        | Reply::Notice(_) => {}
+        HookReply::NoOpinion
+        | HookReply::Deny(_)
+        | HookReply::Warn(_)
+        | HookReply::FollowUp(_)
+        | HookReply::Notice(_) => {}
     }
     answer
 }

@@ -1,4 +1,4 @@
-//! The hosts' JSON stops here: a payload becomes an [`Event`], and a [`Reply`] becomes an answer.
+//! The hosts' JSON stops here: a payload becomes an [`Event`], and a [`HookReply`] becomes an answer.
 
 mod claude;
 mod cursor;
@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Event, Host, Reply};
+use super::{Event, HookReply, Host};
 
 /// Tells the host from the payload alone, since Cursor also runs the hooks in Claude's settings.
 pub fn event(payload: &Value) -> Event {
@@ -21,7 +21,7 @@ pub fn event(payload: &Value) -> Event {
 }
 
 /// Returns `reply` in the form that `host` honours for the event called `name`.
-pub fn answer(host: Host, name: &str, reply: &Reply) -> Value {
+pub fn answer(host: Host, name: &str, reply: &HookReply) -> Value {
     match host {
         Host::Cursor => cursor::answer(name, reply),
         Host::Claude | Host::Codex | Host::Copilot => claude::answer(host, name, reply),

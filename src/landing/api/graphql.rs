@@ -5,12 +5,12 @@ use serde_json::Value;
 use super::Request;
 use crate::command::word;
 use crate::landing::changes::Changes;
+use crate::landing::covered_remote::Write;
+use crate::landing::forge_call::ForgeCall;
 use crate::landing::merges::{self, Merge};
 use crate::landing::reader::Reader;
-use crate::landing::site::Write;
-use crate::landing::visit::Visit;
 use crate::landing::{advice, writes};
-use crate::shell::{Call, UNKNOWN, Word};
+use crate::shell::{Invocation, UNKNOWN, Word};
 
 const LANDING: [&str; 9] = [
     "mergePullRequest",
@@ -109,7 +109,7 @@ fn tokens(mut query: &str) -> Vec<Token<'_>> {
 pub fn read(
     reader: &mut Reader,
     request: &Request,
-    call: &Call,
+    call: &Invocation,
     changes: &Changes,
 ) -> Option<Changes> {
     let query = request.field("query")?;
@@ -138,30 +138,31 @@ pub fn read(
         let mutation = Mutation { name, arguments, request };
         let named = mutation.argument("repositoryNameWithOwner");
         let changes = after.as_ref().unwrap_or(changes);
-        let visit = if lands {
-            merges::visit_to_merge(reader, call.dir, named.as_ref(), changes)
+        let forge_call = if lands {
+            merges::call_to_merge(reader, call.dir, named.as_ref(), changes)
         } else {
-            Visit::find(&mut reader.repositories, call.dir, None, changes)
+            ForgeCall::find(&mut reader.repositories, call.dir, None, changes)
         };
-        after = visit.map(|visit| mutate(reader, &mutation, visit)).or(after);
+        after = forge_call.map(|forge_call| mutate(reader, &mutation, forge_call)).or(after);
     }
     after
 }
 
-fn mutate(reader: &mut Reader, mutation: &Mutation, mut visit: Visit) -> Changes {
+fn mutate(reader: &mut Reader, mutation: &Mutation, mut forge_call: ForgeCall) -> Changes {
     let or_unknown = |key| mutation.argument(key).unwrap_or_else(Word::unknown);
-    let mut pull =
-        |visit: &Visit| reader.pulls.url_of(visit, mutation.argument("pullRequestId")?.known()?);
+    let mut pull = |forge_call: &ForgeCall| {
+        reader.pulls.url_of(forge_call, mutation.argument("pullRequestId")?.known()?)
+    };
     let write = match mutation.name {
         "mergePullRequest" | "enablePullRequestAutoMerge" | "enqueuePullRequest" => {
             let pinned =
                 mutation.argument("expectedHeadOid").filter(|commit| commit.known().is_some());
-            let selector = pull(&visit);
+            let selector = pull(&forge_call);
             if selector.is_some() || pinned.is_some() {
                 let is_automatic = mutation.name == "enablePullRequestAutoMerge";
                 return merges::merge(
                     reader,
-                    visit,
+                    forge_call,
                     &Merge {
                         selector: selector.or_else(|| Some(Word::unknown())),
                         pinned,
@@ -171,35 +172,35 @@ fn mutate(reader: &mut Reader, mutation: &Mutation, mut visit: Visit) -> Changes
                 );
             }
             Write::unknown(
-                visit.site.default_branch(),
+                forge_call.covered.default_branch(),
                 advice::use_gh("Which pull request that id stands for could not be found out."),
             )
         }
         "disablePullRequestAutoMerge" => {
-            let selector = pull(&visit).unwrap_or_else(Word::unknown);
-            return merges::disarm(reader, visit, Some(&selector));
+            let selector = pull(&forge_call).unwrap_or_else(Word::unknown);
+            return merges::disarm(reader, forge_call, Some(&selector));
         }
         "updatePullRequestBranch" => {
-            return merges::update_branch(reader, visit, Some(&Word::unknown()));
+            return merges::update_branch(reader, forge_call, Some(&Word::unknown()));
         }
         "updatePullRequest" => {
-            let Some(base) = mutation.argument("baseRefName") else { return visit.changes };
-            return merges::retarget(reader, visit, Some(&Word::unknown()), &base);
+            let Some(base) = mutation.argument("baseRefName") else { return forge_call.changes };
+            return merges::retarget(reader, forge_call, Some(&Word::unknown()), &base);
         }
         "mergeBranch" => {
-            merges::merge_branch(reader, &mut visit, &or_unknown("base"), &or_unknown("head"));
-            return visit.changes;
+            merges::merge_branch(reader, &mut forge_call, &or_unknown("base"), &or_unknown("head"));
+            return forge_call.changes;
         }
         name => {
             let key = if name == "createCommitOnBranch" { "branchName" } else { "name" };
             // `updateRefs` may list several, and the others may name theirs only by its id.
             let named = if name == "updateRefs" { Word::unknown() } else { or_unknown(key) };
             let Some(branch) = crate::landing::git::branch_of(named.as_str()) else {
-                return visit.changes;
+                return forge_call.changes;
             };
             Write::unknown(branch, advice::made_on_the_forge())
         }
     };
-    writes::land_on_forge(reader, &mut visit, &write);
-    visit.changes
+    writes::land_on_forge(reader, &mut forge_call, &write);
+    forge_call.changes
 }

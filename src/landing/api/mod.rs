@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::changes::Changes;
 use super::reader::Reader;
 use crate::command::{ApiCall, word};
-use crate::shell::{Answer, Call, Options, UNKNOWN, Word};
+use crate::shell::{Invocation, Options, Prediction, UNKNOWN, Word};
 
 const CURL_DATA: &str = "-d --data --data-binary --data-ascii --data-urlencode --json";
 const CURL_VALUED: &str = "-X --request -d --data --data-raw --data-binary --data-ascii --data-urlencode --json -T --upload-file \
@@ -90,15 +90,20 @@ fn decode(text: &str) -> String {
 /// Reads `gh api ARGS`, and glab's, which takes the same.
 pub fn read(
     reader: &mut Reader,
-    call: &Call,
+    call: &Invocation,
     ApiCall { options, method }: &ApiCall,
     changes: &Changes,
-) -> Option<Answer<Changes>> {
-    let endpoint = options.operands.first().filter(|_| !options.has("-h --help"))?;
+) -> Option<Prediction<Changes>> {
+    if options.has("-h --help") {
+        return None;
+    }
+    let endpoint = options.operands.first()?;
     let mut request = Request::new(method.clone(), endpoint.as_str());
     if request.method == *"GET" && request.path != "graphql" {
-        let wanted =
-            options.value("-q --jq").filter(|_| call.is_captured && !reader.skims(false))?;
+        if !call.is_captured || reader.skims(false) {
+            return None;
+        }
+        let wanted = options.value("-q --jq")?;
         return rest::look_up(reader, &request, wanted.as_str(), call, changes);
     }
     for (names, reads_files) in [("-f --raw-field", false), ("-F --field", true)] {
@@ -122,7 +127,7 @@ pub fn read(
 }
 
 /// Reads curl, wget and their like.
-pub fn read_http(reader: &mut Reader, call: &Call, changes: &Changes) -> Answer<Changes> {
+pub fn read_http(reader: &mut Reader, call: &Invocation, changes: &Changes) -> Prediction<Changes> {
     let options = Options::parse(&call.words[1..], CURL_VALUED);
     let is_httpie = !matches!(call.words[0].program(), "curl" | "wget");
     let mut operands = &options.operands[..];
@@ -138,7 +143,7 @@ pub fn read_http(reader: &mut Reader, call: &Call, changes: &Changes) -> Answer<
     let read = |data: &Word| {
         data.as_str().strip_prefix('@').map_or_else(|| data.clone(), |file| call.read(file))
     };
-    let mut answer = Answer::default();
+    let mut answer = Prediction::default();
     // Any server may have a `/merge`. A forge's has one of these before it, or nothing known.
     let is_api = |url: &&Word| {
         let marks = ["/repos/", "/graphql", "/api/v4/", "/pulls/", "/merges", "/git/refs"];
@@ -196,13 +201,13 @@ pub fn read_http(reader: &mut Reader, call: &Call, changes: &Changes) -> Answer<
 fn send(
     reader: &mut Reader,
     request: &Request,
-    call: &Call,
+    call: &Invocation,
     changes: &Changes,
-) -> Option<Answer<Changes>> {
+) -> Option<Prediction<Changes>> {
     let after = if request.path.ends_with("graphql") {
         graphql::read(reader, request, call, changes)
     } else {
         rest::read(reader, request, call, changes)
     };
-    after.map(Answer::tries)
+    after.map(Prediction::tries)
 }

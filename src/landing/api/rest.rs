@@ -2,12 +2,12 @@
 
 use super::{Request, decode};
 use crate::landing::changes::{Changes, Tip};
+use crate::landing::covered_remote::{Write, WriteKind};
+use crate::landing::forge_call::ForgeCall;
 use crate::landing::merges::{self, Merge};
 use crate::landing::reader::Reader;
-use crate::landing::site::{Manner, Write};
-use crate::landing::visit::Visit;
 use crate::landing::{advice, writes};
-use crate::shell::{Answer, Call, UNKNOWN, Word};
+use crate::shell::{Invocation, Prediction, UNKNOWN, Word};
 
 /// The first segments of the routes that matter.
 const RESOURCES: [&str; 8] = [
@@ -46,7 +46,7 @@ fn route(path: &str) -> Option<(Word, Vec<&str>)> {
 pub fn read(
     reader: &mut Reader,
     request: &Request,
-    call: &Call,
+    call: &Invocation,
     changes: &Changes,
 ) -> Option<Changes> {
     let place = Word::from(request.path.trim_end_matches("/merge"));
@@ -75,12 +75,13 @@ pub fn read(
         return None;
     }
     let name = if name.is_opaque() { call.variable("GH_REPO").unwrap_or(&name) } else { &name };
-    let mut visit = if writes {
-        merges::visit_to_merge(reader, call.dir, Some(name), changes)
+    let mut forge_call = if writes {
+        merges::call_to_merge(reader, call.dir, Some(name), changes)
     } else {
-        Visit::find(&mut reader.repositories, call.dir, Some(name), changes)
+        ForgeCall::find(&mut reader.repositories, call.dir, Some(name), changes)
     }?;
-    let branch = |field| request.field(field).unwrap_or_else(|| visit.site.default_branch());
+    let branch =
+        |field| request.field(field).unwrap_or_else(|| forge_call.covered.default_branch());
     let write = match route[..] {
         ["pulls", number, "merge"] if writes => {
             let merge = Merge {
@@ -88,35 +89,35 @@ pub fn read(
                 pinned: request.field("sha"),
                 is_automatic: false,
             };
-            return Some(merges::merge(reader, visit, &merge, false));
+            return Some(merges::merge(reader, forge_call, &merge, false));
         }
         ["merge_requests", _, "merge"] if writes => {
-            merges::merge_request(reader, &mut visit, request.field("sha").as_ref());
-            return Some(visit.changes);
+            merges::merge_request(reader, &mut forge_call, request.field("sha").as_ref());
+            return Some(forge_call.changes);
         }
         ["pulls", number] => {
             return Some(merges::retarget(
                 reader,
-                visit,
+                forge_call,
                 Some(&number.into()),
                 &request.field("base")?,
             ));
         }
         ["pulls", number, "update-branch"] => {
-            return Some(merges::update_branch(reader, visit, Some(&number.into())));
+            return Some(merges::update_branch(reader, forge_call, Some(&number.into())));
         }
         ["merges"] => {
             merges::merge_branch(
                 reader,
-                &mut visit,
+                &mut forge_call,
                 &request.field("base")?,
                 &request.field("head")?,
             );
-            return Some(visit.changes);
+            return Some(forge_call.changes);
         }
         ["merge-upstream"] => {
             let branch = branch("branch");
-            return merges::sync(reader, visit, branch, None, false).on_success;
+            return merges::sync(reader, forge_call, branch, None, false).on_success;
         }
         ["git", "refs", ref name @ ..] => {
             let name = if name.is_empty() {
@@ -124,27 +125,28 @@ pub fn read(
             } else {
                 format!("refs/{}", decode(&name.join("/"))).into()
             };
-            let current = || visit.view.as_ref()?.branch().map(|branch| branch.to_string());
+            let current =
+                || forge_call.simulated.as_ref()?.branch().map(|branch| branch.to_string());
             let name =
                 name.as_str().replace("{branch}", &current().unwrap_or_else(|| UNKNOWN.into()));
             let tip = if request.method == *"DELETE" {
                 Tip::Absent
             } else {
-                visit.commit(&request.field("sha")?)
+                forge_call.commit(&request.field("sha")?)
             };
             let forced = request.field("force").is_some_and(|force| force != *"false");
             Write {
                 branch: crate::landing::git::branch_of(&name)?,
                 tip,
-                manner: Manner::Push { forced },
+                kind: WriteKind::Push { forced },
             }
         }
         ["branches", ref name @ .., "rename"] => {
             let old = Word::from(decode(&name.join("/")));
             writes::land_on_forge(
                 reader,
-                &mut visit,
-                &Write { branch: old, tip: Tip::Absent, manner: Manner::Push { forced: true } },
+                &mut forge_call,
+                &Write { branch: old, tip: Tip::Absent, kind: WriteKind::Push { forced: true } },
             );
             Write::unknown(
                 request.field("new_name")?,
@@ -156,8 +158,8 @@ pub fn read(
         }
         _ => return None,
     };
-    writes::land_on_forge(reader, &mut visit, &write);
-    Some(visit.changes)
+    writes::land_on_forge(reader, &mut forge_call, &write);
+    Some(forge_call.changes)
 }
 
 /// Answers a read whose `--jq` picks out something that a later step may use.
@@ -165,13 +167,13 @@ pub fn look_up(
     reader: &mut Reader,
     request: &Request,
     wanted: &str,
-    call: &Call,
+    call: &Invocation,
     changes: &Changes,
-) -> Option<Answer<Changes>> {
+) -> Option<Prediction<Changes>> {
     let (name, route) = route(&request.path)?;
-    let visit = Visit::find(&mut reader.repositories, call.dir, Some(&name), changes)?;
+    let forge_call = ForgeCall::find(&mut reader.repositories, call.dir, Some(&name), changes)?;
     let value = match (&route[..], wanted) {
-        ([], ".default_branch") => visit.site.default_branch().to_string(),
+        ([], ".default_branch") => forge_call.covered.default_branch().to_string(),
         (["pulls", number], _) => {
             let fields = [
                 (".head.sha", "headRefOid"),
@@ -181,9 +183,9 @@ pub fn look_up(
                 (".number", "number"),
             ];
             let (_, field) = fields.into_iter().find(|(path, _)| *path == wanted)?;
-            reader.pulls.json(&visit, Some(&(*number).into()), field)?[field].as_str()?.into()
+            reader.pulls.json(&forge_call, Some(&(*number).into()), field)?[field].as_str()?.into()
         }
         _ => return None,
     };
-    Some(Answer { output: format!("{value}\n").into(), ..Answer::default() })
+    Some(Prediction { output: format!("{value}\n").into(), ..Prediction::default() })
 }

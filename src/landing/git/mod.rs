@@ -14,9 +14,9 @@ pub use setup::begin_clone;
 
 use super::changes::Changes;
 use super::reader::Reader;
-use super::view::{View, setting_name};
+use super::simulated_repo::{SimulatedRepo, setting_name};
 use crate::command::{GitCall, among};
-use crate::shell::{self, Answer, Call, Options, Script, Word};
+use crate::shell::{self, Invocation, Options, Prediction, Script, Word};
 
 /// Commands that cannot be aliases, since git has them, and that push nothing.
 const BUILT_IN: &str = "add am annotate apply archive bisect blame branch bundle cat-file check-attr \
@@ -33,7 +33,7 @@ const MOST_ALIASES: usize = 16;
 
 /// One git command, with the options before it applied.
 struct Git<'a> {
-    call: &'a Call<'a>,
+    call: &'a Invocation<'a>,
     dir: Option<PathBuf>,
     /// Where the repository is looked for: `dir`, unless `--git-dir` is given.
     place: Option<PathBuf>,
@@ -43,7 +43,7 @@ struct Git<'a> {
 }
 
 impl<'a> Git<'a> {
-    fn new(call: &'a Call) -> Self {
+    fn new(call: &'a Invocation) -> Self {
         let dir = call.dir.map(Path::to_owned);
         let count = call.variable("GIT_CONFIG_COUNT").and_then(|count| count.as_str().parse().ok());
         let pair = |n| {
@@ -133,41 +133,45 @@ pub fn looks_like_a_push(args: &[Word]) -> bool {
     }
 }
 
-pub fn read(reader: &mut Reader, call: &Call, changes: &Changes) -> Answer<Changes> {
+pub fn read(reader: &mut Reader, call: &Invocation, changes: &Changes) -> Prediction<Changes> {
     git_with(reader, call, &call.words[1..], changes).unwrap_or_default()
 }
 
 /// Reads `git-push` and the like.
-pub fn read_dashed(reader: &mut Reader, call: &Call, changes: &Changes) -> Answer<Changes> {
+pub fn read_dashed(
+    reader: &mut Reader,
+    call: &Invocation,
+    changes: &Changes,
+) -> Prediction<Changes> {
     let verb = call.words[0].program().trim_start_matches("git-").into();
     git_with(reader, call, &[&[verb], &call.words[1..]].concat(), changes).unwrap_or_default()
 }
 
 fn git_with(
     reader: &mut Reader,
-    call: &Call,
+    call: &Invocation,
     words: &[Word],
     changes: &Changes,
-) -> Option<Answer<Changes>> {
+) -> Option<Prediction<Changes>> {
     let mut git = Git::new(call);
     git.read(words)?;
     if reader.skims(!among(&git.verb, BUILT_IN)) {
         return Some(
             query::location(&git)
-                .unwrap_or_else(|| Answer { runs: git.scripts(), ..Answer::default() }),
+                .unwrap_or_else(|| Prediction { runs: git.scripts(), ..Prediction::default() }),
         );
     }
     for _ in 0..MOST_ALIASES {
         if matches!(git.verb.as_str(), "clone" | "init") {
             return setup::begin(reader, &git, changes);
         }
-        let view = View {
+        let simulated = SimulatedRepo {
             inline: git.inline.clone(),
-            ..reader.repositories.view(git.place.as_deref(), changes)?
+            ..reader.repositories.simulate(git.place.as_deref(), changes)?
         };
         match git.verb.as_str() {
-            "push" | "send-pack" | "subtree" => return push::read(reader, &git, view),
-            _ if among(&git.verb, BUILT_IN) => return Some(built_in(&git, &view)),
+            "push" | "send-pack" | "subtree" => return push::read(reader, &git, simulated),
+            _ if among(&git.verb, BUILT_IN) => return Some(built_in(&git, &simulated)),
             _ if git.verb.is_opaque() => {
                 // `git "$@"` with nothing known may be anything; `git $verb origin main`, a push.
                 if git.verb.may_split() && git.args.is_empty() {
@@ -176,25 +180,25 @@ fn git_with(
                 let names_remote = git
                     .args
                     .iter()
-                    .any(|arg| arg.may_split() || view.remotes().contains(&arg.to_string()));
-                return names_remote.then(|| push::read(reader, &git, view))?;
+                    .any(|arg| arg.may_split() || simulated.remotes().contains(&arg.to_string()));
+                return names_remote.then(|| push::read(reader, &git, simulated))?;
             }
             _ => {}
         }
         let run = |text: String, dir| {
-            Answer::runs(Script {
+            Prediction::runs(Script {
                 text: format!("{text} \"$@\"").into(),
                 arguments: git.args.clone(),
                 dir,
             })
         };
-        let Some(alias) = view.setting(&format!("alias.{}", git.verb.as_str().to_lowercase()))
+        let Some(alias) = simulated.setting(&format!("alias.{}", git.verb.as_str().to_lowercase()))
         else {
             let program = crate::process::find(format!("git-{}", git.verb.known()?))?;
             return Some(run(shlex::try_quote(program.to_str()?).ok()?.into(), git.dir.clone()));
         };
         if let Some(text) = alias.as_str().strip_prefix('!') {
-            return Some(run(text.into(), git.place.as_ref().map(|_| view.top)));
+            return Some(run(text.into(), git.place.as_ref().map(|_| simulated.top)));
         }
         let words: Vec<_> = shlex::split(alias.as_str())?
             .into_iter()
@@ -206,17 +210,17 @@ fn git_with(
     None
 }
 
-fn built_in(git: &Git, view: &View) -> Answer<Changes> {
-    let asked = git.call.is_captured.then(|| query::answer(git, view)).flatten();
+fn built_in(git: &Git, simulated: &SimulatedRepo) -> Prediction<Changes> {
+    let asked = git.call.is_captured.then(|| query::answer(git, simulated)).flatten();
     let answer = asked
-        .or_else(|| query::check(git, view))
-        .or_else(|| branches::apply(git, view.clone()))
-        .or_else(|| history::apply(git, view.clone()))
-        .or_else(|| setup::apply(git, view.clone()));
-    Answer { runs: git.scripts(), ..answer.unwrap_or_default() }
+        .or_else(|| query::check(git, simulated))
+        .or_else(|| branches::apply(git, simulated.clone()))
+        .or_else(|| history::apply(git, simulated.clone()))
+        .or_else(|| setup::apply(git, simulated.clone()));
+    Prediction { runs: git.scripts(), ..answer.unwrap_or_default() }
 }
 
 /// Returns an answer for a step that has no reason to fail.
-fn surely(changes: Changes) -> Answer<Changes> {
-    Answer { status: shell::Status::Success, ..Answer::tries(changes) }
+fn surely(changes: Changes) -> Prediction<Changes> {
+    Prediction { status: shell::ExitStatus::Success, ..Prediction::tries(changes) }
 }

@@ -2,14 +2,14 @@
 
 use crate::landing::advice;
 use crate::landing::changes::Tip;
-use crate::landing::site::{Manner, Write};
-use crate::landing::view::View;
+use crate::landing::covered_remote::{Write, WriteKind};
+use crate::landing::simulated_repo::SimulatedRepo;
 use crate::shell::{Options, UNKNOWN, Word};
 
 const HEADS: &str = "refs/heads/";
 
 pub struct Push<'a> {
-    pub view: &'a View,
+    pub simulated: &'a SimulatedRepo,
     pub options: &'a Options,
     pub remote: &'a Word,
     /// The globs of the branches that matter. A bulk push is only worked out for these.
@@ -59,7 +59,7 @@ impl Push<'_> {
             writes.extend(found.into_iter().map(|(branch, tip)| Write {
                 branch,
                 tip,
-                manner: Manner::Push { forced },
+                kind: WriteKind::Push { forced },
             }));
         }
         writes
@@ -73,15 +73,16 @@ impl Push<'_> {
     }
 
     fn is_mirror(&self) -> bool {
-        self.options.has("--mirror") || self.view.is_on(&format!("remote.{}.mirror", self.remote))
+        self.options.has("--mirror")
+            || self.simulated.is_on(&format!("remote.{}.mirror", self.remote))
     }
 
     fn configured(&self) -> Vec<Word> {
-        self.view.settings(&format!("remote.{}.push", self.remote))
+        self.simulated.settings(&format!("remote.{}.push", self.remote))
     }
 
     fn mode(&self) -> Word {
-        self.view.setting("push.default").unwrap_or_else(|| "simple".into())
+        self.simulated.setting("push.default").unwrap_or_else(|| "simple".into())
     }
 
     fn refspecs(&self, given: &[Word]) -> Vec<String> {
@@ -98,7 +99,7 @@ impl Push<'_> {
             return refspecs;
         }
         let configured = self.configured();
-        match (self.mode().as_str(), self.view.branch()) {
+        match (self.mode().as_str(), self.simulated.branch()) {
             _ if self.options.has("--all --branches") || self.is_mirror() => {
                 vec![format!("{HEADS}*")]
             }
@@ -107,7 +108,7 @@ impl Push<'_> {
             ("matching", _) => vec![":".into()],
             ("nothing", _) | (_, None) => Vec::new(),
             ("upstream" | "tracking", Some(branch))
-                if let Some((_, name)) = self.view.upstream(&branch) =>
+                if let Some((_, name)) = self.simulated.upstream(&branch) =>
             {
                 vec![format!("{HEADS}{branch}:{HEADS}{name}")]
             }
@@ -118,7 +119,8 @@ impl Push<'_> {
 
     /// A name with no destination gets one from `remote.NAME.push`, or else from its upstream.
     fn mapped(&self, name: &str) -> Option<String> {
-        let full = self.view.full_name(name).filter(|_| !name.contains(':') && name != "HEAD")?;
+        let full =
+            self.simulated.full_name(name).filter(|_| !name.contains(':') && name != "HEAD")?;
         let by_remote = self.configured().iter().find_map(|refspec| {
             let plain = refspec.as_str().trim_start_matches('+');
             let (source, destination) = plain.split_once(':')?;
@@ -126,7 +128,7 @@ impl Push<'_> {
             Some(format!("{force}{full}:{}", translate(&full, source, destination)?))
         });
         by_remote.or_else(|| {
-            let (_, upstream) = self.view.upstream(&full.strip_prefix(HEADS)?.into())?;
+            let (_, upstream) = self.simulated.upstream(&full.strip_prefix(HEADS)?.into())?;
             matches!(self.mode().as_str(), "upstream" | "tracking")
                 .then(|| format!("{full}:{HEADS}{upstream}"))
         })
@@ -134,13 +136,13 @@ impl Push<'_> {
 
     fn namesake(&self, source: &str) -> Option<(Word, Tip)> {
         let full = match source {
-            "HEAD" | "@" => format!("{HEADS}{}", self.view.branch()?),
+            "HEAD" | "@" => format!("{HEADS}{}", self.simulated.branch()?),
             _ if source.contains(UNKNOWN) => {
-                return Some((branch_of(source)?, self.view.resolve(&source.into())));
+                return Some((branch_of(source)?, self.simulated.resolve(&source.into())));
             }
-            _ => self.view.full_name(source)?,
+            _ => self.simulated.full_name(source)?,
         };
-        Some((full.strip_prefix(HEADS)?.into(), self.view.tip(&full)))
+        Some((full.strip_prefix(HEADS)?.into(), self.simulated.tip(&full)))
             .filter(|(_, tip)| *tip != Tip::Absent)
     }
 
@@ -150,12 +152,13 @@ impl Push<'_> {
             return Some((branch, Tip::Absent));
         }
         // A short name that the remote lacks becomes a ref of the source's kind.
-        let is_tag = self.view.full_name(source).is_some_and(|full| full.starts_with("refs/tags/"));
+        let is_tag =
+            self.simulated.full_name(source).is_some_and(|full| full.starts_with("refs/tags/"));
         let makes_tag = is_tag
             && branch == *destination
             && branch.known().is_some()
             && self.lacks(branch.as_str());
-        (!makes_tag).then(|| (branch, self.view.resolve(&source.into())))
+        (!makes_tag).then(|| (branch, self.simulated.resolve(&source.into())))
     }
 
     fn bulk(
@@ -174,11 +177,11 @@ impl Push<'_> {
         }
         let mut branches: Vec<String> = self.guarded.to_vec();
         if branches.iter().any(|glob| glob.contains(['*', '?', '[', '{'])) {
-            let local = self.view.refs_under(source.split('*').next().unwrap_or_default());
+            let local = self.simulated.refs_under(source.split('*').next().unwrap_or_default());
             let sent = local.iter().filter_map(|name| translate(name, source, destination));
             let tracking = format!("refs/remotes/{}/", self.remote);
             let there = self
-                .view
+                .simulated
                 .refs_under(&tracking)
                 .into_iter()
                 .map(|name| name.replacen(&tracking, HEADS, 1));
@@ -194,7 +197,7 @@ impl Push<'_> {
         let write = |branch: String| {
             let name = translate(&format!("{HEADS}{branch}"), destination, source)?;
             let fits = |glob: &&str| translate(&name, glob, "").is_some();
-            let tip = self.view.tip(&name);
+            let tip = self.simulated.tip(&name);
             let is_excluded = left_out.excluded.iter().any(fits)
                 || (tip != Tip::Absent && left_out.taken.iter().any(fits));
             let happens = if tip == Tip::Absent {
@@ -209,17 +212,17 @@ impl Push<'_> {
 
     /// Returns whether the remote is known to have `branch`. Of a URL, any remote may tell.
     fn has(&self, branch: &str) -> bool {
-        let remotes = self.view.remotes();
+        let remotes = self.simulated.remotes();
         let is_named = remotes.contains(&self.remote.to_string());
         let mut telling = remotes.iter().filter(|remote| !is_named || *self.remote == ***remote);
         telling.any(|remote| {
-            self.view.stored(&format!("refs/remotes/{remote}/{branch}")) != Tip::Absent
+            self.simulated.stored(&format!("refs/remotes/{remote}/{branch}")) != Tip::Absent
         })
     }
 
     fn lacks(&self, branch: &str) -> bool {
         let is_fetched = self
-            .view
+            .simulated
             .repo()
             .is_some_and(|repo| repo.remote_default_branch(self.remote.as_str()).is_some());
         is_fetched && !self.has(branch)

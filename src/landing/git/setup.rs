@@ -7,22 +7,24 @@ use crate::command::{ConfigAction, ConfigCall};
 use crate::landing::address::Address;
 use crate::landing::advice;
 use crate::landing::changes::{Changes, Head, Made, Tip};
+use crate::landing::covered_remote::CoveredRemote;
 use crate::landing::reader::Reader;
-use crate::landing::site::Site;
-use crate::landing::view::{View, setting_name};
-use crate::shell::{self, Answer, Options, UNKNOWN, Word};
+use crate::landing::simulated_repo::{SimulatedRepo, setting_name};
+use crate::shell::{self, Options, Prediction, UNKNOWN, Word};
 
 const CLONE_VALUED: &str = "-b --branch -o --origin --depth -c --config --filter --reference -j --jobs --template --initial-branch";
 
-pub fn apply(git: &Git, mut view: View) -> Option<Answer<Changes>> {
+pub fn apply(git: &Git, mut simulated: SimulatedRepo) -> Option<Prediction<Changes>> {
     match git.verb.as_str() {
-        "config" => config(&git.args, &mut view).map(|()| surely(view.changes)),
-        "remote" => remote(&git.args, &mut view).map(|()| Answer::tries(view.changes)),
+        "config" => config(&git.args, &mut simulated).map(|()| surely(simulated.changes)),
+        "remote" => {
+            remote(&git.args, &mut simulated).map(|()| Prediction::tries(simulated.changes))
+        }
         _ => None,
     }
 }
 
-fn config(args: &[Word], view: &mut View) -> Option<()> {
+fn config(args: &[Word], simulated: &mut SimulatedRepo) -> Option<()> {
     let call = ConfigCall::read(args);
     if call.names_a_file {
         return None;
@@ -30,52 +32,55 @@ fn config(args: &[Word], view: &mut View) -> Option<()> {
     let (name, values) = match call.action {
         ConfigAction::Set { name, value, keeps_others } => {
             let name = setting_name(name.as_str());
-            let mut values = if keeps_others { view.settings(&name) } else { Vec::new() };
+            let mut values = if keeps_others { simulated.settings(&name) } else { Vec::new() };
             values.push(value);
             (name, values)
         }
         ConfigAction::Unset { name } => (setting_name(name.as_str()), Vec::new()),
         ConfigAction::Read | ConfigAction::DropSection { .. } | ConfigAction::Edit => return None,
     };
-    let key = if call.is_global { PathBuf::new() } else { view.key.clone() };
-    view.changes.settings.set((key, name), values);
+    let key = if call.is_global { PathBuf::new() } else { simulated.key.clone() };
+    simulated.changes.settings.set((key, name), values);
     Some(())
 }
 
-fn remote(args: &[Word], view: &mut View) -> Option<()> {
+fn remote(args: &[Word], simulated: &mut SimulatedRepo) -> Option<()> {
     let options = Options::parse(args, "-t -m");
     let [verb, name, rest @ ..] = &options.operands[..] else { return None };
     let key = |key: &str| format!("remote.{name}.{key}");
     match (verb.as_str(), rest) {
         ("add", [url]) => {
-            view.set(&key("url"), vec![url.clone()]);
+            simulated.set(&key("url"), vec![url.clone()]);
             if options.has("--mirror") {
-                view.set(&key("mirror"), vec!["true".into()]);
+                simulated.set(&key("mirror"), vec!["true".into()]);
             }
         }
         ("set-url", [url, ..]) => {
             let key = key(if options.has("--push") { "pushurl" } else { "url" });
-            let kept = if options.has("--add") { view.settings(&key) } else { Vec::new() };
-            view.set(&key, [kept, vec![url.clone()]].concat());
+            let kept = if options.has("--add") { simulated.settings(&key) } else { Vec::new() };
+            simulated.set(&key, [kept, vec![url.clone()]].concat());
         }
         ("rename", [new]) => {
-            view.set(&format!("remote.{new}.url"), view.settings(&key("url")));
-            if let Some(branch) = view
-                .branch()
-                .filter(|branch| view.upstream(branch).is_some_and(|(remote, _)| remote == *name))
-            {
-                view.set(&format!("branch.{branch}.remote"), vec![new.clone()]);
+            simulated.set(&format!("remote.{new}.url"), simulated.settings(&key("url")));
+            if let Some(branch) = simulated.branch().filter(|branch| {
+                simulated.upstream(branch).is_some_and(|(remote, _)| remote == *name)
+            }) {
+                simulated.set(&format!("branch.{branch}.remote"), vec![new.clone()]);
             }
-            view.set(&key("url"), Vec::new());
+            simulated.set(&key("url"), Vec::new());
         }
-        ("remove" | "rm", []) => view.set(&key("url"), Vec::new()),
+        ("remove" | "rm", []) => simulated.set(&key("url"), Vec::new()),
         _ => return None,
     }
     Some(())
 }
 
 /// Reads `git init` and `git clone`.
-pub(super) fn begin(reader: &mut Reader, git: &Git, changes: &Changes) -> Option<Answer<Changes>> {
+pub(super) fn begin(
+    reader: &mut Reader,
+    git: &Git,
+    changes: &Changes,
+) -> Option<Prediction<Changes>> {
     let options = Options::parse(&git.args, CLONE_VALUED);
     if git.verb == *"clone" {
         return begin_clone(reader, &options, git.dir.as_deref(), changes);
@@ -89,7 +94,7 @@ pub(super) fn begin(reader: &mut Reader, git: &Git, changes: &Changes) -> Option
     // Without `-b` the name is a matter of settings, but it is one of the usual two.
     let branch = options.value("-b --initial-branch").cloned().unwrap_or_else(|| "main".into());
     changes.heads.set(top.clone(), Head::Branch(branch));
-    Some(Answer { makes: Some(top), ..surely(changes) })
+    Some(Prediction { makes: Some(top), ..surely(changes) })
 }
 
 pub fn begin_clone(
@@ -97,7 +102,7 @@ pub fn begin_clone(
     options: &Options,
     dir: Option<&Path>,
     changes: &Changes,
-) -> Option<Answer<Changes>> {
+) -> Option<Prediction<Changes>> {
     let url = options.operands.first()?;
     let namesake = || {
         url.as_str()
@@ -112,31 +117,31 @@ pub fn begin_clone(
         return None;
     }
     let address = Address::of_url(url.as_str(), dir.unwrap_or(Path::new("/")));
-    let site = reader.repositories.site_at(None, &address);
-    let usual = site.as_ref().map_or_else(|| "main".into(), Site::default_branch);
+    let covered = reader.repositories.remote_at(None, &address);
+    let usual = covered.as_ref().map_or_else(|| "main".into(), CoveredRemote::default_branch);
     let branch = options.value("-b --branch").unwrap_or(&usual);
     let remote = options.value("-o --origin").map_or("origin", Word::as_str);
     let mut changes = changes.clone();
     changes.made.set(top.clone(), Made::Repository);
-    let mut view = reader.repositories.view(Some(&top), &changes)?;
+    let mut simulated = reader.repositories.simulate(Some(&top), &changes)?;
     let url = match address {
         Address::Local(path) if url.known().is_some() => path.to_str()?.into(),
         _ => url.clone(),
     };
-    view.set(&format!("remote.{remote}.url"), vec![url]);
+    simulated.set(&format!("remote.{remote}.url"), vec![url]);
     if options.has("--mirror") {
-        view.set(&format!("remote.{remote}.mirror"), vec!["true".into()]);
+        simulated.set(&format!("remote.{remote}.mirror"), vec!["true".into()]);
     }
     // Only a clone of the covered remote itself holds nothing but what has landed there.
-    let cloned = site.is_none().then(|| Tip::Unknown(advice::moved_by("git clone")));
+    let cloned = covered.is_none().then(|| Tip::Unknown(advice::moved_by("git clone")));
     let fetched = |name: &str| cloned.clone().unwrap_or_else(|| Tip::Fetched(name.into()));
     let all = format!("refs/remotes/{remote}/{UNKNOWN}");
-    view.set_ref(&all, fetched(&all));
-    view.set_ref(
+    simulated.set_ref(&all, fetched(&all));
+    simulated.set_ref(
         &format!("refs/heads/{branch}"),
         fetched(&format!("refs/remotes/{remote}/{branch}")),
     );
-    view.track(branch, remote.into(), branch.as_str());
-    view.changes.heads.set(top.clone(), Head::Branch(branch.clone()));
-    Some(Answer { makes: Some(top), ..Answer::leaves(view.changes) })
+    simulated.track(branch, remote.into(), branch.as_str());
+    simulated.changes.heads.set(top.clone(), Head::Branch(branch.clone()));
+    Some(Prediction { makes: Some(top), ..Prediction::leaves(simulated.changes) })
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Access, Effects, Nature, embedded, program_name};
+use super::{Access, Effects, SideEffects, embedded, program_name};
 use crate::command::{ConfigAction, ConfigCall, GitCall, among};
 use crate::file::REVIEW_DIR;
 use crate::permissions::Content;
@@ -40,8 +40,8 @@ pub fn removes_ignored_files(words: &[Word]) -> bool {
     }
 }
 
-pub fn effects(args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> Nature {
-    let Some(git) = GitCall::read(args) else { return Nature::Plain };
+pub fn effects(args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> SideEffects {
+    let Some(git) = GitCall::read(args) else { return SideEffects::Plain };
     let dir = dir_of(&git);
     let args = Options::parse(&git.args, VALUED);
     let mut touch = |paths: &mut dyn Iterator<Item = &str>, access| {
@@ -57,7 +57,7 @@ pub fn effects(args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> Nat
             }
             verb != "fetch" || !operands.any(|refspec| refspec.contains(':'))
         }
-        "add" | "commit" => return Nature::Commits,
+        "add" | "commit" => return SideEffects::Commits,
         "branch" | "tag" => {
             let lists = args.has("-l --list --contains --merged --no-merged --points-at");
             (first.is_none() || lists)
@@ -73,7 +73,7 @@ pub fn effects(args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> Nat
                 touch(&mut operands, Access::Remove);
             }
             let names_its_files = verb != "clean" && first.is_some();
-            return if names_its_files { Nature::Commits } else { Nature::Unknown };
+            return if names_its_files { SideEffects::Commits } else { SideEffects::Unknown };
         }
         "apply" if !args.has("--check --stat --cached") => {
             let mut patched = embedded::patched(stdin.unwrap_or_default());
@@ -89,5 +89,5 @@ pub fn effects(args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> Nat
         }
         _ => false,
     };
-    if only_looks { Nature::Plain } else { Nature::Unknown }
+    if only_looks { SideEffects::Plain } else { SideEffects::Unknown }
 }

@@ -12,7 +12,7 @@ use crate::shell::{Command, UNKNOWN, Word};
 
 /// What a command does apart from touching the files that it names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Nature {
+pub enum SideEffects {
     /// Nothing: it looks, runs tests, or changes only those files.
     Plain,
     /// It stages or commits.
@@ -50,19 +50,19 @@ impl Touch {
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Effects {
-    pub nature: Nature,
+    pub side_effects: SideEffects,
     pub touches: Vec<Touch>,
 }
 
 impl Effects {
     pub fn of(command: &Command) -> Self {
-        let mut effects = Self { nature: Nature::Plain, touches: Vec::new() };
+        let mut effects = Self { side_effects: SideEffects::Plain, touches: Vec::new() };
         let stdin = command.stdin.as_ref().and_then(Word::known);
         let (program, args) = command
             .words
             .split_first()
             .map_or((String::new(), &[][..]), |(first, rest)| (program_name(first), rest));
-        effects.nature = match program.as_str() {
+        effects.side_effects = match program.as_str() {
             "git" => git::effects(args, stdin, &mut effects),
             _ => programs::effects(&program, args, stdin, &mut effects),
         };

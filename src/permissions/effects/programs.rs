@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::test_runs::is_test_run;
-use super::{Access, Effects, Nature, embedded};
+use super::{Access, Effects, SideEffects, embedded};
 use crate::command::{GhCall, among};
 use crate::permissions::Content;
 use crate::shell::{Options, Word};
@@ -23,7 +23,12 @@ const INTERPRETERS: &str = "bun deno node perl php python python3 ruby";
 const REWRITING_OPTIONS: &str = "--bless --fix --snapshot-update --update --update-snapshots --updateSnapshot --write -u -update";
 const OUTPUT_OPTIONS: &str = "--basetemp --junit-xml --junitxml --log-file --output --outputFile --output-file -coverprofile";
 
-pub fn effects(program: &str, args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> Nature {
+pub fn effects(
+    program: &str,
+    args: &[Word],
+    stdin: Option<&str>,
+    effects: &mut Effects,
+) -> SideEffects {
     let plain = || Options::parse(args, "");
     match program {
         "" => {}
@@ -44,7 +49,7 @@ pub fn effects(program: &str, args: &[Word], stdin: Option<&str>, effects: &mut 
                 args.after_first_operand()
             };
             effects.add(files.iter().chain(args.values("-f --file")), &Access::Search);
-            return if args.has("--pre") { Nature::Unknown } else { Nature::Plain };
+            return if args.has("--pre") { SideEffects::Unknown } else { SideEffects::Plain };
         }
         "sort" | "tree" => {
             let args = Options::parse(args, "-o --output");
@@ -90,20 +95,20 @@ pub fn effects(program: &str, args: &[Word], stdin: Option<&str>, effects: &mut 
             effects.write(args.iter().filter_map(|arg| arg.as_str().strip_prefix("of=")));
         }
         "sed" | "awk" | "gawk" | "yq" => return filter(program, args, effects),
-        "fd" if plain().has("-x -X --exec --exec-batch") => return Nature::Unknown,
+        "fd" if plain().has("-x -X --exec --exec-batch") => return SideEffects::Unknown,
         "find" | "fd" => find(args, effects),
         "gh" if GhCall::read(args).only_reads() => {}
-        "gh" => return Nature::Unknown,
+        "gh" => return SideEffects::Unknown,
         _ if is_test_run(program, args) => {
             effects.write(Options::parse(args, OUTPUT_OPTIONS).values(OUTPUT_OPTIONS));
             // Python's own `-u` only turns buffering off.
             let skip = program.starts_with("python") && args.first().is_some_and(|arg| arg == "-u");
             let rewrites = args.iter().skip(skip.into()).any(|arg| among(arg, REWRITING_OPTIONS));
-            return if rewrites { Nature::Unknown } else { Nature::Plain };
+            return if rewrites { SideEffects::Unknown } else { SideEffects::Plain };
         }
         _ => return other(program, args, stdin, effects),
     }
-    Nature::Plain
+    SideEffects::Plain
 }
 
 fn copy(program: &str, args: &[Word], effects: &mut Effects) {
@@ -133,7 +138,7 @@ fn copy(program: &str, args: &[Word], effects: &mut Effects) {
 }
 
 /// An archive is not opened, so of what it unpacks only the directory is known.
-fn archive(program: &str, args: &[Word], effects: &mut Effects) -> Nature {
+fn archive(program: &str, args: &[Word], effects: &mut Effects) -> SideEffects {
     let is_tar = program == "tar";
     let mut args = args.to_vec();
     // tar takes its first options without a dash, as in `tar xzf FILE`.
@@ -149,15 +154,15 @@ fn archive(program: &str, args: &[Word], effects: &mut Effects) -> Nature {
         effects.write(args.values("-f --file"));
     } else if args.has(if is_tar { "-t --list" } else { "-l -p -t" }) {
         let runs_a_program = args.has("-I --use-compress-program --checkpoint-action");
-        return if runs_a_program { Nature::Unknown } else { Nature::Plain };
+        return if runs_a_program { SideEffects::Unknown } else { SideEffects::Plain };
     } else {
         effects.write(args.values("-C --directory -d"));
     }
-    Nature::Unknown
+    SideEffects::Unknown
 }
 
 /// Programs that run a script over files, and may put the result back.
-fn filter(program: &str, args: &[Word], effects: &mut Effects) -> Nature {
+fn filter(program: &str, args: &[Word], effects: &mut Effects) -> SideEffects {
     let args =
         Options::parse(args, if program == "sed" { "-e -f --expression" } else { "-f -v -F" });
     let has_script_option = args.values("-e -f --expression").next().is_some();
@@ -173,9 +178,9 @@ fn filter(program: &str, args: &[Word], effects: &mut Effects) -> Nature {
         ["system(", "> \"", ">\"", "| \"", "|\""].iter().any(|sign| script.contains(sign))
     };
     if program.ends_with("awk") && args.operand(0).is_some_and(escapes) {
-        Nature::Unknown
+        SideEffects::Unknown
     } else {
-        Nature::Plain
+        SideEffects::Plain
     }
 }
 
@@ -221,7 +226,7 @@ fn finds_only_strays(args: &[Word]) -> bool {
         && args.split(|arg| among(arg, "-o -or")).all(picks_strays)
 }
 
-fn other(program: &str, args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> Nature {
+fn other(program: &str, args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> SideEffects {
     let outputs = match program {
         "curl" => "-o --output",
         "wget" => "-O --output-document",
@@ -250,8 +255,8 @@ fn other(program: &str, args: &[Word], stdin: Option<&str>, effects: &mut Effect
         }
     }
     if matches!(args, [only] if among(only, "--version -version -V --help")) {
-        Nature::Plain
+        SideEffects::Plain
     } else {
-        Nature::Unknown
+        SideEffects::Unknown
     }
 }

@@ -19,14 +19,14 @@ const MOST_ENTRIES: usize = 500;
 pub struct Frontmatter {
     title: Option<String>,
     #[serde(deserialize_with = "loosely")]
-    status: Option<Status>,
+    status: Option<SpecStatus>,
     /// The path of the plan that carries the spec out.
     implementation_plan: Option<String>,
 }
 
 #[derive(Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum Status {
+enum SpecStatus {
     Draft,
     InReview,
     Accepted,
@@ -51,7 +51,8 @@ pub fn drafts(worktree: &Path) -> Vec<String> {
         .take(MOST_ENTRIES)
         .filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("md")));
     let drafts = specs.filter(|path| {
-        path.is_file() && frontmatter(path).is_some_and(|spec| spec.status == Some(Status::Draft))
+        path.is_file()
+            && frontmatter(path).is_some_and(|spec| spec.status == Some(SpecStatus::Draft))
     });
     let mut names: Vec<_> = drafts
         .filter_map(|path| Some(path.strip_prefix(worktree).ok()?.display().to_string()))

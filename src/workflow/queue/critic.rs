@@ -66,7 +66,8 @@ pub fn acceptance_lacks(snapshot: &Snapshot) -> Result<Vec<Reason>> {
 /// Returns the answer in the MAP engine's keys. A refusal changes nothing.
 pub fn advance_critic_queue(project: &Project, resolution: &Resolution) -> Result<Value> {
     let _lock = lock(project)?;
-    let (path, here) = (CriticQueue::path(project), project.repo.root());
+    let path = CriticQueue::path(project);
+    let here = project.repo.root();
     let mut queue = CriticQueue::read(project)?.ok_or_else(|| missing(&path))?;
     let config = Config::read(here)?;
     if let Some(other) =

@@ -56,7 +56,8 @@ impl Subagent<'_> {
 
 /// Returns why this subagent may not be spawned now.
 pub fn misfit(snapshot: &Snapshot, subagent: &Subagent) -> Option<Reason> {
-    let (workflow, phase) = (snapshot.workflow(), snapshot.phase());
+    let workflow = snapshot.workflow();
+    let phase = snapshot.phase();
     let recorded = record_of(snapshot, subagent)
         .filter(|record| record.active && record.launch != Launch::Refused);
     let role = subagent.casting.role(&snapshot.config, phase);

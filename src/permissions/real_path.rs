@@ -7,7 +7,7 @@ const MOST_LINKS: usize = 40;
 
 /// An absolute path with its symlinks followed. It need not exist, and its end may be a glob.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Place(PathBuf);
+pub struct RealPath(PathBuf);
 
 /// How a place stands to a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub enum Relation {
     Apart,
 }
 
-impl Place {
+impl RealPath {
     pub fn new(path: &Path) -> Self {
         let mut resolved = PathBuf::new();
         walk(&mut resolved, path, &mut 0);

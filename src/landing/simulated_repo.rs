@@ -11,7 +11,7 @@ use crate::project::Project;
 use crate::shell::Word;
 
 #[derive(Clone)]
-pub enum Ground {
+pub enum RepoSource {
     OnDisk(Rc<Project>),
     /// Cloned or begun by the command itself.
     New,
@@ -20,8 +20,8 @@ pub enum Ground {
 }
 
 #[derive(Clone)]
-pub struct View {
-    pub ground: Ground,
+pub struct SimulatedRepo {
+    pub source: RepoSource,
     /// What [`Changes`] knows the repository by.
     pub key: PathBuf,
     pub top: PathBuf,
@@ -32,11 +32,11 @@ pub struct View {
     pub changes: Changes,
 }
 
-impl View {
+impl SimulatedRepo {
     pub fn repo(&self) -> Option<&Repo> {
-        match &self.ground {
-            Ground::OnDisk(project) => Some(&project.repo),
-            Ground::New | Ground::Lost(_) => None,
+        match &self.source {
+            RepoSource::OnDisk(project) => Some(&project.repo),
+            RepoSource::New | RepoSource::Lost(_) => None,
         }
     }
 
@@ -88,12 +88,12 @@ impl View {
             let (_, tip) = vague.find(|((_, other), _)| other.may_be(name))?;
             Some(tip).filter(|_| !name.starts_with("refs/tags/"))
         });
-        match (changed, &self.ground) {
+        match (changed, &self.source) {
             (Some(Tip::Fetched(fetched)), _) if Word::from(fetched.as_str()).known().is_none() => {
                 Tip::Fetched(name.into())
             }
             (Some(tip), _) => tip.clone(),
-            (None, Ground::Lost(reason)) => Tip::Unknown(reason.clone()),
+            (None, RepoSource::Lost(reason)) => Tip::Unknown(reason.clone()),
             (None, _) if Word::from(name).known().is_none() => {
                 Tip::Unknown(advice::no_such_commit(&name.into()))
             }

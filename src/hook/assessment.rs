@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::{Event, Kind, Reply, Tool, workflow};
+use super::{Event, EventKind, HookReply, Tool, workflow};
 use crate::env;
 use crate::gate::{self, Judgement};
 use crate::landing::{self, Effect, Landing, Reading};
@@ -14,7 +14,7 @@ use crate::store::log::{Logged, Outcome};
 
 /// What was found in one call, and what stands against it.
 #[derive(Default)]
-pub struct Ruling {
+pub struct CallAssessment {
     /// The call in short, for messages and the log.
     call: String,
     pub readings: Vec<Reading>,
@@ -28,26 +28,26 @@ pub struct Judged {
     pub judgement: Judgement,
 }
 
-impl Ruling {
+impl CallAssessment {
     pub fn on(event: &Event) -> Self {
-        let mut ruling = Self::default();
+        let mut assessment = Self::default();
         match &event.kind {
-            Kind::BeforeTool(tool) => ruling.weigh(event, tool),
-            Kind::ConfigChange(path) => {
-                ruling.call = format!("the change to {}", path.display());
-                ruling.object(event, permissions::check_changed_settings(path));
+            EventKind::BeforeTool(tool) => assessment.weigh(event, tool),
+            EventKind::ConfigChange(path) => {
+                assessment.call = format!("the change to {}", path.display());
+                assessment.object(event, permissions::check_changed_settings(path));
             }
-            Kind::SubagentStart(_) => ruling.call = Action::Spawn.to_string(),
+            EventKind::SubagentStart(_) => assessment.call = Action::Spawn.to_string(),
             _ => {}
         }
-        ruling
+        assessment
     }
 
     /// Judges landings that were found some other way than in an event.
     pub fn on_reading(call: &str, reading: Reading) -> Self {
-        let mut ruling = Self { call: call.into(), ..Self::default() };
-        ruling.add(reading);
-        ruling
+        let mut assessment = Self { call: call.into(), ..Self::default() };
+        assessment.add(reading);
+        assessment
     }
 
     fn weigh(&mut self, event: &Event, tool: &Tool) {
@@ -97,20 +97,20 @@ impl Ruling {
         }
     }
 
-    pub fn reply(&self) -> Reply {
+    pub fn reply(&self) -> HookReply {
         let denials = |outcome| {
             let judged = self.judged.iter().filter(move |judged| judged.outcome() == outcome);
             judged.filter_map(Judged::denial).cloned().reduce(Denial::and)
         };
-        let warning = || denials(Outcome::Warn).map(Reply::Warn);
-        denials(Outcome::Deny).map(Reply::Deny).or_else(warning).unwrap_or(Reply::NoOpinion)
+        let warning = || denials(Outcome::Warn).map(HookReply::Warn);
+        denials(Outcome::Deny).map(HookReply::Deny).or_else(warning).unwrap_or(HookReply::NoOpinion)
     }
 
     /// Logs the decision, and notes what follows from letting the call through.
     pub fn record(&self, host: &str, call_id: Option<&str>) {
         let (decision, reasons) = match self.reply() {
-            Reply::Deny(denial) => (Outcome::Deny, denial.reasons().to_vec()),
-            Reply::Warn(denial) => (Outcome::Warn, denial.reasons().to_vec()),
+            HookReply::Deny(denial) => (Outcome::Deny, denial.reasons().to_vec()),
+            HookReply::Warn(denial) => (Outcome::Warn, denial.reasons().to_vec()),
             _ => (Outcome::Pass, Vec::new()),
         };
         if decision != Outcome::Deny {

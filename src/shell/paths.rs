@@ -1,13 +1,13 @@
 //! Keeps the set of ways through the text small.
 
 use super::state::State;
-use super::{Facts, Status, limits};
+use super::{ExitStatus, Facts, limits};
 
 type Likeness<F> = fn(&State<F>, &State<F>) -> bool;
 
 pub fn succeed<F: Facts>(mut ways: Vec<State<F>>) -> Vec<State<F>> {
     for way in ways.iter_mut().filter(|way| way.jump.is_none()) {
-        way.status = Status::Success;
+        way.status = ExitStatus::Success;
     }
     ways
 }
@@ -20,7 +20,9 @@ pub fn split<F: Facts>(ways: Vec<State<F>>, wanted: bool) -> (Vec<State<F>>, Vec
         if way.jump.is_some() || way.status == unwanted {
             rest.push(way);
         } else {
-            rest.extend((way.status == Status::Either).then(|| way.clone().with_status(unwanted)));
+            rest.extend(
+                (way.status == ExitStatus::Either).then(|| way.clone().with_status(unwanted)),
+            );
             chosen.push(way.with_status(wanted));
         }
     }
@@ -30,7 +32,7 @@ pub fn split<F: Facts>(ways: Vec<State<F>>, wanted: bool) -> (Vec<State<F>>, Vec
 /// Drops repeated ways. If too many are left, it joins those that lose the least by it.
 ///
 /// Past `most`, ways are joined that agree on where they are and on what git would do.
-pub fn settle<F: Facts>(mut ways: Vec<State<F>>, most: usize) -> Vec<State<F>> {
+pub fn merge_paths<F: Facts>(mut ways: Vec<State<F>>, most: usize) -> Vec<State<F>> {
     let rules: [(usize, Likeness<F>); 4] = [
         (1, State::is_like),
         (most, |a, b| a.jump.is_some() && (a.jump, a.status) == (b.jump, b.status)),

@@ -12,7 +12,7 @@ use crate::store::armed::Armed;
 
 /// A remote of a covered repository.
 #[derive(Clone)]
-pub struct Site {
+pub struct CoveredRemote {
     pub project: Rc<Project>,
     /// `None` in a repository that has no remote.
     pub remote: Option<String>,
@@ -24,22 +24,22 @@ pub struct Write {
     pub branch: Word,
     /// [`Tip::Absent`] deletes the branch.
     pub tip: Tip,
-    pub manner: Manner,
+    pub kind: WriteKind,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Manner {
+pub enum WriteKind {
     Push { forced: bool },
     Merge { pull_request: Option<u64> },
 }
 
 impl Write {
     pub fn unknown(branch: Word, reason: Reason) -> Self {
-        Self { branch, tip: Tip::Unknown(reason), manner: Manner::Push { forced: false } }
+        Self { branch, tip: Tip::Unknown(reason), kind: WriteKind::Push { forced: false } }
     }
 }
 
-impl Site {
+impl CoveredRemote {
     pub fn main(project: Rc<Project>) -> Self {
         Self { remote: project.repo.main_remote().map(Into::into), project }
     }
@@ -95,10 +95,10 @@ impl Site {
     /// Notes a write, for the steps that follow it.
     pub fn note(&self, branch: &Word, tip: Tip, changes: &mut Changes) {
         let key = self.project.repo.common_dir();
-        let covered = |(of, remote, other): &(_, _, Word)| {
+        let is_replaced = |(of, remote, other): &(_, _, Word)| {
             of == key && *remote == self.remote && branch.may_be(other.as_str())
         };
-        changes.pushed.edit().retain(|place, _| !covered(place));
+        changes.pushed.edit().retain(|place, _| !is_replaced(place));
         changes.pushed.set((key.into(), self.remote.clone(), branch.clone()), tip);
     }
 

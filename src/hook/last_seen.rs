@@ -11,13 +11,13 @@ use crate::{env, file};
 const PRECISION: Duration = Duration::from_mins(1);
 
 /// Returns how long ago `host` was heard from, if ever.
-pub fn last_heard(host: Host) -> Option<Duration> {
+pub fn last_seen(host: Host) -> Option<Duration> {
     path(host).ok()?.metadata().ok()?.modified().ok()?.elapsed().ok()
 }
 
 /// The file is empty: its time is the record.
 pub(super) fn record(host: Host) -> Result<()> {
-    if last_heard(host).is_none_or(|ago| ago > PRECISION) {
+    if last_seen(host).is_none_or(|ago| ago > PRECISION) {
         let path = path(host)?;
         file::make_parent(&path)?;
         fs_err::write(path, "")?;
