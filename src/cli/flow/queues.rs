@@ -42,7 +42,9 @@ pub fn run(args: &Args, advance: fn(&Project, &Resolution) -> Result<Value>) -> 
             Exit::Done
         }
         Err(error) => {
-            ui::json(&json!({"ok": false, "reason": error.message, "hints": error.hints}));
+            // Every other command calls it `error`. Scripts for the MAP engine read `reason`.
+            let why = error.message;
+            ui::json(&json!({"ok": false, "error": why, "reason": why, "hints": error.hints}));
             error.exit
         }
     }

@@ -88,6 +88,7 @@ fn advance_fix_queue_takes_the_old_arguments_and_prints_the_old_keys() {
     );
     let missing = play.run("mergeseal advance-fix-queue").exits(1).json();
     assert!(missing["ok"] == false && missing["reason"].is_string());
+    assert_eq!(missing["error"], missing["reason"]);
 }
 
 #[test]
