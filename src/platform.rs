@@ -58,6 +58,19 @@ mod imp {
         command.process_group(0);
     }
 
+    /// Returns how `child` ended, if it has, and leaves it to be reaped later.
+    pub fn peek_exit(child: &mut std::process::Child) -> Option<std::process::ExitStatus> {
+        use std::os::unix::process::ExitStatusExt;
+
+        use rustix::process::{WaitId, WaitIdOptions, waitid};
+
+        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let ended = waitid(WaitId::Pid(Pid::from_child(child)), peek).ok()??;
+        // A wait status has the exit code in its second byte, or else the signal in its first.
+        let raw = ended.exit_status().map(|code| code << 8).or(ended.terminating_signal())?;
+        Some(ExitStatusExt::from_raw(raw))
+    }
+
     /// Leaves the caller's session, so that neither its terminal nor its timeout reaches us.
     pub fn leave_session() {
         // It fails only for a group leader, which the fresh child that calls this is not.
@@ -228,6 +241,11 @@ mod imp {
 
     pub fn own_group(command: &mut Command) {
         command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+    }
+
+    /// Windows gives a process's id to no other while we hold its handle.
+    pub fn peek_exit(child: &mut std::process::Child) -> Option<std::process::ExitStatus> {
+        child.try_wait().ok()?
     }
 
     pub fn leave_session() {}

@@ -85,10 +85,12 @@ impl Child {
         }
     }
 
+    /// The child is reaped only when it is dropped. Until then its id cannot go to another process,
+    /// so it is safe to signal it, and the group of that id, for whatever it has left behind.
     fn exited(&mut self) -> Option<(ExitStatus, Instant)> {
         if self.exit.is_none() {
             self.exit =
-                self.process.try_wait().ok().flatten().map(|status| (status, Instant::now()));
+                platform::peek_exit(&mut self.process).map(|status| (status, Instant::now()));
         }
         self.exit
     }

@@ -233,4 +233,16 @@ mod tests {
         let output = sh("sleep 600 & printf done").timeout(Duration::from_mins(1)).run().unwrap();
         assert_eq!(output.text(), "done");
     }
+
+    #[test]
+    fn a_child_keeps_its_id_until_it_is_dropped() {
+        let deadline = Instant::now() + Duration::from_mins(1);
+        let mut child = sh("printf $$; exit 3").spawn().unwrap();
+        let Next::Stdout(pid) = child.next(deadline) else { panic!("it printed nothing") };
+        assert!(matches!(child.next(deadline), Next::Exited(Some(3))));
+        let probe = format!("kill -0 {}", String::from_utf8(pid).unwrap());
+        assert!(sh(&probe).output().unwrap().succeeded());
+        drop(child);
+        assert!(!sh(&probe).output().unwrap().succeeded());
+    }
 }
