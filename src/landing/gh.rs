@@ -41,21 +41,7 @@ fn gh_with(
     if may_be_alias {
         return alias(call, changes);
     }
-    let valued = match (group, verb) {
-        ("pr", "merge") => {
-            "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit"
-        }
-        ("issue", "develop") => "-R --repo -b --base -n --name --branch-repo",
-        ("repo", "create" | "new") => {
-            "-d --description -h --homepage -r --remote -s --source -t --team"
-        }
-        _ => {
-            "-R --repo -B --base -H --head -b --body --branch -F --body-file -t --title -T --template -a --assignee -l --label \
-              -m --milestone -p --project -r --reviewer --add-label --remove-label --add-reviewer --add-assignee -c --comment \
-              --json -q --jq -s --source --state -L --limit"
-        }
-    };
-    let options = Options::parse(&args, if group == "alias" { "" } else { valued });
+    let options = Options::parse(&args, valued(group, verb));
     if options.has("-h --help") {
         return None;
     }
@@ -133,6 +119,25 @@ fn gh_with(
             pull_request(reader, verb, &options, forge_call, call.is_captured)
         }
         _ => None,
+    }
+}
+
+/// Returns the options of a command that take a value.
+fn valued(group: &str, verb: &str) -> &'static str {
+    match (group, verb) {
+        ("alias", _) => "",
+        ("pr", "merge") => {
+            "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit"
+        }
+        ("issue", "develop") => "-R --repo -b --base -n --name --branch-repo",
+        ("repo", "create" | "new") => {
+            "-d --description -h --homepage -r --remote -s --source -t --team"
+        }
+        _ => {
+            "-R --repo -B --base -H --head -b --body --branch -F --body-file -t --title -T --template -a --assignee -l --label \
+              -m --milestone -p --project -r --reviewer --add-label --remove-label --add-reviewer --add-assignee -c --comment \
+              --json -q --jq -s --source --state -L --limit"
+        }
     }
 }
 

@@ -101,7 +101,7 @@ impl Limits<'_> {
     }
 
     pub fn check_tool(&self, name: &str) -> Option<Reason> {
-        let side_effects = if among(&name.to_ascii_lowercase(), HARMLESS_TOOLS) {
+        let side_effects = if among(name.to_ascii_lowercase(), HARMLESS_TOOLS) {
             SideEffects::Plain
         } else {
             SideEffects::Unknown

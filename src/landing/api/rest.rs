@@ -119,28 +119,7 @@ pub fn read(
             let branch = branch("branch");
             return merges::sync(reader, forge_call, branch, None, false).on_success;
         }
-        ["git", "refs", ref name @ ..] => {
-            let name = if name.is_empty() {
-                request.field("ref")?
-            } else {
-                format!("refs/{}", decode(&name.join("/"))).into()
-            };
-            let current =
-                || forge_call.simulated.as_ref()?.branch().map(|branch| branch.to_string());
-            let name =
-                name.as_str().replace("{branch}", &current().unwrap_or_else(|| UNKNOWN.into()));
-            let tip = if request.method == *"DELETE" {
-                Tip::Absent
-            } else {
-                forge_call.commit(&request.field("sha")?)
-            };
-            let forced = request.field("force").is_some_and(|force| force != *"false");
-            Write {
-                branch: crate::landing::git::branch_of(&name)?,
-                tip,
-                kind: WriteKind::Push { forced },
-            }
-        }
+        ["git", "refs", ref name @ ..] => write_to_ref(request, name, &forge_call)?,
         ["branches", ref name @ .., "rename"] => {
             let old = Word::from(decode(&name.join("/")));
             writes::land_on_forge(
@@ -160,6 +139,28 @@ pub fn read(
     };
     writes::land_on_forge(reader, &mut forge_call, &write);
     Some(forge_call.changes)
+}
+
+/// Reads a request that creates, moves or deletes the ref whose path, after `refs/`, is `name`.
+fn write_to_ref(request: &Request, name: &[&str], forge_call: &ForgeCall) -> Option<Write> {
+    let name = if name.is_empty() {
+        request.field("ref")?
+    } else {
+        format!("refs/{}", decode(&name.join("/"))).into()
+    };
+    let current = || forge_call.simulated.as_ref()?.branch().map(|branch| branch.to_string());
+    let name = name.as_str().replace("{branch}", &current().unwrap_or_else(|| UNKNOWN.into()));
+    let tip = if request.method == *"DELETE" {
+        Tip::Absent
+    } else {
+        forge_call.commit(&request.field("sha")?)
+    };
+    let forced = request.field("force").is_some_and(|force| force != *"false");
+    Some(Write {
+        branch: crate::landing::git::branch_of(&name)?,
+        tip,
+        kind: WriteKind::Push { forced },
+    })
 }
 
 /// Answers a read whose `--jq` picks out something that a later step may use.

@@ -43,7 +43,7 @@ pub fn apply(git: &Git, mut simulated: SimulatedRepo) -> Option<Prediction<Chang
                 [] => simulated.set_ref(&format!("refs/heads/{UNKNOWN}"), moved()),
                 [name, ..] if options.has("-d") => simulated.set_ref(name.as_str(), Tip::Absent),
                 [name, value, ..] if name == "HEAD" => {
-                    simulated.move_head(simulated.resolve(value))
+                    simulated.move_head(simulated.resolve(value));
                 }
                 [name, value, ..] => simulated.set_ref(name.as_str(), simulated.resolve(value)),
                 [_] => return None,
