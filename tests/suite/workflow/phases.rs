@@ -212,10 +212,27 @@ fn an_agents_own_notes_in_progress_do_not_cost_it_the_phase() {
 }
 
 #[test]
+fn status_shows_a_phase_written_by_hand_and_sets_nothing_off() {
+    let play = Play::at("multi-agent-pr", "coding");
+    let files = || play.sh("find .review .git/mergeseal -type f -exec cksum {} + | sort");
+    for (written, shown) in
+        [("review-pending", "[review-pending]"), ("merge-ready", "[synthesis-complete]")]
+    {
+        play.edit("progress", "phase", written);
+        let before = files();
+        play.run("mergeseal status").says(shown);
+        assert_eq!(files(), before);
+    }
+    assert!(play.reviewer_calls().is_empty());
+}
+
+#[test]
 fn status_says_why_a_file_written_by_hand_had_no_effect() {
     let play = Play::new();
     play.set("config", &json!({"active": true, "session_id": "a"}));
     play.write(".review/progress.json", "{\"phase\": \"coding\",}");
+    play.run("mergeseal status").says("progress.json is not valid: trailing comma");
+    play.stop(Host::Claude, 0);
     play.run("mergeseal status").says("was set aside").says("trailing comma");
     play.set("progress", &json!({"session_id": "b", "phase": "coding"}));
     play.run("mergeseal status").says("[config-confirmed]").says("its session_id is not");
