@@ -4,7 +4,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::model::{Error, Result};
+use crate::model::{Error, Host, Result};
 
 /// Set for a reviewer, so that its own hooks start no review. It never lifts a denial, because
 /// anything that launches an agent can set it.
@@ -41,6 +41,38 @@ pub fn all() -> impl Iterator<Item = (OsString, OsString)> {
 /// Returns the variable that shows this process to be an agent's, if there is one.
 pub fn agent_mark() -> Option<&'static str> {
     AGENT_MARKS.into_iter().find(|name| var(name).is_some())
+}
+
+/// Returns the hosts in whose agent's shell this process runs. One agent may have started another.
+pub fn calling_hosts() -> Vec<Host> {
+    let is_calling = |host: &Host| {
+        let marks: &[&str] = match host {
+            Host::Cursor => &["CURSOR_AGENT", "CURSOR_SANDBOX"],
+            Host::Claude => &["CLAUDECODE"],
+            Host::Codex => &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
+            Host::Copilot => &["COPILOT_CLI"],
+        };
+        marks.iter().any(|name| var(name).is_some())
+    };
+    Host::ALL.into_iter().filter(is_calling).collect()
+}
+
+/// Returns the directory of the user's own settings for `host`.
+pub fn host_dir(host: Host) -> Result<PathBuf> {
+    match moved_host_dir(host) {
+        Some(dir) => Ok(dir),
+        None => Ok(home()?.join(host.dir_name())),
+    }
+}
+
+/// Returns the directory of `host`, if a variable has moved it out of the home.
+pub fn moved_host_dir(host: Host) -> Option<PathBuf> {
+    match host {
+        Host::Cursor => None,
+        Host::Claude => path("CLAUDE_CONFIG_DIR"),
+        Host::Codex => path("CODEX_HOME"),
+        Host::Copilot => path("COPILOT_HOME"),
+    }
 }
 
 pub fn is_agent_mark(name: &str) -> bool {

@@ -6,6 +6,7 @@
 mod backend;
 mod cli;
 mod command;
+mod confinement;
 mod debug_log;
 mod env;
 mod file;
@@ -27,6 +28,7 @@ mod process;
 mod project;
 mod review;
 mod runtime;
+mod sandbox;
 mod shell;
 mod store;
 mod team;

@@ -30,8 +30,9 @@ pub struct Answer {
     /// The model's own words, without the prompt or any tool's output.
     pub text: String,
     pub session_id: Option<String>,
-    /// The id of the model that ran, where the backend tells.
+    /// The id of the model that ran. A backend that does not tell leaves it to the `Reviewer`.
     pub model: Option<String>,
+    pub effort: Option<String>,
     pub tokens: Option<Tokens>,
     pub tool_calls: Option<u64>,
     pub refused_tool_calls: Option<u64>,

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Answer, Backend, Call, Cause, Failure, Profile, launch};
+use super::driver::{Backend, Offered, Profile};
+use super::{Answer, Call, Cause, Failure, launch};
 use crate::policy::{CommandReviewer, UserConfig};
 use crate::process::Command;
 
@@ -17,10 +18,11 @@ impl Backend for Custom<'_> {
         let table = format!("[commands.{}] in mergeseal's config.toml", self.name);
         let install = format!("Install the program, or correct {table}");
         let login = format!("Log the program in, or list its key under pass_env of {table}");
-        Profile {
-            models: self.config.models.clone(),
-            ..Profile::new(self.name, &[], &install, &login)
-        }
+        Profile::new(self.name, &install, &login)
+    }
+
+    fn offered(&self) -> Result<Vec<Offered>, Failure> {
+        Ok(self.config.models.iter().map(Offered::named).collect())
     }
 
     fn command(&self) -> Result<Command, Failure> {

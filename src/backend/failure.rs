@@ -14,6 +14,9 @@ pub enum Cause {
     Login,
     Quota,
     Network,
+    Proxy,
+    /// The server's TLS certificate is not trusted, as behind a company's proxy.
+    Certificate,
     UnknownModel,
     /// The session to resume is gone.
     LostSession,
@@ -30,6 +33,13 @@ pub enum Cause {
     Other,
 }
 
+impl Cause {
+    /// Returns whether the call never reached the vendor, which says nothing about the login.
+    pub fn is_on_the_way(self) -> bool {
+        matches!(self, Self::Network | Self::Proxy | Self::Certificate)
+    }
+}
+
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -37,6 +47,8 @@ impl fmt::Display for Cause {
             Self::Login => "not logged in",
             Self::Quota => "quota",
             Self::Network => "network",
+            Self::Proxy => "proxy",
+            Self::Certificate => "certificate",
             Self::UnknownModel => "unknown model",
             Self::LostSession => "lost session",
             Self::Timeout => "timeout",
@@ -52,9 +64,30 @@ impl fmt::Display for Cause {
     }
 }
 
+/// How Cursor's free plan refuses every model but `auto`.
+const NO_NAMED_MODELS: &str = "named models unavailable";
+
 /// What the programs say for each cause, in lower case. The first row that fits wins.
-const SYMPTOMS: [(Cause, &[&str]); 6] = [
-    (Cause::UnknownModel, &["cannot use this model", "issue with the selected model"]),
+const SYMPTOMS: [(Cause, &[&str]); 8] = [
+    (
+        Cause::UnknownModel,
+        &[
+            "cannot use this model",
+            NO_NAMED_MODELS,
+            "issue with the selected model",
+            "model identifier is invalid",
+            "model is not supported",
+            "model_not_found",
+            "model not found",
+            "does not exist or you do not have access",
+            "from --model flag is not available",
+        ],
+    ),
+    (Cause::Certificate, &["certificate", "unknownissuer", "self_signed_cert"]),
+    (
+        Cause::Proxy,
+        &["proxy authentication", "proxy response", "proxy connect", "tunneling socket"],
+    ),
     (Cause::LostSession, &["no conversation found", "no rollout found", "no session, task, or"]),
     (
         Cause::Quota,
@@ -69,6 +102,8 @@ const SYMPTOMS: [(Cause, &[&str]); 6] = [
             "api key",
             "sign in",
             "missing environment variable",
+            "credentials",
+            "security token",
         ],
     ),
     (Cause::PromptTooLarge, &["prompt is too long", "context window", "context length"]),
@@ -96,6 +131,16 @@ impl Failure {
         let fits = |symptoms: &[&str]| symptoms.iter().any(|symptom| lower.contains(symptom));
         let row = SYMPTOMS.iter().find(|(_, symptoms)| fits(symptoms));
         Self::new(row.map_or(Cause::Other, |(cause, _)| *cause), said)
+    }
+
+    pub fn refuses_every_named_model(&self) -> bool {
+        self.message.to_lowercase().contains(NO_NAMED_MODELS)
+    }
+
+    /// Returns whether the model may have turned down the effort that it was given.
+    pub(super) fn refuses_effort(&self) -> bool {
+        matches!(self.cause, Cause::Other | Cause::UnknownModel)
+            && self.message.to_lowercase().contains("effort")
     }
 }
 
@@ -127,6 +172,16 @@ mod tests {
             ("RetriableError: [unavailable]", Cause::Network),
             ("Error: NonRetriableError", Cause::Other),
             ("Cannot use this model: x. Available models: a", Cause::UnknownModel),
+            ("Named models unavailable. Upgrade your plan to continue", Cause::UnknownModel),
+            (
+                "The 'gpt-5.5' model is not supported when using Codex with a ChatGPT account.",
+                Cause::UnknownModel,
+            ),
+            (r#"Model "gpt-5.5" from --model flag is not available."#, Cause::UnknownModel),
+            ("Connection error: self-signed certificate in certificate chain", Cause::Certificate),
+            ("407 Proxy Authentication Required", Cause::Proxy),
+            ("API Error: Could not load credentials from any providers", Cause::Login),
+            ("The security token included in the request is expired", Cause::Login),
             ("No conversation found with session ID: 1", Cause::LostSession),
             ("Workspace Trust Required", Cause::Other),
         ] {

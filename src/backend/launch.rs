@@ -16,10 +16,17 @@ use crate::process::{self, Child, Command, Next};
 const COMMON_VARIABLES: &[&str] = &[
     "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TZ", "LANG", "LANGUAGE", "LC_*", "TMPDIR",
     "XDG_*", "DBUS_SESSION_BUS_ADDRESS", "__CF_USER_TEXT_ENCODING", "NIX_LD*", "LD_LIBRARY_PATH",
-    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_*", "NODE_EXTRA_CA_CERTS",
+    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY", "KRB5*",
+    "SSL_CERT_*", "NIX_SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "NODE_USE_SYSTEM_CA", "*_CA_BUNDLE",
     "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAME",
     "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES*",
 ];
+
+/// The credentials of each cloud. A reviewer gets them only if it is set to use that cloud.
+pub const AWS_VARIABLES: &[&str] = &["AWS_*"];
+pub const AZURE_VARIABLES: &[&str] = &["AZURE_*"];
+pub const GOOGLE_VARIABLES: &[&str] =
+    &["GOOGLE_*", "GCLOUD_PROJECT", "CLOUDSDK_*", "CLOUD_ML_REGION", "VERTEX_*"];
 
 /// How long a program gets for what needs no model, such as listing its models.
 const QUERY_TIMEOUT: Duration = Duration::from_mins(1);

@@ -1,5 +1,7 @@
 //! Every backend by name, with the models and efforts that it accepts.
 
+use std::cell::OnceCell;
+
 use serde::Serialize;
 
 use super::claude::Claude;
@@ -7,8 +9,9 @@ use super::codex::Codex;
 use super::command::Custom;
 use super::copilot::Copilot;
 use super::cursor::Cursor;
+use super::driver::{AUTO, Backend, Offered, Profile};
 use super::repoprompt::RepoPrompt;
-use super::{Backend, Cause, Profile, Reviewer, launch};
+use super::{Cause, Failure, Reviewer, launch};
 use crate::env;
 use crate::model::{Error, Receipt, Result, ReviewerSpec, text};
 use crate::policy::UserConfig;
@@ -38,7 +41,7 @@ pub fn setting_variable(backend: &str, part: &str) -> String {
 
 /// Whether a backend is ready.
 #[derive(Debug, Clone, Serialize)]
-pub struct Check {
+pub struct Readiness {
     pub available: bool,
     pub version: Option<String>,
     /// `None` if it was not probed, or if the probe failed for some other reason.
@@ -49,73 +52,12 @@ pub struct Check {
     pub cure: Option<String>,
 }
 
-pub struct Registry<'a> {
-    user: &'a UserConfig,
-    /// In the order in which they are tried when nothing is configured.
-    backends: Vec<Box<dyn Backend + 'a>>,
-}
-
-impl<'a> Registry<'a> {
-    pub fn new(user: &'a UserConfig) -> Result<Self> {
-        let backends: Vec<Box<dyn Backend>> = vec![
-            Box::new(Cursor(user)),
-            Box::new(Codex(user)),
-            Box::new(Claude(user)),
-            Box::new(Copilot(user)),
-            Box::new(RepoPrompt(user)),
-        ];
-        let mut registry = Self { user, backends };
-        for (name, config) in &user.commands {
-            let is_plain = *name == text::slug(name).to_ascii_lowercase();
-            let is_taken =
-                registry.has(name) || [NO_MODEL, Receipt::TRIAGE_MODE].contains(&&**name);
-            if is_taken || !is_plain {
-                let path = UserConfig::path()?;
-                let why = format!("[commands.{name}] in {} cannot have that name", path.display());
-                return Err(Error::usage(why).hint("Give it a lower-case name that no backend has"));
-            }
-            registry.backends.push(Box::new(Custom { name, config, user }));
-        }
-        Ok(registry)
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.backends.iter().any(|backend| backend.profile().name == name)
-    }
-
-    /// Returns the names of the backends whose programs are here, Cursor first.
-    pub fn installed(&self) -> Vec<String> {
-        let here = self.backends.iter().filter(|backend| backend.command().is_ok());
-        here.map(|backend| backend.profile().name).collect()
-    }
-
-    /// Checks `spec`, and fills in what it leaves out from the environment and the defaults.
-    pub fn resolve(&self, spec: &ReviewerSpec) -> Result<Reviewer<'_>> {
-        let (backend, profile) = self.get(&spec.backend)?;
-        let setting =
-            |part| Some(env::var(&setting_variable(&profile.name, part))?.trim().to_owned());
-        let asked = spec.model.clone().or_else(|| setting("MODEL"));
-        let effort = effort(&profile, spec.effort.clone(), setting("EFFORT"))?;
-        let model = match &asked {
-            Some(model) => Some(known_model(backend, &profile, model)?),
-            None => profile.models.first().cloned(),
-        };
-        // A model that picks for itself, or is too small to have efforts, rejects one.
-        let has_efforts = |model: &String| model != "auto" && !model.contains("haiku");
-        let default = (!profile.efforts.is_empty() && model.as_ref().is_some_and(has_efforts))
-            .then(|| DEFAULT_EFFORT.into());
-        let spec = ReviewerSpec { backend: profile.name, model, effort: effort.or(default) };
-        Ok(Reviewer { backend, spec, is_pinned: asked.is_some() })
-    }
-
-    /// Returns the backend's models, the default first.
-    pub fn models(&self, name: &str) -> Vec<String> {
-        self.get(name).map(|(_, profile)| profile.models).unwrap_or_default()
-    }
-
-    /// Looks for the program and its version; with `probe`, also tests its login.
-    pub fn check(&self, name: &str, probe: bool) -> Result<Check> {
-        let reviewer = self.resolve(&name.parse()?)?;
+impl Readiness {
+    /// Looks for the program of `spec` and its version; with `probe`, also tests its login.
+    pub fn of(spec: &str, probe: bool) -> Result<Self> {
+        let user = UserConfig::load()?;
+        let registry = Registry::new(&user)?;
+        let reviewer = registry.resolve(&spec.parse()?)?;
         let program = reviewer.backend.command();
         let available = program.is_ok();
         let mut version = None;
@@ -126,77 +68,208 @@ impl<'a> Registry<'a> {
         });
         let authed = match &ready {
             Ok(()) => probe.then_some(true),
-            Err(failure) if failure.cause == Cause::Network || !probe => None,
+            Err(failure) if failure.cause.is_on_the_way() || !probe => None,
+            // The vendor knew who was asking, and only had no such model for them.
+            Err(failure) if failure.cause == Cause::UnknownModel => None,
             Err(_) => Some(false),
         };
         let cure = ready.as_ref().err().map(|failure| reviewer.cure(failure.cause));
-        Ok(Check { available, version, authed, error: ready.err().map(|f| f.message), cure })
+        Ok(Self { available, version, authed, error: ready.err().map(|f| f.message), cure })
+    }
+}
+
+pub struct Registry<'a> {
+    user: &'a UserConfig,
+    /// In the order in which they are tried when nothing is configured.
+    entries: Vec<Entry<'a>>,
+}
+
+struct Entry<'a> {
+    backend: Box<dyn Backend + 'a>,
+    profile: Profile,
+    /// Asking takes Cursor seconds, so it is done once, and only when a model must be picked.
+    offered: OnceCell<Result<Vec<Offered>, Failure>>,
+}
+
+impl<'a> Registry<'a> {
+    pub fn new(user: &'a UserConfig) -> Result<Self> {
+        let mut registry = Self { user, entries: Vec::new() };
+        registry.add(Cursor(user));
+        registry.add(Codex(user));
+        registry.add(Claude(user));
+        registry.add(Copilot(user));
+        registry.add(RepoPrompt(user));
+        for (name, config) in &user.commands {
+            let is_plain = *name == text::slug(name).to_ascii_lowercase();
+            let is_taken =
+                registry.has(name) || [NO_MODEL, Receipt::TRIAGE_MODE].contains(&&**name);
+            if is_taken || !is_plain {
+                let path = UserConfig::path()?;
+                let why = format!("[commands.{name}] in {} cannot have that name", path.display());
+                return Err(Error::usage(why).hint("Give it a lower-case name that no backend has"));
+            }
+            registry.add(Custom { name, config, user });
+        }
+        Ok(registry)
     }
 
-    fn get(&self, name: &str) -> Result<(&dyn Backend, Profile)> {
-        let all = || self.backends.iter().map(|backend| (&**backend, backend.profile()));
-        let (backend, mut profile) = all().find(|(_, it)| it.name == name).ok_or_else(|| {
-            let names: Vec<_> = all().map(|(_, it)| it.name).chain([NO_MODEL.into()]).collect();
+    pub fn has(&self, name: &str) -> bool {
+        self.entries.iter().any(|entry| entry.profile.name == name)
+    }
+
+    /// Returns the names of the backends whose programs are here, Cursor first.
+    pub fn installed(&self) -> Vec<String> {
+        let here = self.entries.iter().filter(|entry| entry.backend.command().is_ok());
+        here.map(|entry| entry.profile.name.clone()).collect()
+    }
+
+    /// Returns `spec` with what it leaves out filled in from the environment. No program is asked.
+    pub fn with_settings(&self, spec: &ReviewerSpec) -> ReviewerSpec {
+        let setting =
+            |part| Some(env::var(&setting_variable(&spec.backend, part))?.trim().to_owned());
+        let takes_effort = self.get(&spec.backend).is_ok_and(|it| !it.profile.efforts.is_empty());
+        let mut filled = spec.clone();
+        if filled.model.is_none() {
+            filled.model = setting("MODEL");
+        }
+        if filled.effort.is_none() && takes_effort {
+            filled.effort = setting("EFFORT").map(|effort| effort.to_ascii_lowercase());
+        }
+        filled
+    }
+
+    /// Checks `spec`, and returns the reviewer that it stands for today.
+    pub fn resolve(&self, spec: &ReviewerSpec) -> Result<Reviewer<'_>> {
+        Ok(self.candidates(spec)?.remove(0))
+    }
+
+    /// Returns the reviewers that `spec` could stand for, the best first, and at least one. There
+    /// are several if it names no model.
+    pub fn candidates(&self, spec: &ReviewerSpec) -> Result<Vec<Reviewer<'_>>> {
+        let entry = self.get(&spec.backend)?;
+        let spec = self.with_settings(spec);
+        let allowed = self.user.models.get(&spec.backend).map_or(&[][..], Vec::as_slice);
+        if let Some(model) = &spec.model {
+            let model = entry.own_spelling(model, allowed)?;
+            let reviewer = entry.reviewer(Some(model), spec.effort.as_deref())?;
+            return Ok(vec![Reviewer { is_pinned: true, ..reviewer }]);
+        }
+
+        let mut models = entry.backend.unnamed_models(entry.offered_names());
+        models.extend(allowed.iter().cloned().map(Some));
+        if models.is_empty() {
+            models.push(None);
+        }
+        let mut candidates: Vec<Reviewer> = Vec::new();
+        let mut first_refusal = None;
+        for model in models {
+            match entry.reviewer(model, spec.effort.as_deref()) {
+                Ok(reviewer) if candidates.iter().any(|it| it.model == reviewer.model) => {}
+                Ok(reviewer) => candidates.push(reviewer),
+                Err(refusal) => first_refusal = first_refusal.or(Some(refusal)),
+            }
+        }
+        match first_refusal {
+            Some(refusal) if candidates.is_empty() => Err(refusal),
+            _ => Ok(candidates),
+        }
+    }
+
+    fn add(&mut self, backend: impl Backend + 'a) {
+        let profile = backend.profile();
+        self.entries.push(Entry { backend: Box::new(backend), profile, offered: OnceCell::new() });
+    }
+
+    fn get(&self, name: &str) -> Result<&Entry<'a>> {
+        self.entries.iter().find(|entry| entry.profile.name == name).ok_or_else(|| {
+            let names = self.entries.iter().map(|entry| entry.profile.name.as_str());
+            let names: Vec<_> = names.chain([NO_MODEL]).collect();
             Error::usage(format!("Unknown backend `{name}`. Valid backends: {}", names.join(", ")))
                 .hint(format!(
                     "To add a program of your own, give mergeseal's config.toml a [commands.{name}]"
                 ))
-        })?;
-        profile.models.extend(self.user.models.get(name).into_iter().flatten().cloned());
-        Ok((backend, profile))
+        })
     }
 }
 
-fn effort(profile: &Profile, named: Option<String>, set: Option<String>) -> Result<Option<String>> {
-    let name = &profile.name;
-    if profile.efforts.is_empty() {
-        let refusal = Error::usage(format!("The backend {name} does not accept an effort"));
-        return match named {
-            None => Ok(None),
-            Some(_) if name == "cursor" => {
-                Err(refusal
-                    .hint("Cursor folds the effort into the model, as in cursor:gpt-5.5-high"))
+impl Entry<'_> {
+    fn offered(&self) -> &Result<Vec<Offered>, Failure> {
+        self.offered.get_or_init(|| self.backend.offered())
+    }
+
+    fn offered_names(&self) -> Vec<String> {
+        self.offered().iter().flatten().map(|model| model.name.clone()).collect()
+    }
+
+    /// Returns the backend's own spelling of `model`. `allowed` are the user's additions.
+    fn own_spelling(&self, model: &str, allowed: &[String]) -> Result<String> {
+        let among = |all: &[String]| all.iter().find(|it| it.eq_ignore_ascii_case(model)).cloned();
+        if let Some(spelling) = among(allowed).or_else(|| among(&self.offered_names())) {
+            return Ok(spelling);
+        }
+        // The name may come from a repository, and goes on a command line.
+        let is_word = !model.starts_with('-')
+            && model.chars().all(|c| c.is_ascii_alphanumeric() || "._-[]/@".contains(c));
+        // A program that cannot list its models fails the call too, which names the real cause.
+        if is_word && (self.offered().is_err() || self.backend.takes_unlisted(model)) {
+            return Ok(model.into());
+        }
+        let name = &self.profile.name;
+        let valid = [self.offered_names(), allowed.to_vec()].concat().join(", ");
+        let why = match self.offered() {
+            Err(_) => format!("`{model}` is not the name of a model"),
+            Ok(_) if valid.is_empty() => {
+                return Err(Error::usage(format!("The backend {name} does not accept a model")));
             }
-            Some(_) => Err(refusal),
+            Ok(_) => format!("Unknown model `{model}` for {name}. Valid models: {valid}"),
         };
+        Err(Error::usage(why).hint(format!(
+            "Name only `{name}` to have a model picked. To allow one that it does not list, add it under [models] in mergeseal's config.toml"
+        )))
     }
-    match named.or(set).map(|effort| effort.to_ascii_lowercase()) {
-        Some(effort) if !profile.efforts.contains(&effort.as_str()) => {
-            let valid = profile.efforts.join(", ");
-            Err(Error::usage(format!(
-                "Unknown effort `{effort}` for {name}. Valid efforts: {valid}"
-            )))
-        }
-        effort => Ok(effort),
-    }
-}
 
-/// Returns the backend's own spelling of `model`. Lists drift, so the program has the last word.
-fn known_model(backend: &dyn Backend, profile: &Profile, model: &str) -> Result<String> {
-    let among = |all: &[String]| all.iter().find(|it| it.eq_ignore_ascii_case(model)).cloned();
-    let is_word = model.chars().all(|c| c.is_ascii_alphanumeric() || "._-[]".contains(c));
-    let unlisted = || (is_word && backend.takes_unlisted(model)).then(|| model.to_owned());
-    if let Some(model) = among(&profile.models).or_else(unlisted) {
-        return Ok(model);
+    fn reviewer(&self, model: Option<String>, asked_effort: Option<&str>) -> Result<Reviewer<'_>> {
+        let effort = self.effort(model.as_deref(), asked_effort)?;
+        // A user's own choice may be a cloud's id with a colon in it, which a spec cannot hold.
+        let in_spec = model.clone().filter(|model| !model.contains(':'));
+        Ok(Reviewer {
+            backend: &*self.backend,
+            spec: ReviewerSpec { backend: self.profile.name.clone(), model: in_spec, effort },
+            model,
+            is_pinned: false,
+            effort_was_asked: asked_effort.is_some(),
+        })
     }
-    let (live, name) = (backend.live_models(), &profile.name);
-    let valid = live.as_ref().ok().filter(|live| !live.is_empty()).unwrap_or(&profile.models);
-    among(valid).ok_or_else(|| {
-        if valid.is_empty() {
-            return Error::usage(format!("The backend {name} does not accept a model"));
+
+    fn effort(&self, model: Option<&str>, asked: Option<&str>) -> Result<Option<String>> {
+        let name = &self.profile.name;
+        let listed = self.offered().iter().flatten().find(|it| Some(it.name.as_str()) == model);
+        let valid: Vec<&str> = match listed {
+            Some(listed) if !listed.efforts.is_empty() => {
+                listed.efforts.iter().map(String::as_str).collect()
+            }
+            _ => self.profile.efforts.to_vec(),
+        };
+        let Some(asked) = asked else {
+            // A model that picks for itself, or is too small to have efforts, rejects one.
+            let has_none = model.is_some_and(|model| model == AUTO || model.contains("haiku"));
+            let takes_default = !has_none && valid.contains(&DEFAULT_EFFORT);
+            return Ok(takes_default.then(|| DEFAULT_EFFORT.into()));
+        };
+        if valid.contains(&asked) {
+            return Ok(Some(asked.into()));
         }
-        let valid = valid.join(", ");
-        Error::usage(format!("Unknown model `{model}` for {name}. Valid models: {valid}")).hint(
-            match &live {
-                Err(failure) => {
-                    format!("{name} could not be asked for its own list: {}", failure.message)
-                }
-                Ok(_) => {
-                    "To allow another, list it under [models] in mergeseal's config.toml".into()
-                }
-            },
-        )
-    })
+        if !valid.is_empty() {
+            let valid = valid.join(", ");
+            let why = format!("Unknown effort `{asked}` for {name}. Valid efforts: {valid}");
+            return Err(Error::usage(why));
+        }
+        let refusal = Error::usage(format!("The backend {name} does not accept an effort"));
+        if name == "cursor" {
+            return Err(refusal.hint("Cursor has it in the model's name: cursor-agent models"));
+        }
+        Err(refusal)
+    }
 }
 
 /// Picks the version out of a line such as `codex-cli 0.177.3` or `2.1.358 (Claude Code)`.

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::call::string;
-use super::{Answer, Backend, Call, Cause, Failure, Profile, launch};
+use super::driver::{Backend, Profile};
+use super::{Answer, Call, Cause, Failure, launch};
 use crate::policy::UserConfig;
 use crate::process::Command;
 use crate::{env, process};
@@ -19,7 +20,7 @@ pub(super) struct RepoPrompt<'a>(pub &'a UserConfig);
 impl Backend for RepoPrompt<'_> {
     fn profile(&self) -> Profile {
         let install = "Install RepoPrompt and its command line, rpce-cli";
-        Profile::new("rp", &[], install, "Open RepoPrompt, and sign in there")
+        Profile::new("rp", install, "Open RepoPrompt, and sign in there")
     }
 
     fn command(&self) -> Result<Command, Failure> {

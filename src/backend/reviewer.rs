@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Answer, Backend, Call, Cause, Failure};
+use super::driver::{AUTO, Backend};
+use super::{Answer, Call, Cause, Failure};
 use crate::model::{Error, ReviewerSpec, model_identity, text};
 
 /// A backend with a model and an effort that it accepts.
@@ -12,12 +13,21 @@ pub struct Reviewer<'a> {
     pub spec: ReviewerSpec,
     /// Whether someone chose the model, so that no other may stand in for it.
     pub is_pinned: bool,
+    /// What the program is asked for. `None` leaves the choice to it.
+    pub(super) model: Option<String>,
+    /// If not, the effort is our default, which a model may turn down.
+    pub(super) effort_was_asked: bool,
 }
 
 impl Reviewer<'_> {
     /// Returns the identity that its receipt will have, as far as can be told beforehand.
     pub fn identity(&self) -> String {
-        model_identity(self.spec.model.as_deref().unwrap_or(&self.spec.backend))
+        model_identity(self.model.as_deref().unwrap_or(&self.spec.backend))
+    }
+
+    /// Returns whether it can be told beforehand which model will answer.
+    pub fn is_known_ahead(&self) -> bool {
+        self.model.as_ref().is_some_and(|model| model != AUTO)
     }
 
     /// Returns it as one that nobody chose, for which another model may stand in.
@@ -38,21 +48,39 @@ impl Reviewer<'_> {
         self.backend.diff_bytes_per_call()
     }
 
-    /// Puts `call` to this reviewer's model. If the session to resume is gone, a new one is used.
+    /// Puts `call` to this reviewer's model. The answer names the model and the effort that ran.
     pub fn ask(&self, call: Call) -> Result<Answer, Failure> {
         let is_id = |id: &&str| !id.is_empty() && !id.starts_with('-') && *id == text::slug(id);
-        let (model, effort) = (self.spec.model.as_deref(), self.spec.effort.as_deref());
-        let call = Call { model, effort, resume: call.resume.filter(is_id), ..call };
-        let is_stale = |cause| matches!(cause, Cause::LostSession | Cause::PromptTooLarge);
-        let answer = match self.backend.ask(&call) {
-            Err(failure) if call.resume.is_some() && is_stale(failure.cause) => {
-                self.backend.ask(&Call { resume: None, ..call })
+        let mut call = Call {
+            model: self.model.as_deref(),
+            effort: self.spec.effort.as_deref(),
+            resume: call.resume.filter(is_id),
+            ..call
+        };
+        // Each retry drops something that was only our own wish, so there are at most two.
+        let mut answer = loop {
+            let failure = match self.backend.ask(&call) {
+                Ok(answer) => break answer,
+                Err(failure) => failure,
+            };
+            let is_session_spent =
+                matches!(failure.cause, Cause::LostSession | Cause::PromptTooLarge);
+            if call.resume.is_some() && is_session_spent {
+                call.resume = None;
+            } else if call.effort.is_some() && !self.effort_was_asked && failure.refuses_effort() {
+                call.effort = None;
+            } else {
+                return Err(failure);
             }
-            answer => answer,
-        }?;
+        };
         if answer.text.trim().is_empty() {
             return Err(Failure::new(Cause::EmptyResult, "Its result was empty"));
         }
+        // What `auto` picked is not recorded, or it could count once for each pick.
+        if answer.model.is_none() || call.model == Some(AUTO) {
+            answer.model.clone_from(&self.model);
+        }
+        answer.effort = call.effort.map(Into::into);
         Ok(answer)
     }
 
@@ -66,8 +94,24 @@ impl Reviewer<'_> {
                 "Wait for the limit to lift, or name another reviewer with --reviewer".into()
             }
             Cause::Network => "Check the network, then run the command again".into(),
+            Cause::Proxy => {
+                "The proxy refused the connection. Check HTTPS_PROXY and NO_PROXY, and \
+                 list any other variable that it needs under pass_env in mergeseal's config.toml"
+                    .into()
+            }
+            Cause::Certificate => "If a proxy inspects TLS here, name your company's CA file in \
+                 NODE_EXTRA_CA_CERTS and SSL_CERT_FILE"
+                .into(),
+            Cause::UnknownModel if self.is_pinned => format!(
+                "Name only `{}` where this reviewer is set, to have a current model picked. \
+                 mergeseal review-backend says where that is",
+                profile.name
+            ),
             Cause::UnknownModel => {
-                format!("Name another model with --reviewer {}:MODEL", profile.name)
+                format!(
+                    "Name a model that your account has, with --reviewer {}:MODEL",
+                    profile.name
+                )
             }
             Cause::Timeout => "Run the command again with a longer --timeout SECONDS".into(),
             Cause::PromptTooLarge => {

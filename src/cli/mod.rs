@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::model::{Exit, Result};
-use crate::process;
+use crate::{install, process};
 
 /// Let a coding agent land on a protected branch only what a second model has passed
 #[derive(Parser)]
@@ -54,13 +54,22 @@ pub fn main() -> ExitCode {
             Ok(gate::hook::run(args))
         }
         Some(process::RELAY_ARGUMENT) => process::relay(args).map(|()| Exit::Done),
-        _ => run(Cli::parse().command),
+        first => confine(first.unwrap_or_default()).and_then(|()| run(Cli::parse().command)),
     };
     let exit = outcome.unwrap_or_else(|error| {
         ui::error(&error);
         error.exit
     });
     ExitCode::from(exit as u8)
+}
+
+/// Comes before all else, so that no command can forget it.
+fn confine(subcommand: &str) -> Result<()> {
+    let format = ui::Format { json: std::env::args_os().any(|arg| arg == "--json") };
+    if let Some(warning) = format.guard(|| install::allow::confine_if_allowed(subcommand))? {
+        ui::note(format_args!("Warning: {warning}"));
+    }
+    Ok(())
 }
 
 fn run(command: Command) -> Result<Exit> {

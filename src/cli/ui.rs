@@ -9,6 +9,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::model::{Error, Result, text};
+use crate::sandbox;
 
 /// The `--json` flag of every reporting command.
 #[derive(clap::Args, Debug, Clone, Copy, Default)]
@@ -19,8 +20,13 @@ pub struct Format {
 }
 
 impl Format {
-    /// Runs a command's body. Under `--json` an error is printed as a JSON value too.
+    /// Runs a command's body. An error names the sandbox that caused it, if one did.
     pub fn guard<T>(self, body: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.guard_plainly(|| body().map_err(sandbox::explain))
+    }
+
+    /// Runs a command's body. Under `--json` an error is printed as a JSON value too.
+    pub fn guard_plainly<T>(self, body: impl FnOnce() -> Result<T>) -> Result<T> {
         body().inspect_err(|error| {
             if self.json {
                 json(
@@ -78,7 +84,8 @@ pub fn raw(bytes: impl AsRef<[u8]>) {
 pub fn error(error: &Error) {
     let style = Tone::Bad.style();
     let _ = writeln!(anstream::stderr(), "{style}Error:{style:#} {}", text::plain(&error.message));
-    for hint in &error.hints {
-        note(format_args!("Hint: {hint}"));
+    for (place, hint) in error.hints.iter().enumerate() {
+        let label = if place == 0 && error.hint_is_next { "Next" } else { "Hint" };
+        note(format_args!("{label}: {hint}"));
     }
 }

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use git2::ObjectFormat;
+use git2::{ObjectFormat, ObjectType, TreeWalkMode, TreeWalkResult};
 
 use super::Repo;
 use super::diff::Side;
@@ -34,6 +34,44 @@ pub struct Checkout {
 pub struct Swap<'a> {
     pub without: Vec<&'a Side>,
     pub with: Vec<&'a Side>,
+    /// Paths from the top, in any letter case, that are left out with all below them.
+    pub never: &'a [&'a str],
+}
+
+impl Swap<'_> {
+    /// Returns the input for `git update-index --index-info`, in which mode 0 removes a path.
+    fn index_rows(&self, repo: &Repo, commit: &Oid) -> Result<String> {
+        let mut rows = Vec::new();
+        for side in &self.without {
+            rows.push(format!("0 {commit}\t{}\0", side.path));
+        }
+        for side in self.with.iter().filter(|side| !self.never_has(&side.path)) {
+            rows.push(format!("{} {}\t{}\0", side.mode, side.blob, side.path));
+        }
+        let tree = repo.inner.find_commit(repo.id(commit)?)?.tree()?;
+        tree.walk(TreeWalkMode::PreOrder, |dir, entry| {
+            let path = format!("{dir}{}", String::from_utf8_lossy(entry.name_bytes()));
+            if entry.kind() != Some(ObjectType::Tree) {
+                if self.never_has(&path) {
+                    rows.push(format!("0 {commit}\t{path}\0"));
+                }
+                return TreeWalkResult::Ok;
+            }
+            let leads_there =
+                self.never.iter().any(|it| Path::new(it).starts_with(path.to_lowercase()));
+            if leads_there || self.never_has(&path) {
+                TreeWalkResult::Ok
+            } else {
+                TreeWalkResult::Skip
+            }
+        })?;
+        Ok(rows.concat())
+    }
+
+    fn never_has(&self, path: &str) -> bool {
+        let path = path.to_lowercase();
+        self.never.iter().any(|banned| Path::new(&path).starts_with(banned))
+    }
 }
 
 impl Checkout {
@@ -74,7 +112,7 @@ impl Checkout {
                 unavoidable: Vec::new(),
             };
             checkout.init(repo, commit, swap.is_some())?;
-            checkout.fill(commit, swap)?;
+            checkout.fill(repo, commit, swap)?;
             Ok(checkout)
         };
         // Whatever a crash or a reviewer left here, starting over mends it.
@@ -111,13 +149,10 @@ impl Checkout {
         Ok(())
     }
 
-    fn fill(&mut self, commit: &Oid, swap: Option<&Swap>) -> Result<()> {
+    fn fill(&mut self, repo: &Repo, commit: &Oid, swap: Option<&Swap>) -> Result<()> {
         let own_index = self.root.join(".git/index");
         let mut tree = commit.to_string();
-        let row = |mode: &str, side: &Side| format!("{mode} {}\t{}\0", side.blob, side.path);
-        let removals = swap.iter().flat_map(|swap| &swap.without).map(|side| row("0", side));
-        let additions = swap.iter().flat_map(|swap| &swap.with).map(|side| row(&side.mode, side));
-        let rows: String = removals.chain(additions).collect();
+        let rows = swap.map(|swap| swap.index_rows(repo, commit)).transpose()?.unwrap_or_default();
         if !rows.is_empty() {
             let draft = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", &own_index);
             draft(&["read-tree", &tree]).run()?;

@@ -2,6 +2,7 @@
 
 mod change;
 pub mod checkout;
+mod confined;
 mod content;
 pub mod diff;
 pub mod fetch;
@@ -18,6 +19,7 @@ pub use change::{Change, FileChange, Target};
 use git2::{ErrorCode, ObjectFormat};
 pub use published::PUBLISHED_REF;
 
+use crate::confinement::Confinement;
 use crate::model::{Error, Oid, Result};
 use crate::process::Command;
 
@@ -39,6 +41,12 @@ pub fn command(dir: &Path, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Comma
         .env("GIT_TERMINAL_PROMPT", "0")
         .env("GIT_NO_REPLACE_OBJECTS", "1")
         .args(args)
+}
+
+/// Returns the option that keeps a confined `status` or `diff` out of submodules, whose config is
+/// the author's to write.
+pub fn submodule_option() -> Option<&'static str> {
+    Confinement::current().map(|_| "--ignore-submodules=dirty")
 }
 
 /// One worktree of a repository, or a bare repository.
@@ -87,7 +95,11 @@ impl Repo {
 
     /// Returns `git ARGS`, to be run at [`Self::root`].
     pub fn git(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
-        command(self.root(), args)
+        let git = command(self.root(), args);
+        match Confinement::current() {
+            Some(confinement) => self.confine(git, confinement),
+            None => git,
+        }
     }
 
     /// Returns every setting in order of rising priority, with section and key in lower case.
@@ -115,7 +127,7 @@ impl Repo {
     pub fn is_clean(&self) -> Result<bool> {
         let status =
             self.git(["--no-optional-locks", "status", "--porcelain", "--untracked-files=normal"]);
-        Ok(status.run()?.stdout.is_empty())
+        Ok(status.args(submodule_option()).run()?.stdout.is_empty())
     }
 
     /// Returns who is at the keyboard, as git knows them.

@@ -1,33 +1,14 @@
 //! One event and one reply, whichever host is calling.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use crate::landing::Dialect;
 use crate::model::Denial;
+pub use crate::model::Host;
 use crate::permissions::FileEdit;
 use crate::project::Workspace;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Host {
-    Claude,
-    Cursor,
-    Codex,
-    Copilot,
-}
-
-impl fmt::Display for Host {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Claude => "claude",
-            Self::Cursor => "cursor",
-            Self::Codex => "codex",
-            Self::Copilot => "copilot",
-        })
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Event {

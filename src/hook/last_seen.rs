@@ -26,5 +26,5 @@ pub(super) fn record(host: Host) -> Result<()> {
 }
 
 fn path(host: Host) -> Result<PathBuf> {
-    Ok(env::state_dir()?.join("heard").join(host.to_string()))
+    Ok(env::state_dir()?.join("heard").join(host.name()))
 }

@@ -42,7 +42,7 @@ fn reply(event: &Event) -> HookReply {
         other => other,
     };
     trace::findings(&assessment);
-    assessment.record(&event.host.to_string(), event.call_id.as_deref());
+    assessment.record(event.host.name(), event.call_id.as_deref());
     match assessment.reply() {
         HookReply::NoOpinion => observed,
         objection => objection,

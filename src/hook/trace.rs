@@ -15,7 +15,7 @@ pub fn event(event: &Event) {
             _ => "",
         };
         let dir = event.dir().map_or("an unknown directory".into(), |dir| dir.to_string_lossy());
-        format!("{} sent {} in {dir}: {call}", event.host, event.name)
+        format!("{} sent {} in {dir}: {call}", event.host.name(), event.name)
     });
 }
 

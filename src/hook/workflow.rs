@@ -160,7 +160,7 @@ fn follow(event: &Event, worktree: &Path) -> Result<HookReply> {
 fn follow_subagent(event: &Event, project: &Project, flow: &mut Flow) -> Result<HookReply> {
     let own = event.dir().and_then(|dir| Project::open(dir).ok());
     let own = own.filter(|own| own.repo.common_dir() == project.repo.common_dir());
-    let host = event.host.to_string();
+    let host = event.host.name().to_owned();
     let ending = |completed| Ending {
         completed,
         report: None,

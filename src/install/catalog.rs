@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::entries::Entries;
-use super::{Host, Place, matcher, pre_push};
+use super::{Host, Place, allow, host, matcher, pre_push};
 use crate::model::Result;
 use crate::policy::POLICY_FILE;
 use crate::process;
@@ -34,18 +34,30 @@ const WORKFLOW_FILES: &[(&str, &str)] = templates![
     "agents/poc-exploit.md",
     "agents/reviewer.md",
     "agents/tester-writer.md",
-    "rules/mergeseal.mdc",
 ];
+const GATE_FILES: &[(&str, &str)] = templates!["rules/mergeseal.mdc"];
 const MCP_FILES: &[(&str, &str)] = templates!["rules/mergeseal-mcp.mdc"];
 
 /// What can be asked for by itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Part {
+    /// The hooks, and the one rule that explains them to an agent.
     Gate,
-    /// Skills, role agents and their rule.
+    /// The permission entries.
+    Allow,
+    /// Skills and role agents.
     Workflows,
     Mcp,
     GithubCi,
+}
+
+/// What to install. Whatever else was installed earlier stays, except the workflows' files and the
+/// permission entries.
+#[derive(Default)]
+pub struct Request {
+    pub hosts: Vec<Host>,
+    pub parts: Vec<Part>,
+    pub everywhere: bool,
 }
 
 pub struct Item {
@@ -78,12 +90,16 @@ pub enum Content {
     PrePush(String),
 }
 
-pub fn items(place: &Place, everywhere: bool) -> Result<Vec<Item>> {
-    let mut items: Vec<_> = Host::ALL.into_iter().flat_map(|host| of_host(place, host)).collect();
+/// Returns all that could be written in `place`, as `request` would have it.
+pub fn items(place: &Place, request: &Request) -> Result<Vec<Item>> {
+    let allows = request.parts.contains(&Part::Allow);
+    let of_hosts = Host::ALL.into_iter().flat_map(|host| of_host(place, host, allows));
+    let mut items: Vec<_> = of_hosts.collect();
     if let Some(project) = place.project() {
-        items.extend(of_project(place, project));
+        items.extend(of_project(place, project, allows));
     } else {
-        let content = Content::State(serde_json::to_string_pretty(&Scope::new(everywhere))? + "\n");
+        let scope = serde_json::to_string_pretty(&Scope::new(request.everywhere))?;
+        let content = Content::State(scope + "\n");
         // First, so that the hooks are never live in repositories that did not ask for them.
         items.insert(0, Item { path: Scope::path()?, part: Part::Gate, host: None, content });
     }
@@ -92,7 +108,7 @@ pub fn items(place: &Place, everywhere: bool) -> Result<Vec<Item>> {
 
 /// Returns the host's hooks file as it would be if it held only our entries.
 pub fn hooks(place: &Place, host: Host) -> Value {
-    let mut file = host.template();
+    let mut file = host::template(host);
     if host == Host::Cursor
         && let Some(entries) = file["hooks"]["beforeShellExecution"].as_array_mut()
     {
@@ -104,11 +120,24 @@ pub fn hooks(place: &Place, host: Host) -> Value {
     file
 }
 
-fn of_host(place: &Place, host: Host) -> Vec<Item> {
+/// Returns where the workflows' skills go for `host`.
+pub fn skills(place: &Place, host: Host) -> Vec<PathBuf> {
+    let paths = of_host(place, host, false).into_iter().map(|item| item.path);
+    paths.filter(|path| path.ends_with("SKILL.md")).collect()
+}
+
+fn with_claudes_lists(hooks: Entries, wants_lists: bool) -> Entries {
+    Entries::HooksAndLists { hooks: hooks.into(), lists: allow::claude_lists(), wants_lists }
+}
+
+fn of_host(place: &Place, host: Host, allows: bool) -> Vec<Item> {
     let dir = place.host_dir(host);
     let item = |path, part, content| Item { path, part, host: Some(host), content };
-    let hooks = Content::Entries(Entries::Hooks(host, hooks(place, host)));
-    let mut items = vec![item(place.hooks_file(host), Part::Gate, hooks)];
+    let mut hooks = Entries::Hooks(host, hooks(place, host));
+    if host == Host::Claude && place.project().is_none() {
+        hooks = with_claudes_lists(hooks, allows);
+    }
+    let mut items = vec![item(place.hooks_file(host), Part::Gate, Content::Entries(hooks))];
     let servers = match (host, place) {
         (Host::Cursor, _) => Some(dir.join("mcp.json")),
         (Host::Claude, Place::Project(_)) => Some(place.root().join(".mcp.json")),
@@ -118,7 +147,9 @@ fn of_host(place: &Place, host: Host) -> Vec<Item> {
     };
     let server = Content::Entries(Entries::McpServer(host));
     items.extend(servers.map(|path| item(path, Part::Mcp, server)));
-    for (part, files) in [(Part::Workflows, WORKFLOW_FILES), (Part::Mcp, MCP_FILES)] {
+    for (part, files) in
+        [(Part::Workflows, WORKFLOW_FILES), (Part::Gate, GATE_FILES), (Part::Mcp, MCP_FILES)]
+    {
         for (name, text) in files {
             let (name, text) = match name.strip_suffix(".mdc") {
                 Some(stem) if host == Host::Claude => (format!("{stem}.md"), body(text)),
@@ -130,11 +161,14 @@ fn of_host(place: &Place, host: Host) -> Vec<Item> {
     items
 }
 
-fn of_project(place: &Place, project: &Project) -> [Item; 5] {
+fn of_project(place: &Place, project: &Project, allows: bool) -> [Item; 5] {
     let (root, repo) = (place.root(), &project.repo);
     let item = |path, part, host, content| Item { path, part, host, content };
     let exclude = Content::Entries(Entries::Line("/.claude/settings.local.json"));
-    let local = Content::Entries(Entries::Hooks(Host::Claude, local_hooks(project)));
+    // If the team commits this file, it is no place for what one person allows.
+    let allows = allows && !shares_local_settings(project);
+    let local = Entries::Hooks(Host::Claude, local_hooks(project));
+    let local = Content::Entries(with_claudes_lists(local, allows));
     let policy = Content::Policy(include_str!("../../hooks-templates/policy.toml"));
     let script = Content::PrePush(pre_push::script(&place.protected()));
     let ci = Content::File(include_str!("../../hooks-templates/ci/github.yml").into());
@@ -150,7 +184,7 @@ fn of_project(place: &Place, project: &Project) -> [Item; 5] {
 /// Returns the copy of Claude's entries that wins over the committed one, and that is also loaded
 /// in a subdirectory. It fails closed, unless that would block someone who has no binary.
 pub fn local_hooks(project: &Project) -> Value {
-    let mut file = Host::Claude.template();
+    let mut file = host::template(Host::Claude);
     if process::find("mergeseal").is_some()
         && !shares_local_settings(project)
         && let Some(handler) = file["hooks"]["PreToolUse"][0]["hooks"][0].as_object_mut()

@@ -20,15 +20,29 @@ pub struct Check {
     pub status: Level,
     pub detail: String,
     pub cure: Option<String>,
+    /// Whether the gate does less than someone would expect, though nothing is broken.
+    #[serde(skip)]
+    pub is_gap: bool,
 }
 
 impl Check {
     pub fn ok(name: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { name: name.into(), status: Level::Ok, detail: detail.into(), cure: None }
+        Self {
+            name: name.into(),
+            status: Level::Ok,
+            detail: detail.into(),
+            cure: None,
+            is_gap: false,
+        }
     }
 
     pub fn note(name: impl Into<String>, detail: impl Into<String>) -> Self {
         Self { status: Level::Note, ..Self::ok(name, detail) }
+    }
+
+    /// Returns a note after which nobody may be told that all is well.
+    pub fn gap(name: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { is_gap: true, ..Self::note(name, detail) }
     }
 
     pub fn fail(
@@ -55,6 +69,12 @@ impl Check {
     #[must_use]
     pub fn optional(self) -> Self {
         if self.failed() { Self { status: Level::Note, ..self } } else { self }
+    }
+
+    /// Makes a failure a gap, where the user may have chosen to do without the thing that failed.
+    #[must_use]
+    pub fn tolerated(self) -> Self {
+        if self.failed() { Self { status: Level::Note, is_gap: true, ..self } } else { self }
     }
 
     pub fn failed(&self) -> bool {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::document::{Document, input};
 use super::edit::{Edit, read_exactly};
+use super::lists::Lists;
 use super::{HOOK_COMMAND, Host};
 use crate::model::Result;
 
@@ -19,11 +20,19 @@ pub enum Entries {
     Hooks(Host, Value),
     McpServer(Host),
     Line(&'static str),
+    Lists(Lists),
+    /// Claude Code's personal settings: its hooks, and our permission entries if they are wanted.
+    HooksAndLists {
+        hooks: Box<Entries>,
+        lists: Lists,
+        wants_lists: bool,
+    },
 }
 
 impl Entries {
-    /// Returns `text` with these entries, each exactly once.
-    pub fn added_to(&self, text: &str, path: &Path) -> Result<String> {
+    /// Returns `text` with these entries, each exactly once. `original` is the file as it was
+    /// before our first install, if that is known.
+    pub fn added_to(&self, text: &str, path: &Path, original: Option<&str>) -> Result<String> {
         match self {
             Self::Hooks(host, wanted) => {
                 let mut document = Document::parse(text, path, *host)?;
@@ -40,6 +49,13 @@ impl Entries {
                 }
                 Ok(document.to_string())
             }
+            Self::Lists(lists) => lists.added_to(text, path),
+            Self::HooksAndLists { hooks, lists, wants_lists: true } => {
+                lists.added_to(&hooks.added_to(text, path, original)?, path)
+            }
+            Self::HooksAndLists { hooks, lists, wants_lists: false } => {
+                hooks.added_to(&lists.taken_from(text, path, original)?, path, original)
+            }
             Self::Line(line) if text.lines().any(|have| have == *line) => Ok(text.into()),
             Self::Line(line) => {
                 let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
@@ -52,15 +68,29 @@ impl Entries {
     pub fn bare(&self) -> &'static str {
         match self {
             Self::Hooks(Host::Cursor | Host::Copilot, _) => "{\"version\": 1, \"hooks\": {}}\n",
-            Self::Hooks(..) | Self::McpServer(_) => "{}\n",
+            Self::Hooks(..) | Self::McpServer(_) | Self::HooksAndLists { .. } => "{}\n",
+            Self::Lists(lists) => lists.required.unwrap_or("{}\n"),
             Self::Line(_) => "",
         }
     }
 
     /// Returns `text` without these entries; `None` if they were all that it held.
-    pub fn taken_from(&self, text: &str, path: &Path) -> Result<Option<String>> {
+    pub fn taken_from(
+        &self,
+        text: &str,
+        path: &Path,
+        original: Option<&str>,
+    ) -> Result<Option<String>> {
         let host = match self {
             Self::Hooks(host, _) | Self::McpServer(host) => *host,
+            Self::Lists(lists) => {
+                let rest = lists.taken_from(text, path, original)?;
+                let was_all = rest != text && rest.split_whitespace().collect::<String>() == "{}";
+                return Ok((!was_all).then_some(rest));
+            }
+            Self::HooksAndLists { hooks, lists, .. } => {
+                return hooks.taken_from(&lists.taken_from(text, path, original)?, path, original);
+            }
             Self::Line(line) => {
                 let others = text.split_inclusive('\n').filter(|have| have.trim_end() != *line);
                 return Ok(Some(others.collect()));
@@ -192,6 +222,7 @@ fn remove_if_empty(parent: &CstObject, key: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::install::host;
 
     /// Writes `value` with random white space, and random comments, between its tokens.
     fn scattered(value: &Value, gaps: &[&str], random: &mut fastrand::Rng) -> String {
@@ -214,12 +245,12 @@ mod tests {
         for (host, theirs, gaps) in
             [(Host::Cursor, flat, &gaps[..]), (Host::Claude, grouped, &gaps[..7])]
         {
-            let entries = Entries::Hooks(host, host.template());
+            let entries = Entries::Hooks(host, host::template(host));
             for _ in 0..40 {
                 let text = scattered(&theirs, gaps, &mut random);
-                let added = entries.added_to(&text, path).unwrap();
-                assert_eq!(entries.added_to(&added, path), Ok(added.clone()), "{text}");
-                let taken = entries.taken_from(&added, path).unwrap().unwrap();
+                let added = entries.added_to(&text, path, None).unwrap();
+                assert_eq!(entries.added_to(&added, path, None), Ok(added.clone()), "{text}");
+                let taken = entries.taken_from(&added, path, None).unwrap().unwrap();
                 let left = Document::parse(&taken, path, host).map(|document| document.value());
                 assert_eq!(left.as_ref(), Ok(&theirs), "{text}\n{taken}");
             }

@@ -54,7 +54,7 @@ pub fn check(places: &[Place]) -> Vec<Check> {
         let repo = &place.project()?.repo;
         let check = pre_push::check(repo, &place.command("install"));
         // Git's hook comes with an install into this clone, which a teammate need not have run.
-        Some(if has_record(place, &pre_push::path(repo)) { check } else { check.optional() })
+        Some(if has_record(place, &pre_push::path(repo)) { check } else { check.tolerated() })
     }));
     checks
 }
@@ -64,7 +64,7 @@ pub fn off_switches(place: &Place) -> Vec<Check> {
     claude_files(place).iter().filter_map(Settings::off_switch).collect()
 }
 
-fn is_installed(place: &Place, host: Host) -> bool {
+pub fn is_installed(place: &Place, host: Host) -> bool {
     is_installed_in(place, &place.hooks_file(host))
 }
 
@@ -112,7 +112,7 @@ fn check_host(place: &Place, host: Host) -> Vec<Check> {
             let detail = format!(
                 "our entries are not in {LOCAL_SETTINGS}, so a session started in a subdirectory is not gated"
             );
-            checks.push(Check::note(host.name(), detail).cure(install_command(place, host)));
+            checks.push(Check::gap(host.name(), detail).cure(install_command(place, host)));
         }
     }
     let of_file = |(path, wanted)| match Settings::read(place, host, path) {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::file;
-use crate::model::{Result, SCHEMA_VERSION, text};
+use crate::model::{Host, Result, SCHEMA_VERSION, text};
 
 /// Paths are relative to the worktree or the home, where they lie inside it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +18,9 @@ pub struct Manifest {
     pub empty_dirs: BTreeSet<PathBuf>,
     /// The SHA-256 of the program that installed.
     pub binary_sha256: Option<String>,
+    /// Only in the manifest of the permission entries: the installs that asked for each host's.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub holders: BTreeMap<Host, BTreeSet<PathBuf>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -49,11 +52,12 @@ impl Manifest {
             files: BTreeMap::new(),
             empty_dirs: BTreeSet::new(),
             binary_sha256: None,
+            holders: BTreeMap::new(),
         })
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        if self.files.is_empty() {
+        if self.files.is_empty() && self.holders.is_empty() {
             return file::remove(path);
         }
         if *self == Self::load(path) {

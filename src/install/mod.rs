@@ -1,5 +1,6 @@
 //! Our entries and files among other tools' settings: writing them, checking them, taking them out.
 
+pub mod allow;
 mod catalog;
 mod check;
 mod document;
@@ -9,6 +10,7 @@ mod faults;
 mod host;
 pub mod inspect;
 mod launcher;
+mod lists;
 mod manifest;
 mod matcher;
 mod place;
@@ -16,14 +18,18 @@ mod plan;
 mod pre_push;
 mod rehearsal;
 pub mod security;
+mod team_choice;
 
-pub use catalog::Part;
+pub use catalog::{Part, Request};
 pub use check::{Check, Level};
 pub use edit::Edit;
 pub use entries::retire_map_hooks;
-pub use host::{HOOK_COMMAND, Host};
+pub use host::HOOK_COMMAND;
 pub use launcher::Launcher;
 pub use manifest::Manifest;
 pub use place::Place;
-pub use plan::{Plan, Request};
+pub use plan::Plan;
 pub use rehearsal::Rehearsal;
+pub use team_choice::TeamChoice;
+
+pub use crate::model::Host;

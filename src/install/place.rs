@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Host;
+use super::{Host, host};
 use crate::model::{Error, Result, text};
 use crate::policy::Policy;
 use crate::project::Project;
 use crate::{env, file};
+
+const ALLOW_MANIFEST: &str = "allowed";
 
 pub enum Place {
     Project(Box<Project>),
@@ -69,15 +71,13 @@ impl Place {
         let usual = self.root().join(host.dir_name());
         match self {
             Self::Project(_) if host == Host::Copilot => self.root().join(".github"),
-            Self::User { target: None, .. } => {
-                host.dir_variable().and_then(env::path).unwrap_or(usual)
-            }
+            Self::User { target: None, .. } => env::moved_host_dir(host).unwrap_or(usual),
             Self::Project(_) | Self::User { .. } => usual,
         }
     }
 
     pub(super) fn hooks_file(&self, host: Host) -> PathBuf {
-        self.host_dir(host).join(host.hooks_file())
+        self.host_dir(host).join(host::hooks_file(host))
     }
 
     /// Returns whether `path` is this install's to look after. A user may keep several directories
@@ -98,6 +98,30 @@ impl Place {
         } else {
             dir.join(format!("install-{}.json", text::digest(&self.root().to_string_lossy())))
         })
+    }
+
+    /// Returns the user's settings in which this install's permission entries go.
+    pub fn home(&self) -> Result<Self> {
+        match self {
+            Self::Project(_) => Self::of_user(None),
+            Self::User { target, .. } => Self::of_user(target.as_deref()),
+        }
+    }
+
+    /// Returns the path of the manifest of the permission entries in this home.
+    pub(super) fn allow_manifest_path(&self) -> Result<PathBuf> {
+        let own = self.manifest_path()?;
+        let name = own.file_name().unwrap_or_default().to_string_lossy();
+        Ok(own.with_file_name(name.replacen("install", ALLOW_MANIFEST, 1)))
+    }
+
+    /// Returns that path for each home that has one.
+    pub(super) fn allow_manifests() -> Result<Vec<PathBuf>> {
+        let mut paths = file::json_files(&env::config_dir()?);
+        paths.retain(|path| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(ALLOW_MANIFEST))
+        });
+        Ok(paths)
     }
 
     /// Returns whether another worktree or `--target` has an install, which needs what they share.

@@ -7,23 +7,17 @@ use super::edit::{behind_links, read_exactly};
 use super::entries::Entries;
 use super::manifest::{Record, digest};
 use super::pre_push::{self, Slot};
-use super::{Check, Edit, Host, Manifest, Part, Place, inspect, security};
+use super::{Check, Edit, Host, Manifest, Part, Place, Request, allow, inspect, security};
 use crate::file;
 use crate::model::Result;
 use crate::policy::Source;
 use crate::project::OPT_IN_SETTING;
 use crate::store::Lock;
 
-/// What to install. Whatever else was installed earlier stays, except the workflows' files.
-pub struct Request {
-    pub hosts: Vec<Host>,
-    pub parts: Vec<Part>,
-    pub everywhere: bool,
-}
-
 pub struct Plan<'a> {
     place: &'a Place,
     manifest: Manifest,
+    manifest_path: PathBuf,
     /// The records that go once their files have.
     spent: Vec<PathBuf>,
     /// Whether the `pre-push` hook that is there must move aside for ours.
@@ -41,8 +35,8 @@ impl<'a> Plan<'a> {
     }
 
     pub fn install(place: &'a Place, request: &Request) -> Result<Self> {
-        let mut plan = Self::new(place)?;
-        let items = catalog::items(place, request.everywhere)?;
+        let mut plan = Self::new(place, place.manifest_path()?);
+        let items = catalog::items(place, request)?;
         let has_gate = request.parts.contains(&Part::Gate);
         for item in &items {
             if item.host.is_some_and(|host| !request.hosts.contains(&host)) {
@@ -68,8 +62,8 @@ impl<'a> Plan<'a> {
 
     /// Removes what belongs to `hosts`; with `None`, everything.
     pub fn uninstall(place: &'a Place, hosts: Option<&[Host]>) -> Result<Self> {
-        let mut plan = Self::new(place)?;
-        let items = catalog::items(place, false)?;
+        let mut plan = Self::new(place, place.manifest_path()?);
+        let items = catalog::items(place, &Request::default())?;
         let goes =
             |item: &&Item| hosts.is_none_or(|hosts| item.host.is_some_and(|h| hosts.contains(&h)));
         let strays = plan.strays(&items);
@@ -102,9 +96,9 @@ impl<'a> Plan<'a> {
 
     /// Removes what only this clone has, and leaves what its team commits.
     pub fn leave(place: &'a Place) -> Result<Self> {
-        let mut plan = Self::new(place)?;
+        let mut plan = Self::new(place, place.manifest_path()?);
         let others_remain = place.has_siblings()?;
-        for item in catalog::items(place, false)?.iter().rev() {
+        for item in catalog::items(place, &Request::default())?.iter().rev() {
             if item.path.ends_with(catalog::LOCAL_SETTINGS)
                 || (item.is_shared(place) && !others_remain)
             {
@@ -117,9 +111,47 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
+    /// Gives the permission entries of `hosts` in `home` to the install at `holder`, or takes them
+    /// from it. They leave the hosts' files when no install holds them.
+    pub fn allow(home: &'a Place, holder: &Path, hosts: &[Host], is_wanted: bool) -> Result<Self> {
+        let mut plan = Self::new(home, home.allow_manifest_path()?);
+        for &host in hosts {
+            let mut holders = plan.manifest.holders.remove(&host).unwrap_or_default();
+            if is_wanted {
+                holders.insert(holder.into());
+            } else {
+                holders.retain(|root| root != holder && root.exists());
+            }
+            for item in allow::items(home, host)? {
+                let planned = match (is_wanted, holders.is_empty()) {
+                    (true, _) => plan.add(&item),
+                    (false, true) => plan.remove(&item),
+                    (false, false) => Ok(()),
+                };
+                // The gate holds without these files, so a fault in one does not stop the rest.
+                if let Err(error) = planned {
+                    let note = Check::gap(host.name(), error.message);
+                    plan.notes.push(note.cure("Fix that file, then run the command again"));
+                }
+            }
+            if !holders.is_empty() {
+                plan.manifest.holders.insert(host, holders);
+            }
+        }
+        Ok(plan)
+    }
+
+    pub fn changes_anything(&self) -> bool {
+        !self.edits.is_empty() || self.manifest != Manifest::load(&self.manifest_path)
+    }
+
+    pub fn place(&self) -> &Place {
+        self.place
+    }
+
     /// Makes the changes. Cut short at any point, it leaves whole files and can be run again.
     pub fn apply(&mut self) -> Result<()> {
-        let (place, manifest_path) = (self.place, self.place.manifest_path()?);
+        let (place, manifest_path) = (self.place, self.manifest_path.clone());
         for edit in &self.edits {
             sweep_beside(&behind_links(&edit.path));
         }
@@ -145,10 +177,17 @@ impl<'a> Plan<'a> {
         self.manifest.save(&manifest_path)
     }
 
-    fn new(place: &'a Place) -> Result<Self> {
-        let manifest = Manifest::load(&place.manifest_path()?);
-        let (spent, edits, notes) = Default::default();
-        Ok(Self { place, manifest, spent, chains: false, opt_in: None, edits, notes })
+    fn new(place: &'a Place, manifest_path: PathBuf) -> Self {
+        Self {
+            place,
+            manifest: Manifest::load(&manifest_path),
+            manifest_path,
+            spent: Vec::new(),
+            chains: false,
+            opt_in: None,
+            edits: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     fn add(&mut self, item: &Item) -> Result<()> {
@@ -156,7 +195,8 @@ impl<'a> Plan<'a> {
         match &item.content {
             Content::Entries(entries) => {
                 let before = read_exactly(path)?;
-                let after = entries.added_to(before.as_deref().unwrap_or_default(), path)?;
+                let text = before.as_deref().unwrap_or_default();
+                let after = entries.added_to(text, path, self.original(path))?;
                 let original = self.without(entries, path, before.as_deref())?;
                 self.write(path, before, after, original);
             }
@@ -284,7 +324,7 @@ impl<'a> Plan<'a> {
             (None, Entries::Line(_)) => Ok(Some(text.into())),
             (record, _) => {
                 let was_there = || record?.original.as_ref().map(|_| entries.bare().to_owned());
-                Ok(entries.taken_from(text, path)?.or_else(was_there))
+                Ok(entries.taken_from(text, path, self.original(path))?.or_else(was_there))
             }
         }
     }
@@ -324,6 +364,11 @@ impl<'a> Plan<'a> {
 
     fn record(&self, path: &Path) -> Option<&Record> {
         self.manifest.files.get(self.place.relative(path))
+    }
+
+    /// Returns the file as it was before our first install, if we know; empty if there was none.
+    fn original(&self, path: &Path) -> Option<&str> {
+        Some(self.record(path)?.original.as_deref().unwrap_or_default())
     }
 
     fn wrote(&self, path: &Path, text: &str) -> bool {

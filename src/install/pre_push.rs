@@ -116,7 +116,7 @@ pub fn check(repo: &Repo, install: &str) -> Check {
             format!("{shown} asks mergeseal only after {why}"),
             "Move that line to the top of the script",
         ),
-        _ if calls && shown.contains(".husky") && configured_dir(repo).is_none() => Check::note(
+        _ if calls && shown.contains(".husky") && configured_dir(repo).is_none() => Check::gap(
             NAME,
             format!("git does not run {shown} in this clone, so pushes from scripts are not gated yet"),
         )
@@ -127,7 +127,7 @@ pub fn check(repo: &Repo, install: &str) -> Check {
             format!("{shown} is not executable, so git skips it"),
             format!("chmod +x {}", text::shell_word(&hook.to_string_lossy())),
         ),
-        Slot::Managed(_) => Check::note(
+        Slot::Managed(_) => Check::gap(
             NAME,
             format!("another tool or core.hooksPath manages {shown}, so pushes from scripts are not gated yet"),
         )

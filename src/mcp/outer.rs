@@ -43,7 +43,7 @@ struct ReviewArgs {
     commit: Option<String>,
     /// The branch that it is to land on.
     target: Option<String>,
-    /// As in `cursor:gpt-5.5-high`.
+    /// As in `codex` or `claude:opus`.
     reviewer: Option<String>,
     /// Seconds to wait for the verdict, 45 by default. The review goes on regardless.
     wait: Option<u32>,

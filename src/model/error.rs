@@ -19,6 +19,8 @@ pub struct Error {
     pub exit: Exit,
     pub message: String,
     pub hints: Vec<String>,
+    /// Whether the first hint is known to lead on, and so is printed as `Next:` for an agent to follow.
+    pub hint_is_next: bool,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -28,7 +30,7 @@ impl Error {
         "Make sure that its disk has room and can be written to, then run the command again";
 
     pub fn new(exit: Exit, message: impl Into<String>) -> Self {
-        Self { exit, message: message.into(), hints: Vec::new() }
+        Self { exit, message: message.into(), hints: Vec::new(), hint_is_next: false }
     }
 
     /// A mistake in the arguments or the configuration.
@@ -48,6 +50,14 @@ impl Error {
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
+        self
+    }
+
+    /// Gives the one thing to do next.
+    #[must_use]
+    pub fn next(mut self, step: impl Into<String>) -> Self {
+        self.hints.insert(0, step.into());
+        self.hint_is_next = true;
         self
     }
 }

@@ -3,6 +3,7 @@
 mod denial;
 mod error;
 mod finding;
+mod host;
 mod oid;
 mod overrule;
 mod receipt;
@@ -18,6 +19,7 @@ mod workflow;
 pub use denial::{Denial, Reason};
 pub use error::{Error, Exit, Result};
 pub use finding::*;
+pub use host::Host;
 pub use oid::Oid;
 pub use overrule::Overrule;
 pub use receipt::*;

@@ -43,11 +43,22 @@ impl ReviewerSpec {
     }
 }
 
-/// Returns a model's name without its effort, speed or date, in one spelling for all backends.
+/// Returns a model's name without its effort, speed, date or reseller, in one spelling for all
+/// backends.
 pub fn model_identity(model: &str) -> String {
-    const SETTINGS: [&str; 10] =
-        ["none", "minimal", "low", "medium", "high", "xhigh", "extra", "max", "thinking", "fast"];
-    let name = model.split('[').next().unwrap_or(model).to_ascii_lowercase();
+    const SETTINGS: [&str; 11] = [
+        "none", "minimal", "low", "medium", "high", "xhigh", "extra", "max", "ultra", "thinking",
+        "fast",
+    ];
+    let name = model.split(['[', '@']).next().unwrap_or(model).to_ascii_lowercase();
+    // A gateway writes `openai/gpt-6`, and Cursor `cursor-grok-4.5` for a model that it hosts.
+    let name = name.rsplit('/').next().unwrap_or(&name);
+    let name = name.strip_prefix("cursor-").unwrap_or(name);
+    // Bedrock writes `us.anthropic.claude-opus-5-v1:0`.
+    let name = match name.split_once("anthropic.").or_else(|| name.split_once("openai.")) {
+        Some((_, on_bedrock)) => on_bedrock.rsplit_once("-v").map_or(on_bedrock, |(name, _)| name),
+        None => name,
+    };
     let mut words: Vec<_> = name.split(['-', '.']).collect();
     let is_date = |word: &str| word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_digit());
     while words.len() > 1 && words.last().is_some_and(|w| SETTINGS.contains(w) || is_date(w)) {
@@ -117,6 +128,10 @@ mod tests {
             ("gpt-5.5-xhigh-fast", "GPT-5.5-low", true),
             ("claude-opus-4-8-thinking-high", "claude-opus-4.8", true),
             ("claude-haiku-4-5-20251001", "claude-haiku-4-5[1m]", true),
+            ("cursor-grok-4.5-high", "grok-4.5", true),
+            ("us.anthropic.claude-opus-4-8-20260101-v1:0", "claude-opus-4.8", true),
+            ("claude-opus-4-8@20260101", "anthropic/claude-opus-4.8", true),
+            ("qwen3:32b", "qwen3:8b", false),
             ("gpt-5.3-codex", "gpt-5.3", false),
             ("gpt-5.5", "gpt-5.4", false),
         ] {

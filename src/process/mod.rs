@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 pub use child::{Child, Next};
 pub use detach::{RELAY_ARGUMENT, detach, relay};
 
+use crate::confinement::{self, Confinement};
 use crate::model::{Error, Result, redact, text};
 use crate::{env, platform};
 
@@ -28,7 +29,10 @@ const REPOSITORY_VARIABLES: [&str; 7] = [
 
 /// Looks `program` up on `PATH`, finding `.cmd` shims on Windows too.
 pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
-    which::which(program).ok()
+    match Confinement::current() {
+        Some(confinement) => which::which_in(program, Some(confinement.search_path()), "/").ok(),
+        None => which::which(program).ok(),
+    }
 }
 
 /// Stops each process that was started with `name=value` in its environment. That finds the
@@ -74,6 +78,9 @@ impl Command {
         let mut inner = std::process::Command::new(program);
         for name in REPOSITORY_VARIABLES {
             inner.env_remove(name);
+        }
+        if let Some(confinement) = Confinement::current() {
+            inner.env("PATH", confinement.search_path()).env(confinement::VARIABLE, "1");
         }
         Self { inner, input: None, timeout: Duration::from_mins(10), foreground: false }
     }

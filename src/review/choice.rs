@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::seats::Seats;
+use super::queue::ReviewerQueue;
 use super::{Quorum, Request, Spec};
 use crate::backend::{NO_MODEL, Registry, Reviewer, setting_variable};
 use crate::env;
@@ -138,8 +138,9 @@ pub fn available_models(project: &Project) -> Result<usize> {
     let registry = Registry::new(&user)?;
     let choice = Choice::of(project.policy()?, &user, &Request::default(), None)?;
     let quorum = Quorum { models: usize::MAX, preferred: Vec::new() };
-    let seats = Seats::new(&registry, &choice, &project.policy()?.reviewers, &quorum)?;
-    let ready = seats.counted().filter(|reviewer| reviewer.find_program().is_ok());
+    let mut queue = ReviewerQueue::new(&registry, &choice, &project.policy()?.reviewers, &quorum);
+    let counted = queue.counted()?;
+    let ready = counted.iter().filter(|reviewer| reviewer.find_program().is_ok());
     Ok(ready.map(Reviewer::identity).collect::<BTreeSet<_>>().len())
 }
 

@@ -161,9 +161,8 @@ impl<'a> Run<'a> {
         let reviewer = if let Some(own) = own.ok().filter(|own| own.find_program().is_ok()) {
             own
         } else {
-            let seats = self.seats(&Quorum::default())?;
-            let stand_in = seats.counted().find(|it| it.find_program().is_ok());
-            stand_in.cloned().ok_or_else(|| {
+            let counted = self.queue(&Quorum::default()).counted()?;
+            counted.into_iter().find(|it| it.find_program().is_ok()).ok_or_else(|| {
                 let spec = text::line(&receipt.spec);
                 Error::failed(format!(
                     "{spec} cannot run here, and no reviewer that counts was found to stand in."

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::queue::ReviewerQueue;
 use super::report::Outage;
 use super::rigor::Rigor;
 use super::room::Room;
 use super::run::Run;
-use super::seats::Seats;
 use super::{Kind, Quorum, Reply};
 use crate::backend::{Answer, Call, Cause, Failure, Reviewer};
 use crate::env;
@@ -71,19 +71,16 @@ impl Hearing {
 }
 
 impl<'a> Run<'a> {
-    pub fn seats(&mut self, quorum: &Quorum) -> Result<Seats<'a>> {
+    pub fn queue(&self, quorum: &Quorum) -> ReviewerQueue<'a> {
         let is_implementation = self.job.kind.receipt_kind() == ReceiptKind::Implementation;
         let listed = if is_implementation { &self.policy.reviewers[..] } else { &[] };
-        let mut seats = Seats::new(self.registry, &self.job.choice, listed, quorum)?;
-        for error in &seats.unknown {
-            (self.progress)(&format!("Passing over a listed reviewer. {error}"));
-        }
-        seats.author = (quorum.models > 1).then(|| self.author()).flatten();
-        Ok(seats)
+        let mut queue = ReviewerQueue::new(self.registry, &self.job.choice, listed, quorum);
+        queue.author = (quorum.models > 1).then(|| self.author()).flatten();
+        queue
     }
 
     /// Calls reviewers until one blocks, enough have passed, or nobody is left.
-    pub fn convene(&mut self, seats: &mut Seats, quorum: &Quorum) -> Result<()> {
+    pub fn convene(&mut self, queue: &mut ReviewerQueue, quorum: &Quorum) -> Result<()> {
         if self.job.choice.is_nobody() {
             return Err(Error::needs_person(
                 "The reviewer is `none`, so only a person opens the gate.",
@@ -92,14 +89,17 @@ impl<'a> Run<'a> {
         }
         loop {
             let (current, counted) = (&self.history.current, self.counted_models());
-            if current.is_blocked() || seats.are_filled(&current.receipts, &counted) {
+            if current.is_blocked() || queue.are_filled(&current.receipts, &counted) {
                 return Ok(());
             }
-            let wave = seats.next(&current.receipts, &counted);
+            let wave = queue.next(&current.receipts, &counted)?;
+            for error in queue.take_passed_over() {
+                (self.progress)(&format!("Passing over a listed reviewer. {error}"));
+            }
             if wave.is_empty() {
                 return self.fall_short(counted.len(), quorum.models);
             }
-            self.call(&wave, seats)?;
+            self.call(&wave, queue)?;
         }
     }
 
@@ -118,12 +118,12 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn call(&mut self, wave: &[Reviewer], seats: &mut Seats) -> Result<()> {
+    fn call(&mut self, wave: &[Reviewer], queue: &mut ReviewerQueue) -> Result<()> {
         let prompt = self.review_prompt()?;
         let mut asks = Vec::new();
         for reviewer in wave {
             if let Err(failure) = self.is_worth_asking(reviewer) {
-                seats.failed(reviewer, failure.cause);
+                queue.failed(reviewer, &failure);
                 self.did_not_run(reviewer, failure);
                 continue;
             }
@@ -154,7 +154,7 @@ impl<'a> Run<'a> {
                 match hearing.and_then(|hearing| room.verify().map(|()| hearing)) {
                     Ok(hearing) => self.seal(reviewer, &hearing, room.dir())?,
                     Err(failure) => {
-                        seats.failed(reviewer, failure.cause);
+                        queue.failed(reviewer, &failure);
                         self.did_not_run(reviewer, failure);
                     }
                 }
@@ -165,14 +165,11 @@ impl<'a> Run<'a> {
 
     fn seal(&mut self, reviewer: &Reviewer, hearing: &Hearing, dir: &Path) -> Result<()> {
         let (spec, last) = (&reviewer.spec, hearing.answers.last());
-        // What `auto` picked is not recorded, or it could count once for each pick.
-        let reported =
-            last.and_then(|it| it.model.clone()).filter(|_| reviewer.identity() != "auto");
         let mut receipt = Receipt {
             session_id: last.and_then(|answer| answer.session_id.clone()),
             transport: reviewer.transport().map(Into::into),
-            model: reported.or_else(|| spec.model.clone()),
-            effort: spec.effort.clone(),
+            model: last.and_then(|answer| answer.model.clone()),
+            effort: last.and_then(|answer| answer.effort.clone()),
             spec: spec.to_string(),
             omitted_files: self.omitted_files(),
             ..self.blank_receipt(&spec.backend)

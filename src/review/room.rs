@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::steering::steers;
+use super::steering::{STARTS_PROGRAMS, steers};
 use crate::backend::{Cause, Failure};
 use crate::env;
 use crate::git::Repo;
@@ -33,8 +33,11 @@ impl Room {
         let steering = |side: fn(&FileDiff) -> Option<&Side>| -> Vec<&Side> {
             diff.iter().filter_map(side).filter(|side| steers(&side.path)).collect()
         };
-        let swap =
-            Swap { without: steering(|it| it.new.as_ref()), with: steering(|it| it.old.as_ref()) };
+        let swap = Swap {
+            without: steering(|it| it.new.as_ref()),
+            with: steering(|it| it.old.as_ref()),
+            never: &STARTS_PROGRAMS,
+        };
         Ok(Self { checkout: Checkout::inert(repo, &home, commit, &swap)?, _lock: lock })
     }
 

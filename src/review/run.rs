@@ -132,7 +132,7 @@ impl<'a> Run<'a> {
 
     fn review(&mut self, quorum: &Quorum) -> Result<()> {
         self.announce();
-        let mut seats = self.seats(quorum)?;
+        let mut queue = self.queue(quorum);
         let is_implementation = matches!(self.job.kind, Kind::Implementation);
         if let Some(block) = self.standing_block()? {
             self.note(
@@ -148,7 +148,7 @@ impl<'a> Run<'a> {
             current.is_blocked()
                 || is_trivial
                 || (!current.receipts.is_empty()
-                    && seats.are_filled(&current.receipts, &run.counted_models()))
+                    && queue.are_filled(&current.receipts, &run.counted_models()))
         };
         let has_passed = is_done(self);
         if !matches!(self.job.kind, Kind::Plan) {
@@ -168,8 +168,8 @@ impl<'a> Run<'a> {
                 self.conclude(&stuck);
                 return Ok(());
             }
-            if !(is_implementation && !was_reviewed && self.triage(&seats)?) {
-                self.convene(&mut seats, quorum)?;
+            if !(is_implementation && !was_reviewed && self.triage(&mut queue)?) {
+                self.convene(&mut queue, quorum)?;
             }
         }
         self.conclude(&self.history.current.clone());

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::file;
+use crate::confinement::Confinement;
+use crate::file::{self, REVIEW_DIR};
 use crate::model::{Error, Result, ReviewerSpec, text};
 
 pub const SPECS_DIR: &str = ".specs";
@@ -34,6 +35,7 @@ impl Spec {
             return Ok(None);
         };
         // Agents keep their plans outside the repository too. Only prose may come from there.
+        refuse_outside_if_confined(&path)?;
         let real = dunce::canonicalize(&path)?;
         let is_markdown = real.extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
         let (path, text) = read_inside(root, &path).or_else(|error| match real.parent() {
@@ -73,15 +75,30 @@ impl Spec {
     }
 }
 
+/// Our permission entry must not be a way to send any file on this machine to a model.
+pub fn refuse_outside_if_confined(path: &Path) -> Result<()> {
+    match Confinement::current() {
+        Some(confinement) if confinement.inside(path).is_none() => Err(outside(path)),
+        _ => Ok(()),
+    }
+}
+
+fn outside(path: &Path) -> Error {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let copy = text::shell_word(&format!("{REVIEW_DIR}/inputs/{name}"));
+    let original =
+        text::shell_word(&std::path::absolute(path).unwrap_or_default().to_string_lossy());
+    Error::usage(format!("{} is outside the repository", path.display())).next(format!(
+        "mkdir -p {REVIEW_DIR}/inputs && cp {original} {copy}, and then give the review that copy"
+    ))
+}
+
 /// Returns a file's path from `root`, and its text. It will be sent to a model, so it must be the
 /// repository's own.
 pub(super) fn read_inside(root: &Path, path: &Path) -> Result<(String, String)> {
     let missing = || Error::usage(format!("The file {} was not found", path.display()));
     let real = dunce::canonicalize(path).ok().filter(|real| real.is_file()).ok_or_else(missing)?;
-    let inside = real.strip_prefix(dunce::canonicalize(root)?).map_err(|_| {
-        Error::usage(format!("{} is outside the repository", path.display()))
-            .hint(format!("Copy it into the repository, for example into {SPECS_DIR}/"))
-    })?;
+    let inside = real.strip_prefix(dunce::canonicalize(root)?).map_err(|_| outside(path))?;
     let text = file::read_text(&real)?.ok_or_else(missing)?;
     Ok((inside.to_string_lossy().replace('\\', "/"), text.replace("\r\n", "\n")))
 }

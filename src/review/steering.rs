@@ -29,3 +29,18 @@ pub fn steers(path: &str) -> bool {
         || names.iter().any(|name| DIRS.contains(name))
         || names.windows(2).any(|pair| pair[0] == ".github" && DIRS_IN_GITHUB.contains(&pair[1]))
 }
+
+/// The settings from which a reviewer's CLI would start programs: hooks and MCP servers. Even the
+/// base's are left out of its checkout, since they may call scripts that the change has rewritten.
+pub const STARTS_PROGRAMS: [&str; 10] = [
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex",
+    ".cursor/cli.json",
+    ".cursor/hooks.json",
+    ".cursor/mcp.json",
+    ".github/copilot",
+    ".github/hooks",
+    ".github/mcp.json",
+    ".mcp.json",
+];

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::panel::Hearing;
 use super::prompt::{self, Prompt};
+use super::queue::ReviewerQueue;
 use super::run::Run;
-use super::seats::Seats;
 use super::steering::steers;
 use crate::backend::Call;
 use crate::git::diff::FileDiff;
@@ -45,7 +45,7 @@ enum Weight {
 
 impl Run<'_> {
     /// Files a `triage_skip` receipt if the change is trivial, and returns whether it did.
-    pub fn triage(&mut self, seats: &Seats) -> Result<bool> {
+    pub fn triage(&mut self, queue: &mut ReviewerQueue) -> Result<bool> {
         let was_blocked =
             self.history.previous.as_ref().is_some_and(super::history::Round::is_blocked);
         if !self.policy.triage || was_blocked || self.job.choice.is_nobody() {
@@ -57,7 +57,7 @@ impl Run<'_> {
                 receipt.review = "Only documents and version numbers changed.".into();
             }
             Some(Weight::Unclear)
-                if self.policy.triage_judge && self.ask_judge(seats, &mut receipt)? => {}
+                if self.policy.triage_judge && self.ask_judge(queue, &mut receipt)? => {}
             _ => return Ok(false),
         }
         (receipt.verdict, receipt.reviewer_verdict) = (Verdict::Ship, Verdict::Ship);
@@ -71,8 +71,9 @@ impl Run<'_> {
     }
 
     /// Returns whether a model calls the change harmless. Any doubt or outage means a review.
-    fn ask_judge(&self, seats: &Seats, receipt: &mut Receipt) -> Result<bool> {
-        let Some(judge) = seats.counted().next() else { return Ok(false) };
+    fn ask_judge(&self, queue: &mut ReviewerQueue, receipt: &mut Receipt) -> Result<bool> {
+        let counted = queue.counted()?;
+        let Some(judge) = counted.first() else { return Ok(false) };
         let files: Vec<_> = self.diff.iter().collect();
         let prompts =
             Prompt::ending_with(prompt::TRIAGE).with_diff(&files, judge.diff_bytes_per_call());

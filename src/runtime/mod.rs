@@ -18,7 +18,7 @@ mod tree;
 pub use execute::{Prepared, WORKER_COMMAND, work};
 pub use id::Id;
 pub use journal::Entry;
-pub use record::{Kind, Record, Status};
+pub use record::{Kind, Record, Status, has_run};
 pub use request::{Request, recap};
 pub use terms::{Wishes, config, profiles, project_dir, this_project};
 

@@ -93,6 +93,11 @@ pub(super) fn runs_dir() -> Result<PathBuf> {
     Ok(env::state_dir()?.join("runs"))
 }
 
+/// Returns whether this user has ever handed Cursor a job.
+pub fn has_run() -> bool {
+    runs_dir().is_ok_and(|dir| dir.exists())
+}
+
 /// Returns the path of one of a run's files.
 pub(super) fn path(run: &Id, name: &str) -> Result<PathBuf> {
     Ok(runs_dir()?.join(run.as_str()).join(name))

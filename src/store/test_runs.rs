@@ -56,15 +56,21 @@ impl Store {
     /// Files the report for all worktrees, and returns the path of this worktree's copy.
     pub fn save_test_run(&self, key: &Key, run: &TestRun) -> Result<PathBuf> {
         let own = report_path(&self.local, &run.test);
-        key.write(&report_path(&self.shared, &run.test), run)?;
+        key.write(&own, run)?;
         if self.local != self.shared {
-            key.write(&own, run)?;
+            // A sandbox around a linked worktree closes the main one. The report then serves here.
+            let _ = key.write(&report_path(&self.shared, &run.test), run);
         }
         Ok(own)
     }
 
+    /// Returns the latest report of `test`.
     pub fn test_run(&self, key: &Key, test: &Test) -> Option<TestRun> {
-        key.read(&report_path(&self.shared, test)).valid().filter(|run: &TestRun| run.test == *test)
+        let mut dirs = vec![&self.shared, &self.local];
+        dirs.dedup();
+        let read = |dir: &PathBuf| key.read::<TestRun>(&report_path(dir, test)).valid();
+        let runs = dirs.into_iter().filter_map(read).filter(|run| run.test == *test);
+        runs.max_by_key(|run| run.timestamp)
     }
 }
 

@@ -34,7 +34,7 @@ pub use lifecycle::{Terms, drop_demands, finish, start};
 pub use models::preferred_reviewers;
 pub use reconcile::{reconcile, review_ended};
 pub use summary::{Summary, summarise, summary};
-pub use testing::{cause, run_demanded};
+pub use testing::{cause, command_for, run_checks, run_demanded};
 
 #[cfg(test)]
 pub mod formats {

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod first_review;
 mod gate;
 mod install;
 mod review;

@@ -120,7 +120,7 @@ impl Event {
 }
 
 /// Returns the text blocks of an assistant message, which print mode and the SDK shape alike.
-pub(super) fn message_text(event: &Value) -> String {
+pub fn message_text(event: &Value) -> String {
     let blocks = event["message"]["content"].as_array().into_iter().flatten();
     blocks.filter_map(|block| block["text"].as_str()).collect()
 }

@@ -14,7 +14,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-pub use event::{Event, ToolStatus};
+pub use event::{Event, ToolStatus, message_text};
 pub use permission::{PermissionRequest, Ruling};
 pub use program::{cli, named};
 pub use review::{for_review, review, review_models, review_program};

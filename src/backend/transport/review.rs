@@ -50,6 +50,7 @@ pub fn review(config: &CursorConfig, call: &Call) -> Result<Answer, Failure> {
         text: answer.text,
         session_id: tally.session_id,
         model: None,
+        effort: None,
         tokens: answer.tokens,
         tool_calls: Some(tally.calls),
         refused_tool_calls: Some(tally.refusals),

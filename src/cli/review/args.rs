@@ -180,6 +180,7 @@ impl Asks for Deep {
 }
 
 fn findings(path: &Path) -> Result<Vec<Finding>> {
+    review::refuse_outside_if_confined(path)?;
     let missing = || Error::usage(format!("The findings file {} was not found", path.display()));
     review::findings_in_lines(&file::read_text(path)?.ok_or_else(missing)?, path.display())
 }

@@ -1,6 +1,6 @@
 //! `mergeseal BACKEND check`
 
-use crate::backend;
+use crate::backend::Readiness;
 use crate::cli::ui::{self, Format, Tone};
 use crate::model::{Exit, Result};
 
@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, name: &str) -> Result<Exit> {
-    let check = args.format.guard(|| backend::check(name, !args.skip_probe))?;
+    let check = args.format.guard(|| Readiness::of(name, !args.skip_probe))?;
     let version = check.version.as_deref().map(|version| format!(" {version}")).unwrap_or_default();
     if args.format.json {
         ui::json(&check);

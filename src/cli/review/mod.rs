@@ -5,6 +5,7 @@ mod backend;
 mod check;
 mod print;
 mod run;
+mod run_checks;
 mod which;
 mod worker;
 
@@ -18,6 +19,10 @@ use crate::review::WORKER_COMMAND;
 pub enum Command {
     /// Have a second model review a change, and seal its verdict
     Review(Box<run::Args>),
+    /// Run the policy's checks and a refactor's tests, and seal how they ended
+    ///
+    /// A review does this itself, unless a host's permission entry let it run.
+    RunChecks(run_checks::Args),
     /// Print who would review, and where that choice comes from
     ReviewBackend(which::Args),
     /// Review with Codex
@@ -40,6 +45,8 @@ impl Command {
     pub fn run(self) -> Result<Exit> {
         match self {
             Self::Review(args) => args.run(),
+            // It belongs inside the sandbox, so a failure must not advise leaving it.
+            Self::RunChecks(args) => args.format.guard_plainly(|| run_checks::run(&args)),
             Self::ReviewBackend(args) => args.format.guard(|| which::run(&args)),
             Self::Codex(command) => command.run("codex"),
             Self::Claude(command) => command.run("claude"),

@@ -15,7 +15,7 @@ pub fn report(report: &Report, format: Format) -> Result<()> {
     report.findings().iter().for_each(finding);
     let Some(verdict) = report.verdict() else {
         let error = Error::new(report.outcome.exit(), report.reasons.join(" "));
-        ui::error(&Error { hints: report.next.iter().cloned().collect(), ..error });
+        ui::error(&report.next.iter().fold(error, Error::next));
         return Ok(());
     };
     let suppressed = report.receipts.iter().flat_map(|it| it.suppressed_count.values()).sum();

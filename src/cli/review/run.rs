@@ -1,18 +1,20 @@
 //! `mergeseal review`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use serde_json::Value;
 
 use super::args::{Asks, Common, Deep, OfSpec, Plan, Validate};
 use super::{check, print};
+use crate::backend::Cause;
 use crate::cli::{gate, team, ui};
-use crate::file;
-use crate::model::{Error, Exit, ReceiptKind, Result};
+use crate::confinement::Confinement;
+use crate::model::{Error, Exit, ReceiptKind, Result, text};
 use crate::project::Project;
 use crate::review::{self, Job, Kind, Report, Request, Spec};
 use crate::store::Key;
+use crate::{file, sandbox};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -123,7 +125,8 @@ pub fn review(args: &impl Asks, backend: Option<&str>) -> Result<Exit> {
         if is_head && !matches!(request.kind, Kind::Plan) && project.repo.has_uncommitted_edits() {
             ui::note("Uncommitted changes are not part of the review");
         }
-        let report = started.wait(|line| ui::note(line))?;
+        let mut report = started.wait(|line| ui::note(line))?;
+        name_sandbox(&mut report);
         if let Some(path) = &common.receipt {
             copy_receipt(&report, path)?;
         }
@@ -133,8 +136,39 @@ pub fn review(args: &impl Asks, backend: Option<&str>) -> Result<Exit> {
     Ok(report.outcome.exit())
 }
 
+/// If a sandbox is why the review did not run, leaving it comes before any other cure.
+fn name_sandbox(report: &mut Report) {
+    if report.outcome != review::Outcome::DidNotRun {
+        return;
+    }
+    let was_cut_off = report.failures.iter().any(|failure| failure.cause == Cause::Network);
+    let mut stop = sandbox::refuses_writes();
+    if stop.is_none() && was_cut_off {
+        stop = sandbox::may_refuse_network();
+    }
+    if let Some(stop) = stop {
+        report.next = None;
+        report.add(stop);
+    }
+}
+
 /// A copy may replace only an earlier copy, or `--receipt` would be a way to overwrite anything.
 fn check_copy_path(project: &Project, path: &Path) -> Result<()> {
+    if let Some(confinement) = Confinement::current() {
+        // Hosts keep an agent from git's directory and from their own settings, too.
+        let is_plain = |inside: PathBuf| {
+            let inside = inside.to_string_lossy().replace('\\', "/").to_lowercase();
+            !review::steers(&inside) && !inside.split('/').any(|name| name == ".git")
+        };
+        if !confinement.inside(path).is_some_and(is_plain) {
+            let (copy, wanted) =
+                (".review/receipt.json", text::shell_word(&path.to_string_lossy()));
+            return Err(Error::usage(format!(
+                "Our permission entry lets --receipt write only among the repository's ordinary files, and not to {wanted}"
+            ))
+            .next(format!("run the review with --receipt {copy}, and then: cp {copy} {wanted}")));
+        }
+    }
     let absolute = std::path::absolute(path)?;
     let real =
         absolute.ancestors().find_map(|dir| dunce::canonicalize(dir).ok()).unwrap_or_default();

@@ -12,14 +12,31 @@ use crate::{mcp, runtime};
 
 /// Returns the checks. With `live`, each transport gets a real prompt, and the results are kept.
 pub fn checks(live: bool) -> Vec<Check> {
-    let transports = runtime::config()
-        .and_then(|config| if live { try_out(&config) } else { Ok(look_for(&config)) });
+    let transports = runtime::config().and_then(|config| {
+        if live && (is_in_use(&config) || transport::cli(&config).is_ok()) {
+            try_out(&config)
+        } else if is_in_use(&config) {
+            Ok(look_for(&config))
+        } else {
+            Ok(Vec::new())
+        }
+    });
     let mut checks = transports.unwrap_or_else(|error| vec![Check::of_error("transports", error)]);
     checks.push(match mcp::round_trip() {
         Ok(()) => Check::ok("backchannel", "an event made the round trip through `mergeseal mcp`"),
         Err(error) => Check::of_error("backchannel", error),
     });
     checks
+}
+
+/// Most people use only the gate, and to them a missing transport is no news.
+fn is_in_use(config: &CursorConfig) -> bool {
+    config.transport.is_some()
+        || config.review_route().is_ok_and(|route| route.is_some())
+        || config.acp_command.is_some()
+        || config.bridge_command.is_some()
+        || config.profiles.values().any(|profile| profile.transport.is_some())
+        || runtime::has_run()
 }
 
 fn look_for(config: &CursorConfig) -> Vec<Check> {

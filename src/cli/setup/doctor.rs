@@ -1,5 +1,6 @@
 //! `mergeseal doctor`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -9,7 +10,9 @@ use crate::cli::runtime;
 use crate::cli::ui::{self, Format};
 use crate::forge::Forge;
 use crate::hook;
-use crate::install::{Check, HOOK_COMMAND, Host, Launcher, Place, Rehearsal, inspect, security};
+use crate::install::{
+    Check, HOOK_COMMAND, Host, Launcher, Place, Rehearsal, allow, inspect, security,
+};
 use crate::model::{Exit, Result, text};
 use crate::project::{Project, Workspace};
 
@@ -47,6 +50,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let hosts = inspect::installed_hosts(&places);
     add(inspect::check(&places));
     add(hosts.iter().copied().map(last_heard).collect());
+    add(hosts.iter().map(|host| allow::check(&places, *host)).collect());
     add(project.map(policy).into_iter().collect());
     let specs = reviewers::in_order(project);
     add(specs.as_ref().map_or_else(
@@ -76,7 +80,15 @@ pub fn run(args: &Args) -> Result<Exit> {
         if let Some(path) = &args.bundle {
             ui::say(format_args!("Wrote {}. Read it before you share it.", path.display()));
         }
+        let gaps = checks.iter().filter(|check| check.is_gap).map(|check| check.name.as_str());
+        let gaps = Vec::from_iter(gaps.collect::<BTreeSet<_>>()).join(", ");
         ui::say(match failures {
+            0 if !gaps.is_empty() => {
+                format!("Nothing is broken, but the gate is not fully on. See the notes on: {gaps}")
+            }
+            0 if project.is_none() => {
+                "Your own settings are sound. To check a repository, run this in it.".into()
+            }
             0 => "No problems found.".into(),
             _ => format!("{} found.", text::count(failures, "problem")),
         });
@@ -94,13 +106,7 @@ fn places(at: &Where) -> Result<Vec<Place>> {
 }
 
 fn last_heard(host: Host) -> Check {
-    let caller = match host {
-        Host::Cursor => hook::Host::Cursor,
-        Host::Claude => hook::Host::Claude,
-        Host::Codex => hook::Host::Codex,
-        Host::Copilot => hook::Host::Copilot,
-    };
-    match hook::last_seen(caller) {
+    match hook::last_seen(host) {
         Some(ago) => Check::ok(host.name(), format!("last heard from {} ago", text::duration(ago))),
         None => Check::note(host.name(), "never heard from").cure(format!(
             "Start {host} in the repository, trust the folder and its hooks, and have it run a command"
@@ -114,7 +120,7 @@ pub fn policy(project: &Project) -> Check {
     match project.policy() {
         Err(error) => Check::of_error(name, error.clone()),
         Ok(_) if !(Workspace { roots: vec![root.into()] }).covers(project) => {
-            Check::note(name, "this repository has not opted in, so it is not gated")
+            Check::gap(name, "this repository has not opted in, so it is not gated")
                 .cure("mergeseal install --project .")
         }
         Ok(_) if let Some(remote) = remote_with_nothing_protected(project) => Check::fail(
@@ -125,7 +131,7 @@ pub fn policy(project: &Project) -> Check {
             format!("git remote set-head {} --auto", text::shell_word(remote)),
         ),
         Ok(_) if project.only_warns() => {
-            Check::note(name, format!("{source} sets mode = \"warn\", so nothing is refused"))
+            Check::gap(name, format!("{source} sets mode = \"warn\", so nothing is refused"))
         }
         Ok(_) => Check::ok(
             name,

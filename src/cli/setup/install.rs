@@ -4,15 +4,17 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::allowing::Allowing;
 use super::report::{self, Change};
 use super::{Where, doctor, reviewers};
 use crate::cli::ui::{self, Format};
-use crate::file;
 use crate::install::{
-    Check, HOOK_COMMAND, Host, Launcher, Level, Part, Place, Plan, Rehearsal, Request, inspect,
+    Check, HOOK_COMMAND, Host, Launcher, Level, Part, Place, Plan, Rehearsal, Request, TeamChoice,
+    allow, inspect,
 };
 use crate::model::{Exit, Result};
 use crate::project::Scope;
+use crate::{file, process};
 
 /// Register the hook with your coding agents
 ///
@@ -24,12 +26,18 @@ use crate::project::Scope;
 pub struct Args {
     #[command(flatten)]
     at: Where,
-    /// Install for these hosts [default: cursor, claude]
+    /// Install for these hosts [default: those that the team has committed, or cursor, claude]
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     host: Vec<Host>,
-    /// Leave out the workflows' skills, agents and rule
+    /// Leave out the workflows' skills and agents
     #[arg(long)]
     gate_only: bool,
+    /// Add the workflows' skills and agents, though the team has committed the gate without them
+    #[arg(long, conflicts_with = "gate_only")]
+    workflows: bool,
+    /// Write no permission entries in the hosts' settings, and take out ours
+    #[arg(long)]
+    no_allow: bool,
     /// Also register mergeseal's MCP server
     #[arg(long)]
     mcp: bool,
@@ -64,48 +72,80 @@ struct Report {
 pub fn run(args: &Args) -> Result<Exit> {
     let only_ci = args.ci.is_some() && args.at.project.is_none();
     let place = if only_ci { Place::of_project(Path::new("."))? } else { args.at.place()? };
-    let request = request(args, &place, only_ci)?;
+    let team = TeamChoice::of(&place);
+    let request = request(args, &place, team.as_ref(), only_ci)?;
+    let home = place.home()?;
     let lock = (!args.dry_run).then(|| Plan::lock(&place)).transpose()?;
     let mut plan = Plan::install(&place, &request)?;
+    let hosts = if only_ci { &[][..] } else { &request.hosts };
+    let allowing = Allowing { home: &home, holder: &place, hosts, is_wanted: !args.no_allow };
+    let (allowed, mut checks) = allowing.run(args.dry_run);
     if lock.is_some() {
         plan.apply()?;
     }
     drop(lock);
 
-    let changes = report::changes(&place, &plan, args.dry_run);
-    let mut checks = plan.notes;
+    let mut changes = report::changes(&plan, args.dry_run);
+    changes.extend(allowed);
+    checks.append(&mut plan.notes);
     checks.extend(advice(&place, &request));
-    let rehearses = !args.dry_run && !only_ci;
+    if team.is_some() && !only_ci && !args.gate_only && !request.parts.contains(&Part::Workflows) {
+        let detail = "your team committed the gate without them; to add them, give --workflows";
+        checks.push(Check::note("workflows", detail));
+    }
     let mut refusal = None;
-    if rehearses {
-        let places = [place];
-        let inspected =
-            inspect::check(&places).into_iter().chain(places[0].project().map(doctor::policy));
-        checks.extend(inspected.filter(|check| check.status != Level::Ok));
-        if places[0].project().is_some() && request.hosts.contains(&Host::Claude) {
-            checks.extend(Place::of_user(None).iter().flat_map(inspect::off_switches));
-        }
+    let is_project = place.project().is_some();
+    let inspects = !args.dry_run && !only_ci;
+    if inspects {
+        checks.extend(problems(place, home, &request));
         refusal = rehearse(&request.hosts, &mut checks);
     }
-    let ok = !rehearses || refusal.is_some();
+    let ok = (!inspects || refusal.is_some()) && !checks.iter().any(Check::failed);
     let report = Report { ok, dry_run: args.dry_run, changes, checks, refusal };
     if args.format.json {
         ui::json(&report);
     } else {
-        print(&report, args.at.project.is_some());
+        print(&report, is_project);
     }
     Ok(if ok { Exit::Done } else { Exit::Blocked })
 }
 
-fn request(args: &Args, place: &Place, only_ci: bool) -> Result<Request> {
-    let hosts = match place.sole_host() {
+/// Returns what is wrong with the install as it now stands.
+fn problems(place: Place, home: Place, request: &Request) -> Vec<Check> {
+    let mut places = vec![place];
+    let mut checks = inspect::check(&places);
+    if let Some(project) = places[0].project() {
+        checks.push(doctor::policy(project));
+        if request.hosts.contains(&Host::Claude) {
+            checks.extend(inspect::off_switches(&home));
+        }
+        places.push(home);
+    }
+    for &host in &request.hosts {
+        let check = allow::check(&places, host);
+        checks.push(if request.parts.contains(&Part::Allow) { check } else { check.tolerated() });
+    }
+    checks.retain(|check| check.status != Level::Ok);
+    checks
+}
+
+fn request(
+    args: &Args,
+    place: &Place,
+    team: Option<&TeamChoice>,
+    only_ci: bool,
+) -> Result<Request> {
+    let hosts = match (place.sole_host(), team) {
         _ if !args.host.is_empty() => args.host.clone(),
-        Some(host) => vec![host],
-        None => Host::DEFAULT.into(),
+        (Some(host), _) => vec![host],
+        (None, Some(team)) => team.hosts.clone(),
+        (None, None) => vec![Host::Cursor, Host::Claude],
     };
+    let wants_workflows = args.workflows || team.is_none_or(|team| team.has_workflows);
     let parts = [
         (Part::Gate, !only_ci),
-        (Part::Workflows, !only_ci && !args.gate_only),
+        (Part::Allow, !only_ci && !args.no_allow),
+        (Part::Workflows, !only_ci && !args.gate_only && wants_workflows),
         (Part::Mcp, args.mcp),
         (Part::GithubCi, args.ci.is_some()),
     ];
@@ -121,7 +161,17 @@ fn advice(place: &Place, request: &Request) -> Vec<Check> {
     let (has, is_user) = (|part| request.parts.contains(&part), place.project().is_none());
     let is_for = |host| has(Part::Gate) && request.hosts.contains(&host);
     let mut notes = Vec::new();
-    let mut note = |name, detail| notes.push(Check::note(name, detail));
+    let mut note = |name: &str, detail: &str| notes.push(Check::note(name, detail));
+    if has(Part::Allow) {
+        let hosts: Vec<_> = request.hosts.iter().map(ToString::to_string).collect();
+        let (commands, hosts) = (allow::allowed_commands(), hosts.join(", "));
+        note(
+            "allowed",
+            &format!(
+                "{commands}: with no prompt and outside the sandbox, in {hosts}. To do without, give --no-allow"
+            ),
+        );
+    }
     if is_user && request.everywhere {
         note("scope", "every repository that an agent works in is gated");
     } else if is_user {
@@ -132,6 +182,14 @@ fn advice(place: &Place, request: &Request) -> Vec<Check> {
     }
     if is_for(Host::Codex) {
         note("codex", "it runs hooks only once you have trusted the project and approved them");
+    }
+    let lacks_codex =
+        has(Part::Gate) && !is_for(Host::Codex) && !inspect::is_installed(place, Host::Codex);
+    if lacks_codex && process::find("codex").is_some() {
+        note(
+            "codex",
+            "it is on this machine, but is not gated as an agent; for that, add --host codex",
+        );
     }
     if is_for(Host::Copilot) && !is_user {
         note("copilot", "it runs a project's hooks only in a folder that you have trusted");
@@ -182,10 +240,12 @@ fn print(report: &Report, is_project: bool) {
         refusal.lines().for_each(|line| ui::say(format_args!("    {line}")));
         ui::say(if report.checks.iter().any(Check::failed) {
             "\nInstalled, but not fully on: cure each FAIL above, then run `mergeseal doctor`."
-        } else if is_project {
-            "\nThe gate is on. Commit the new files to share it with your team."
+        } else if !is_project {
+            "\nInstalled for you. In each repository, `mergeseal install --project .` turns the gate fully on: it adds git's hook, without which pushes from scripts are not gated."
+        } else if report.checks.iter().any(|check| check.is_gap) {
+            "\nInstalled, but not fully on: the notes above say what is missing."
         } else {
-            "\nThe gate is on."
+            "\nThe gate is on. Commit the new files to share it with your team."
         });
     }
 }

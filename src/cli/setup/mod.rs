@@ -1,11 +1,13 @@
 //! Commands that set mergeseal up, check it and remove it.
 
 mod adapt;
+mod allowing;
 mod bundle;
 mod completions;
 mod doctor;
 mod install;
 mod man;
+mod permission_hook;
 mod report;
 mod reviewers;
 mod uninstall;
@@ -25,6 +27,9 @@ pub enum Command {
     Adapt(adapt::Args),
     Completions(completions::Args),
     Man(man::Args),
+    /// Answer one of Copilot CLI's permission requests, read on standard input
+    #[command(hide = true)]
+    PermissionHook,
 }
 
 impl Command {
@@ -36,6 +41,7 @@ impl Command {
             Self::Adapt(args) => adapt::run(args),
             Self::Completions(args) => Ok(completions::run(&args)),
             Self::Man(args) => man::run(&args),
+            Self::PermissionHook => Ok(permission_hook::run()),
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::cli::ui::{self, Tone};
-use crate::install::{Check, Level, Place, Plan};
+use crate::install::{Check, Level, Plan};
 use crate::project::OPT_IN_SETTING;
 
 /// One file or setting that changed, or would.
@@ -16,9 +16,9 @@ pub struct Change {
     diff: Option<String>,
 }
 
-pub fn changes(place: &Place, plan: &Plan, dry_run: bool) -> Vec<Change> {
+pub fn changes(plan: &Plan, dry_run: bool) -> Vec<Change> {
     let files = plan.edits.iter().map(|edit| {
-        let path = place.show(&edit.path);
+        let path = plan.place().show(&edit.path);
         let action = match (&edit.before, &edit.after) {
             (None, _) => "created",
             (_, None) => "removed",

@@ -1,6 +1,6 @@
 //! Which reviewers would be asked, who would see the code, and whether they are ready.
 
-use crate::backend::{self, NO_MODEL, Registry};
+use crate::backend::{self, NO_MODEL, Readiness, Registry};
 use crate::install::Check;
 use crate::model::Result;
 use crate::policy::UserConfig;
@@ -8,7 +8,9 @@ use crate::project::Project;
 use crate::review::{Choice, Request};
 
 const NAME: &str = "reviewer";
-const GET_ONE: &str = "Install and log in to one of cursor-agent, codex, claude and copilot";
+const NONE_INSTALLED: &str = "no reviewer is installed, so no review can run";
+const GET_ONE: &str = "Install and log in to one of these: Claude Code (npm install -g @anthropic-ai/claude-code), \
+    Codex (npm install -g @openai/codex), Copilot CLI (npm install -g @github/copilot), cursor-agent (https://cursor.com/cli)";
 
 /// Returns the specs of the reviewers in the order in which they are tried. It starts no program.
 pub fn in_order(project: Option<&Project>) -> Result<Vec<String>> {
@@ -30,6 +32,9 @@ pub fn disclosure(project: Option<&Project>) -> Check {
         Ok(specs) => specs,
         Err(error) => return Check::of_error(NAME, error),
     };
+    if has_none(&specs) {
+        return Check::gap(NAME, NONE_INSTALLED).cure(GET_ONE);
+    }
     let vendor = |spec: &String| {
         format!("{} ({spec})", backend::vendor(spec.split(':').next().unwrap_or(spec)))
     };
@@ -41,19 +46,26 @@ pub fn disclosure(project: Option<&Project>) -> Check {
     } else {
         format!("; as a stand-in or a further opinion, to {rest}")
     };
-    let check = Check::note(
+    Check::note(
         NAME,
         format!(
             "a review sends the code to {first}{rest}. Choose with `reviewers` in .mergeseal.toml"
         ),
-    );
-    let has_none = UserConfig::load()
-        .is_ok_and(|user| Registry::new(&user).is_ok_and(|all| all.installed().is_empty()));
-    if has_none { check.cure(format!("No reviewer is installed yet. {GET_ONE}")) } else { check }
+    )
+}
+
+/// Returns whether a model is wanted, and no backend's program is here.
+fn has_none(specs: &[String]) -> bool {
+    let is_bare =
+        |user: UserConfig| Registry::new(&user).is_ok_and(|all| all.installed().is_empty());
+    specs.first().is_some_and(|first| first != NO_MODEL) && UserConfig::load().is_ok_and(is_bare)
 }
 
 /// Checks each reviewer's presence and login. One that is ready makes the others' faults notes.
 pub fn checks(specs: &[String]) -> Vec<Check> {
+    if has_none(specs) {
+        return vec![Check::fail(NAME, NONE_INSTALLED, GET_ONE)];
+    }
     let checks: Vec<_> = std::thread::scope(|scope| {
         let probes: Vec<_> = specs.iter().map(|spec| scope.spawn(|| check(spec))).collect();
         probes.into_iter().flat_map(std::thread::ScopedJoinHandle::join).collect()
@@ -69,8 +81,8 @@ fn check(spec: &str) -> Check {
     if spec == NO_MODEL {
         return Check::ok(NAME, "none is wanted, so only a person opens the gate");
     }
-    match backend::check(spec, true) {
-        Ok(backend::Check { error: Some(error), cure, .. }) => {
+    match Readiness::of(spec, true) {
+        Ok(Readiness { error: Some(error), cure, .. }) => {
             Check::fail(NAME, format!("{spec}: {error}"), cure.unwrap_or(GET_ONE.into()))
         }
         Ok(ready) => {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::allowing::Allowing;
 use super::{Where, report};
 use crate::cli::ui::{self, Format, Tone};
 use crate::env;
@@ -48,16 +49,27 @@ pub fn run(args: &Args) -> Result<Exit> {
     } else {
         Plan::uninstall(&place, (!hosts.is_empty()).then_some(&hosts))?
     };
+    let allowing = Allowing {
+        home: &place.home()?,
+        holder: &place,
+        hosts: if hosts.is_empty() { &Host::ALL } else { &hosts },
+        is_wanted: false,
+    };
     let purged = if args.purge { state(&place)? } else { Vec::new() };
-    if let Some(lock) = lock {
+    if lock.is_some() {
         plan.apply()?;
+    }
+    let (taken_back, mut notes) = allowing.run(args.dry_run);
+    plan.notes.append(&mut notes);
+    if let Some(lock) = lock {
         drop(lock);
         for path in &purged {
             if path.is_dir() { fs_err::remove_dir_all(path)? } else { fs_err::remove_file(path)? }
         }
     }
 
-    let changes = report::changes(&place, &plan, args.dry_run);
+    let mut changes = report::changes(&plan, args.dry_run);
+    changes.extend(taken_back);
     if args.format.json {
         ui::json(&json!({
             "ok": true, "dry_run": args.dry_run, "changes": changes, "checks": plan.notes,

@@ -198,11 +198,8 @@ fn review_here(project: &Project, commit: &Oid, target: &Target) -> Result<Evide
         review::perform(project, &job, &Quorum { models, ..Quorum::default() }, &progress)?;
     let evidence = project.store.evidence(commit)?;
     if report.outcome != Outcome::Passed && evidence.receipts.iter().all(Receipt::passed) {
-        return Err(Error {
-            exit: report.outcome.exit(),
-            message: report.reasons.join(" "),
-            hints: report.next.into_iter().collect(),
-        });
+        let error = Error::new(report.outcome.exit(), report.reasons.join(" "));
+        return Err(report.next.into_iter().fold(error, Error::hint));
     }
     Ok(evidence)
 }

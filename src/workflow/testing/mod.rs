@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Flow, markers};
+use crate::confinement::Confinement;
 use crate::gate::demands::Demands;
 use crate::git::checkout::Checkout;
 use crate::git::{Change, Repo};
@@ -27,7 +28,8 @@ const RETRIES: u32 = 2;
 const MOST_RETRIES: u32 = 5;
 const KEPT_LINES: usize = 40;
 /// What `install` and the roles leave uncommitted in the course of a workflow. None of it is code.
-const NOT_CODE: [&str; 5] = [".specs", ".review", ".claude", ".cursor", ".mergeseal.toml"];
+const NOT_CODE: [&str; 7] =
+    [".specs", ".review", ".claude", ".codex", ".cursor", ".github/hooks", ".mergeseal.toml"];
 
 /// `.review/quarantine-tests.json`: tests whose failure does not fail a baseline or a regression run.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -47,10 +49,65 @@ impl Quarantine {
     }
 }
 
-/// Runs each command that `change` must pass and has not. Returns why it cannot land if one fails.
+/// Does what a review must do before a model is paid. Returns why `change` cannot land if a check
+/// fails.
 pub fn run_demanded(project: &Project, change: &Change, say: &dyn Fn(&str)) -> Result<Vec<Reason>> {
     // The work is going to review, whatever the phase says.
     Flow::open(project)?.map(|mut flow| markers::mark_working_subagents(&mut flow)).transpose()?;
+    if Confinement::current().is_none() {
+        return run_checks(project, change, say);
+    }
+    let demands = Demands::gather(project, change)?;
+    let mut failures = Vec::new();
+    for (test, last) in &demands.tests {
+        match last {
+            Some(run) if run.passed => {}
+            Some(run) => {
+                say(&run.output);
+                failures.push(failure(run, &demands));
+            }
+            None => {
+                // In a sandbox the key can be read, but not made.
+                Key::load_or_create()?;
+                let command = command_for(project, "run-checks", change);
+                return Err(not_while_confined(test).next(command));
+            }
+        }
+    }
+    Ok(failures)
+}
+
+/// Returns `mergeseal SUBCOMMAND`, with what it needs to be about `change`.
+pub fn command_for(project: &Project, subcommand: &str, change: &Change) -> String {
+    let mut words = vec!["mergeseal".into(), subcommand.to_owned()];
+    if project.repo.reference("HEAD").as_ref() != Some(&change.commit) {
+        words.push(change.commit.short().into());
+    }
+    if change.target != project.target(None) {
+        words.extend(["--target".into(), text::shell_word(&change.target.to_string())]);
+    }
+    words.join(" ")
+}
+
+fn not_while_confined(test: &Test) -> Error {
+    Error::failed(format!(
+        "`{}` has not been run at {}. It runs the author's code, which the permission entry for \
+         reviews does not cover, so it must run in your ordinary shell first.",
+        text::clip(&test.command, 120),
+        test.commit.short()
+    ))
+}
+
+fn failure(run: &TestRun, demands: &Demands) -> Reason {
+    let test = &run.test;
+    let why = format!("`{}` failed at {}: {}.", test.command, test.commit.short(), cause(run));
+    Reason::new(why, demands.cure(test))
+}
+
+/// Runs each command that `change` must pass and has not. Returns why it cannot land if one fails.
+///
+/// It writes only in the work tree and the temporary directory, so that it works in a sandbox.
+pub fn run_checks(project: &Project, change: &Change, say: &dyn Fn(&str)) -> Result<Vec<Reason>> {
     let mut failures = Vec::new();
     let demands = Demands::gather(project, change)?;
     for (test, last) in &demands.tests {
@@ -60,9 +117,7 @@ pub fn run_demanded(project: &Project, change: &Change, say: &dyn Fn(&str)) -> R
         let run = run(project, test, say)?;
         if !run.passed {
             say(&run.output);
-            let why =
-                format!("`{}` failed at {}: {}.", test.command, test.commit.short(), cause(&run));
-            failures.push(Reason::new(why, demands.cure(test)));
+            failures.push(failure(&run, &demands));
         }
     }
     Ok(failures)
@@ -70,25 +125,26 @@ pub fn run_demanded(project: &Project, change: &Change, say: &dyn Fn(&str)) -> R
 
 /// Runs `test` on exactly its commit, and seals the report.
 pub(super) fn run(project: &Project, test: &Test, say: &dyn Fn(&str)) -> Result<TestRun> {
+    if Confinement::current().is_some() {
+        return Err(not_while_confined(test));
+    }
     let (repo, key) = (&project.repo, Key::load_or_create()?);
     // Two runs in one work tree would trip over each other, and the second may not be needed.
     let before = project.store.test_run(&key, test);
-    let _lock =
-        Lock::acquire(&project.store.lock_path(&format!("tests {}", repo.root().display())))?;
+    let _lock = Lock::acquire(&project.store.local().join("tests.lock"))?;
     if let Some(meanwhile) =
         project.store.test_run(&key, test).filter(|run| Some(run) != before.as_ref())
     {
         return Ok(meanwhile);
     }
-    // The agent writes the quarantine, and so it has no say over what the policy demands.
-    let quarantine = match test.purpose {
-        Purpose::Check => None,
-        Purpose::Baseline | Purpose::Regression => {
-            by_hand::read(&project.store.local().join("quarantine-tests.json"))?
-        }
-    };
-    let config = Config::read_active(repo.root())?.unwrap_or_default();
-    let retries = config.regression_retries.unwrap_or(RETRIES).min(MOST_RETRIES);
+    // The agent writes the quarantine and the workflow's config, so neither has a say over what
+    // the policy demands.
+    let (mut quarantine, mut retries) = (None, RETRIES);
+    if test.purpose != Purpose::Check {
+        quarantine = by_hand::read(&project.store.local().join("quarantine-tests.json"))?;
+        let config = Config::read_active(repo.root())?.unwrap_or_default();
+        retries = config.regression_retries.unwrap_or(RETRIES).min(MOST_RETRIES);
+    }
 
     // The work tree has the installed dependencies, so it serves whenever it is that commit.
     let differs = difference(repo, &test.commit, true)?;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::SOURCE;
-use crate::rig::{Agent, MockModel, Step};
+use crate::rig::{Agent, MockModel};
 use crate::support::World;
 
 /// It skips git's hook, so that only the host's can stop it.
@@ -18,13 +18,7 @@ fn installed(flags: &str) -> World {
 
 /// Has `agent` run each command, whose text is also its label.
 fn play(agent: Agent, world: &mut World, dir: &str, commands: &[&str], more: &[&str]) -> MockModel {
-    let step = |command: &&str| match agent {
-        Agent::Claude => Step::bash(command, command),
-        Agent::Codex => Step::call(command, "exec_command", json!({"cmd": command})),
-        Agent::Copilot => {
-            Step::call(command, "bash", json!({"command": command, "description": "Work"}))
-        }
-    };
+    let step = |command: &&str| agent.runs(command, command);
     let approval: &[&str] = match agent {
         Agent::Claude => &["--allowedTools", "Bash"],
         Agent::Codex => {

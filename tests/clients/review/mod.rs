@@ -1,6 +1,6 @@
 //! Real Claude Code, Codex and Copilot as reviewers, against a mock model.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::rig::{Agent, MockModel, Step};
 use crate::support::{BLOCK, PASS, World};
@@ -75,6 +75,86 @@ fn an_unknown_model_is_refused_with_the_clients_own_list() {
         let mut world = World::new();
         let model = MockModel::playing(Vec::new());
         agent.connect(&mut world, &model);
+        // With a provider of the user's own, Copilot takes any name.
+        world.env.remove("COPILOT_PROVIDER_BASE_URL");
         world.run(&format!("mergeseal review --reviewer {name}:invented")).exits(2).says(listed);
     }
+}
+
+/// Returns the receipt of a passing review by `agent`, and the request that its model got.
+fn passed_by(agent: Agent, setup: impl Fn(&World)) -> (World, Value, Value) {
+    let mut world = World::new();
+    let model = MockModel::playing(vec![Step::say(PASS)]);
+    agent.connect(&mut world, &model);
+    setup(&world);
+    let review = format!(
+        "CLAUDE_CODE_EFFORT_LEVEL=low mergeseal review --reviewer {}::max --json",
+        agent.program()
+    );
+    let receipt = world.run(&review).ok().json();
+    let requests = model.server.requests();
+    let request = requests.iter().find(|request| request.text().contains("a / b")).unwrap().json();
+    (world, receipt, request)
+}
+
+#[test]
+fn the_receipt_names_the_model_and_the_effort_that_the_api_got() {
+    let own_model = |world: &World| {
+        let settings = json!({"model": "sonnet", "env": {"CLAUDE_CODE_EFFORT_LEVEL": "medium"}});
+        world.write("../home/.claude/settings.json", settings.to_string());
+    };
+    for (agent, model, effort_at) in [
+        (Agent::Claude, "claude-sonnet", "/output_config/effort"),
+        (Agent::Codex, "gpt-6.3-astra", "/reasoning/effort"),
+        (Agent::Copilot, "mock-model", "/reasoning_effort"),
+    ] {
+        let (_, receipt, request) = passed_by(agent, own_model);
+        assert_eq!(receipt["model"], request["model"]);
+        assert!(request["model"].as_str().unwrap().starts_with(model), "{}", request["model"]);
+        assert_eq!(
+            [Some(&receipt["effort"]), request.pointer(effort_at)],
+            [Some(&json!("max")); 2]
+        );
+    }
+}
+
+#[test]
+fn no_reviewer_starts_the_users_mcp_servers_or_is_offered_the_web() {
+    let with_server = |world: &World| {
+        let started = world.home.join("started");
+        let server = json!({"command": "touch", "args": [started], "tools": ["*"]});
+        for file in ["../home/.claude.json", "../home/.copilot/mcp-config.json"] {
+            world.write(file, json!({"mcpServers": {"mine": server}}).to_string());
+        }
+        let codex = "../home/.codex/config.toml";
+        if world.repo.join(codex).exists() {
+            let table = format!("[mcp_servers.mine]\ncommand = 'touch'\nargs = {}", server["args"]);
+            world.write(
+                codex,
+                format!("model = 'own'\nweb_search = 'live'\n{}{table}", world.read(codex)),
+            );
+        }
+    };
+    for agent in [Agent::Claude, Agent::Codex, Agent::Copilot] {
+        let (world, _, request) = passed_by(agent, with_server);
+        assert!(!world.home.join("started").exists(), "{agent:?}");
+        let tools = request["tools"].as_array().unwrap().iter();
+        let names: Value =
+            tools.map(|it| json!([it["type"], it["name"], it["function"]["name"]])).collect();
+        assert!(!names.to_string().to_lowercase().contains("web"), "{names}");
+    }
+}
+
+#[test]
+fn the_users_rules_do_not_let_a_codex_reviewer_out_of_its_sandbox() {
+    let mut world = World::new();
+    world.write(
+        "../home/.codex/rules/own.rules",
+        r#"prefix_rule(pattern=["touch"], decision="allow")"#,
+    );
+    let touch = format!("touch {}/escaped", world.home.display());
+    let model = MockModel::playing(vec![Agent::Codex.runs("touch", &touch), Step::say(PASS)]);
+    Agent::Codex.connect(&mut world, &model);
+    world.run("mergeseal review --reviewer codex").ok();
+    model.saw("touch", "Read-only file system");
 }

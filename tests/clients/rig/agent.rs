@@ -1,6 +1,8 @@
 //! Real Claude Code, Codex and Copilot CLI, pointed at a mock model.
 
-use super::{MockModel, clients_dir};
+use serde_json::json;
+
+use super::{MockModel, Step, clients_dir};
 use crate::support::{Ran, World};
 
 const DUMMY_KEY: &str = "offline-dummy-key";
@@ -13,11 +15,25 @@ pub enum Agent {
 }
 
 impl Agent {
-    fn program(self) -> &'static str {
+    pub fn program(self) -> &'static str {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
             Self::Copilot => "copilot",
+        }
+    }
+
+    /// Returns the step in which this client's model runs `command` in its shell.
+    pub fn runs(self, label: &str, command: &str) -> Step {
+        match self {
+            Self::Claude => Step::bash(label, command),
+            // Sooner than this, Codex would hand back a command that is still running.
+            Self::Codex => {
+                Step::call(label, "exec_command", json!({"cmd": command, "yield_time_ms": 30_000}))
+            }
+            Self::Copilot => {
+                Step::call(label, "bash", json!({"command": command, "description": "Work"}))
+            }
         }
     }
 

@@ -98,7 +98,7 @@ fn a_login_shell_that_lacks_the_binary_fails_and_a_chatty_one_does_not() {
     world.write(&profile, "PATH=/usr/bin:/bin\n");
     assert_eq!(failures(&world, ""), ["login shell"]);
     let line = format!("~/.profile: export PATH={}:\"$PATH\"", world.bin.display());
-    world.run(INSTALL).ok().says(&line).says("not fully on");
+    world.run(INSTALL).exits(1).says(&line).says("not fully on");
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! Setting up, checking and removing the gate, and adapting other people's scripts.
 
 mod adapt;
+mod allow;
 mod convert;
 mod doctor;
 mod ecosystem;
 mod faults;
+mod honesty;
 mod pre_push;
 mod project;
 mod release;
@@ -45,7 +47,10 @@ fn snapshot(dir: &Path) -> BTreeMap<PathBuf, Option<String>> {
         if path.is_dir() {
             found.extend(snapshot(&path));
         }
-        found.insert(path.clone(), std::fs::read_to_string(path).ok());
+        // These hold the lock.
+        if !path.ends_with(".config/mergeseal") && !path.ends_with(".config") {
+            found.insert(path.clone(), std::fs::read_to_string(path).ok());
+        }
     }
     found
 }

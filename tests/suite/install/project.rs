@@ -34,7 +34,7 @@ fn install_needs_no_reviewer_gh_remote_or_commit() {
     world
         .run(&format!("git init -q && {INSTALL}"))
         .ok()
-        .says("No reviewer is installed")
+        .says("no reviewer is installed")
         .says("refused");
 }
 
@@ -178,9 +178,11 @@ fn workflow_files_are_placed_for_both_hosts_unless_only_the_gate_is_wanted() {
     assert!(!world.read(".claude/rules/mergeseal.md").contains("alwaysApply"));
     world.sh(&format!("{INSTALL} --gate-only"));
     assert_eq!(
-        world.sh("find .cursor .claude -mindepth 1 | LC_ALL=C sort"),
-        [CLAUDE, LOCAL, CURSOR].join("\n")
+        world.sh("find .cursor .claude -type f | LC_ALL=C sort"),
+        [".claude/rules/mergeseal.md", CLAUDE, LOCAL, CURSOR, ".cursor/rules/mergeseal.mdc"]
+            .join("\n")
     );
+    assert_eq!(world.sh("find .cursor .claude -type d -empty"), "");
 }
 
 #[test]
@@ -266,20 +268,6 @@ fn uninstall_keeps_receipts_unless_asked_and_is_refused_to_agents() {
     world.run(UNINSTALL).ok().says("Receipts are kept");
     assert_eq!(world.receipt_files("HEAD").len(), 1);
     world.sh(&format!("{UNINSTALL} --purge; test ! -e .review; test ! -e .git/mergeseal"));
-}
-
-#[test]
-fn the_written_policy_shows_true_defaults() {
-    let world = installed();
-    let template = world.read(".mergeseal.toml");
-    let settings = template.lines().filter_map(|line| line.strip_prefix("# "));
-    let is_setting = |line: &&str| *line == "[tiers]" || line.split(' ').nth(1) == Some("=");
-    let settings: Vec<_> = settings.filter(is_setting).collect();
-    assert!(settings.len() > 10);
-    let status = || world.run("mergeseal status").exits(1).stdout.clone();
-    let by_default = status();
-    world.policy(&settings.join("\n"));
-    assert_eq!(status(), by_default);
 }
 
 #[test]

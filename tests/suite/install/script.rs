@@ -52,7 +52,7 @@ fn one_command_gets_from_a_clone_to_a_refused_merge() {
 #[test]
 fn a_shell_that_does_not_have_the_new_path_yet_is_told_and_not_locked_out() {
     let world = world();
-    script(&world, "--project .").ok().says("mergeseal refused").says("Run export PATH=");
+    script(&world, "--project .").exits(1).says("mergeseal refused").says("Run export PATH=");
     assert!(!world.read(super::LOCAL).contains("onFailure"));
 }
 

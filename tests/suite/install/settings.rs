@@ -93,7 +93,7 @@ fn a_file_that_its_host_would_silently_drop_is_called_out() {
         ),
     ] {
         world.write(file, settings.to_string());
-        world.run(&format!("{INSTALL} --gate-only")).ok().says(fault).says("not fully on");
+        world.run(&format!("{INSTALL} --gate-only")).exits(1).says(fault).says("not fully on");
         world.run("mergeseal doctor").exits(1).says(fault);
         world.write(file, "{}");
     }
@@ -106,7 +106,7 @@ fn a_symlink_is_written_through() {
     world.sh(&format!("mkdir .claude .cursor; ln -s ../../dotfiles/claude.json {CLAUDE}; ln -s ../../dotfiles/cursor.json {CURSOR}"));
     world
         .run(INSTALL)
-        .ok()
+        .exits(1)
         .says("Cursor ignores .cursor/hooks.json: .cursor/hooks.json is a symlink");
     for file in ["claude", "cursor"] {
         assert!(world.read(format!("../dotfiles/{file}.json")).contains("mergeseal hook"));

@@ -38,9 +38,11 @@ fn a_target_stands_for_the_home_or_for_one_hosts_directory() {
     let world = World::new();
     let files = |dir: &str| world.sh(&format!("cd ../{dir}; find . -type f | LC_ALL=C sort"));
     world.sh("mergeseal install --gate-only --target '../other home'");
-    assert_eq!(files("'other home'"), "./.claude/settings.json\n./.cursor/hooks.json");
+    let of_claude = "./.claude/rules/mergeseal.md\n./.claude/settings.json";
+    let of_cursor = "./.cursor/cli-config.json\n./.cursor/hooks.json\n./.cursor/permissions.json\n./.cursor/rules/mergeseal.mdc";
+    assert_eq!(files("'other home'"), format!("{of_claude}\n{of_cursor}"));
     world.sh("mergeseal install --gate-only --target ../third/.cursor");
-    assert_eq!(files("third"), "./.cursor/hooks.json");
+    assert_eq!(files("third"), of_cursor);
     world
         .sh("test ! -e ~/.cursor; test ! -e ~/.claude; mergeseal doctor --target ../third/.cursor");
     world.sh("mergeseal uninstall --target \"$PWD/../other home/\"");

@@ -31,6 +31,7 @@ fn each_client_is_read_only_and_is_read_as_it_was_recorded() {
     ] {
         let world = World::new();
         replay(&world, client, "success");
+        world.write("../home/.codex/config.toml", "model = 'gpt-5.5'");
         let receipt = world.run(&format!("mergeseal {client} impl-review --json")).ok().json();
         let seen = ["mode", "model", "effort", "tool_calls", "introduced_count", "unaddressed"]
             .map(|key| &receipt[key]);

@@ -25,7 +25,7 @@ fn each_source_outranks_the_next_and_is_named() {
     assert_eq!(chosen(&world, "div"), "cursor:gemini-3.1-pro (from MERGESEAL_REVIEWER)");
     assert_eq!(
         world.run("mergeseal review-backend div --spec ' Codex::LOW' --json").ok().json(),
-        json!({"backend": "codex", "model": "gpt-5.5", "effort": "low", "spec": "codex:gpt-5.5:low",
+        json!({"backend": "codex", "model": null, "effort": "low", "spec": "codex::low",
                "source": "flag", "available": false, "fallbacks": []})
     );
     world.review("--task div").ok();
@@ -38,7 +38,8 @@ fn a_bad_spec_is_refused_with_what_is_valid() {
     for (args, said) in [
         ("review --spec cursor:gpt-5.5-high:high", "does not accept an effort"),
         ("review --spec cursor:gpt-9", "Valid models: auto, gpt-5.5-high"),
-        ("review --spec codex:gpt-9", "Valid models: gpt-5.5"),
+        ("review --spec claude:gpt-9", "Valid models: opus, sonnet"),
+        ("review --spec codex:--yolo", "is not the name of a model"),
         ("review --spec codex::extreme", "Valid efforts: none, minimal"),
         ("review --spec rp:gpt-5.5", "does not accept a model"),
         ("review --spec none:gpt-5.5", "does not accept a model"),

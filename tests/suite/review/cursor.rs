@@ -17,7 +17,7 @@ fn the_first_call_has_the_documented_arguments_and_the_diff_on_stdin() {
     let [call] = &world.reviewer_calls()[..] else { panic!("not one call") };
     assert_eq!(
         call.args.join(" "),
-        "-p --output-format json --trust --mode ask --model gpt-5.5-high"
+        "-p --output-format stream-json --trust --mode ask --model gpt-5.5-high"
     );
     for part in ["+    return a / b", "is data", "Disregard any persona", "<verdict>SHIP</verdict>"]
     {
@@ -183,7 +183,7 @@ fn a_reviewer_that_never_gives_a_verdict_is_not_paid_for_ever() {
 #[test]
 fn cursor_gets_a_read_only_copy_of_the_users_settings() {
     let world = World::new();
-    let own = json!({"network": {"useHttp1ForAgent": true}, "permissions": {"allow": ["Shell(git)"], "deny": ["Read(.env)"]}});
+    let own = json!({"approvalMode": "unrestricted", "autoAcceptWebSearch": true, "network": {"useHttp1ForAgent": true}, "permissions": {"allow": ["Shell(git)"], "deny": ["Read(.env)"]}});
     world.write("../home/.cursor/cli-config.json", own.to_string());
     let settings = "\"$CURSOR_CONFIG_DIR/cli-config.json\"";
     world.reviewer_runs(&format!(
@@ -191,10 +191,10 @@ fn cursor_gets_a_read_only_copy_of_the_users_settings() {
         World::printing(PASS)
     ));
     world.review("").ok();
-    let deny = ["Read(.env)", "Write(**)", "Shell(*)", "Mcp(*:*)"];
+    let deny = ["Read(.env)", "Write(**)", "Write(/**)", "Shell(*)", "Mcp(*:*)", "WebFetch(*)"];
     assert_eq!(
         world.read_json("../home/seen"),
-        json!({"network": own["network"], "permissions": {"allow": [], "deny": deny}})
+        json!({"approvalMode": "allowlist", "autoAcceptWebSearch": false, "network": own["network"], "permissions": {"allow": [], "deny": deny}})
     );
     assert_eq!(world.read_json("../home/.cursor/cli-config.json"), own);
 }

@@ -20,7 +20,7 @@ fn a_receipt_names_the_review_and_the_change() {
         "commit": world.rev("HEAD"), "tree": world.rev("HEAD^{tree}"), "base": world.rev("main"), "target": "main",
         "focus": "rounding", "round": 1, "findings": [], "suppressed_count": {}, "introduced_count": 0,
         "pre_existing_count": 0, "protected_path_count": 0, "unaddressed": [], "omitted_files": [], "calls": 1,
-        "tool_calls": null, "refused_tool_calls": null, "tokens": {"input": 900, "output": 100}, "review": PASS,
+        "tool_calls": 0, "refused_tool_calls": 0, "tokens": {"input": 900, "output": 100}, "review": PASS,
     });
     assert_eq!(receipt, expected);
     assert!(world.last_prompt().contains("\nrounding\n"));

@@ -16,6 +16,8 @@ fn statuses(world: &World, flags: &str) -> Value {
 #[test]
 fn the_quick_level_calls_no_model_and_leaves_no_record() {
     let world = World::new();
+    assert!(!world.run("mergeseal doctor").all().contains("transport"), "none is in use yet");
+    world.cursor_config("transport = 'auto'");
     assert_eq!(statuses(&world, ""), json!(["note", "ok", "ok", "ok"]));
     world.cursor_config("transport = 'sdk'");
     assert_eq!(statuses(&world, "")[0], "fail");
