@@ -1,7 +1,7 @@
 //! mergeseal lets a coding agent land on a protected branch only what a second model has passed.
 //!
-//! The layers are described in `docs/architecture.md`. This library serves our own binary and
-//! fuzzer, and is no public API.
+//! The layers are described in `docs/architecture.md`. This library serves our own binary,
+//! tests and fuzzer, and is no public API.
 
 mod backend;
 mod cli;
@@ -39,3 +39,5 @@ pub use cli::main;
 #[cfg(feature = "fuzz")]
 #[doc(hidden)]
 pub use fuzz::read_as_asked as fuzz;
+#[doc(hidden)]
+pub use hook::answer as answer_hook;

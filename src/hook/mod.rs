@@ -22,7 +22,10 @@ const DEADLINES: failsafe::Deadlines =
     failsafe::Deadlines { payload: Duration::from_secs(5), answer: Duration::from_secs(20) };
 
 /// Reads one event, and delivers one answer for its host. It neither panics nor hangs.
-pub fn answer(stream: impl Read + Send + 'static, deliver: fn(&Value)) {
+pub fn answer(
+    stream: impl Read + Send + 'static,
+    deliver: impl Fn(&Value) + Send + Sync + 'static,
+) {
     failsafe::answer(stream, DEADLINES, reply, deliver);
 }
 

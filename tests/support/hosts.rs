@@ -24,7 +24,11 @@ impl Answer {
     #[track_caller]
     pub fn read(host: Host, ran: &Ran) -> Self {
         assert_no_panic(ran);
-        let reply = ran.ok().json();
+        Self::of(host, &ran.ok().json())
+    }
+
+    #[track_caller]
+    pub fn of(host: Host, reply: &Value) -> Self {
         let reason = match host {
             Host::Cursor if reply["permission"] == "deny" => {
                 assert_eq!(reply["user_message"], reply["agent_message"]);
@@ -58,7 +62,7 @@ impl Answer {
 
 /// A hook that panics fails open, with the same answer as for a pass. Only its stderr tells.
 #[track_caller]
-fn assert_no_panic(ran: &Ran) {
+pub fn assert_no_panic(ran: &Ran) {
     assert!(!ran.stderr.contains("panicked at"), "the hook panicked:\n{}", ran.stderr);
 }
 

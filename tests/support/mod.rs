@@ -8,7 +8,7 @@ mod server;
 mod terminal;
 mod world;
 
-pub use hosts::{Answer, HOSTS, Host};
+pub use hosts::{Answer, HOSTS, Host, assert_no_panic};
 pub use reviewer::{BLOCK, PASS, ReviewerCall};
 pub use run::{Ran, skipped, wait_until};
 pub use server::{Request, Response, Server};

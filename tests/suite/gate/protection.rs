@@ -79,6 +79,7 @@ fn the_shell_cannot_reach_the_gate() {
         chmod -x .git/hooks/pre-push
         git config core.hooksPath /dev/null
         git config --unset mergeseal.enabled
+        git config --file .git/config mergeseal.enabled false
         git update-ref refs/remotes/origin/main HEAD
         cp /bin/true ../bin/mergeseal
         mergeseal overrule --reason trust-me
