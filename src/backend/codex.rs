@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::call::{option, string, tokens};
 use super::driver::{Backend, Offered, Profile};
-use super::launch::{self, AWS_VARIABLES, GOOGLE_VARIABLES};
 use super::{Answer, Call, Failure};
+use crate::launch::call::{option, string, tokens};
+use crate::launch::{self, AWS_VARIABLES, GOOGLE_VARIABLES};
 use crate::model::Host;
 use crate::policy::UserConfig;
 use crate::process::Command;

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::driver::{Backend, Offered, Profile};
-use super::{Answer, Call, Cause, Failure, launch};
+use super::{Answer, Call, Cause, Failure};
+use crate::launch;
 use crate::policy::{CommandReviewer, UserConfig};
 use crate::process::Command;
 

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::call::{option, string};
 use super::driver::{AUTO, Backend, Offered, Profile};
-use super::{Answer, Call, Failure, launch, ranking};
+use super::{Answer, Call, Failure, ranking};
+use crate::launch;
+use crate::launch::call::{option, string};
 use crate::model::Host;
 use crate::policy::UserConfig;
 use crate::process::Command;

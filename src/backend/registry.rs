@@ -11,8 +11,9 @@ use super::copilot::Copilot;
 use super::cursor::Cursor;
 use super::driver::{AUTO, Backend, Offered, Profile};
 use super::repoprompt::RepoPrompt;
-use super::{Cause, Failure, Reviewer, launch};
+use super::{Cause, Failure, Reviewer};
 use crate::env;
+use crate::launch;
 use crate::model::{Error, Receipt, Result, ReviewerSpec, text};
 use crate::policy::UserConfig;
 

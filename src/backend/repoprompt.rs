@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::call::string;
 use super::driver::{Backend, Profile};
-use super::{Answer, Call, Cause, Failure, launch};
+use super::{Answer, Call, Cause, Failure};
+use crate::launch;
+use crate::launch::call::string;
 use crate::policy::UserConfig;
 use crate::process::Command;
 use crate::{env, process};

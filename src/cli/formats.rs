@@ -9,9 +9,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::cursor::runtime;
 use crate::store::config::by_hand;
 use crate::workflow::{formats as flow, hints, queue};
-use crate::{env, file, install, model, policy, project, review, runtime, store, team};
+use crate::{env, file, install, model, policy, project, review, store, team};
 
 struct Format {
     name: &'static str,

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 use super::Server;
 use super::tool::{NoArgs, Tool};
-use crate::backend::transport::Event;
-use crate::backend::transport::sdk::SdkStatus;
+use crate::cursor::runtime::inbox::{Item, ProposalKind};
+use crate::cursor::runtime::{self, Record, sessions};
+use crate::cursor::transport::Event;
+use crate::cursor::transport::sdk::SdkStatus;
 use crate::model::{Error, Finding, Result};
 use crate::project::Project;
-use crate::runtime::inbox::{Item, ProposalKind};
-use crate::runtime::{self, Record, sessions};
 use crate::{gate, review, workflow};
 
 const LONGEST_MESSAGE: usize = 64 << 10;

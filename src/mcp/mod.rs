@@ -15,9 +15,9 @@ pub use round_trip::round_trip;
 use serde_json::Value;
 use tool::Tool;
 
-use crate::backend::transport::Event;
+use crate::cursor::runtime::{Id, sessions};
+use crate::cursor::transport::Event;
 use crate::model::Result;
-use crate::runtime::{Id, sessions};
 
 const INSTRUCTIONS: &str = "Tells whether this branch can land and what blocks it, and carries \
     proposals to the person in charge. A proposal changes nothing until `events` shows a decision.";

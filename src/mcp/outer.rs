@@ -12,11 +12,11 @@ use serde_json::{Value, json};
 
 use super::Server;
 use super::tool::Tool;
+use crate::cursor::runtime::inbox::{self, Decision, Inbox};
+use crate::cursor::runtime::{self, Id, Record, Request, Wishes, project_dir, sessions};
 use crate::model::{Error, Result};
 use crate::policy::Route;
 use crate::process::{Command, Next};
-use crate::runtime::inbox::{self, Decision, Inbox};
-use crate::runtime::{self, Id, Record, Request, Wishes, project_dir, sessions};
 
 /// Clients commonly allow a call one minute.
 const DEFAULT_WAIT: u32 = 45;

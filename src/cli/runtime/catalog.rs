@@ -3,11 +3,11 @@
 use clap::Subcommand;
 
 use super::{report, say_line};
-use crate::backend::cloud::Cloud;
 use crate::cli::ui::{self, Format};
+use crate::cursor::cloud::Cloud;
+use crate::cursor::runtime::{self, compatibility};
 use crate::model::{Exit, Result};
 use crate::policy::{Route, RunMode};
-use crate::runtime::{self, compatibility};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -1,14 +1,16 @@
 //! What `doctor` reports about the transports and the backchannel.
 
 use super::sdk;
-use crate::backend::transport::sdk::SdkStatus;
-use crate::backend::transport::{self, Transport};
-use crate::backend::{Cause, cursor};
+use crate::backend::Cause;
+use crate::cursor::cli;
+use crate::cursor::runtime;
+use crate::cursor::runtime::compatibility;
+use crate::cursor::transport::sdk::SdkStatus;
+use crate::cursor::transport::{self, Transport};
 use crate::install::Check;
+use crate::mcp;
 use crate::model::Result;
 use crate::policy::CursorConfig;
-use crate::runtime::compatibility;
-use crate::{mcp, runtime};
 
 /// Returns the checks. With `live`, each transport gets a real prompt, and the results are kept.
 pub fn checks(live: bool) -> Vec<Check> {
@@ -51,7 +53,7 @@ fn look_for(config: &CursorConfig) -> Vec<Check> {
                 .map(|_| format!("{} is installed", argv.program()))
                 .map_err(|failure| (failure.message, "Correct acp_command in your config")),
             (_, Ok(_)) => Ok("the Cursor CLI is installed".into()),
-            (_, Err(failure)) => Err((failure.message, cursor::INSTALL)),
+            (_, Err(failure)) => Err((failure.message, cli::INSTALL)),
         };
         match found {
             Ok(detail) => Check::ok(name(transport), detail),

@@ -7,12 +7,12 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::{Consent, Place, read_prompt, report, say_line};
-use crate::backend::cloud::{Agent, AgentRun, Cloud, CloudId};
 use crate::cli::ui::{self, Format};
+use crate::cursor::cloud::{Agent, AgentRun, Cloud, CloudId};
+use crate::cursor::runtime::cloud::{self, Launch, Task};
+use crate::cursor::runtime::sessions::{self, LATEST};
+use crate::cursor::runtime::{self, Kind};
 use crate::model::{Error, Exit, Result};
-use crate::runtime::cloud::{self, Launch, Task};
-use crate::runtime::sessions::{self, LATEST};
-use crate::runtime::{self, Kind};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,12 +3,12 @@
 use clap::Subcommand;
 
 use super::{progress, report, say_line};
-use crate::backend::transport::PermissionRequest;
 use crate::cli::gate::require_person;
 use crate::cli::ui::{self, Format};
+use crate::cursor::runtime::inbox::{self, Decision, Inbox, Item};
+use crate::cursor::transport::PermissionRequest;
 use crate::model::{Error, Exit, Finding, Result, text};
 use crate::project::Project;
-use crate::runtime::inbox::{self, Decision, Inbox, Item};
 use crate::{review, workflow};
 
 #[derive(clap::Args)]

@@ -6,10 +6,11 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::{read_stdin, report, say_line};
-use crate::backend::cloud::{ApiKey, Cloud, KEY_VARIABLE, KeySource};
 use crate::cli::ui::{self, Format};
+use crate::cursor::cloud::{ApiKey, Cloud, KEY_VARIABLE, KeySource};
+use crate::cursor::runtime;
+use crate::env;
 use crate::model::{Error, Exit, Result};
-use crate::{env, runtime};
 
 #[derive(Subcommand)]
 pub enum Command {

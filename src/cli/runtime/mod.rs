@@ -19,8 +19,9 @@ use serde::Serialize;
 
 use super::review::BackendCommand;
 use super::ui::{self, Format};
+use crate::cursor::runtime;
+use crate::mcp;
 use crate::model::{Error, Exit, Result, text};
-use crate::{mcp, runtime};
 
 #[derive(Subcommand)]
 pub enum Command {

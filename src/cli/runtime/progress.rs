@@ -1,8 +1,8 @@
 //! Events, as a person reads them.
 
-use crate::backend::transport::{Event, ToolStatus};
+use crate::cursor::runtime::Entry;
+use crate::cursor::transport::{Event, ToolStatus};
 use crate::model::text;
-use crate::runtime::Entry;
 
 /// Returns what to show of an event while its run is under way.
 pub fn line(event: &Event) -> Option<String> {

@@ -5,13 +5,13 @@ use std::io::IsTerminal;
 use serde_json::json;
 
 use super::{Consent, Place, progress, read_prompt, report};
-use crate::backend::transport::Event;
 use crate::cli::ui::{self, Format};
+use crate::cursor::runtime::{self, Record, Request, Wishes};
+use crate::cursor::transport::Event;
 use crate::model::{Error, Exit, Result, text};
 use crate::policy::RunMode;
 use crate::project::Project;
 use crate::review;
-use crate::runtime::{self, Record, Request, Wishes};
 
 #[derive(clap::Args)]
 pub struct RunArgs {

@@ -3,10 +3,10 @@
 use clap::Subcommand;
 
 use super::{report, say_line};
-use crate::backend::transport::sdk::{self, SdkStatus};
 use crate::cli::ui::{self, Format};
+use crate::cursor::runtime;
+use crate::cursor::transport::sdk::{self, SdkStatus};
 use crate::model::{Exit, Result};
-use crate::runtime;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -7,12 +7,12 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::{Place, progress, report, say_line};
-use crate::backend::cloud::ApiKey;
 use crate::cli::ui::{self, Format};
+use crate::cursor::cloud::ApiKey;
+use crate::cursor::runtime::sessions::{self, LATEST};
+use crate::cursor::runtime::{Record, inbox};
 use crate::file;
 use crate::model::{Exit, Result, SCHEMA_VERSION, text};
-use crate::runtime::sessions::{self, LATEST};
-use crate::runtime::{Record, inbox};
 
 /// With no flag, `prune` removes what is older than this.
 const DEFAULT_DAYS: u32 = 30;

@@ -16,8 +16,8 @@ use super::Place;
 use super::catalog::{Content, Item, Part};
 use super::entries::Entries;
 use super::lists::{List, Lists};
-use crate::backend::cursor;
 use crate::confinement::ALLOWED_COMMANDS;
+use crate::cursor;
 use crate::model::{Host, Result};
 
 const CODEX_RULES: &str = "rules/mergeseal.rules";
@@ -54,8 +54,8 @@ pub(super) fn items(home: &Place, host: Host) -> Result<Vec<Item>> {
         }
         Host::Cursor => {
             let cli_settings = match home {
-                Place::User { target: None, .. } => cursor::settings_file()?,
-                _ => dir.join(cursor::SETTINGS),
+                Place::User { target: None, .. } => cursor::cli::settings_file()?,
+                _ => dir.join(cursor::cli::SETTINGS),
             };
             vec![
                 item(cli_settings, listed(cursor_cli_lists())),

@@ -39,17 +39,17 @@ pub struct Answer {
 }
 
 /// Returns `NAME VALUE` as arguments, or nothing without a value.
-pub(super) fn option<'a>(name: &'a str, value: Option<&'a str>) -> impl Iterator<Item = &'a str> {
+pub fn option<'a>(name: &'a str, value: Option<&'a str>) -> impl Iterator<Item = &'a str> {
     value.into_iter().flat_map(move |value| [name, value])
 }
 
 /// Returns a JSON string's text, unless it is empty.
-pub(super) fn string(value: &Value) -> Option<String> {
+pub fn string(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
 /// Reads a `usage` object, in which the keys `inputs` add up to the input.
-pub(super) fn tokens(usage: &Value, inputs: &[&str], output: &str) -> Option<Tokens> {
+pub fn tokens(usage: &Value, inputs: &[&str], output: &str) -> Option<Tokens> {
     let input = inputs.iter().filter_map(|key| usage[key].as_u64()).fold(0, u64::saturating_add);
     Some(Tokens { input, output: usage[output].as_u64()? })
 }

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Id, record};
-use crate::backend::cloud::ApiKey;
-use crate::backend::transport::Event;
+use crate::cursor::cloud::ApiKey;
+use crate::cursor::transport::Event;
 use crate::file;
 use crate::model::{Result, SCHEMA_VERSION, Time};
 use crate::store::Lock;

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::Record;
 use super::inbox::{self, Item, ItemStatus};
-use crate::backend::Failure;
-use crate::backend::cloud::ApiKey;
-use crate::backend::transport::{self, Event, PermissionRequest, Ruling};
+use crate::cursor::cloud::ApiKey;
+use crate::cursor::transport::{self, Event, PermissionRequest, Ruling};
+use crate::launch::Failure;
 use crate::model::{SCHEMA_VERSION, text};
 use crate::policy::Argv;
 use crate::process::{Command, Next};

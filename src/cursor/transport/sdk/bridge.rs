@@ -9,10 +9,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::backend::cloud::http;
-use crate::backend::transport::program::{Line, Program};
-use crate::backend::transport::turn::{TICK, Turn};
-use crate::backend::transport::{Failure, failed};
+use crate::cursor::cloud::http;
+use crate::cursor::transport::program::{Line, Program};
+use crate::cursor::transport::turn::{TICK, Turn};
+use crate::cursor::transport::{Failure, failed};
 use crate::model::{Error, text};
 use crate::process::Command;
 

@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::READ_ONLY_TOOLS;
-use crate::backend::cloud::Repository;
-use crate::backend::transport::BACKCHANNEL;
+use crate::cursor::cloud::Repository;
+use crate::cursor::transport::BACKCHANNEL;
 use crate::model::{Error, Result};
 use crate::policy::{CursorConfig, Profile, Route, RunMode};
 use crate::{env, git};

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::record::write_private;
 use super::{Entry, Id, Record, sessions};
-use crate::backend::transport::{Event, PermissionRequest};
+use crate::cursor::transport::{Event, PermissionRequest};
 use crate::model::{Error, Finding, Result, SCHEMA_VERSION, Time, redact};
 use crate::store::Lock;
 use crate::{env, file};

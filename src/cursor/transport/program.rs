@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use super::turn::{TICK, Turn};
 use super::{Cause, Failure, cancelled, explained};
-use crate::backend::cloud::{ApiKey, KEY_VARIABLE};
-use crate::backend::{cursor, launch};
+use crate::cursor::cli;
+use crate::cursor::cloud::{ApiKey, KEY_VARIABLE};
+use crate::launch;
 use crate::model::text;
 use crate::policy::{Argv, CursorConfig};
 use crate::process::{Child, Command, Next};
@@ -32,7 +33,7 @@ pub enum Line {
 pub fn cli(config: &CursorConfig) -> Result<Command, Failure> {
     match &config.command {
         Some(argv) => named(argv),
-        None => Ok(scrubbed(&cursor::program()?)),
+        None => Ok(scrubbed(&cli::program()?)),
     }
 }
 
@@ -43,7 +44,7 @@ pub fn named(argv: &Argv) -> Result<Command, Failure> {
 
 /// Returns `program` with the basic variables and Cursor's key, and no other token.
 pub fn scrubbed(program: &Path) -> Command {
-    let command = cursor::headless(launch::scrubbed(program, &cursor::VARIABLES));
+    let command = cli::headless(launch::scrubbed(program, &cli::VARIABLES));
     match ApiKey::find() {
         // The CLI would otherwise save the key to disk.
         Ok(key) => {

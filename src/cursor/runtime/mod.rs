@@ -22,8 +22,8 @@ pub use record::{Kind, Record, Status, has_run};
 pub use request::{Request, recap};
 pub use terms::{Wishes, config, profiles, project_dir, this_project};
 
-use crate::backend::cloud::Cloud;
-use crate::backend::{cursor, transport};
+use crate::cursor::cloud::Cloud;
+use crate::cursor::{cli, transport};
 use crate::model::Result;
 use crate::policy::{CursorConfig, Route};
 
@@ -35,6 +35,6 @@ pub const READ_ONLY_TOOLS: [&str; 6] =
 pub fn models(config: &CursorConfig, route: Option<Route>) -> Result<Vec<String>> {
     match (route.or(config.transport).unwrap_or(Route::Auto), transport::cli(config)) {
         (Route::Sdk, _) | (Route::Auto, Err(_)) => Cloud::connect(config)?.models(),
-        (_, cli) => cli.and_then(cursor::models).map_err(execute::with_cure),
+        (_, cli) => cli.and_then(cli::models).map_err(execute::with_cure),
     }
 }

@@ -1,12 +1,17 @@
 //! Finds a backend's program, starts it with only the variables that it needs, and reads it.
 
+pub mod call;
+mod failure;
+
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{Answer, Call, Cause, Failure};
+pub use call::{Answer, Call};
+pub use failure::{Cause, Failure};
+
 use crate::env;
 use crate::model::text;
 use crate::process::{self, Child, Command, Next};
@@ -53,7 +58,7 @@ pub fn scrubbed(program: impl AsRef<OsStr>, own: &[impl AsRef<str>]) -> Command 
 }
 
 /// Like [`scrubbed`], adding the variables that the user chose to pass on.
-pub(super) fn reviewer(program: PathBuf, own: &[&str], chosen: &[String]) -> Command {
+pub fn reviewer(program: PathBuf, own: &[&str], chosen: &[String]) -> Command {
     let own: Vec<_> = own.iter().copied().chain(chosen.iter().map(String::as_str)).collect();
     scrubbed(program, &own).env(env::IN_REVIEW, "1")
 }
@@ -68,7 +73,7 @@ pub fn query(command: Command) -> Result<String, Failure> {
 }
 
 /// Sends the prompt on stdin and hands each JSON event to `read`, until that returns the outcome.
-pub(super) fn events(
+pub fn events(
     command: Command,
     call: &Call,
     mut read: impl FnMut(&Value) -> Option<Result<Answer, Failure>>,
@@ -90,7 +95,7 @@ pub(super) fn events(
 }
 
 /// Runs `command` in the checkout to its end, and returns its stdout if it succeeded.
-pub(super) fn output(command: Command, call: &Call) -> Result<String, Failure> {
+pub fn output(command: Command, call: &Call) -> Result<String, Failure> {
     let mut run = Running::start(command, call)?;
     while run.line()?.is_some() {}
     if run.exit == Some(Ending::Code(0)) { Ok(run.stdout) } else { Err(run.failure()) }

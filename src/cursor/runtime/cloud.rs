@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::terms::Terms;
 use super::{Kind, Record, Status, sessions};
-use crate::backend::cloud::{Agent, AgentRun, Cloud, CloudId, Repository};
+use crate::cursor::cloud::{Agent, AgentRun, Cloud, CloudId, Repository};
 use crate::git::Repo;
 use crate::model::{Error, Result, text};
 use crate::policy::RunMode;

@@ -6,11 +6,12 @@ use std::time::Duration;
 use super::record::{self, Counts};
 use super::tree::Snapshot;
 use super::{Id, Record, Status, approval, recap, sessions, terms};
-use crate::backend::transport::{
+use crate::cursor::cli;
+use crate::cursor::transport::{
     self, Answer, Event, Job, Observer, PermissionRequest, Resume, Ruling, ToolStatus,
 };
-use crate::backend::{Cause, Failure, cursor};
 use crate::env;
+use crate::launch::{Cause, Failure};
 use crate::model::{Error, Result, text};
 use crate::policy::{CursorConfig, McpServer};
 use crate::process::{self, interrupt};
@@ -101,9 +102,9 @@ fn status_after(cause: Cause) -> Status {
 pub(super) fn with_cure(failure: Failure) -> Error {
     let cure = match failure.cause {
         Cause::NotInstalled => {
-            format!("{}, or run `mergeseal cursor sdk install`", cursor::INSTALL)
+            format!("{}, or run `mergeseal cursor sdk install`", cli::INSTALL)
         }
-        Cause::Login => format!("Run {}", cursor::LOGIN),
+        Cause::Login => format!("Run {}", cli::LOGIN),
         Cause::UnknownModel => "`mergeseal cursor models` lists the models".into(),
         Cause::Timeout => {
             "Allow more time with --timeout, or more silence with --idle-timeout".into()

@@ -1,8 +1,9 @@
 //! A review over one of the transports. It may only read, and every request is rejected.
 
 use super::{Event, Job, Observer, Resume, ToolStatus, program, sdk};
-use crate::backend::cloud::Cloud;
-use crate::backend::{Answer, Call, Failure, cursor};
+use crate::cursor::cli;
+use crate::cursor::cloud::Cloud;
+use crate::launch::{Answer, Call, Failure};
 use crate::policy::{CursorConfig, Route};
 use crate::process::Command;
 
@@ -33,7 +34,7 @@ pub fn review_models(config: &CursorConfig) -> Result<Vec<String>, Failure> {
         (Some(Route::Sdk), _) | (Some(Route::Auto), Err(_)) => Cloud::connect(config)
             .and_then(|cloud| cloud.models())
             .map_err(|error| Failure::classify(&error.message)),
-        (_, cli) => cursor::models(cli?),
+        (_, cli) => cli::models(cli?),
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::program;
 use super::{Answer, Event, Failure, Job, Transport, Turn, explained, failed};
-use crate::backend::cursor;
+use crate::cursor::cli;
 use crate::policy::RunMode;
 
 const SIGNED_OUT: i64 = -32000;
@@ -143,7 +143,7 @@ impl Session {
     fn ensure_listed(&self, job: &Job, model: &str) -> Result<(), Failure> {
         let available = match job.config.acp_command {
             Some(_) => self.models.clone(),
-            None => cursor::models(program::cli(job.config)?)?,
+            None => cli::models(program::cli(job.config)?)?,
         };
         if available.iter().any(|listed| listed == model) {
             return Ok(());

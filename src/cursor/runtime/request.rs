@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::record::runs_dir;
 use super::terms::Terms;
 use super::{Kind, Prepared, Record, Wishes, inbox, sessions};
-use crate::backend::cloud::Repository;
+use crate::cursor::cloud::Repository;
 use crate::model::{Error, Result};
 use crate::policy::{CursorConfig, Route, RunMode};
 use crate::store::Lock;

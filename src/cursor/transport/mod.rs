@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use turn::Turn;
 
 use super::cloud::{ApiKey, Repository};
-use super::{Cause, Failure};
+use crate::launch::{Cause, Failure};
 use crate::model::Tokens;
 use crate::policy::{CursorConfig, McpServer, Route, RunMode};
 

@@ -138,7 +138,7 @@ impl Failure {
     }
 
     /// Returns whether the model may have turned down the effort that it was given.
-    pub(super) fn refuses_effort(&self) -> bool {
+    pub fn refuses_effort(&self) -> bool {
         matches!(self.cause, Cause::Other | Cause::UnknownModel)
             && self.message.to_lowercase().contains("effort")
     }

@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Id;
-use crate::backend::transport::sdk::SdkStatus;
-use crate::backend::transport::{self, Event, Job, Observer, Transport};
-use crate::backend::{Cause, Failure, launch};
+use crate::cursor::transport::sdk::SdkStatus;
+use crate::cursor::transport::{self, Event, Job, Observer, Transport};
+use crate::launch;
+use crate::launch::{Cause, Failure};
 use crate::model::{Result, SCHEMA_VERSION, Time, text};
 use crate::policy::CursorConfig;
 use crate::process::interrupt;

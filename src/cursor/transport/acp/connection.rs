@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 
-use crate::backend::transport::program::{Line, Program};
-use crate::backend::transport::turn::{TICK, Turn};
-use crate::backend::transport::{Event, Failure, PermissionRequest, Ruling, ToolStatus, failed};
+use crate::cursor::transport::program::{Line, Program};
+use crate::cursor::transport::turn::{TICK, Turn};
+use crate::cursor::transport::{Event, Failure, PermissionRequest, Ruling, ToolStatus, failed};
 use crate::model::redact;
 use crate::process::Command;
 

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::event::message_text;
 use super::{Answer, Cause, Event, Failure, Job, ToolStatus, Transport, Turn, explained, failed};
-use crate::backend::cloud::{ApiKey, listed};
+use crate::cursor::cloud::{ApiKey, listed};
 use crate::policy::RunMode;
 
 /// `task` is never listed, because subagents escape the list.

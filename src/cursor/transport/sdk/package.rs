@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::backend::cloud::{ApiKey, KeySource, http};
-use crate::backend::transport::program;
-use crate::backend::{Cause, Failure};
+use crate::cursor::cloud::{ApiKey, KeySource, http};
+use crate::cursor::transport::program;
+use crate::launch::{Cause, Failure};
 use crate::model::{Error, Result};
 use crate::policy::{Argv, CursorConfig};
 use crate::process::{self, Command};
