@@ -145,7 +145,7 @@ fn run(command: Command, project: &Path, format: Format) -> Result<Exit> {
             let old = runs
                 .skip(keep_last.unwrap_or(0))
                 .filter(|run| run.started_at.elapsed() >= older_than);
-            let removed = sessions::prune(old, dry_run)?;
+            let removed = crate::cursor::runtime::prune(old, dry_run)?;
             report(format, &json!({"dry_run": dry_run, "removed": removed}), |_| {
                 let verb = if dry_run { "Would remove" } else { "Removed" };
                 ui::say(format_args!("{verb} {}.", text::count(removed.len(), "run")));

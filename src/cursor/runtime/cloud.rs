@@ -4,10 +4,9 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::record::CloudRun;
 use super::terms::Terms;
 use super::{Kind, Record, Status, sessions};
 use crate::cursor::cloud::{Agent, AgentRun, Cloud, CloudId, Repository};
@@ -17,15 +16,6 @@ use crate::policy::RunMode;
 
 /// The API allows twenty requests a minute.
 const SLOWEST_POLL: Duration = Duration::from_secs(15);
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct CloudRun {
-    /// Cursor's id for this run of the agent; absent until the request is confirmed.
-    pub run_id: Option<String>,
-    pub url: Option<String>,
-    /// A digest of the request, by which a repeated launch is recognised.
-    request: String,
-}
 
 /// What to ask of a cloud agent.
 pub struct Task {

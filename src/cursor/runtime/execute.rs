@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::record::{self, Counts};
+use super::record::Counts;
 use super::tree::Snapshot;
-use super::{Id, Record, Status, approval, recap, sessions, terms};
+use super::{Id, Record, Status, approval, files, prune, recap, terms};
 use crate::cursor::cli;
 use crate::cursor::transport::{
     self, Answer, Event, Job, Observer, PermissionRequest, Resume, Ruling, ToolStatus,
@@ -43,7 +43,7 @@ impl Prepared {
     ) -> Result<(Record, Option<Error>)> {
         let (run, id) = (&self.0, &self.0.id);
         interrupt::catch()?;
-        let _alive = Lock::acquire(&record::path(id, "alive")?)?;
+        let _alive = Lock::acquire(&files::path(id, "alive")?)?;
         Record::update(id, |run| {
             (run.status, run.pid) = (Status::Running, Some(std::process::id()));
         })?;
@@ -51,7 +51,7 @@ impl Prepared {
             run,
             config,
             progress,
-            cancel_file: record::path(id, "cancel")?,
+            cancel_file: files::path(id, "cancel")?,
             counts: Counts::default(),
             has_backchannel: false,
             trouble: None,
@@ -78,7 +78,7 @@ impl Prepared {
             (record.changed_files, record.counts) = (changed, recorder.counts);
         })?;
         // Housekeeping must not turn a finished run into a failure.
-        let _ = sessions::trim(&record.project);
+        let _ = prune::trim(&record.project);
         Ok((record, error))
     }
 }

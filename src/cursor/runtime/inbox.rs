@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::record::write_private;
+use super::files::write_private;
 use super::{Entry, Id, Record, sessions};
 use crate::cursor::transport::{Event, PermissionRequest};
 use crate::model::{Error, Finding, Result, SCHEMA_VERSION, Time, redact};

@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Id, record};
+use super::{Id, files};
 use crate::cursor::cloud::ApiKey;
 use crate::cursor::transport::Event;
 use crate::file;
@@ -28,8 +28,8 @@ impl Id {
     pub fn append(&self, event: Event) -> Result<Event> {
         let entry = Entry { schema_version: SCHEMA_VERSION, time: Time::now(), event };
         let line = ApiKey::hide(&serde_json::to_string(&entry)?);
-        let path = record::path(self, LOG)?;
-        let _lock = Lock::acquire(&record::path(self, "lock")?)?;
+        let path = files::path(self, LOG)?;
+        let _lock = Lock::acquire(&files::path(self, "lock")?)?;
         if !path.exists() {
             file::create(&path, "", 0o600)?;
         }
@@ -46,7 +46,7 @@ impl Id {
 
     /// Returns the events of the run with this id, oldest first.
     pub fn events(&self) -> Result<Vec<Entry>> {
-        let log = file::read(&record::path(self, LOG)?)?.unwrap_or_default();
+        let log = file::read(&files::path(self, LOG)?)?.unwrap_or_default();
         let lines = log.split(|byte| *byte == b'\n');
         Ok(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect())
     }

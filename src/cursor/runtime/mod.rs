@@ -5,21 +5,27 @@
 mod approval;
 pub mod cloud;
 pub mod compatibility;
+mod conversation;
 mod execute;
+mod files;
 mod id;
 pub mod inbox;
 mod journal;
+mod prune;
 mod record;
 mod request;
 pub mod sessions;
 mod terms;
 mod tree;
 
+pub use conversation::recap;
 pub use execute::{Prepared, WORKER_COMMAND, work};
+pub use files::has_run;
 pub use id::Id;
 pub use journal::Entry;
-pub use record::{Kind, Record, Status, has_run};
-pub use request::{Request, recap};
+pub use prune::prune;
+pub use record::{Kind, Record, Status};
+pub use request::Request;
 pub use terms::{Wishes, config, profiles, project_dir, this_project};
 
 use crate::cursor::cloud::Cloud;

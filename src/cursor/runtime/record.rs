@@ -9,13 +9,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Id;
-use super::cloud::CloudRun;
+use super::files::{path, write_private};
 use super::terms::Terms;
-use crate::cursor::cloud::ApiKey;
 use crate::cursor::transport::{Event, Transport};
+use crate::file;
 use crate::model::{Error, Exit, Result, SCHEMA_VERSION, Time, Tokens, text};
 use crate::store::Lock;
-use crate::{env, file};
 
 /// A worker that has not taken up its run by now never will.
 const LONGEST_QUEUE: Duration = Duration::from_mins(1);
@@ -89,24 +88,13 @@ impl fmt::Display for Status {
     }
 }
 
-pub(super) fn runs_dir() -> Result<PathBuf> {
-    Ok(env::state_dir()?.join("runs"))
-}
-
-/// Returns whether this user has ever handed Cursor a job.
-pub fn has_run() -> bool {
-    runs_dir().is_ok_and(|dir| dir.exists())
-}
-
-/// Returns the path of one of a run's files.
-pub(super) fn path(run: &Id, name: &str) -> Result<PathBuf> {
-    Ok(runs_dir()?.join(run.as_str()).join(name))
-}
-
-/// Writes a file that only the user can read, without the key in it.
-pub(super) fn write_private(path: &Path, value: &impl Serialize) -> Result<()> {
-    let json = ApiKey::hide(&serde_json::to_string_pretty(value)?) + "\n";
-    if path.exists() { file::write(path, json) } else { file::create(path, json, 0o600).map(drop) }
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CloudRun {
+    /// Cursor's id for this run of the agent; absent until the request is confirmed.
+    pub run_id: Option<String>,
+    pub url: Option<String>,
+    /// A digest of the request, by which a repeated launch is recognised.
+    pub(super) request: String,
 }
 
 impl Record {

@@ -1,9 +1,10 @@
-//! Turns a request for a run into its record, and an earlier run into context for a later one.
+//! Turns a request for a run into its record.
 
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use super::record::runs_dir;
+use super::conversation::runs_up_to;
+use super::files::runs_dir;
 use super::terms::Terms;
 use super::{Kind, Prepared, Record, Wishes, inbox, sessions};
 use crate::cursor::cloud::Repository;
@@ -103,17 +104,9 @@ fn confine_to_sdk(terms: &mut Terms) -> Result<()> {
     Ok(())
 }
 
-/// Returns `last` and the runs that it continues, oldest first.
-fn conversation(last: &Record) -> Vec<Record> {
-    let earlier = |run: &Record| Record::load(run.resumed_from.as_ref()?).ok();
-    let mut runs: Vec<_> = std::iter::successors(Some(last.clone()), earlier).collect();
-    runs.reverse();
-    runs
-}
-
 /// Returns what has been decided on the conversation's proposals since its `last` run began.
 fn decisions(last: &Record) -> Result<String> {
-    let (runs, mut lines) = (conversation(last), String::new());
+    let (runs, mut lines) = (runs_up_to(last), String::new());
     for item in inbox::items()? {
         let is_news = item.resolved_at.is_some_and(|resolved| resolved >= last.started_at);
         if is_news && item.request.is_none() && runs.iter().any(|run| run.id == item.run) {
@@ -123,15 +116,4 @@ fn decisions(last: &Record) -> Result<String> {
         }
     }
     Ok(lines)
-}
-
-/// Returns the conversation up to and including `last`, to put before a prompt in a new session.
-pub fn recap(last: &Record) -> String {
-    let mut recap =
-        String::from("This continues an earlier conversation, which went as follows.\n\n");
-    for run in conversation(last) {
-        let answer = run.answer.as_deref().unwrap_or("(The run ended without an answer.)");
-        let _ = write!(recap, "## Prompt\n\n{}\n\n## Answer\n\n{answer}\n\n", run.prompt);
-    }
-    recap + "## New prompt\n\n"
 }

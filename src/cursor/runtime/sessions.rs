@@ -1,20 +1,17 @@
-//! Finding, labelling and pruning the records of runs.
+//! Finding, labelling and cancelling the records of runs.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::record::{self, runs_dir, unknown_run};
+use super::files::{self, runs_dir};
+use super::record::unknown_run;
 use super::terms::Terms;
-use super::{Id, Kind, Record, Status, inbox};
+use super::{Id, Kind, Record, Status};
 use crate::model::{Error, Result, text};
 use crate::{env, file, git, platform, process};
 
 /// Stands for a project's newest run wherever an id is asked for.
 pub const LATEST: &str = "latest";
-/// How many runs of one project are kept without anyone asking.
-const MOST_RUNS: usize = 200;
-/// A cloud run whose end nobody has asked for counts as running for this long.
-const LONGEST_CLOUD_RUN: Duration = Duration::from_hours(24);
 
 /// Returns the runs in and under `project`, or all, newest first. A damaged record is passed over.
 pub fn list(project: Option<&Path>) -> Result<Vec<Record>> {
@@ -117,7 +114,7 @@ fn label(given: &str) -> Result<String> {
 pub fn cancel(run: &Record) -> Result<Record> {
     match (run.kind, &run.session_id) {
         _ if run.is_live() => {
-            file::write(&record::path(&run.id, "cancel")?, "")?;
+            file::write(&files::path(&run.id, "cancel")?, "")?;
             let asked = Instant::now();
             while Record::load(&run.id)?.is_live() && asked.elapsed() < Duration::from_secs(10) {
                 std::thread::sleep(Duration::from_millis(50));
@@ -133,33 +130,4 @@ pub fn cancel(run: &Record) -> Result<Record> {
             .hint(format!("Run `mergeseal cursor cloud cancel {agent}`"))),
         _ => Err(Error::usage(format!("{} is not running ({})", run.id, run.status))),
     }
-}
-
-/// Removes the oldest of a project's runs once it has too many. One with a name or a tag stays.
-pub(super) fn trim(project: &Path) -> Result<()> {
-    let own = list(Some(project))?.into_iter().filter(|run| run.project == project);
-    let unlabelled = own.skip(MOST_RUNS).filter(|run| run.name.is_none() && run.tags.is_empty());
-    prune(unlabelled, false).map(drop)
-}
-
-/// Removes `runs` with their resolved inbox items, and returns their ids. A run that goes on, or
-/// that waits for a decision, stays.
-pub fn prune(runs: impl Iterator<Item = Record>, dry_run: bool) -> Result<Vec<Id>> {
-    let items = inbox::items()?;
-    let mut removed = Vec::new();
-    for run in runs {
-        let its_items = || items.iter().filter(|item| item.run == run.id);
-        let is_unconfirmed = run.cloud.as_ref().is_some_and(|cloud| cloud.run_id.is_none());
-        let may_run_in_cloud =
-            (is_unconfirmed || !run.has_ended()) && run.started_at.elapsed() < LONGEST_CLOUD_RUN;
-        if run.is_live() || may_run_in_cloud || its_items().any(inbox::Item::is_pending) {
-            continue;
-        }
-        if !dry_run {
-            its_items().try_for_each(inbox::Item::remove)?;
-            fs_err::remove_dir_all(runs_dir()?.join(run.id.as_str()))?;
-        }
-        removed.push(run.id);
-    }
-    Ok(removed)
 }
