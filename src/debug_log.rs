@@ -17,10 +17,14 @@ pub struct DebugLog(&'static str);
 pub const HOOK: DebugLog = DebugLog("hook.log");
 pub const ADAPT: DebugLog = DebugLog("adapt.log");
 
+pub fn is_asked_for() -> bool {
+    env::var(VARIABLE).is_some_and(|value| !matches!(&*value, "0" | "false"))
+}
+
 impl DebugLog {
     /// Logs a line if the variable is set. If it is not, the line is never put together.
     pub fn if_asked(self, line: impl FnOnce() -> String) {
-        if env::var(VARIABLE).is_some_and(|value| !matches!(&*value, "0" | "false")) {
+        if is_asked_for() {
             self.always(&line());
         }
     }

@@ -51,7 +51,7 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     if let Some(old) = path.symlink_metadata().ok().filter(std::fs::Metadata::is_file) {
         staged.as_file().set_permissions(old.permissions())?;
     }
-    staged.persist(path).map_err(|failure| cannot_write(path, &failure.error))?;
+    staged.persist(path).map_err(|failure| cannot_write(path, failure.error))?;
     Ok(())
 }
 
@@ -64,7 +64,7 @@ pub fn create(path: &Path, content: impl AsRef<[u8]>, mode: u32) -> Result<bool>
     match stage(path, content.as_ref(), mode)?.persist_noclobber(path) {
         Ok(_) => Ok(true),
         Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        Err(failure) => Err(cannot_write(path, &failure.error)),
+        Err(failure) => Err(cannot_write(path, failure.error)),
     }
 }
 
@@ -103,10 +103,11 @@ fn stage(path: &Path, content: &[u8], mode: u32) -> Result<NamedTempFile> {
         staged.as_file().sync_all()?;
         Ok(staged)
     });
-    staged.map_err(|error| cannot_write(path, &error))
+    staged.map_err(|error| cannot_write(path, error))
 }
 
-fn cannot_write(path: &Path, error: &std::io::Error) -> Error {
+fn cannot_write(path: &Path, error: std::io::Error) -> Error {
     Error::failed(format!("{} could not be written: {}", path.display(), error.kind()))
         .hint(Error::DISK_HINT)
+        .caused_by(error)
 }

@@ -8,7 +8,8 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::model::{Error, Result, text};
+use crate::debug_log;
+use crate::model::{Error, Result, redact, text};
 use crate::sandbox;
 
 /// The `--json` flag of every reporting command.
@@ -84,6 +85,12 @@ pub fn raw(bytes: impl AsRef<[u8]>) {
 pub fn error(error: &Error) {
     let style = Tone::Bad.style();
     let _ = writeln!(anstream::stderr(), "{style}Error:{style:#} {}", text::plain(&error.message));
+    // The message says what a user needs. The rest is for whoever is tracing a fault.
+    if debug_log::is_asked_for() {
+        for cause in error.causes() {
+            note(format_args!("Caused by: {}", redact(&cause.to_string())));
+        }
+    }
     for (place, hint) in error.hints.iter().enumerate() {
         let label = if place == 0 && error.hint_is_next { "Next" } else { "Hint" };
         note(format_args!("{label}: {hint}"));

@@ -104,6 +104,7 @@ fn succeed(gh: Command) -> Result<Vec<u8>> {
 }
 
 fn answer<T: DeserializeOwned>(gh: Command) -> Result<T> {
-    serde_json::from_slice(&succeed(gh)?)
-        .map_err(|error| Error::failed(format!("gh gave an answer that cannot be read: {error}")))
+    serde_json::from_slice(&succeed(gh)?).map_err(|error| {
+        Error::failed(format!("gh gave an answer that cannot be read: {error}")).caused_by(error)
+    })
 }

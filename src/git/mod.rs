@@ -25,7 +25,7 @@ use crate::process::Command;
 
 impl From<git2::Error> for Error {
     fn from(error: git2::Error) -> Self {
-        Self::failed(format!("git: {}", error.message()))
+        Self::failed(format!("git: {}", error.message())).caused_by(error)
     }
 }
 

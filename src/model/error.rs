@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::ErrorKind;
+use std::sync::Arc;
 
 /// How a command ended. The numbers are part of the interface.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,13 +15,15 @@ pub enum Exit {
 }
 
 /// What went wrong, and what to do about it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct Error {
     pub exit: Exit,
     pub message: String,
     pub hints: Vec<String>,
     /// Whether the first hint is known to lead on, and so is printed as `Next:` for an agent to follow.
     pub hint_is_next: bool,
+    /// The error of the library or the system that this one reports.
+    pub source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -30,7 +33,7 @@ impl Error {
         "Make sure that its disk has room and can be written to, then run the command again";
 
     pub fn new(exit: Exit, message: impl Into<String>) -> Self {
-        Self { exit, message: message.into(), hints: Vec::new(), hint_is_next: false }
+        Self { exit, message: message.into(), hints: Vec::new(), source: None, hint_is_next: false }
     }
 
     /// A mistake in the arguments or the configuration.
@@ -48,6 +51,17 @@ impl Error {
     }
 
     #[must_use]
+    pub fn caused_by(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.source = Some(Arc::new(source));
+        self
+    }
+
+    /// Returns the chain of errors behind this one, nearest first.
+    pub fn causes(&self) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
+        std::iter::successors(std::error::Error::source(self), |cause| cause.source())
+    }
+
+    #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
@@ -62,18 +76,32 @@ impl Error {
     }
 }
 
+/// Two errors are the same if they read the same. Their sources cannot be compared.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.exit == other.exit && self.message == other.message && self.hints == other.hints
+    }
+}
+
+impl Eq for Error {}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.source.as_deref()?)
+    }
+}
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        let failed = Self::failed(error.to_string());
-        match error.kind() {
+        let kind = error.kind();
+        let failed = Self::failed(error.to_string()).caused_by(error);
+        match kind {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::ReadOnlyFilesystem => {
                 failed.hint(Self::DISK_HINT)
             }
@@ -84,6 +112,13 @@ impl From<std::io::Error> for Error {
 
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
-        Self::failed(error.to_string())
+        Self::failed(error.to_string()).caused_by(error)
     }
+}
+
+#[test]
+fn a_converted_error_keeps_its_source() {
+    let error = Error::from(std::io::Error::from(ErrorKind::StorageFull));
+    let source = error.causes().next().unwrap().downcast_ref::<std::io::Error>().unwrap();
+    assert_eq!(source.kind(), ErrorKind::StorageFull);
 }

@@ -147,6 +147,7 @@ impl Command {
         self.inner.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let process = self.inner.spawn().map_err(|error| {
             Error::failed(format!("`{}` could not be started: {error}", self.name()))
+                .caused_by(error)
         })?;
         let mut child = Child::watch(process);
         if let Some(input) = self.input {

@@ -130,8 +130,9 @@ pub fn triage(
 
 /// Reads one finding, a list of them, or a report that holds a list.
 fn read_findings(json: &str) -> Result<Vec<Item>> {
-    let value: Value = serde_json::from_str(json)
-        .map_err(|error| Error::usage(format!("The findings are not JSON: {error}")))?;
+    let value: Value = serde_json::from_str(json).map_err(|error| {
+        Error::usage(format!("The findings are not JSON: {error}")).caused_by(error)
+    })?;
     let list = value.get("findings").unwrap_or(&value);
     let findings: Vec<_> = list
         .as_array()
