@@ -1,5 +1,6 @@
 //! Checks of the two things that the seal rests on: the key, and the program.
 
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
@@ -17,7 +18,14 @@ pub struct Binary {
 /// Returns the program that the hosts will run.
 pub fn binary() -> Result<Binary> {
     let path = process::find("mergeseal").map_or_else(std::env::current_exe, Ok)?;
-    Ok(Binary { sha256: hex::encode(Sha256::digest(fs_err::read(&path)?)), path })
+    let mut file = BufReader::with_capacity(1 << 16, fs_err::File::open(&path)?);
+    let mut hash = Sha256::new();
+    while let piece @ [_, ..] = file.fill_buf()? {
+        hash.update(piece);
+        let length = piece.len();
+        file.consume(length);
+    }
+    Ok(Binary { sha256: hex::encode(hash.finalize()), path })
 }
 
 /// Loading the key tests its owner and its mode.
