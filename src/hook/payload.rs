@@ -1,6 +1,6 @@
 //! Reads one payload from a stream that may never close.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
@@ -11,6 +11,8 @@ use crate::model::text;
 const MOST_BYTES: usize = 32 << 20;
 /// As much as a pipe holds.
 const CHUNK_BYTES: usize = 64 << 10;
+/// Enough for most payloads. Clearing a whole chunk would cost each call fifteen more page faults.
+const FIRST_CHUNK_BYTES: usize = 4 << 10;
 
 /// The bytes so far. Another thread can look at them if the reading never ends.
 #[derive(Default)]
@@ -39,8 +41,9 @@ impl Received {
 /// Reads up to the end of the first JSON object. Failing that it reads to the end of the stream, or
 /// to the limit, and returns the cause.
 pub fn read(stream: &mut impl Read, received: &Received) -> Result<Value, String> {
-    let mut stream = BufReader::with_capacity(CHUNK_BYTES, stream);
-    while let Ok(chunk @ [_, ..]) = stream.fill_buf() {
+    let mut buffer = vec![0; FIRST_CHUNK_BYTES];
+    while let Ok(length @ 1..) = stream.read(&mut buffer) {
+        let chunk = &buffer[..length];
         received.bytes().extend(chunk);
         if received.bytes().len() > MOST_BYTES {
             return Err(format!("it is larger than {} MiB", MOST_BYTES >> 20));
@@ -50,8 +53,7 @@ pub fn read(stream: &mut impl Read, received: &Received) -> Result<Value, String
         {
             return Ok(payload);
         }
-        let length = chunk.len();
-        stream.consume(length);
+        buffer.resize(CHUNK_BYTES, 0);
     }
     Err(received.parse().map_or_else(
         |error| format!("it is not valid JSON ({error})"),
