@@ -25,7 +25,7 @@ In place of installing:
   --doctor [--security]    Check the setup; also takes --live
 
 Passed on to mergeseal: --host HOST, --gate-only, --mcp, --ci github, --everywhere,
---no-allow, --dry-run
+--workflows, --no-allow, --dry-run
 END
 }
 
@@ -183,7 +183,7 @@ while option=$1 && shift && [ "$option" != --end-of-options ]; do
         *) set -- "$@" "$option" "$value" ;;
         esac
         ;;
-    --gate-only | --mcp | --everywhere | --no-allow) needed_verb=install && set -- "$@" "$option" ;;
+    --gate-only | --workflows | --mcp | --everywhere | --no-allow) needed_verb=install && set -- "$@" "$option" ;;
     --security | --live) needed_verb=doctor && set -- "$@" "$option" ;;
     --purge) needed_verb=uninstall && set -- "$@" "$option" ;;
     --dry-run) dry_run=yes && set -- "$@" "$option" ;;

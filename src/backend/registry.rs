@@ -58,14 +58,15 @@ impl Readiness {
     pub fn of(spec: &str, probe: bool) -> Result<Self> {
         let user = UserConfig::load()?;
         let registry = Registry::new(&user)?;
-        let reviewer = registry.resolve(&spec.parse()?)?;
+        let candidates = registry.candidates(&spec.parse()?)?;
+        let reviewer = &candidates[0];
         let program = reviewer.backend.command();
         let available = program.is_ok();
         let mut version = None;
         let ready = program.and_then(|program| {
             version =
                 launch::query(program.arg("--version")).ok().and_then(|said| number_in(&said));
-            if probe { reviewer.probe() } else { Ok(()) }
+            if probe { probe_in_turn(&candidates) } else { Ok(()) }
         });
         let authed = match &ready {
             Ok(()) => probe.then_some(true),
@@ -271,6 +272,18 @@ impl Entry<'_> {
         }
         Err(refusal)
     }
+}
+
+/// As in a review, a model that the vendor has retired gives way to the next.
+fn probe_in_turn(candidates: &[Reviewer]) -> Result<(), Failure> {
+    let mut outcome = Ok(());
+    for candidate in candidates {
+        outcome = candidate.probe();
+        if !outcome.as_ref().is_err_and(|failure| failure.cause == Cause::UnknownModel) {
+            break;
+        }
+    }
+    outcome
 }
 
 /// Picks the version out of a line such as `codex-cli 0.177.3` or `2.1.358 (Claude Code)`.

@@ -54,3 +54,9 @@ impl Repo {
         if confinement.may_reach_remotes { git } else { git.env("GIT_ALLOW_PROTOCOL", "none") }
     }
 }
+
+/// Returns the option that keeps a confined `status` out of submodules, whose config is the
+/// author's to write.
+pub(super) fn submodule_option() -> Option<&'static str> {
+    Confinement::current().map(|_| "--ignore-submodules=dirty")
+}

@@ -43,12 +43,6 @@ pub fn command(dir: &Path, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Comma
         .args(args)
 }
 
-/// Returns the option that keeps a confined `status` or `diff` out of submodules, whose config is
-/// the author's to write.
-pub fn submodule_option() -> Option<&'static str> {
-    Confinement::current().map(|_| "--ignore-submodules=dirty")
-}
-
 /// One worktree of a repository, or a bare repository.
 pub struct Repo {
     inner: git2::Repository,
@@ -127,7 +121,7 @@ impl Repo {
     pub fn is_clean(&self) -> Result<bool> {
         let status =
             self.git(["--no-optional-locks", "status", "--porcelain", "--untracked-files=normal"]);
-        Ok(status.args(submodule_option()).run()?.stdout.is_empty())
+        Ok(status.run()?.stdout.is_empty())
     }
 
     /// Returns who is at the keyboard, as git knows them.

@@ -50,7 +50,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     let hosts = inspect::installed_hosts(&places);
     add(inspect::check(&places));
     add(hosts.iter().copied().map(last_heard).collect());
-    add(hosts.iter().map(|host| allow::check(&places, *host)).collect());
+    // Cursor and Copilot also run the hooks that were installed for Claude Code.
+    let is_used = |host: &Host| hosts.contains(host) || hook::last_seen(*host).is_some();
+    add(Host::ALL.into_iter().filter(is_used).map(|host| allow::check(&places, host)).collect());
     add(project.map(policy).into_iter().collect());
     let specs = reviewers::in_order(project);
     add(specs.as_ref().map_or_else(

@@ -48,6 +48,7 @@ fn codex_gets_the_users_own_model_then_what_it_lists_and_a_retired_one_gives_way
     assert_eq!(ran(&world, "codex"), json!(["local:32b", "high"]));
     world.write("../home/retired", "local:32b first");
     assert_eq!(ran(&world, "codex"), json!(["next", "high"]));
+    world.run("CODEX_API_KEY=key mergeseal codex check").ok();
     world.edit();
     world.review("--reviewer codex:first").exits(3).says("unknown model").says("Name only `codex`");
 }
