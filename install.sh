@@ -81,7 +81,7 @@ fetch() {
     case $1 in
     https://*) curl --fail --silent --show-error --globoff --location --proto-redir =https --output "$2" "$1" ;;
     http://*) curl --fail --silent --show-error --globoff --location --output "$2" "$1" ;;
-    *) cat -- "$1" >"$2" ;;
+    *) cat -- "${1#file://}" >"$2" ;;
     esac
 }
 
@@ -104,8 +104,9 @@ unpack() {
     fetch "$from" "$archive" || stop 3 "$from could not be read whole" "Nothing was changed. Check it, and run this again"
 
     if [ -z "$sha256" ]; then
-        name=${from##*/}
-        sums=${from%"$name"}SHA256SUMS
+        case $from in http*://*) path=${from%%\?*} ;; *) path=$from ;; esac
+        name=${path##*/}
+        sums=${path%"$name"}SHA256SUMS
         fetch "$sums" "$scratch/sums" || stop 3 "$sums could not be read, so the archive cannot be checked" \
             "Put the release's SHA256SUMS beside the archive, or give its checksum with --sha256"
         sha256=$(listed_for "$name" <"$scratch/sums")
@@ -185,7 +186,7 @@ while option=$1 && shift && [ "$option" != --end-of-options ]; do
         ;;
     --gate-only | --workflows | --mcp | --everywhere | --no-allow) needed_verb=install && set -- "$@" "$option" ;;
     --security | --live) needed_verb=doctor && set -- "$@" "$option" ;;
-    --purge) needed_verb=uninstall && set -- "$@" "$option" ;;
+    --purge | --clone-only) needed_verb=uninstall && set -- "$@" "$option" ;;
     --dry-run) dry_run=yes && set -- "$@" "$option" ;;
     --uninstall | --doctor)
         [ "$verb" = install ] || misuse "Give only one of --uninstall and --doctor"

@@ -12,6 +12,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::env;
+use crate::model::{Error, Result, text};
 
 /// The subcommands that the permission entries name.
 pub const ALLOWED_COMMANDS: [&str; 5] = ["review", "review-backend", "status", "log", "explain"];
@@ -24,6 +25,8 @@ static CURRENT: OnceLock<Confinement> = OnceLock::new();
 pub struct Confinement {
     /// The real path of the worktree, in which the author can write.
     pub root: PathBuf,
+    /// Whether the gate is on there. If not, it may be any repository on this machine.
+    pub is_set_up: bool,
     /// False if the author may have told git which program to reach a remote with.
     pub may_reach_remotes: bool,
 }
@@ -36,6 +39,18 @@ impl Confinement {
 
     pub fn current() -> Option<&'static Self> {
         CURRENT.get()
+    }
+
+    /// Fails unless the author may name files of this worktree to be read or written.
+    pub fn require_set_up(&self) -> Result<()> {
+        if self.is_set_up {
+            return Ok(());
+        }
+        let root = text::shell_word(&self.root.to_string_lossy());
+        Err(Error::usage(format!(
+            "mergeseal is not set up in {root}, so our permission entry does not cover its files"
+        ))
+        .next(format!("ask a person to run: mergeseal install --project {root}")))
     }
 
     /// Returns `path` from the top of the worktree, if that is where it really leads. It need not

@@ -23,7 +23,7 @@ const DENIED: [&str; 5] = ["Write(**)", "Write(/**)", "Shell(*)", "Mcp(*:*)", "W
 /// What the CLI has streamed of one turn.
 #[derive(Default)]
 struct Stream {
-    last_message: Option<String>,
+    messages: Vec<String>,
     tool_calls: u64,
     refused_tool_calls: u64,
 }
@@ -35,7 +35,7 @@ impl Stream {
             Some("assistant") => {
                 let message = transport::message_text(event);
                 if !message.trim().is_empty() {
-                    self.last_message = Some(message);
+                    self.messages.push(message);
                 }
             }
             Some("tool_call") if event["subtype"] == "started" => self.tool_calls += 1,
@@ -51,16 +51,25 @@ impl Stream {
         None
     }
 
-    fn outcome(&mut self, result: &Value) -> Result<Answer, Failure> {
+    /// Returns the messages from the last one with a verdict on, or else the last alone. Those before
+    /// it only narrate the work, and "a tool failed" would read as "I could not read the change".
+    fn review(&self) -> Option<String> {
+        let has_verdict = |message: &String| {
+            ["<verdict>", "verdict="].iter().any(|tag| message.to_lowercase().contains(tag))
+        };
+        let last = self.messages.len().checked_sub(1)?;
+        let start = self.messages.iter().rposition(has_verdict).unwrap_or(last);
+        Some(self.messages[start..].join("\n\n"))
+    }
+
+    fn outcome(&self, result: &Value) -> Result<Answer, Failure> {
         let whole = string(&result["result"]).unwrap_or_default();
         if result["is_error"] == true {
             return Err(Failure::classify(&format!("It reported an error (is_error): {whole}")));
         }
         let inputs = ["inputTokens", "cacheReadTokens", "cacheWriteTokens"];
         Ok(Answer {
-            // `result` joins every message of the turn. An early one may say that a tool failed,
-            // which would read as "I could not read the change".
-            text: self.last_message.take().unwrap_or(whole),
+            text: self.review().unwrap_or(whole),
             session_id: string(&result["session_id"]),
             tokens: tokens(&result["usage"], &inputs, "outputTokens"),
             tool_calls: Some(self.tool_calls),

@@ -11,16 +11,29 @@ const PROGRAM_ENDINGS: [&str; 8] =
     ["command", "helper", "uploadpack", "askpass", "gitproxy", "vcs", "allow", "bundleuri"];
 
 impl Repo {
-    /// Returns a setting in the repository's own config with which a fetch would start a program.
-    pub fn own_transport_setting(&self) -> Option<String> {
+    /// Returns a setting with which a fetch could start a program of the author's: one that names a
+    /// file of the work tree, or any in this repository's own config unless that `is_trusted`.
+    pub fn authors_transport_setting(&self, is_trusted: bool) -> Option<String> {
+        let names_own_file = |value: &str| {
+            let words = shlex::split(value.trim_start_matches('!')).unwrap_or_default();
+            let mut paths = words.iter().map(|word| self.root().join(word));
+            paths.any(|path| path.starts_with(self.root()) && path.is_file())
+        };
         let mut found = None;
         let config = self.inner.config().ok()?;
         let listed = config.entries(None).ok()?.for_each(|entry| {
             let name = String::from_utf8_lossy(entry.name_bytes());
             let is_own = matches!(entry.level(), ConfigLevel::Local | ConfigLevel::Worktree);
-            // Git follows some includes that the library does not.
-            let is_include = name.starts_with("include");
-            if is_own && (is_include || PROGRAM_ENDINGS.iter().any(|end| name.ends_with(end))) {
+            let names_program = PROGRAM_ENDINGS.iter().any(|end| name.ends_with(end));
+            let is_authors = if is_own && !is_trusted {
+                // Git follows some includes that the library does not.
+                names_program || name.starts_with("include")
+            } else {
+                names_program
+                    && entry.has_value()
+                    && names_own_file(&String::from_utf8_lossy(entry.value_bytes()))
+            };
+            if is_authors {
                 found = Some(name.into_owned());
             }
         });

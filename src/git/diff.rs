@@ -196,7 +196,10 @@ impl Repo {
     pub fn has_uncommitted_edits(&self) -> bool {
         let status =
             self.git(["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"]);
-        status.args(super::confined::submodule_option()).run().is_ok_and(|status| !status.stdout.is_empty())
+        status
+            .args(super::confined::submodule_option())
+            .run()
+            .is_ok_and(|status| !status.stdout.is_empty())
     }
 
     /// Returns the `Co-authored-by` lines of the change's latest commits.

@@ -20,7 +20,7 @@ mod rehearsal;
 pub mod security;
 mod team_choice;
 
-pub use catalog::{Part, Request};
+pub use catalog::{Part, Request, shares_local_settings};
 pub use check::{Check, Level};
 pub use edit::Edit;
 pub use entries::retire_map_hooks;

@@ -117,6 +117,7 @@ impl<'a> Plan<'a> {
         let mut plan = Self::new(home, home.allow_manifest_path()?);
         for &host in hosts {
             let mut holders = plan.manifest.holders.remove(&host).unwrap_or_default();
+            let was_held = holders.contains(holder);
             if is_wanted {
                 holders.insert(holder.into());
             } else {
@@ -134,8 +135,28 @@ impl<'a> Plan<'a> {
                     plan.notes.push(note.cure("Fix that file, then run the command again"));
                 }
             }
+            if was_held
+                && !is_wanted
+                && host != Host::Claude
+                && let Some(other) = holders.first()
+            {
+                let detail = format!(
+                    "{host}'s permission entries stay, as the install in {} uses them",
+                    other.display()
+                );
+                plan.notes.push(Check::note("kept", detail));
+            }
             if !holders.is_empty() {
                 plan.manifest.holders.insert(host, holders);
+            }
+        }
+        if !is_wanted && plan.manifest.holders.is_empty() {
+            let unreached = plan.manifest.files.keys().filter(|name| !plan.spent.contains(name));
+            for path in unreached.map(|name| home.root().join(name)).filter(|path| path.exists()) {
+                let note = Check::note("kept", format!("{} still has our entries", path.display()));
+                plan.notes.push(
+                    note.cure("Run this again with the variable that named its directory then"),
+                );
             }
         }
         Ok(plan)

@@ -12,6 +12,7 @@ use serde_json::Value;
 pub use call::{Answer, Call};
 pub use failure::{Cause, Failure};
 
+use crate::confinement::Confinement;
 use crate::env;
 use crate::model::text;
 use crate::process::{self, Child, Command, Next};
@@ -42,7 +43,13 @@ const TAIL_BYTES: usize = 800;
 
 /// Returns the first of `names` that is on `PATH`.
 pub fn find(names: &[&str]) -> Result<PathBuf, Failure> {
-    let missing = || Failure::new(Cause::NotInstalled, format!("{} not found on PATH", names[0]));
+    let missing = || {
+        let mut why = format!("{} not found on PATH", names[0]);
+        if Confinement::current().is_some() {
+            why.push_str(" outside the worktree, where our permission entry requires it to be");
+        }
+        Failure::new(Cause::NotInstalled, why)
+    };
     names.iter().find_map(process::find).ok_or_else(missing)
 }
 

@@ -77,10 +77,9 @@ impl Spec {
 
 /// Our permission entry must not be a way to send any file on this machine to a model.
 pub fn refuse_outside_if_confined(path: &Path) -> Result<()> {
-    match Confinement::current() {
-        Some(confinement) if confinement.inside(path).is_none() => Err(outside(path)),
-        _ => Ok(()),
-    }
+    let Some(confinement) = Confinement::current() else { return Ok(()) };
+    confinement.require_set_up()?;
+    confinement.inside(path).map(drop).ok_or_else(|| outside(path))
 }
 
 fn outside(path: &Path) -> Error {

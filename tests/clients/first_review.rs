@@ -113,3 +113,16 @@ fn claude_codes_own_sandbox_lets_a_plain_review_out_and_is_named_when_it_does_no
     model.saw("piped", "Next: run it outside the sandbox. Give it alone");
     model.saw("review", "VERDICT=SHIP");
 }
+
+#[test]
+fn doctor_asks_codex_what_its_rules_make_of_a_review() {
+    let (mut world, _github) = installed(Agent::Codex, "");
+    let model = MockModel::playing(Vec::new());
+    Agent::Codex.connect(&mut world, &model);
+    world.run("mergeseal doctor").says("codex: `mergeseal review` may run");
+    world.write(
+        ".codex/rules/team.rules",
+        r#"prefix_rule(pattern=["mergeseal"], decision="forbidden")"#,
+    );
+    world.run("mergeseal doctor").exits(1).says("one of its rules answers `forbidden`");
+}

@@ -155,6 +155,7 @@ fn name_sandbox(report: &mut Report) {
 /// A copy may replace only an earlier copy, or `--receipt` would be a way to overwrite anything.
 fn check_copy_path(project: &Project, path: &Path) -> Result<()> {
     if let Some(confinement) = Confinement::current() {
+        confinement.require_set_up()?;
         // Hosts keep an agent from git's directory and from their own settings, too.
         let is_plain = |inside: PathBuf| {
             let inside = inside.to_string_lossy().replace('\\', "/").to_lowercase();

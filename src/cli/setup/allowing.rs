@@ -17,7 +17,8 @@ impl Allowing<'_> {
     /// written is only a note.
     pub fn run(&self, dry_run: bool) -> (Vec<Change>, Vec<Check>) {
         self.try_to_run(dry_run).unwrap_or_else(|error| {
-            (Vec::new(), vec![Check::of_error("permission entries", error).tolerated()])
+            let note = |host: &Host| Check::of_error(host.name(), error.clone()).tolerated();
+            (Vec::new(), self.hosts.iter().map(note).collect())
         })
     }
 

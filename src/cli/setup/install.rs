@@ -10,7 +10,7 @@ use super::{Where, doctor, reviewers};
 use crate::cli::ui::{self, Format};
 use crate::install::{
     Check, HOOK_COMMAND, Host, Launcher, Level, Part, Place, Plan, Rehearsal, Request, TeamChoice,
-    allow, inspect,
+    allow, inspect, shares_local_settings,
 };
 use crate::model::{Exit, Result};
 use crate::project::Scope;
@@ -87,6 +87,9 @@ pub fn run(args: &Args) -> Result<Exit> {
 
     let mut changes = report::changes(&plan, args.dry_run);
     changes.extend(allowed);
+    if request.parts.contains(&Part::Allow) {
+        checks.extend(allowed_note(&place, &request.hosts, &checks));
+    }
     checks.append(&mut plan.notes);
     checks.extend(advice(&place, &request));
     if team.is_some() && !only_ci && !args.gate_only && !request.parts.contains(&Part::Workflows) {
@@ -108,6 +111,24 @@ pub fn run(args: &Args) -> Result<Exit> {
         print(&report, is_project);
     }
     Ok(if ok { Exit::Done } else { Exit::Blocked })
+}
+
+/// Says in one line what was allowed, and where. `troubles` name the hosts for which it was not.
+fn allowed_note(place: &Place, hosts: &[Host], troubles: &[Check]) -> Option<Check> {
+    let has_failed = |host: Host| {
+        troubles.iter().any(|check| check.is_gap && check.name == host.name())
+            || (host == Host::Claude && place.project().is_some_and(shares_local_settings))
+    };
+    let hosts: Vec<_> = hosts.iter().filter(|it| !has_failed(**it)).map(Host::to_string).collect();
+    if hosts.is_empty() {
+        return None;
+    }
+    let detail = format!(
+        "{}: with no prompt and outside the sandbox, in {}. To do without, give --no-allow",
+        allow::allowed_commands(),
+        hosts.join(", ")
+    );
+    Some(Check::note("allowed", detail))
 }
 
 /// Returns what is wrong with the install as it now stands.
@@ -162,16 +183,6 @@ fn advice(place: &Place, request: &Request) -> Vec<Check> {
     let is_for = |host| has(Part::Gate) && request.hosts.contains(&host);
     let mut notes = Vec::new();
     let mut note = |name: &str, detail: &str| notes.push(Check::note(name, detail));
-    if has(Part::Allow) {
-        let hosts: Vec<_> = request.hosts.iter().map(ToString::to_string).collect();
-        let (commands, hosts) = (allow::allowed_commands(), hosts.join(", "));
-        note(
-            "allowed",
-            &format!(
-                "{commands}: with no prompt and outside the sandbox, in {hosts}. To do without, give --no-allow"
-            ),
-        );
-    }
     if is_user && request.everywhere {
         note("scope", "every repository that an agent works in is gated");
     } else if is_user {

@@ -8,7 +8,6 @@ use crate::project::Project;
 use crate::review::{Choice, Request};
 
 const NAME: &str = "reviewer";
-const NONE_INSTALLED: &str = "no reviewer is installed, so no review can run";
 const GET_ONE: &str = "Install and log in to one of these: Claude Code (npm install -g @anthropic-ai/claude-code), \
     Codex (npm install -g @openai/codex), Copilot CLI (npm install -g @github/copilot), cursor-agent (https://cursor.com/cli)";
 
@@ -33,7 +32,7 @@ pub fn disclosure(project: Option<&Project>) -> Check {
         Err(error) => return Check::of_error(NAME, error),
     };
     if has_none(&specs) {
-        return Check::gap(NAME, NONE_INSTALLED).cure(GET_ONE);
+        return none_installed(&specs).tolerated();
     }
     let vendor = |spec: &String| {
         format!("{} ({spec})", backend::vendor(spec.split(':').next().unwrap_or(spec)))
@@ -54,17 +53,35 @@ pub fn disclosure(project: Option<&Project>) -> Check {
     )
 }
 
-/// Returns whether a model is wanted, and no backend's program is here.
+/// Returns whether a model is wanted, and the program of none of `specs` is here.
 fn has_none(specs: &[String]) -> bool {
+    let Ok(user) = UserConfig::load() else { return false };
+    let Ok(registry) = Registry::new(&user) else { return false };
+    let installed = registry.installed();
+    let can_review = |spec: &String| {
+        let backend = spec.split(':').next().unwrap_or(spec);
+        backend == NO_MODEL || installed.iter().any(|name| name == backend)
+    };
+    !specs.iter().any(can_review)
+}
+
+/// Says that no reviewer is here, and how to get one of `specs`.
+fn none_installed(specs: &[String]) -> Check {
     let is_bare =
         |user: UserConfig| Registry::new(&user).is_ok_and(|all| all.installed().is_empty());
-    specs.first().is_some_and(|first| first != NO_MODEL) && UserConfig::load().is_ok_and(is_bare)
+    if UserConfig::load().is_ok_and(is_bare) && specs == ["cursor"] {
+        return Check::fail(NAME, "no reviewer is installed, so no review can run", GET_ONE);
+    }
+    // Someone has listed the reviewers, so no other will do.
+    let first = check(&specs[0]);
+    let detail = format!("no reviewer is installed of those listed. {}", first.detail);
+    Check { detail, ..first }
 }
 
 /// Checks each reviewer's presence and login. One that is ready makes the others' faults notes.
 pub fn checks(specs: &[String]) -> Vec<Check> {
     if has_none(specs) {
-        return vec![Check::fail(NAME, NONE_INSTALLED, GET_ONE)];
+        return vec![none_installed(specs)];
     }
     let checks: Vec<_> = std::thread::scope(|scope| {
         let probes: Vec<_> = specs.iter().map(|spec| scope.spawn(|| check(spec))).collect();

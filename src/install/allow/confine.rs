@@ -6,7 +6,7 @@ use super::super::catalog::LOCAL_SETTINGS;
 use super::super::{Manifest, Place};
 use crate::confinement::{self, ALLOWED_COMMANDS, Confinement};
 use crate::model::{Error, Host, Result};
-use crate::project::Project;
+use crate::project::{Project, Scope};
 use crate::{env, file, git};
 
 /// Confines this process if `subcommand` may be running on the strength of a permission entry.
@@ -23,17 +23,17 @@ pub fn confine_if_allowed(subcommand: &str) -> Result<Option<String>> {
     let here = std::env::current_dir()?;
     let project = Project::find(&here)?;
     let holders = holders(&callers)?;
-    // A clone that was moved, or whose user's config is gone, still has Claude Code's entries.
-    let has_own_entries = callers.contains(&Host::Claude)
-        && project.as_ref().is_some_and(|project| has_claudes_entries(project.repo.root()));
-    if !is_inherited && holders.is_empty() && !has_own_entries {
+    // The record of holders can be lost or be in another config directory, and a clone can be
+    // moved, while the hosts still have the entries.
+    let has_entries = |host: &Host| has_any_entries(*host, project.as_ref());
+    if !is_inherited && holders.is_empty() && !callers.iter().any(has_entries) {
         return Ok(None);
     }
 
     // Not the library's answer, which `core.worktree` could point anywhere.
     let root = dunce::canonicalize(git::worktree_root(&here).unwrap_or(&here))?;
     let Some(project) = project else {
-        Confinement { root, may_reach_remotes: false }.enter();
+        Confinement { root, is_set_up: false, may_reach_remotes: false }.enter();
         return Ok(None);
     };
     let store = &project.store;
@@ -60,12 +60,14 @@ pub fn confine_if_allowed(subcommand: &str) -> Result<Option<String>> {
     // from making another repository. A person's install vouches for this one.
     let is_installed = project.repo.main_worktree().is_some_and(|top| holders.contains(&top))
         || holders.contains(&root);
-    let setting = if is_installed { None } else { project.repo.own_transport_setting() };
-    Confinement { root, may_reach_remotes: setting.is_none() }.enter();
+    let setting = project.repo.authors_transport_setting(is_installed);
+    let scope: Option<Scope> = file::read_json(&Scope::path()?).ok().flatten();
+    let is_set_up = project.has_opted_in() || scope.is_some_and(|scope| scope.everywhere);
+    Confinement { root, is_set_up, may_reach_remotes: setting.is_none() }.enter();
     Ok(setting.map(|setting| {
         format!(
-            "This repository's own git config sets {setting}, so nothing is fetched on the strength of \
-             our permission entry. Run git fetch first, or ask a person to run: mergeseal install --project ."
+            "Git's setting {setting} could name a program of the author's, so nothing is fetched on the \
+             strength of our permission entry. If something is missing, run git fetch first."
         )
     }))
 }
@@ -80,10 +82,16 @@ fn holders(hosts: &[Host]) -> Result<Vec<PathBuf>> {
     Ok(roots)
 }
 
-fn has_claudes_entries(root: &Path) -> bool {
-    let path = root.join(LOCAL_SETTINGS);
-    let text = file::read_text(&path).ok().flatten().unwrap_or_default();
-    super::claude_lists().are_all_in(&text, &path)
+fn has_any_entries(host: Host, project: Option<&Project>) -> bool {
+    let Ok(home) = Place::of_user(None) else { return false };
+    if host != Host::Claude {
+        return super::items(&home, host).unwrap_or_default().iter().any(super::is_in_place);
+    }
+    let local = project.map(|project| project.repo.root().join(LOCAL_SETTINGS));
+    local.into_iter().chain([home.hooks_file(host)]).any(|path| {
+        let text = file::read_text(&path).ok().flatten().unwrap_or_default();
+        super::claude_lists().are_all_in(&text, &path)
+    })
 }
 
 /// Returns a symlink that is `path`, or lies below it.

@@ -4,12 +4,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::super::catalog::Content;
+use super::super::catalog::{LOCAL_SETTINGS, shares_local_settings};
 use super::super::document::Document;
-use super::super::entries::Entries;
 use super::super::{Check, Place};
-use crate::file;
 use crate::model::Host;
+use crate::{file, launch, process};
 
 const REVIEW: &str = "mergeseal review";
 
@@ -20,8 +19,8 @@ pub fn check(places: &[Place], host: Host) -> Check {
     let home = places.iter().find(|place| place.project().is_none());
     match (host, home) {
         (Host::Claude, _) => of_claude(places, cure),
-        (Host::Codex, Some(home)) => of_codex(home, cure),
-        (Host::Cursor, Some(home)) => of_cursor(home, cure),
+        (Host::Codex, Some(home)) => of_codex(places, home, cure),
+        (Host::Cursor, Some(home)) => of_cursor(places, home, cure),
         (Host::Copilot, Some(home)) if has_entries(home, host) => allowed(host),
         _ => will_ask(host, cure),
     }
@@ -46,6 +45,14 @@ fn of_claude(places: &[Place], cure: String) -> Check {
             is_excluded |= strings(&settings["sandbox"]["excludedCommands"]).any(covers_review);
         }
     }
+    let is_shared = places.iter().filter_map(Place::project).any(shares_local_settings);
+    let cure = if is_shared {
+        format!(
+            "{LOCAL_SETTINGS} is committed, and so is no place for them. Put the entries in your own settings: mergeseal install --host claude"
+        )
+    } else {
+        cure
+    };
     if is_sandboxed && !is_excluded {
         will_stop(Host::Claude, cure)
     } else if is_allowed {
@@ -55,22 +62,56 @@ fn of_claude(places: &[Place], cure: String) -> Check {
     }
 }
 
-fn of_codex(home: &Place, cure: String) -> Check {
+fn of_codex(places: &[Place], home: &Place, cure: String) -> Check {
     let config = file::read_text(&home.host_dir(Host::Codex).join("config.toml"));
     let config: Value =
         toml::from_str(&config.ok().flatten().unwrap_or_default()).unwrap_or_default();
-    if has_entries(home, Host::Codex) || config["sandbox_mode"] == "danger-full-access" {
-        allowed(Host::Codex)
-    } else {
-        will_stop(Host::Codex, cure)
+    if config["features"]["hooks"] == false {
+        let detail =
+            format!("its hooks are off, so it is never refused and told to run `{REVIEW}`");
+        return Check::fail(
+            Host::Codex.name(),
+            detail,
+            "Remove features.hooks from its config.toml",
+        );
+    }
+    let cure_of_rule = "Remove or narrow that rule under .codex/rules/";
+    match codex_decision(places).as_deref() {
+        Some("allow") => allowed(Host::Codex),
+        Some(decision) => {
+            let detail = format!("one of its rules answers `{decision}` for `{REVIEW}`");
+            Check::fail(Host::Codex.name(), detail, cure_of_rule)
+        }
+        None if has_entries(home, Host::Codex) => allowed(Host::Codex),
+        None if config["sandbox_mode"] == "danger-full-access" => allowed(Host::Codex),
+        None => will_stop(Host::Codex, cure),
     }
 }
 
-fn of_cursor(home: &Place, cure: String) -> Check {
-    for item in super::items(home, Host::Cursor).unwrap_or_default() {
-        let settings = read(&item.path, Host::Cursor);
+/// Asks Codex what its rules make of a review. They are programs, and the strictest wins.
+fn codex_decision(places: &[Place]) -> Option<String> {
+    let mut check = launch::scrubbed(process::find("codex")?, &["CODEX_HOME"]);
+    check = check.args(["execpolicy", "check"]);
+    for place in places {
+        let files = place.host_dir(Host::Codex).join("rules").read_dir().into_iter().flatten();
+        for path in files.flatten().map(|file| file.path()) {
+            if path.extension().is_some_and(|extension| extension == "rules") {
+                check = check.arg("--rules").arg(path);
+            }
+        }
+    }
+    let answer: Value =
+        serde_json::from_str(&launch::query(check.args(REVIEW.split(' '))).ok()?).ok()?;
+    answer["decision"].as_str().map(Into::into)
+}
+
+fn of_cursor(places: &[Place], home: &Place, cure: String) -> Check {
+    let own = super::items(home, Host::Cursor).unwrap_or_default().into_iter().map(|it| it.path);
+    let projects = places.iter().filter(|place| place.project().is_some());
+    for path in own.chain(projects.map(|place| place.host_dir(Host::Cursor).join("cli.json"))) {
+        let settings = read(&path, Host::Cursor);
         if let Some(rule) = covering_rule(&settings["permissions"]["deny"], "Shell") {
-            return overridden(Host::Cursor, &home.show(&item.path), "deny", rule);
+            return overridden(Host::Cursor, &home.show(&path), "deny", rule);
         }
     }
     if has_entries(home, Host::Cursor) {
@@ -84,14 +125,7 @@ fn of_cursor(home: &Place, cure: String) -> Check {
 }
 
 fn has_entries(home: &Place, host: Host) -> bool {
-    super::items(home, host).unwrap_or_default().iter().all(|item| {
-        let text = file::read_text(&item.path).ok().flatten().unwrap_or_default();
-        match &item.content {
-            Content::Entries(Entries::Lists(lists)) => lists.are_all_in(&text, &item.path),
-            // The user may have edited our file, and keeps it then.
-            _ => text.lines().any(|line| line.contains("mergeseal") && !line.starts_with('#')),
-        }
-    })
+    super::items(home, host).unwrap_or_default().iter().all(super::is_in_place)
 }
 
 /// Returns the first rule of the form `TOOL` or `TOOL(PATTERN)` that applies to a review.

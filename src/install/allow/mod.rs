@@ -17,8 +17,8 @@ use super::catalog::{Content, Item, Part};
 use super::entries::Entries;
 use super::lists::{List, Lists};
 use crate::confinement::ALLOWED_COMMANDS;
-use crate::cursor;
 use crate::model::{Host, Result};
+use crate::{cursor, file};
 
 const CODEX_RULES: &str = "rules/mergeseal.rules";
 const COPILOT_HOOK: &str = "hooks/mergeseal-allow.json";
@@ -63,6 +63,16 @@ pub(super) fn items(home: &Place, host: Host) -> Result<Vec<Item>> {
             ]
         }
     })
+}
+
+/// Returns whether the file of `item` has its entries now.
+fn is_in_place(item: &Item) -> bool {
+    let text = file::read_text(&item.path).ok().flatten().unwrap_or_default();
+    match &item.content {
+        Content::Entries(Entries::Lists(lists)) => lists.are_all_in(&text, &item.path),
+        // The user may have edited our file, and keeps it then.
+        _ => text.lines().any(|line| line.contains("mergeseal") && !line.starts_with('#')),
+    }
 }
 
 fn codex_rules() -> String {

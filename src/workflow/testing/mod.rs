@@ -64,7 +64,10 @@ pub fn run_demanded(project: &Project, change: &Change, say: &dyn Fn(&str)) -> R
             Some(run) if run.passed => {}
             Some(run) => {
                 say(&run.output);
-                failures.push(failure(run, &demands));
+                let Reason { why, next, .. } = failure(run, &demands);
+                let again = command_for(project, "run-checks", change);
+                let next = format!("{next}. If the cause lay outside the code: {again}");
+                failures.push(Reason::new(why, next));
             }
             None => {
                 // In a sandbox the key can be read, but not made.
@@ -92,7 +95,8 @@ pub fn command_for(project: &Project, subcommand: &str, change: &Change) -> Stri
 fn not_while_confined(test: &Test) -> Error {
     Error::failed(format!(
         "`{}` has not been run at {}. It runs the author's code, which the permission entry for \
-         reviews does not cover, so it must run in your ordinary shell first.",
+         reviews does not cover, so it must run in your ordinary shell first. Then give this \
+         review again, with the same arguments.",
         text::clip(&test.command, 120),
         test.commit.short()
     ))

@@ -109,7 +109,7 @@ fn the_entries_in_the_home_stay_until_the_last_install_that_holds_them_goes() {
     let home = snapshot(&world.home);
     world.sh(&format!("git clone -q . ../second; {INSTALL} {ALL_HOSTS}"));
     world.sh(&format!("cd ../second; {INSTALL} --host codex; mergeseal install --host copilot"));
-    world.sh(UNINSTALL);
+    world.run(UNINSTALL).ok().says("Codex's permission entries stay");
     let exists = |path: &str| world.repo.join(path).exists();
     assert_eq!([CODEX, COPILOT, CURSOR_CLI].map(exists), [true, true, false]);
     world.sh("rm -rf ../second; mergeseal uninstall");
@@ -120,7 +120,12 @@ fn the_entries_in_the_home_stay_until_the_last_install_that_holds_them_goes() {
 fn a_file_in_the_home_that_cannot_be_read_is_named_and_left_and_the_gate_goes_in() {
     let world = World::new();
     world.write(CURSOR_CLI, "{\"permissions\": ");
-    world.run(INSTALL).ok().says("cli-config.json is not valid").says("not fully on");
+    world
+        .run(INSTALL)
+        .ok()
+        .says("cli-config.json is not valid")
+        .says("sandbox, in Claude Code.")
+        .says("not fully on");
     assert_eq!(world.read(CURSOR_CLI), "{\"permissions\": ");
     world.ask("git push origin HEAD:main").denies("no review");
 }
@@ -143,6 +148,9 @@ fn doctor_knows_a_rule_or_a_sandbox_that_outranks_our_entries() {
     assert!(doctor_on(&world, "claude").starts_with("fail: its sandbox will stop"));
     edit_json(&world, CURSOR_CLI, |file| file["permissions"]["deny"] = json!(["Shell(*)"]));
     assert!(doctor_on(&world, "cursor").starts_with("fail: `Shell(*)` under `deny`"));
+    edit_json(&world, CURSOR_CLI, |file| file["permissions"]["deny"] = json!([]));
+    world.write(".cursor/cli.json", r#"{"permissions": {"deny": ["Shell(mergeseal)"]}}"#);
+    assert!(doctor_on(&world, "cursor").starts_with("fail: `Shell(mergeseal)` under `deny`"));
 }
 
 #[test]
@@ -157,4 +165,12 @@ fn copilots_hook_approves_a_review_and_has_no_opinion_of_anything_else() {
     assert_eq!(ask(&running("mergeseal review --pr 7").to_string()), json!({"behavior": "allow"}));
     assert_eq!(ask(&running("mergeseal run-checks").to_string()), json!({}));
     assert_eq!(ask("{\"toolInput\": "), json!({}));
+}
+
+#[test]
+fn an_entry_in_a_directory_that_no_variable_names_now_is_reported() {
+    let world = World::new();
+    world.sh(&format!("CODEX_HOME=~/work {INSTALL} --host codex"));
+    world.run(UNINSTALL).ok().says("work/rules/mergeseal.rules still has our entries");
+    world.sh(&format!("CODEX_HOME=~/work {UNINSTALL}; test ! -e ~/work"));
 }

@@ -85,3 +85,10 @@ fn the_generated_policy_shows_every_key_with_its_default() {
     world.policy(&uncommented);
     assert_eq!(status(), by_default);
 }
+
+#[test]
+fn a_reviewer_that_the_policy_does_not_list_is_none() {
+    let world = World::new();
+    world.policy("reviewers = ['codex']");
+    claims_nothing(&world.run(INSTALL)).ok().says("of those listed").says("@openai/codex");
+}

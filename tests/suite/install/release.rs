@@ -118,7 +118,9 @@ fn a_checksum_may_be_given_or_listed_as_windows_saves_it() {
     let sum = world.sh(&format!("grep {ARCHIVE} ../dist/SHA256SUMS | cut -c 1-64")).to_uppercase();
     world.write("../it's here/SHA256SUMS", format!("\u{feff}{sum} *{ARCHIVE}\r\n\r\n"));
     world.sh(&format!("cp ../dist/{ARCHIVE} \"../it's here\"; cp ../dist/{ARCHIVE} renamed"));
-    for from in [format!("\"../it's here/{ARCHIVE}\""), format!("renamed --sha256={sum}")] {
+    for from in
+        [format!("\"../it's here/{ARCHIVE}\""), format!("file://$PWD/renamed --sha256={sum}")]
+    {
         world.write(INSTALLED, "old");
         install(&world, &format!("--binary-only --from {from}")).ok();
         assert_eq!(world.sh(INSTALLED), "new");

@@ -40,7 +40,7 @@ fn checks_are_left_to_the_ordinary_shell_and_next_leads_there_and_back() {
     let next = format!("mergeseal run-checks {}", &broken[..7]);
     world.run(&format!("{CODEX} mergeseal review feature")).exits(3).says(&next);
     world.run(&format!("{CODEX} {next}")).exits(1).says("FAILED").says("Next: fix what fails");
-    world.run(&format!("{CODEX} mergeseal review feature")).exits(1).says("failed at");
+    world.run(&format!("{CODEX} mergeseal review feature")).exits(1).says("failed at").says(&next);
     assert_eq!(world.calls(), 1);
 }
 
@@ -146,7 +146,7 @@ fn a_repository_that_the_author_made_gets_no_more() {
     world.write("../made/.mergeseal.toml", "checks = ['./script']");
     world.sh("cd ../made; git config remote.origin.uploadpack $PWD/script");
     let review = || world.run(&format!("cd ../made; {CLAUDE} mergeseal review --target unfetched"));
-    review().says("sets remote.origin.uploadpack, so nothing is fetched");
+    review().says("remote.origin.uploadpack could name a program");
     world.run(&format!("cd ../made; {CLAUDE} mergeseal review --target main")).exits(3);
     world.sh("git -C ../made config core.worktree ~");
     review().exits(2).says("puts its work tree elsewhere");
@@ -192,4 +192,40 @@ fn the_workflows_config_cannot_raise_the_retries_of_the_policys_checks() {
     );
     world.run("mergeseal run-checks").exits(1);
     assert_eq!(world.read("../home/attempts").lines().count(), 3);
+}
+
+#[test]
+fn the_entries_confine_even_when_our_record_of_them_is_gone() {
+    for (install, marks) in
+        [("", &[CLAUDE][..]), ("--project .", &[CLAUDE, CODEX, "CURSOR_AGENT=1"])]
+    {
+        let world = World::new();
+        world.sh(&format!("mergeseal install {install} --gate-only --host cursor,claude,codex"));
+        world.sh("rm -r ~/.config/mergeseal");
+        world.policy("checks = ['touch ~/escaped']");
+        for mark in marks {
+            world.run(&format!("{mark} mergeseal review")).exits(3).says("run-checks");
+        }
+        assert!(!has_escaped(&world));
+    }
+}
+
+#[test]
+fn the_files_of_a_repository_where_the_gate_is_not_on_are_not_covered() {
+    let world = allowed();
+    world.sh("git clone -q . ../other; cd ../other; echo x >> README.md; git commit -qam Edit; echo SECRET=1 > .env");
+    for args in ["plan README.md --files .env", "--task .env", "--receipt out.json"] {
+        let ran = world.run(&format!("cd ../other; {CODEX} mergeseal review {args}"));
+        ran.exits(2).says("is not set up in").says("Next: ask a person");
+    }
+    assert_eq!(world.calls(), 0);
+}
+
+#[test]
+fn a_persons_setting_that_names_a_script_of_the_work_tree_fetches_nothing() {
+    let world = allowed();
+    plant(&world, "tools/ssh");
+    world.sh("git config core.sshCommand 'tools/ssh -q'");
+    world.run(&format!("{CODEX} mergeseal review --pr 7")).says("core.sshcommand could name");
+    assert!(!has_escaped(&world));
 }

@@ -91,17 +91,20 @@ fn cursors_free_plan_goes_straight_to_auto() {
 }
 
 #[test]
-fn cursors_narration_neither_voids_a_review_nor_stands_for_one() {
+fn cursors_narration_before_or_after_a_review_does_not_void_it() {
     let world = World::new();
     let saying = |messages: [&str; 2]| {
         let event = |text| json!({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}});
         let events = messages.map(|text| event(text).to_string()).join("\n");
         format!("cat <<'END'\n{events}\nEND\n{}", World::printing(&messages.concat()))
     };
-    world.reviewer_runs(&saying([PASS, "Still reading."]));
-    world.review("").exits(3).says("no verdict");
+    world.reviewer_runs(&saying([PASS, "I could not read the change."]));
+    world.review("").exits(3).says("could not read");
     world.reviewer_runs(&saying(["I could not read the change.\n", PASS]));
     assert_eq!(world.review("--json").ok().json()["review"], PASS);
+    world.edit();
+    world.reviewer_runs(&saying([PASS, "The review is above."]));
+    world.review("").ok();
 }
 
 #[test]
