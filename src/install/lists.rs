@@ -10,7 +10,7 @@ use crate::model::{Host, Result};
 
 pub struct Lists {
     host: Host,
-    lists: Vec<List>,
+    all: Vec<List>,
     /// The least that the host accepts in this file, if an empty object is not enough.
     pub required: Option<&'static str>,
 }
@@ -55,13 +55,13 @@ impl List {
 
 impl Lists {
     pub fn new(host: Host, lists: Vec<List>) -> Self {
-        Self { host, lists, required: None }
+        Self { host, all: lists, required: None }
     }
 
     pub fn are_all_in(&self, text: &str, path: &Path) -> bool {
         let Ok(document) = Document::parse(text, path, self.host) else { return false };
         let file = document.value();
-        let mut lists = self.lists.iter().filter(|list| list.applies_to(&file));
+        let mut lists = self.all.iter().filter(|list| list.applies_to(&file));
         lists.all(|list| list.ours.iter().all(|string| list.holds(&file, string)))
     }
 
@@ -70,7 +70,7 @@ impl Lists {
         let start = if text.trim().is_empty() { self.required.unwrap_or(text) } else { text };
         let document = Document::parse(start, path, self.host)?;
         let file = document.value();
-        for list in self.lists.iter().filter(|list| list.applies_to(&file)) {
+        for list in self.all.iter().filter(|list| list.applies_to(&file)) {
             let array = list.open(&document)?;
             for string in list.ours.iter().filter(|string| !list.holds(&file, string)) {
                 array.ensure_multiline();
@@ -93,7 +93,7 @@ impl Lists {
         let document = Document::parse(text, path, self.host)?;
         let file = document.value();
         let mut has_changed = false;
-        for list in &self.lists {
+        for list in &self.all {
             let goes = |string: &&String| list.holds(&file, string) && !list.holds(&theirs, string);
             let going: Vec<_> = list.ours.iter().filter(goes).collect();
             if going.is_empty() {
