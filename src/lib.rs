@@ -3,6 +3,7 @@
 //! The layers are described in `docs/architecture.md`. This library serves our own binary,
 //! tests and fuzzer, and is no public API.
 
+mod app;
 mod backend;
 mod cli;
 mod command;
@@ -10,6 +11,7 @@ mod confinement;
 mod cursor;
 mod debug_log;
 mod env;
+mod evidence;
 mod file;
 mod forge;
 #[cfg(any(test, feature = "fuzz"))]
@@ -33,6 +35,7 @@ mod sandbox;
 mod shell;
 mod store;
 mod team;
+mod verdict;
 mod workflow;
 
 #[doc(hidden)]

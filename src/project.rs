@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{self, Change, Repo, Target};
-use crate::model::{Oid, Result, SCHEMA_VERSION, Signer};
+use crate::model::{Result, SCHEMA_VERSION, Signer};
 use crate::policy::{Mode, POLICY_FILE, Policy, Protected, Settings, Source};
-use crate::store::{Evidence, Store};
+use crate::store::Store;
 use crate::{env, file};
 
 /// The setting that `install --project` leaves in git's config.
@@ -56,11 +56,6 @@ impl Project {
 
     pub fn protected(&self) -> &Protected {
         &self.settings().protected
-    }
-
-    /// Returns all that counts as evidence about `commit` on this machine.
-    pub fn evidence(&self, commit: &Oid) -> Result<Evidence> {
-        Ok(self.store.evidence(commit)?.with(self.store.vouched(commit, self.signers())?))
     }
 
     /// Returns whose published records count. A work tree cannot name anyone: it may be the change's.

@@ -23,7 +23,7 @@ pub fn explain(error: Error) -> Error {
     }
     if let Some(Reason { why, next, .. }) = refuses_writes() {
         let message = format!("{why} {}", error.message);
-        return Error { message, hints: Vec::new(), ..error }.next(next);
+        return Error { message, hints: Vec::new(), ..error }.next(next.to_string());
     }
     match may_refuse_network() {
         Some(Reason { why, next, .. }) => error.hint(format!("{why} If so, {next}")),

@@ -96,10 +96,11 @@ fn formats() -> Vec<Format> {
         described::<flow::Synthesis>("verdict"),
         described::<flow::SessionSummary>("session-summary"),
 
+        sealed::<model::Record>("record", "private/records/*"),
         sealed::<model::Receipt>("receipt", "{review/receipts,ledger/blocks}/*/impl-*"),
         sealed::<model::Overrule>("overrule", "review/receipts/*/overrule-*"),
-        sealed::<store::ledger::Entry>("ledger-entry", "ledger/reviewed/*"),
-        sealed::<store::published::Vouched>("vouched-record", "ledger/published/*/*"),
+        sealed::<store::version1::ReviewedChange>("ledger-entry", "ledger/reviewed/*"),
+        sealed::<store::version1::VerifiedRecord>("vouched-record", "ledger/published/*/*"),
         sealed::<store::markers::Marker>("marker", "review/session/*/*/*"),
         sealed::<store::roles::RoleRecord>("role", "review/roles/*"),
         sealed::<store::demands::Job>("demands", "ledger/demands/*"),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use aliases::aliases;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -64,6 +65,14 @@ impl Forge {
             answer(self.gh(["api", "graphql", "-f", query, "-f", &format!("id={id}")])?)?;
         let url = found["data"]["node"]["url"].as_str();
         url.map(Into::into).ok_or_else(|| Error::failed("gh found no such pull request"))
+    }
+
+    /// Returns the commit that `branch` is at in the repository `OWNER/NAME`.
+    pub fn branch_tip(&self, repository: &str, branch: &str) -> Result<Oid> {
+        let branch = utf8_percent_encode(branch, NON_ALPHANUMERIC).to_string().replace("%2F", "/");
+        let found: Value =
+            answer(self.gh(["api", &format!("repos/{repository}/git/ref/heads/{branch}")])?)?;
+        found["object"]["sha"].as_str().unwrap_or_default().parse()
     }
 
     /// Fails, in gh's own words, unless it is logged in.

@@ -1,15 +1,14 @@
 //! The decision: a pure function of the facts, the same in the hook, in `status` and in CI.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use super::Facts;
 use super::demands::Demands;
+use super::facts::Reviews;
 use crate::git::Change;
 use crate::landing::Update;
-use crate::model::{Denial, Overrule, Reason, Receipt, ReceiptKind, Verdict, text};
+use crate::model::{Denial, Error, Exit, FixIn, Next, Overrule, Reason, Receipt, Standing, text};
 use crate::policy::Policy;
-use crate::store::Evidence;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Judgement {
@@ -41,13 +40,13 @@ impl fmt::Display for Grounds {
 }
 
 pub fn decide(facts: &Facts) -> Judgement {
-    let change = facts.change.as_ref().and_then(|change| change.as_ref().ok());
-    let forced = matches!(facts.update, Update::Push { forced: true, .. });
-    let rewrites = forced && change.is_some_and(|change| !change.is_fast_forward());
+    let change = facts.measured();
+    let is_forced = matches!(facts.update, Update::Push { forced: true, .. });
+    let rewrites = is_forced && change.is_some_and(|change| !change.is_fast_forward());
     if !rewrites && change.is_some_and(Change::is_empty) {
         return Judgement::Open(Grounds::NothingNew);
     }
-    if let Some(overrule) = overrule(facts) {
+    if let Standing::Overruled(overrule) = &facts.standing {
         return Judgement::Open(Grounds::Overruled(overrule.clone()));
     }
 
@@ -62,20 +61,26 @@ pub fn decide(facts: &Facts) -> Judgement {
         );
         reasons.push(for_person(facts, why));
     }
-    let change_fault = facts.change.as_ref().and_then(|change| change.as_ref().err());
-    reasons.extend(
-        change_fault.map(|fault| Reason { next: review_command(facts), ..fault.clone().into() }),
-    );
+    if let Some(Err(error)) = &facts.change {
+        reasons.push(unmeasured(facts, error));
+    }
     let faults =
-        [facts.policy.as_ref().err(), facts.evidence.as_ref().err(), facts.demands.as_ref().err()];
+        [facts.policy.as_ref().err(), facts.unreadable.as_ref(), facts.demands.as_ref().err()];
     reasons.extend(faults.into_iter().flatten().cloned().map(Reason::from));
 
     let mut reviewers = Vec::new();
-    if let (Some(change), Ok(policy), Ok(evidence)) = (change, &facts.policy, &facts.evidence) {
-        match (Reviews { facts, change, policy, evidence }).weigh() {
-            Ok(passed_by) => reviewers = passed_by,
-            Err(lacks) if !change.is_empty() => reasons.extend(lacks),
-            Err(_) => {}
+    if let (Some(change), Ok(policy), Some(reviews)) = (change, &facts.policy, &facts.reviews) {
+        let wording = Wording { facts, change, policy, reviews };
+        match &facts.standing {
+            Standing::Passed | Standing::Overruled(_) => reviewers = wording.passed_by(),
+            Standing::Blocked { .. } | Standing::NeedsPerson => reasons.extend(wording.blocks()),
+            Standing::Short { have, need } => {
+                let lack = format!("needs {need} distinct models to pass it, and has {have}");
+                reasons.push(wording.lacks(&lack));
+            }
+            Standing::Unreviewed | Standing::Reviewing => {
+                reasons.push(wording.lacks(&wording.no_review()));
+            }
         }
     }
     reasons.extend(facts.demands.iter().flat_map(Demands::unmet));
@@ -83,113 +88,100 @@ pub fn decide(facts: &Facts) -> Judgement {
         .map_or(Judgement::Open(Grounds::Reviewed(reviewers)), Judgement::Shut)
 }
 
-fn overrule(facts: &Facts) -> Option<&Overrule> {
-    let deletes = facts.update == Update::Delete;
-    let overrules = &facts.evidence.as_ref().ok()?.overrules;
-    overrules
-        .iter()
-        .find(|overrule| overrule.target == facts.target.branch && overrule.delete == deletes)
+/// Says why the commit could not be measured against the target.
+fn unmeasured(facts: &Facts, error: &Error) -> Reason {
+    let target = &facts.target;
+    if let (false, Some(tip), Some(remote)) = (facts.has_tip, &target.tip, &target.remote) {
+        return Reason::new(
+            format!("{target} has moved on to {}, which is not in this clone.", tip.short()),
+            Next::Fetch { remote: remote.clone(), branch: target.branch.clone() },
+        );
+    }
+    let reason = Reason::from(error.clone());
+    if error.exit == Exit::Usage {
+        return reason;
+    }
+    // A review fetches whatever the clone lacks.
+    Reason { next: review(facts), ..reason }
 }
 
-/// The reviews of one change.
-struct Reviews<'a> {
+/// Puts the standing of one change into words.
+struct Wording<'a> {
     facts: &'a Facts,
     change: &'a Change,
     policy: &'a Policy,
-    evidence: &'a Evidence,
+    reviews: &'a Reviews,
 }
 
-impl Reviews<'_> {
-    /// Returns who passed the change, or what its reviews lack.
-    fn weigh(&self) -> Result<Vec<String>, Vec<Reason>> {
-        let reviews = self
-            .evidence
-            .receipts
-            .iter()
-            .filter(|receipt| receipt.kind == ReceiptKind::Implementation);
-        let (fitting, misfits): (Vec<_>, Vec<_>) =
-            reviews.partition(|receipt| receipt.base == self.change.base);
-        let (passes, blocks): (Vec<_>, Vec<_>) =
-            fitting.into_iter().partition(|receipt| receipt.passed());
-        if !blocks.is_empty() {
-            return Err(blocks.into_iter().map(|block| self.blocked(block)).collect());
-        }
-        let (counted, uncounted): (Vec<_>, Vec<_>) =
-            passes.into_iter().partition(|pass| self.policy.counts(pass));
-        let models: BTreeSet<_> = counted.iter().map(|pass| pass.model_identity()).collect();
-        let needed = self.facts.demands.as_ref().map_or(1, |demands| demands.models);
-        if models.len() >= needed || counted.iter().any(|pass| pass.is_triage()) {
-            return Ok(counted.iter().map(|pass| pass.spec.clone()).collect());
-        }
-        let lack = if !models.is_empty() {
-            format!("needs {needed} distinct models to pass it, and has {}", models.len())
-        } else if let Some(pass) = uncounted.first() {
-            format!("was passed by {}, which the policy does not count", pass.spec)
-        } else if let Some(misfit) = misfits.first() {
-            let (was, is) = (misfit.base.short(), self.change.base.short());
-            format!(
-                "was reviewed against {was}, but its merge base with {} is {is}",
-                self.change.target
-            )
-        } else {
-            format!("has no review{}", self.near_miss())
-        };
-        let why_models = self.facts.demands.as_ref().map(Demands::why_models).unwrap_or_default();
-        Err(vec![Reason::new(
-            format!("{} {lack}{why_models}.", self.subject()),
-            review_command(self.facts),
-        )])
+impl Wording<'_> {
+    fn passed_by(&self) -> Vec<String> {
+        let counted = self.policy.rules(1).counted(&self.reviews.assessment.reviews);
+        let reviews = counted.into_iter().filter(|pass| pass.mode != Receipt::EMPTY_MODE);
+        reviews.map(|pass| pass.spec.clone()).collect()
     }
 
-    fn blocked(&self, block: &Receipt) -> Reason {
-        let findings: Vec<_> = block
-            .blockers()
-            .map(|finding| {
-                format!(
-                    "{} {} {} {}",
-                    finding.id,
-                    finding.severity,
-                    finding.place(),
-                    text::clip(&finding.title, 120)
-                )
-            })
-            .collect();
-        let listed =
-            if findings.is_empty() { String::new() } else { format!(": {}", findings.join("; ")) };
-        let why =
-            format!("{} is blocked by {} ({}){listed}.", self.subject(), block.spec, block.verdict);
-        if block.verdict == Verdict::NeedsHuman || block.round >= self.policy.max_rounds.get() {
+    fn blocks(&self) -> Vec<Reason> {
+        self.reviews.assessment.blocks().iter().map(|block| self.block(&block.receipt)).collect()
+    }
+
+    fn block(&self, block: &Receipt) -> Reason {
+        let mut why =
+            format!("{} is blocked by {} ({})", self.subject(), block.spec, block.verdict);
+        if block.commit != self.change.commit {
+            why.extend([" since ", block.commit.short()]);
+        }
+        for (index, finding) in block.blockers().enumerate() {
+            let title = text::clip(&finding.title, 120);
+            why += if index == 0 { ": " } else { "; " };
+            why +=
+                &[&finding.id, &finding.severity.to_string(), &finding.place(), &*title].join(" ");
+        }
+        why.push('.');
+        let Standing::Blocked { open, .. } = &self.facts.standing else {
             return for_person(self.facts, why);
-        }
-        let ids: Vec<_> = block.blockers().map(|finding| finding.id.as_str()).collect();
-        let what = if ids.is_empty() { "what the review found".into() } else { ids.join(", ") };
-        Reason::new(
-            why,
-            match self.facts.update {
-                Update::Merge { pull_request: Some(number), .. } => {
-                    format!("fix {what}, commit, push, and run mergeseal review --pr {number}")
-                }
-                _ => format!(
-                    "fix {what}, commit, and run mergeseal review{}",
-                    target_argument(self.facts)
-                ),
-            },
-        )
+        };
+        let (place, then) = match self.facts.update {
+            Update::Merge { pull_request: Some(number), .. } => {
+                (FixIn::PullRequest, Next::ReviewPullRequest(number))
+            }
+            _ => {
+                (FixIn::Commit, Next::Review { commit: None, target: target_argument(self.facts) })
+            }
+        };
+        let findings = open.iter().map(|finding| finding.id.clone()).collect();
+        Reason::new(why, Next::Fix { findings, place, then: Box::new(then), dispute: None })
     }
 
-    fn near_miss(&self) -> String {
-        if self.evidence.rejected > 0 {
-            let files = text::count(self.evidence.rejected, "receipt file");
-            return format!(" ({files} ignored: the seal does not hold for this commit and key)");
+    fn lacks(&self, lack: &str) -> Reason {
+        let why_models = self.facts.demands.as_ref().map(Demands::why_models).unwrap_or_default();
+        Reason::new(format!("{} {lack}{why_models}.", self.subject()), review(self.facts))
+    }
+
+    /// Says that no review counts, and what comes closest to one.
+    fn no_review(&self) -> String {
+        let Reviews { assessment, rejected, stale } = self.reviews;
+        if let Some(pass) = assessment.receipts().first() {
+            return format!("was passed by {}, which the policy does not count", pass.spec);
         }
-        self.facts.stale_review.as_ref().map_or_else(String::new, |stale| {
-            let outcome = if stale.passed { "passed" } else { "was blocked" };
-            format!(
-                " ({} {outcome}; {} since)",
-                stale.commit.short(),
-                text::count(stale.commits_since, "commit")
-            )
-        })
+        let mut earlier = assessment.earlier.iter().map(crate::verdict::Reviewed::subject);
+        if let Some(misfit) = earlier.find(|subject| subject.commit == self.change.commit) {
+            return format!(
+                "was reviewed against {}, but its merge base with {} is {}",
+                misfit.base.short(),
+                self.change.target,
+                self.change.base.short()
+            );
+        }
+        if *rejected > 0 {
+            let files = text::count(*rejected, "receipt file");
+            return format!(
+                "has no review ({files} ignored: the seal does not hold for this commit and key)"
+            );
+        }
+        let Some(stale) = stale else { return "has no review".into() };
+        let outcome = if stale.passed { "passed" } else { "was blocked" };
+        let since = text::count(stale.commits_since, "commit");
+        format!("has no review ({} {outcome}; {since} since)", stale.commit.short())
     }
 
     /// Returns the start of a sentence about the commit.
@@ -205,37 +197,29 @@ impl Reviews<'_> {
 }
 
 fn for_person(facts: &Facts, why: String) -> Reason {
-    let subject = match &facts.update {
-        Update::Push { commit, .. } | Update::Merge { commit, .. } => commit.short(),
-        Update::Delete => "--delete",
+    // A person may run this in any checkout, so it leaves nothing to be assumed.
+    let target = target_argument(facts).unwrap_or_else(|| facts.target.branch.clone());
+    let next = match facts.update.commit() {
+        Some(commit) => Next::Overrule { commit: Some(commit.clone()), target: Some(target) },
+        None => Next::OverruleDeletion { target },
     };
-    let target = text::shell_word(&facts.target.branch);
-    Reason::for_person(
-        why,
-        format!(
-            "ask a person to run: mergeseal overrule {subject} --target {target} --reason \"why\""
-        ),
-    )
+    Reason::for_person(why, next)
 }
 
-fn review_command(facts: &Facts) -> String {
-    let commit = match &facts.update {
-        Update::Merge { pull_request: Some(number), .. } => {
-            return format!("mergeseal review --pr {number}");
-        }
-        Update::Push { commit, .. } | Update::Merge { commit, .. } => Some(commit),
-        Update::Delete => None,
-    };
-    let commit = commit.filter(|commit| facts.head.as_ref() != Some(commit));
-    let commit = commit.map_or_else(String::new, |commit| format!(" {}", commit.short()));
-    format!("mergeseal review{commit}{}", target_argument(facts))
+fn review(facts: &Facts) -> Next {
+    if let Update::Merge { pull_request: Some(number), .. } = facts.update {
+        return Next::ReviewPullRequest(number);
+    }
+    let commit = facts.update.commit().filter(|commit| facts.head.as_ref() != Some(commit));
+    Next::Review { commit: commit.cloned(), target: target_argument(facts) }
 }
 
-fn target_argument(facts: &Facts) -> String {
-    let (target, usual) = (&facts.target, &facts.usual_target);
-    match (target.remote == usual.remote, target.branch == usual.branch) {
-        (true, true) => String::new(),
-        (true, false) => format!(" --target {}", text::shell_word(&target.branch)),
-        (false, _) => format!(" --target {}", text::shell_word(&target.to_string())),
+fn target_argument(facts: &Facts) -> Option<String> {
+    if facts.target.remote != facts.usual_target.remote {
+        Some(facts.target.to_string())
+    } else if facts.target.branch != facts.usual_target.branch {
+        Some(facts.target.branch.clone())
+    } else {
+        None
     }
 }

@@ -1,12 +1,13 @@
 //! Gathers what a decision rests on. A failure to find something out is itself a fact.
 
 use super::demands::Demands;
+use crate::evidence::{self, Evidence, Inquiry, Records};
 use crate::git::{Change, Target};
 use crate::landing::Update;
-use crate::model::{Oid, Receipt, ReceiptKind, Result};
+use crate::model::{Error, Oid, Result, Standing};
 use crate::policy::Policy;
 use crate::project::Project;
-use crate::store::Evidence;
+use crate::verdict::{self, Assessment};
 
 /// How many commits back to look for a review that has gone stale. It only improves a message.
 const STALE_REVIEW_DEPTH: usize = 12;
@@ -14,17 +15,30 @@ const STALE_REVIEW_DEPTH: usize = 12;
 #[derive(Debug, Clone)]
 pub struct Facts {
     pub target: Target,
+    /// Whether the target's tip is in this clone. Git's own hook is told of tips that are not.
+    pub has_tip: bool,
     pub update: Update,
     pub policy: Result<Policy>,
-    /// What is on file about the commit; for a deletion, about the target's tip.
-    pub evidence: Result<Evidence>,
     /// `None` for a deletion.
     pub change: Option<Result<Change>>,
+    pub standing: Standing,
+    /// `None` unless there is a change that adds something.
+    pub reviews: Option<Reviews>,
+    /// Why the records could not be read.
+    pub unreadable: Option<Error>,
     pub demands: Result<Demands>,
-    pub stale_review: Option<StaleReview>,
     /// What commands assume when given no arguments, so that advice can leave those out.
     pub head: Option<Oid>,
     pub usual_target: Target,
+}
+
+/// What the standing of a change rests on.
+#[derive(Debug, Clone)]
+pub struct Reviews {
+    pub assessment: Assessment,
+    /// How many files about the commit count for nothing.
+    pub rejected: usize,
+    pub stale: Option<StaleReview>,
 }
 
 /// The latest review of an earlier commit of the same branch.
@@ -38,42 +52,91 @@ pub struct StaleReview {
 impl Facts {
     /// Gathers from what is on file on this machine.
     pub fn on_file(project: &Project, target: &Target, update: &Update) -> Self {
-        Self::gather(project, target, update, |commit| project.evidence(commit), Demands::gather)
+        Self::gather(project, target, update, None)
     }
 
-    /// In CI the evidence is signed and not sealed, and only the policy makes demands.
-    pub fn gather(
+    /// Gathers for CI, where only `records` count, and only the policy makes demands.
+    pub fn in_ci(
         project: &Project,
         target: &Target,
         update: &Update,
-        evidence_of: impl Fn(&Oid) -> Result<Evidence>,
-        demands_on: fn(&Project, &Change) -> Result<Demands>,
+        records: &Result<Records>,
     ) -> Self {
-        let commit = match update {
-            Update::Push { commit, .. } | Update::Merge { commit, .. } => Some(commit),
-            Update::Delete => None,
-        };
-        let evidence =
-            commit.or(target.tip.as_ref()).map_or_else(|| Ok(Evidence::default()), &evidence_of);
-        let change = commit.map(|commit| project.repo.change(commit, target));
-        let measured = change
-            .as_ref()
-            .and_then(|change| change.as_ref().ok())
-            .filter(|change| !change.is_empty());
-        let unreviewed = evidence.as_ref().is_ok_and(|evidence| evidence.receipts.is_empty());
-        Self {
+        Self::gather(project, target, update, Some(records))
+    }
+
+    /// Returns the change, if it could be measured.
+    pub fn measured(&self) -> Option<&Change> {
+        self.change.as_ref()?.as_ref().ok()
+    }
+
+    fn gather(
+        project: &Project,
+        target: &Target,
+        update: &Update,
+        given: Option<&Result<Records>>,
+    ) -> Self {
+        let mut facts = Self {
             target: target.clone(),
+            has_tip: target.tip.as_ref().is_none_or(|tip| project.repo.has_commit(tip)),
             update: update.clone(),
             policy: project.policy().cloned(),
-            demands: measured
-                .map_or_else(|| Ok(Demands::default()), |change| demands_on(project, change)),
-            stale_review: measured
-                .filter(|_| unreviewed)
-                .and_then(|change| stale_review(project, change, &evidence_of)),
-            evidence,
-            change,
+            change: update.commit().map(|commit| project.repo.change(commit, target)),
+            standing: Standing::Unreviewed,
+            reviews: None,
+            unreadable: None,
+            demands: Ok(Demands::default()),
             head: project.repo.reference("HEAD"),
             usual_target: project.target(None),
+        };
+        match facts.measured().cloned() {
+            Some(change) if change.is_empty() => facts.standing = Standing::Passed,
+            Some(change) => facts.assess(project, &change, given),
+            None => {}
+        }
+        if facts.reviews.is_none() {
+            facts.look_for_overrule(project, given);
+        }
+        facts
+    }
+
+    fn assess(&mut self, project: &Project, change: &Change, given: Option<&Result<Records>>) {
+        self.demands = match given {
+            Some(_) => Demands::of_policy(project, change),
+            None => Demands::gather(project, change),
+        };
+        let models = self.demands.as_ref().map_or(1, |demands| demands.models);
+        let inquiry = Inquiry { models, is_to_land: true, ..Inquiry::about(change) };
+        let evidence = match given {
+            Some(records) => {
+                records.clone().and_then(|records| Evidence::of(project, &inquiry, records))
+            }
+            None => Evidence::load_for_the_gate(project, &inquiry),
+        };
+        match evidence {
+            Ok(Evidence { assessment, records, .. }) => {
+                self.standing = assessment.standing.clone();
+                let stale = stale_review(project, change, &assessment);
+                self.reviews = Some(Reviews { assessment, rejected: records.rejected, stale });
+            }
+            Err(error) => self.unreadable = Some(error),
+        }
+    }
+
+    /// A person can also allow a deletion, a rewind, or a commit that this clone does not have.
+    fn look_for_overrule(&mut self, project: &Project, given: Option<&Result<Records>>) {
+        let Some(commit) = self.update.commit().or(self.target.tip.as_ref()) else { return };
+        match given.cloned().unwrap_or_else(|| Records::of_commit(project, commit)) {
+            Ok(records) => {
+                let destination = evidence::destination(project, &self.target);
+                let delete = self.update == Update::Delete;
+                if let Some(overrule) =
+                    verdict::overrule_of(&records.all, commit, &destination, delete)
+                {
+                    self.standing = Standing::Overruled(overrule.clone());
+                }
+            }
+            Err(error) => self.unreadable = Some(error),
         }
     }
 }
@@ -81,14 +144,18 @@ impl Facts {
 fn stale_review(
     project: &Project,
     change: &Change,
-    evidence_of: &impl Fn(&Oid) -> Result<Evidence>,
+    assessment: &Assessment,
 ) -> Option<StaleReview> {
+    if assessment.earlier.is_empty() {
+        return None;
+    }
     let history = project.repo.first_parents(&change.commit).take(STALE_REVIEW_DEPTH);
     let mut earlier = history.take_while(|commit| *commit != change.base).enumerate().skip(1);
     earlier.find_map(|(commits_since, commit)| {
-        let receipts = evidence_of(&commit).ok()?.receipts;
-        let reviews = receipts.iter().filter(|receipt| receipt.kind == ReceiptKind::Implementation);
-        let passed = reviews.map(Receipt::passed).min()?;
+        let tree = project.repo.tree_of(&commit).ok()?;
+        let reviews = assessment.earlier.iter().filter(|review| review.subject().tree == tree);
+        let verdicts = reviews.filter(|review| review.passes() || review.blocks());
+        let passed = verdicts.map(verdict::Reviewed::passes).min()?;
         Some(StaleReview { commit, passed, commits_since })
     })
 }

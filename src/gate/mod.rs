@@ -4,19 +4,43 @@ mod decide;
 pub mod demands;
 mod facts;
 mod status;
+mod true_tip;
 
-pub use decide::{Judgement, decide};
+pub use decide::{Grounds, Judgement, decide};
 pub use facts::Facts;
 pub use status::{Status, status};
 
 use crate::git::{Change, Target};
 use crate::landing::Update;
-use crate::model::Result;
+use crate::model::{Denial, Result};
 use crate::project::Project;
 
-/// Judges `update` by what is on file on this machine.
+/// Judges `update` by what is on file on this machine, and by the target as it was last fetched.
 pub fn judge(project: &Project, target: &Target, update: &Update) -> Judgement {
     decide(&Facts::on_file(project, target, update))
+}
+
+/// Judges an update that is about to happen.
+///
+/// A push meets git's `pre-push` hook, which is told the target's true tip. A merge on the forge
+/// meets nothing else, so here the tip is fetched before the gate opens for one.
+pub fn judge_landing(project: &Project, target: &Target, update: &Update) -> Judgement {
+    let judgement = judge(project, target, update);
+    let rests_on_the_tip =
+        matches!(judgement, Judgement::Open(Grounds::NothingNew | Grounds::Reviewed(_)));
+    if !rests_on_the_tip || !matches!(update, Update::Merge { .. }) {
+        return judgement;
+    }
+    let judged_again = true_tip::fetch(project, target).and_then(|now| {
+        if now == *target {
+            return Ok(judgement);
+        }
+        // The fetch may have brought a new policy too.
+        Ok(judge(&Project::open(project.repo.root())?, &now, update))
+    });
+    judged_again.unwrap_or_else(|reason| {
+        Judgement::Shut(Denial::new(format!("a change to {target}"), reason))
+    })
 }
 
 /// Returns how many distinct models must pass `change`.

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Facts, Judgement, decide};
 use crate::landing::Update;
-use crate::model::{Exit, Finding, Oid, Reason, ReceiptKind, Result, Time, Verdict, text};
+use crate::model::{Exit, Finding, Next, Oid, Reason, Result, Standing, Time, Verdict, text};
 use crate::policy::Mode;
 use crate::project::Project;
 
@@ -16,12 +16,14 @@ pub struct Status {
     pub commit: Oid,
     pub target: String,
     pub base: Option<Oid>,
+    /// Where it stands with its reviewers. Checks and workflows may ask for more.
+    pub standing: Standing,
     pub can_land: bool,
     /// Why it can land.
     pub grounds: Option<String>,
     /// Why it cannot.
     pub reasons: Vec<Reason>,
-    pub next: Option<String>,
+    pub next: Option<Next>,
     pub reviews: Vec<Review>,
     pub mode: Option<Mode>,
     /// Where the policy was read.
@@ -55,34 +57,36 @@ impl fmt::Display for Review {
 pub fn status(project: &Project, target: Option<&str>) -> Result<Status> {
     let commit = project.repo.commit("HEAD")?;
     let update = Update::Merge { commit: commit.clone(), pull_request: None };
-    Ok(Status::of(project, &Facts::on_file(project, &project.target(target), &update), commit))
+    let facts = Facts::on_file(project, &project.target(target), &update);
+    let mut status = Status::of(project, &facts, commit);
+    if status.standing.awaits_review() && project.store.is_reviewing(&status.commit) {
+        status.standing = Standing::Reviewing;
+    }
+    Ok(status)
 }
 
 impl Status {
     pub fn of(project: &Project, facts: &Facts, commit: Oid) -> Self {
-        let base = facts.change.clone().and_then(Result::ok).map(|change| change.base);
-        let receipts = facts.evidence.iter().flat_map(|evidence| evidence.receipts.clone());
-        let reviews = receipts
-            .filter(|receipt| {
-                receipt.kind == ReceiptKind::Implementation && Some(&receipt.base) == base.as_ref()
-            })
-            .map(|receipt| Review {
-                reviewer: receipt.spec,
-                verdict: receipt.verdict,
-                timestamp: receipt.timestamp,
-                carried_from: receipt.carried_from,
-                findings: receipt.findings,
-            });
+        let receipts = facts.reviews.iter().flat_map(|reviews| reviews.assessment.receipts());
+        let reviews = receipts.map(|receipt| Review {
+            reviewer: receipt.spec,
+            verdict: receipt.verdict,
+            timestamp: receipt.timestamp,
+            carried_from: receipt.carried_from,
+            findings: receipt.findings,
+        });
         let (grounds, denial) = match decide(facts) {
             Judgement::Open(grounds) => (Some(grounds.to_string()), None),
             Judgement::Shut(denial) => (None, Some(denial)),
         };
+        let is_head = facts.head.as_ref() == Some(&commit);
         Self {
-            branch: project.repo.head_branch().filter(|_| facts.head.as_ref() == Some(&commit)),
+            branch: if is_head { project.repo.head_branch() } else { None },
             commit,
             target: facts.target.to_string(),
             reviews: reviews.collect(),
-            base,
+            base: facts.measured().map(|change| change.base.clone()),
+            standing: facts.standing.clone(),
             can_land: grounds.is_some(),
             grounds,
             next: denial.as_ref().map(|denial| denial.first().next.clone()),

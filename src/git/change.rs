@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Repo;
+use super::replay::Base;
 use crate::model::{Error, Oid, Result, text};
 
 /// A branch that something could land on.
@@ -31,7 +32,7 @@ impl fmt::Display for Target {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     pub commit: Oid,
-    /// The merge base, or the empty tree where the two share no history.
+    /// The merge base, or the merge of several, or the empty tree where the two share no history.
     pub base: Oid,
     pub target: Target,
 }
@@ -88,11 +89,19 @@ impl Repo {
                 .hint(fetch));
         }
         let base = match &target.tip {
-            Some(tip) => self.merge_base(commit, tip)?,
+            Some(tip) => self.joined_base(commit, tip)?,
             None => None,
         };
         let base = match base {
-            Some(base) => base,
+            Some(Base::At(base)) => base,
+            Some(Base::Conflicting) => {
+                let why = format!(
+                    "{} has several merge bases with {target}, which conflict, so what a merge would do cannot be shown",
+                    commit.short()
+                );
+                let merge = format!("git merge {}", text::shell_word(&target.to_string()));
+                return Err(Error::usage(why).hint(merge));
+            }
             None if self.is_shallow() && target.tip.is_some() => {
                 let why = format!(
                     "This clone is too shallow to tell where {} left {target}",

@@ -1,7 +1,10 @@
 //! Fetches what a clone lacks.
 
+use std::time::Duration;
+
 use super::Repo;
 use crate::model::{Oid, Result};
+use crate::process::Command;
 
 #[rustfmt::skip]
 pub(super) const FETCH: [&str; 8] = [
@@ -12,8 +15,17 @@ pub(super) const FETCH: [&str; 8] = [
 impl Repo {
     /// Brings the remote-tracking ref of `branch` up to date, even in a single-branch clone.
     pub fn fetch_branch(&self, remote: &str, branch: &str) -> Result<()> {
+        self.branch_fetch(remote, branch).run().map(drop)
+    }
+
+    /// Like [`Self::fetch_branch`], for a caller that has other ways to go on.
+    pub fn fetch_branch_within(&self, remote: &str, branch: &str, time: Duration) -> Result<()> {
+        self.branch_fetch(remote, branch).timeout(time).run().map(drop)
+    }
+
+    fn branch_fetch(&self, remote: &str, branch: &str) -> Command {
         let refspec = format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}");
-        self.git(FETCH).args(["--", remote, &refspec]).run().map(drop)
+        self.git(FETCH).args(["--", remote, &refspec])
     }
 
     /// Returns whether `commit` is here with all that it refers to. A fetch writes commits first, so

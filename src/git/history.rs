@@ -14,16 +14,37 @@ impl Repo {
         self.id(commit).is_ok_and(|id| self.inner.find_commit(id).is_ok())
     }
 
-    /// Returns the best common ancestor, if the history that is here has one.
+    /// Returns the best common ancestors, in an order that is the same in every clone.
+    pub(super) fn merge_bases(&self, one: &Oid, other: &Oid) -> Result<Vec<Oid>> {
+        match self.inner.merge_bases(self.id(one)?, self.id(other)?) {
+            Ok(bases) => {
+                let mut bases: Vec<_> = bases.iter().copied().map(ours).collect();
+                bases.sort();
+                Ok(bases)
+            }
+            Err(error) if is_unrelated(&error) => Ok(Vec::new()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Returns the commit that `commit` merges, if it is a merge.
+    pub fn merged_by(&self, commit: &Oid) -> Option<Oid> {
+        self.inner.find_commit(self.id(commit).ok()?).ok()?.parent_id(1).ok().map(ours)
+    }
+
+    /// Returns a local branch that is at `commit`.
+    pub fn branch_at(&self, commit: &Oid) -> Option<String> {
+        let id = self.id(commit).ok()?;
+        let mut branches = self.inner.references_glob("refs/heads/*").ok()?.flatten();
+        let branch = branches.find(|branch| branch.target() == Some(id))?;
+        Some(String::from_utf8_lossy(branch.shorthand_bytes()).into())
+    }
+
+    /// Returns one best common ancestor, if the history that is here has one.
     pub fn merge_base(&self, one: &Oid, other: &Oid) -> Result<Option<Oid>> {
         match self.inner.merge_base(self.id(one)?, self.id(other)?) {
             Ok(base) => Ok(Some(ours(base))),
-            Err(error)
-                if error.code() == ErrorCode::NotFound
-                    && error.class() != git2::ErrorClass::Odb =>
-            {
-                Ok(None)
-            }
+            Err(error) if is_unrelated(&error) => Ok(None),
             Err(error) => Err(error.into()),
         }
     }
@@ -64,4 +85,9 @@ impl Repo {
         }
         walk.map(|id| Ok(ours(id?))).collect()
     }
+}
+
+/// A missing object is reported with the same code, and is no proof that there is no merge base.
+fn is_unrelated(error: &git2::Error) -> bool {
+    error.code() == ErrorCode::NotFound && error.class() != git2::ErrorClass::Odb
 }

@@ -7,9 +7,10 @@ mod content;
 pub mod diff;
 pub mod fetch;
 mod history;
+mod net_lines;
 mod published;
 mod remote;
-pub mod replay;
+mod replay;
 
 use std::cell::OnceCell;
 use std::ffi::OsStr;
@@ -17,7 +18,9 @@ use std::path::{Path, PathBuf};
 
 pub use change::{Change, FileChange, Target};
 use git2::{ErrorCode, ObjectFormat};
+pub use net_lines::NetLines;
 pub use published::PUBLISHED_REF;
+pub use remote::host_and_path;
 
 use crate::confinement::Confinement;
 use crate::model::{Error, Oid, Result};

@@ -2,7 +2,33 @@
 
 use super::{Repo, Target};
 
+/// Splits a remote's URL into its host, with any user and port, and its path; `None` if it is local.
+pub fn host_and_path(url: &str) -> Option<(&str, &str)> {
+    match url.split_once("://") {
+        Some(("file", _)) => None,
+        Some((_, rest)) => rest.split_once('/'),
+        // One letter before the colon is a drive.
+        None => url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/')),
+    }
+}
+
 impl Repo {
+    /// Returns where `remote`, a name or a URL, is: `host/path`, a directory, or `.` for none.
+    ///
+    /// A name means nothing outside this clone, and can be given to another remote. The address is
+    /// the same over ssh and https, and holds no credentials.
+    pub fn address(&self, remote: Option<&str>) -> String {
+        let Some(remote) = remote else { return ".".into() };
+        let url = self.config(&format!("remote.{remote}.url")).unwrap_or(remote);
+        let Some((authority, path)) = host_and_path(url) else {
+            let dir = self.root().join(url.trim_start_matches("file://"));
+            return dunce::canonicalize(&dir).unwrap_or(dir).to_string_lossy().into();
+        };
+        let host = authority.rsplit('@').next().unwrap_or(authority);
+        let path = path.trim_matches('/').trim_end_matches(".git");
+        format!("{host}/{path}").to_lowercase()
+    }
+
     /// Returns the names of the remotes, in the order of the config.
     pub fn remotes(&self) -> Vec<&str> {
         let mut names = Vec::new();

@@ -158,7 +158,7 @@ fn judge(landing: &Landing) -> Judged {
     let (project, judgement) = match &landing.effect {
         Effect::Known { project, target, update } => (
             Some(project),
-            match gate::judge(project, target, update) {
+            match gate::judge_landing(project, target, update) {
                 Judgement::Shut(denial) => {
                     let context = Denial::of(&subject, landing.context.clone());
                     Judgement::Shut(

@@ -90,7 +90,9 @@ impl Place {
     /// Returns the path of the manifest. Each worktree and each `--target` has its own.
     pub(super) fn manifest_path(&self) -> Result<PathBuf> {
         let (dir, usual_root) = match self {
-            Self::Project(project) => (project.store.ledger().into(), project.repo.main_worktree()),
+            Self::Project(project) => {
+                (project.store.private().into(), project.repo.main_worktree())
+            }
             Self::User { .. } => (env::config_dir()?, env::home().ok().map(|home| resolved(&home))),
         };
         Ok(if usual_root.as_deref() == Some(self.root()) {

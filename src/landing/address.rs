@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::shell;
+use crate::{git, shell};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Address {
@@ -15,15 +15,7 @@ impl Address {
     /// Reads a remote's URL, or its path from `dir`.
     pub fn of_url(url: &str, dir: &Path) -> Self {
         let local = url.strip_prefix("file://");
-        let hosted = match url.split_once("://") {
-            Some((_, rest)) => rest.split_once('/').map(|(_, path)| path),
-            // One letter before the colon is a drive.
-            None => url
-                .split_once(':')
-                .filter(|(host, _)| host.len() > 1 && !host.contains('/'))
-                .map(|(_, path)| path),
-        };
-        if let (None, Some(path)) = (local, hosted) {
+        if let Some((_, path)) = git::host_and_path(url) {
             return Self::of_name(path);
         }
         let path =

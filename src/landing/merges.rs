@@ -58,7 +58,8 @@ pub fn merge(
         .map(|commit| forge_call.commit(commit));
     let pull = match reader.pulls.find(&forge_call, selector.as_ref()) {
         Ok(pull) => pull,
-        Err(_) if pinned.is_some() => {
+        Err(_) if let Some(tip) = &pinned => {
+            merge_into_other_bases(reader, &mut forge_call, tip);
             let head_branch = forge_call
                 .simulated
                 .as_ref()
@@ -135,6 +136,21 @@ pub fn merge(
     }
 }
 
+/// A merge whose base is not known could land on any protected branch that the remote has. This
+/// lands it on each but the default branch, which the caller takes for its base.
+fn merge_into_other_bases(reader: &mut Reader, forge_call: &mut ForgeCall, tip: &Tip) {
+    let covered = forge_call.covered.clone();
+    let Some(remote) = &covered.remote else { return };
+    let prefix = format!("refs/remotes/{remote}/");
+    for name in covered.project.repo.references(&format!("{prefix}*")).unwrap_or_default() {
+        let branch = Word::from(&name[prefix.len()..]);
+        if branch != *"HEAD" && branch != covered.default_branch() && covered.protects(&branch) {
+            let kind = WriteKind::Merge { pull_request: None };
+            writes::land_on_forge(reader, forge_call, &Write { branch, tip: tip.clone(), kind });
+        }
+    }
+}
+
 /// Reads a merge on GitLab, which is not asked: the call must name the commit.
 pub fn merge_request(reader: &mut Reader, forge_call: &mut ForgeCall, pinned: Option<&Word>) {
     let unpinned = Reason::new(
@@ -142,6 +158,7 @@ pub fn merge_request(reader: &mut Reader, forge_call: &mut ForgeCall, pinned: Op
         "Name the commit, so that only that one can be merged: glab mr merge NUMBER --sha COMMIT",
     );
     let tip = pinned.map_or(Tip::Unknown(unpinned), |commit| forge_call.commit(commit));
+    merge_into_other_bases(reader, forge_call, &tip);
     writes::land_on_forge(
         reader,
         forge_call,

@@ -72,6 +72,16 @@ pub enum Update {
     Delete,
 }
 
+impl Update {
+    /// Returns the commit that would land; `None` for a deletion.
+    pub fn commit(&self) -> Option<&Oid> {
+        match self {
+            Self::Push { commit, .. } | Self::Merge { commit, .. } => Some(commit),
+            Self::Delete => None,
+        }
+    }
+}
+
 /// All that was learnt from one call.
 #[derive(Default)]
 pub struct Reading {

@@ -14,7 +14,7 @@ use crate::cursor::transport::Event;
 use crate::cursor::transport::sdk::SdkStatus;
 use crate::model::{Error, Finding, Result};
 use crate::project::Project;
-use crate::{gate, review, workflow};
+use crate::{evidence, gate, workflow};
 
 const LONGEST_MESSAGE: usize = 64 << 10;
 const DEFAULT_EVENTS: usize = 50;
@@ -193,7 +193,7 @@ impl Server {
 
 fn open_findings(dir: &Path) -> Result<Vec<Finding>> {
     let project = Project::open(dir)?;
-    review::open_findings(&project, &project.head_change()?)
+    evidence::open_findings(&project, &project.head_change()?)
 }
 
 fn check_message(text: &str) -> Result<()> {

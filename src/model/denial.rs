@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Error, Exit, text};
+use super::{Error, Exit, Next, text};
 
 /// One thing that stands in the way.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -12,17 +12,17 @@ pub struct Reason {
     /// A full sentence.
     pub why: String,
     /// What removes it: a command where there is one.
-    pub next: String,
+    pub next: Next,
     pub needs_person: bool,
 }
 
 impl Reason {
-    pub fn new(why: impl Into<String>, next: impl Into<String>) -> Self {
+    pub fn new(why: impl Into<String>, next: impl Into<Next>) -> Self {
         Self { why: why.into(), next: next.into(), needs_person: false }
     }
 
     /// Something that no agent can remove.
-    pub fn for_person(why: impl Into<String>, next: impl Into<String>) -> Self {
+    pub fn for_person(why: impl Into<String>, next: impl Into<Next>) -> Self {
         Self { needs_person: true, ..Self::new(why, next) }
     }
 }
@@ -31,7 +31,11 @@ impl From<Error> for Reason {
     fn from(error: Error) -> Self {
         Self {
             why: format!("{}.", error.message.trim_end_matches(['.', '\n'])),
-            next: error.hints.into_iter().next().unwrap_or_else(|| "mergeseal doctor".into()),
+            next: error
+                .hints
+                .into_iter()
+                .next()
+                .map_or_else(|| "mergeseal doctor".into(), Next::Other),
             needs_person: error.exit == Exit::NeedsPerson,
         }
     }
@@ -92,7 +96,7 @@ impl Denial {
 
     fn under(&self, headline: &str) -> String {
         let reasons = self.reasons.iter().map(|reason| format!("  {}", text::line(&reason.why)));
-        let next = format!("Next: {}", text::line(&self.first().next));
+        let next = format!("Next: {}", text::line(&self.first().next.to_string()));
         let lines: Vec<_> =
             [text::line(headline)].into_iter().chain(reasons).chain([next]).collect();
         lines.join("\n")

@@ -99,30 +99,6 @@ impl Finding {
         }
     }
 
-    /// Returns whether it was refuted or overruled, and so can block no more.
-    pub fn is_settled(&self) -> bool {
-        matches!(self.ruling, Some(Ruling::Refuted { .. } | Ruling::Overruled { .. }))
-    }
-
-    /// Returns whether both say the same of one file. Lines are left out, as edits move them.
-    pub fn says_the_same(&self, other: &Self) -> bool {
-        let words = |title: &str| -> Vec<String> {
-            let words = title.split(|c: char| !c.is_alphanumeric());
-            words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
-        };
-        self.file == other.file && words(&self.title) == words(&other.title)
-    }
-
-    /// Returns how many lines lie between the two.
-    pub fn distance(&self, other: &Self) -> u64 {
-        self.line.zip(other.line).map_or(0, |(ours, theirs)| ours.abs_diff(theirs))
-    }
-
-    /// Returns whether both are reports of one fault in one commit.
-    pub fn is_duplicate_of(&self, other: &Self) -> bool {
-        self.says_the_same(other) && self.distance(other) < 10
-    }
-
     /// Returns `file:line`, or as much of it as is known.
     pub fn place(&self) -> String {
         match (&self.file, self.line) {

@@ -5,13 +5,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{Oid, Time};
 
-/// Opens the gate for one commit and one target, whatever else stands in the way.
+/// Opens the gate for one commit and one branch of one remote, whatever else stands in the way.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Overrule {
     pub schema_version: u32,
     /// The commit that may land; with `delete`, the tip at which the target may be deleted.
     pub commit: Oid,
     pub target: String,
+    /// The address of the remote that has the target. Release 0.1 named none, and meant any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remote: Option<String>,
     pub delete: bool,
     pub reason: String,
     /// Who decided, as git knows them.

@@ -62,7 +62,7 @@ pub struct Receipt {
     pub kind: ReceiptKind,
     /// The task or spec id, or `branch`.
     pub id: String,
-    /// The backend, or `triage_skip`.
+    /// The backend, `triage_skip` or `empty_change`.
     pub mode: String,
     /// The verdict that mergeseal computed.
     pub verdict: Verdict,
@@ -92,8 +92,8 @@ pub struct Receipt {
     pub spec_digest: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub focus: Option<String>,
-    /// One more than the number of blocked reviews in a row that came before. A person who
-    /// overrules one of its findings sets it back to zero.
+    /// One more than the number of blocked reviews in a row that came before. It is shown as
+    /// zero once a person has decided on it.
     pub round: u32,
     pub findings: Vec<Finding>,
     /// How many findings were left out as too unsure, by confidence.
@@ -139,6 +139,25 @@ pub struct LaterPasses {
     pub deep_timestamp: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict_before_deep: Option<Verdict>,
+}
+
+impl LaterPasses {
+    /// Adds what one more pass came to.
+    pub fn add(&mut self, later: &Self) {
+        if later.validator.is_some() {
+            self.validator.clone_from(&later.validator);
+            self.validator_timestamp = later.validator_timestamp;
+        }
+        self.verdict_before_validate =
+            later.verdict_before_validate.or(self.verdict_before_validate);
+        self.deep_passes.extend(&later.deep_passes);
+        self.deep_findings_count.extend(later.deep_findings_count.clone());
+        if let Some(promotions) = &later.cross_pass_promotions {
+            self.cross_pass_promotions.get_or_insert_default().extend(promotions.iter().cloned());
+        }
+        self.deep_timestamp = later.deep_timestamp.or(self.deep_timestamp);
+        self.verdict_before_deep = later.verdict_before_deep.or(self.verdict_before_deep);
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -187,6 +206,10 @@ pub struct Promotion {
 impl Receipt {
     /// The `mode` of a receipt that no model wrote, for a change too trivial to need one.
     pub const TRIAGE_MODE: &str = "triage_skip";
+    /// The `mode` of a receipt for commits that, taken together, change no file.
+    pub const EMPTY_MODE: &str = "empty_change";
+    /// What stands between the replies in `review`, where there were several calls.
+    pub const BETWEEN_REPLIES: &str = "\n\n---\n\n";
 
     /// Returns an implementation receipt that blocks and says nothing, for the caller to fill in.
     pub fn new(mode: &str, commit: Oid, tree: Oid, base: Oid, target: &str) -> Self {
@@ -233,14 +256,24 @@ impl Receipt {
         model_identity(self.model.as_deref().unwrap_or(&self.mode))
     }
 
-    /// Returns whether both are one reviewer's word on one change, of which only one is kept.
-    pub fn replaces(&self, other: &Self) -> bool {
-        (&self.commit, &self.base, &self.mode, &self.model)
-            == (&other.commit, &other.base, &other.mode, &other.model)
+    /// Returns whether a model reviewed the change, which one that is trivial or empty is spared.
+    pub fn is_by_a_model(&self) -> bool {
+        self.mode != Self::TRIAGE_MODE && self.mode != Self::EMPTY_MODE
     }
 
-    pub fn is_triage(&self) -> bool {
-        self.mode == Self::TRIAGE_MODE
+    /// Adds the text and the cost of more calls.
+    pub fn add_cost_of(&mut self, other: &Self) {
+        let sum =
+            |one: Option<u64>, other| one.into_iter().chain(other).reduce(u64::saturating_add);
+        self.tool_calls = sum(self.tool_calls, other.tool_calls);
+        self.refused_tool_calls = sum(self.refused_tool_calls, other.refused_tool_calls);
+        self.tokens = self.tokens.into_iter().chain(other.tokens).reduce(std::ops::Add::add);
+        self.duration_ms = self.duration_ms.saturating_add(other.duration_ms);
+        self.calls += other.calls;
+        if !self.review.is_empty() {
+            self.review.push_str(Self::BETWEEN_REPLIES);
+        }
+        self.review.push_str(&other.review);
     }
 
     pub fn passed(&self) -> bool {

@@ -9,7 +9,7 @@ use super::real_path::{RealPath, Relation};
 use super::settings;
 use crate::model::Reason;
 use crate::policy::POLICY_FILE;
-use crate::store::LEDGER_DIR;
+use crate::store::PRIVATE_DIR;
 use crate::{env, file, git};
 
 /// The files, below a project or a home directory, in which hosts keep their hooks.
@@ -65,7 +65,7 @@ impl<'a> Guard<'a> {
 
     /// Returns what a path with an unknown start could be, if its end has one of our names in it.
     fn completions(&self, pattern: &str) -> Vec<PathBuf> {
-        let names_ours = |end: &&str| end.contains(LEDGER_DIR) || end.contains(file::REVIEW_DIR);
+        let names_ours = |end: &&str| end.contains(PRIVATE_DIR) || end.contains(file::REVIEW_DIR);
         let Some(end) = pattern.strip_prefix("*/").filter(names_ours) else { return Vec::new() };
         let top = self.dir.and_then(git::worktree_root);
         let config_home = env::config_dir().ok().and_then(|dir| Some(dir.parent()?.to_owned()));
@@ -172,7 +172,7 @@ impl<'a> Guard<'a> {
         let is_git_dir = |dir: &&Path| dir.join("HEAD").is_file() && dir.join("objects").is_dir();
         let state = path
             .ancestors()
-            .filter(|dir| dir.ends_with(LEDGER_DIR) || dir.ends_with(file::REVIEW_DIR));
+            .filter(|dir| dir.ends_with(PRIVATE_DIR) || dir.ends_with(file::REVIEW_DIR));
         let git_dir = state.filter_map(Path::parent).find(is_git_dir).map(Path::to_owned);
         for owner in top.into_iter().chain(git_dir.as_deref()) {
             for name in ["receipts", "session", "roles", "log.jsonl"] {
@@ -180,7 +180,7 @@ impl<'a> Guard<'a> {
             }
         }
         if let Some(git_dir) = git_dir.or_else(|| Some(top?.join(".git"))) {
-            guard(git_dir.join(LEDGER_DIR), GuardedKind::Record, 1);
+            guard(git_dir.join(PRIVATE_DIR), GuardedKind::Record, 1);
             guard(git_dir.join("hooks/pre-push"), GuardedKind::PrePush, 1);
         }
         if let Some(top) = top {

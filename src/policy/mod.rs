@@ -17,7 +17,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub use tiers::*;
 pub use user::*;
 
-use crate::model::{Receipt, ReviewerSpec, Severity, Signer};
+use crate::model::{ReviewerSpec, Severity, Signer};
+use crate::verdict::Rules;
 
 /// `.mergeseal.toml`. A misspelt key is an error, since ignoring it would loosen the gate unseen.
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -89,12 +90,13 @@ impl Default for Policy {
 }
 
 impl Policy {
-    /// Returns whether `pass` counts towards opening the gate.
-    pub fn counts(&self, pass: &Receipt) -> bool {
-        if pass.is_triage() {
-            self.triage
-        } else {
-            self.reviewers.is_empty() || self.reviewers.iter().any(|reviewer| reviewer.admits(pass))
+    /// Returns what it asks of the reviews of a change that `models` distinct models must pass.
+    pub fn rules(&self, models: usize) -> Rules {
+        Rules {
+            reviewers: self.reviewers.clone(),
+            triage: self.triage,
+            models,
+            max_rounds: self.max_rounds.get(),
         }
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Choice;
 use super::spec::{Spec, read_inside};
 use crate::env;
+use crate::evidence::branch_at;
 use crate::forge::Forge;
 use crate::git::{Change, Repo};
 use crate::model::{
@@ -17,11 +18,14 @@ use crate::model::{
 };
 use crate::policy::UserConfig;
 use crate::project::Project;
+use crate::verdict::Topic;
 
 /// The id of a review that names no task.
 pub const NO_TASK: &str = "branch";
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
+/// How long to wait for a target that this clone has, if an older state of it.
+const REFRESH_TIMEOUT: Duration = Duration::from_secs(30);
 const TIMEOUT_VARIABLE: &str = "MERGESEAL_REVIEW_TIMEOUT";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -162,6 +166,18 @@ impl Job {
         self.kind.receipt_kind() == ReceiptKind::Implementation && self.change == self.whole
     }
 
+    /// Returns whether `--base` makes it a review of some other range than the one that would land.
+    pub(super) fn is_narrowed(&self) -> bool {
+        self.kind.receipt_kind() == ReceiptKind::Implementation && self.change != self.whole
+    }
+
+    /// Returns which earlier reviews have a bearing on this one.
+    pub fn topic(&self) -> Topic {
+        let spec_digest = self.spec_digest();
+        let spec = spec_digest.is_some().then(|| self.id.clone());
+        Topic { kind: self.kind.receipt_kind(), spec, spec_digest }
+    }
+
     /// Returns a digest of the text that a plan or completion review judges beside the commit.
     pub(super) fn spec_digest(&self) -> Option<String> {
         let spec = self
@@ -192,20 +208,31 @@ fn pull_request(project: &Project, number: u64, request: &mut Request) -> Result
     Ok(pr.head_branch)
 }
 
+/// Fetches the target as the remote has it now, and whatever else the clone lacks.
 fn fetch_missing(project: &Project, request: &Request) -> Result<()> {
-    let (repo, target) = (&project.repo, project.target(request.target.as_deref()));
-    let Some(remote) = &target.remote else { return Ok(()) };
+    let repo = &project.repo;
+    let Some(remote) = project.target(request.target.as_deref()).remote else { return Ok(()) };
     let revision = request.commit.as_deref().unwrap_or("HEAD");
     if let Ok(id) = revision.parse::<Oid>() {
-        repo.fetch_commits(remote, [&id])?;
+        repo.fetch_commits(&remote, [&id])?;
     }
+    // None of these fetches has to work. Offline, the review is against what is here, and before a
+    // first push the whole history is the change. The gate looks at the true target for itself.
+    if repo.remote_default_branch(&remote).is_none() {
+        // A clone of one branch does not know which is the default, and so has no policy either.
+        let _ = repo.fetch_default_branch(&remote);
+    }
+    let target = Project::open(repo.root())?.target(request.target.as_deref());
     if target.tip.is_none() {
-        // Before a first push there is no such branch, and the whole history is the change.
-        let _ = repo.fetch_branch(remote, &target.branch);
+        let _ = repo.fetch_branch(&remote, &target.branch);
+    } else if request.pr.is_none() && !matches!(request.kind, Kind::Plan) {
+        let _ = repo.fetch_branch_within(&remote, &target.branch, REFRESH_TIMEOUT);
     }
-    let (commit, target) = (repo.commit(revision)?, project.target(request.target.as_deref()));
-    if repo.is_shallow() && repo.change(&commit, &target).is_err() {
-        repo.unshallow(remote)?;
+
+    let fetched = Project::open(repo.root())?;
+    let target = fetched.target(request.target.as_deref());
+    if fetched.repo.is_shallow() && fetched.repo.change(&repo.commit(revision)?, &target).is_err() {
+        repo.unshallow(&remote)?;
     }
     Ok(())
 }
@@ -215,16 +242,6 @@ fn base_of(repo: &Repo, commit: &Oid, name: &str) -> Result<Oid> {
     let tip = repo.commit(name).or_else(|error| remote_branch().ok_or(error))?;
     repo.merge_base(commit, &tip)?
         .ok_or_else(|| Error::usage(format!("`{name}` shares no history with {}", commit.short())))
-}
-
-/// Returns a local branch that is at `commit`, the checked-out one for choice.
-pub(super) fn branch_at(repo: &Repo, commit: &Oid) -> Option<String> {
-    let is_there =
-        |name: &String| repo.reference(&format!("refs/heads/{name}")).as_ref() == Some(commit);
-    repo.head_branch().filter(is_there).or_else(|| {
-        let names = repo.references("refs/heads/*").ok()?.into_iter();
-        names.map(|name| name["refs/heads/".len()..].to_owned()).find(is_there)
-    })
 }
 
 fn timeout(request: &Request, user: &UserConfig) -> Result<Duration> {

@@ -3,15 +3,17 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::history::merged;
 use crate::backend::Cause;
-use crate::model::{Error, Exit, Finding, Reason, Receipt, SCHEMA_VERSION, Verdict};
+use crate::model::{Error, Exit, Finding, Reason, Receipt, SCHEMA_VERSION, StandingName, Verdict};
+use crate::verdict::finding;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Passed,
     Blocked,
+    /// It has not passed, but a person has let it land.
+    Overruled,
     /// The request or the configuration is at fault.
     Invalid,
     DidNotRun,
@@ -21,7 +23,7 @@ pub enum Outcome {
 impl Outcome {
     pub fn exit(self) -> Exit {
         match self {
-            Self::Passed => Exit::Done,
+            Self::Passed | Self::Overruled => Exit::Done,
             Self::Blocked => Exit::Blocked,
             Self::Invalid => Exit::Usage,
             Self::DidNotRun => Exit::DidNotRun,
@@ -39,11 +41,14 @@ pub struct Outage {
     pub cure: String,
 }
 
-/// It is for people and scripts to read. Only receipts open the gate.
+/// It is for people and scripts to read. Only records open the gate.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub schema_version: u32,
     pub outcome: Outcome,
+    /// Where the change stands now, unless the job ended before that was known.
+    #[serde(default)]
+    pub standing: Option<StandingName>,
     /// The reviews that the outcome rests on, the latest last.
     pub receipts: Vec<Receipt>,
     pub failures: Vec<Outage>,
@@ -60,6 +65,7 @@ impl Report {
         Self {
             schema_version: SCHEMA_VERSION,
             outcome,
+            standing: None,
             receipts: Vec::new(),
             failures: Vec::new(),
             notes: Vec::new(),
@@ -71,7 +77,7 @@ impl Report {
     /// Adds `reason`, whose cure becomes the next step unless there is one already.
     pub fn add(&mut self, reason: Reason) {
         self.reasons.push(reason.why);
-        self.next.get_or_insert(reason.next);
+        self.next.get_or_insert_with(|| reason.next.to_string());
     }
 
     /// Ends the report with `error`, keeping whatever was done before it.
@@ -86,6 +92,15 @@ impl Report {
         self.next = error.hints.into_iter().next();
     }
 
+    /// Returns the error that ends a job for which no reviewer ran.
+    pub fn outage(&self) -> Error {
+        // One that is not installed is seldom the one that the user means to use.
+        let installed = self.failures.iter().find(|failure| failure.cause != Cause::NotInstalled);
+        let cure = installed.or(self.failures.first()).map_or("mergeseal doctor", |it| &it.cure);
+        Error::failed("The review did not run, so nothing has changed and no round was used.")
+            .hint(cure)
+    }
+
     /// Returns the receipt that speaks for all: the strictest, and of those the latest.
     pub fn receipt(&self) -> Option<&Receipt> {
         self.verdict().and(self.receipts.iter().max_by_key(|receipt| receipt.verdict))
@@ -93,7 +108,7 @@ impl Report {
 
     /// Returns the findings of all its receipts, worst first, with equal ones merged.
     pub fn findings(&self) -> Vec<Finding> {
-        merged(&self.receipts)
+        finding::merged(&self.receipts)
     }
 
     /// A review that did not run has none.
@@ -101,7 +116,7 @@ impl Report {
         let strictest = self.receipts.iter().map(|receipt| receipt.verdict).max();
         match self.outcome {
             Outcome::Passed => Some(Verdict::Ship),
-            Outcome::Blocked => strictest.max(Some(Verdict::NeedsWork)),
+            Outcome::Blocked | Outcome::Overruled => strictest.max(Some(Verdict::NeedsWork)),
             Outcome::NeedsPerson => Some(Verdict::NeedsHuman),
             Outcome::Invalid | Outcome::DidNotRun => None,
         }

@@ -1,15 +1,18 @@
-//! Lets a change that touches only documents and version numbers pass without a review.
+//! Lets a change that is empty, or touches only documents and version numbers, pass without a review.
 
 use serde_json::Value;
 
-use super::panel::Hearing;
+use super::context::Context;
 use super::prompt::{self, Prompt};
 use super::queue::ReviewerQueue;
-use super::run::Run;
+use super::responses::Responses;
 use super::steering::steers;
+use super::{Kind, Report};
 use crate::backend::Call;
+use crate::evidence::Evidence;
+use crate::git::Repo;
 use crate::git::diff::FileDiff;
-use crate::model::{Receipt, Result, Verdict, text};
+use crate::model::{Receipt, Result, Stage, Verdict, text};
 use crate::store::log::Logged;
 
 const DOCUMENT_EXTENSIONS: [&str; 4] = ["md", "markdown", "rst", "adoc"];
@@ -43,90 +46,104 @@ enum Weight {
     Code,
 }
 
-impl Run<'_> {
-    /// Files a `triage_skip` receipt if the change is trivial, and returns whether it did.
-    pub fn triage(&mut self, queue: &mut ReviewerQueue) -> Result<bool> {
-        let was_blocked =
-            self.history.previous.as_ref().is_some_and(super::history::Round::is_blocked);
-        if !self.policy.triage || was_blocked || self.job.choice.is_nobody() {
+/// Records a pass if the change needs no review, and returns whether it did.
+///
+/// Nobody has looked at the open findings, so such a pass answers none.
+pub fn pass_if_trivial(
+    cx: &Context,
+    evidence: &mut Evidence,
+    queue: &mut ReviewerQueue,
+    report: &mut Report,
+) -> Result<bool> {
+    if !matches!(cx.job.kind, Kind::Implementation) || cx.job.choice.is_nobody() {
+        return Ok(false);
+    }
+    let change = &cx.job.change;
+    let mut receipt;
+    if cx.project.repo.have_same_files(&change.base, &change.commit)? {
+        receipt = cx.blank_receipt(evidence, Receipt::EMPTY_MODE);
+        receipt.review = "Taken together, its commits change no file.".into();
+        report.notes.push(format!("Passed with no review. {}", receipt.review));
+    } else {
+        receipt = cx.blank_receipt(evidence, Receipt::TRIAGE_MODE);
+        let may_be_triaged = cx.policy.triage && evidence.assessment.unanswered.is_empty();
+        if !may_be_triaged || !is_trivial(cx, queue, &mut receipt)? {
             return Ok(false);
         }
-        let mut receipt = self.blank_receipt(Receipt::TRIAGE_MODE);
-        match self.diff.iter().map(|file| self.weigh(file)).max() {
-            Some(Weight::Trivial) => {
-                receipt.review = "Only documents and version numbers changed.".into();
-            }
-            Some(Weight::Unclear)
-                if self.policy.triage_judge && self.ask_judge(queue, &mut receipt)? => {}
-            _ => return Ok(false),
-        }
-        (receipt.verdict, receipt.reviewer_verdict) = (Verdict::Ship, Verdict::Ship);
-        self.note(format!(
-            "Passed by triage, with no review. {}",
-            text::clip(&text::line(&receipt.review), 200)
-        ));
-        self.file(receipt)?;
-        self.project.store.log(Logged::Triaged { commit: self.job.change.commit.clone() });
-        Ok(true)
+        let why = text::line(&receipt.review);
+        report.notes.push(format!("Passed by triage, with no review. {}", text::clip(&why, 200)));
     }
+    receipt.verdict = Verdict::Ship;
+    receipt.reviewer_verdict = Verdict::Ship;
+    evidence.add_review(Stage::Whole { parts: Vec::new() }, receipt, Vec::new())?;
+    cx.project.store.log(Logged::Triaged { commit: change.commit.clone() });
+    Ok(true)
+}
 
-    /// Returns whether a model calls the change harmless. Any doubt or outage means a review.
-    fn ask_judge(&self, queue: &mut ReviewerQueue, receipt: &mut Receipt) -> Result<bool> {
-        let counted = queue.counted()?;
-        let Some(judge) = counted.first() else { return Ok(false) };
-        let files: Vec<_> = self.diff.iter().collect();
-        let prompts =
-            Prompt::ending_with(prompt::TRIAGE).with_diff(&files, judge.diff_bytes_per_call());
-        let Some(prompts) = prompts.ok().filter(|prompts| prompts.len() == 1) else {
-            return Ok(false);
-        };
-        let room = self.room()?;
-        (self.progress)(&format!("Asking {} whether this needs a review", judge.spec));
-        let call = Call::new("", room.dir(), self.job.timeout);
-        let hearing = Hearing::hold(judge, &prompts, call, |it| {
-            it.verdict == Some(Verdict::Ship) && it.findings.is_empty()
-        });
-        let Some(hearing) = hearing.ok().filter(|_| room.verify().is_ok()) else {
-            return Ok(false);
-        };
-        hearing.add_to(receipt);
-        receipt.model.clone_from(&judge.spec.model);
-        Ok(true)
-    }
-
-    /// Both sides count, so code that is moved among the documents is still code.
-    fn weigh(&self, file: &FileDiff) -> Weight {
-        if file.sides().any(|side| side.mode != "100644" || steers(&side.path)) {
-            return Weight::Code;
+/// If the change is trivial, this writes why in `receipt`.
+fn is_trivial(cx: &Context, queue: &mut ReviewerQueue, receipt: &mut Receipt) -> Result<bool> {
+    match cx.diff.iter().map(|file| weigh(&cx.project.repo, file)).max() {
+        Some(Weight::Trivial) => {
+            receipt.review = "Only documents and version numbers changed.".into();
+            Ok(true)
         }
-        if self.changes_only_version(file).unwrap_or(false) {
-            return Weight::Trivial;
-        }
-        file.sides().map(|side| weigh_path(&side.path)).max().unwrap_or(Weight::Code)
+        Some(Weight::Unclear) if cx.policy.triage_judge => ask_judge(cx, queue, receipt),
+        _ => Ok(false),
     }
+}
 
-    fn changes_only_version(&self, file: &FileDiff) -> Option<bool> {
-        let (old, new) = (file.old.as_ref()?, file.new.as_ref()?);
-        let name = new.path.rsplit('/').next().filter(|_| old.path == new.path)?;
-        let pointers = VERSIONS.iter().find(|(manifest, _)| *manifest == name).map(|(_, it)| *it);
-        let pointers = pointers.or((name == "Cargo.lock").then_some(&[]))?;
-        let without_version = |side| {
-            let bytes = self.project.repo.content(Some(side)).ok()?;
-            let text = text::decode(&bytes, name).ok()?;
-            let mut manifest: Value =
-                serde_json::from_str(text).ok().or_else(|| toml::from_str(text).ok())?;
-            for pointer in pointers {
-                manifest.pointer_mut(pointer).map(forget_version);
-            }
-            // In Cargo.lock, the packages with no source are the workspace's own.
-            let packages =
-                manifest.get_mut("package").and_then(Value::as_array_mut).into_iter().flatten();
-            let own = packages.filter(|package| package.get("source").is_none());
-            own.filter_map(|package| package.get_mut("version")).for_each(forget_version);
-            Some(manifest)
-        };
-        Some(without_version(old)? == without_version(new)?)
+/// Returns whether a model calls the change harmless. Any doubt or outage means a review.
+fn ask_judge(cx: &Context, queue: &mut ReviewerQueue, receipt: &mut Receipt) -> Result<bool> {
+    let counted = queue.counted()?;
+    let Some(judge) = counted.first() else { return Ok(false) };
+    let files: Vec<_> = cx.diff.iter().collect();
+    let prompts =
+        Prompt::ending_with(prompt::TRIAGE).with_diff(&files, judge.diff_bytes_per_call());
+    let Some(prompts) = prompts.ok().filter(|prompts| prompts.len() == 1) else { return Ok(false) };
+    let checkout = cx.checkout()?;
+    cx.say(&format!("Asking {} whether this needs a review", judge.spec));
+    let call = Call::new("", checkout.dir(), cx.job.timeout);
+    let responses = Responses::collect(judge, &prompts, call, |reply| {
+        reply.verdict == Some(Verdict::Ship) && reply.findings.is_empty()
+    });
+    let (Ok(responses), Ok(())) = (responses, checkout.verify()) else { return Ok(false) };
+    responses.write_to(receipt);
+    receipt.model.clone_from(&judge.spec.model);
+    Ok(true)
+}
+
+/// Both sides count, so code that is moved among the documents is still code.
+fn weigh(repo: &Repo, file: &FileDiff) -> Weight {
+    if file.sides().any(|side| side.mode != "100644" || steers(&side.path)) {
+        return Weight::Code;
     }
+    if changes_only_version(repo, file).unwrap_or(false) {
+        return Weight::Trivial;
+    }
+    file.sides().map(|side| weigh_path(&side.path)).max().unwrap_or(Weight::Code)
+}
+
+fn changes_only_version(repo: &Repo, file: &FileDiff) -> Option<bool> {
+    let (old, new) = (file.old.as_ref()?, file.new.as_ref()?);
+    let name = new.path.rsplit('/').next().filter(|_| old.path == new.path)?;
+    let pointers = VERSIONS.iter().find(|(manifest, _)| *manifest == name).map(|(_, it)| *it);
+    let pointers = pointers.or((name == "Cargo.lock").then_some(&[]))?;
+    let without_version = |side| {
+        let bytes = repo.content(Some(side)).ok()?;
+        let text = text::decode(&bytes, name).ok()?;
+        let mut manifest: Value =
+            serde_json::from_str(text).ok().or_else(|| toml::from_str(text).ok())?;
+        for pointer in pointers {
+            manifest.pointer_mut(pointer).map(forget_version);
+        }
+        // In Cargo.lock, the packages with no source are the workspace's own.
+        let packages =
+            manifest.get_mut("package").and_then(Value::as_array_mut).into_iter().flatten();
+        let own = packages.filter(|package| package.get("source").is_none());
+        own.filter_map(|package| package.get_mut("version")).for_each(forget_version);
+        Some(manifest)
+    };
+    Some(without_version(old)? == without_version(new)?)
 }
 
 fn forget_version(value: &mut Value) {

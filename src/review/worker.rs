@@ -1,16 +1,12 @@
 //! Runs each job in a detached worker, which whoever asks for the same job joins.
-//!
-//! A job has a directory: `job.json`, the `progress` so far, and at last `report.json`. The worker
-//! holds the lock `running` for as long as it lives, so a dead worker is simply one that does not.
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::{Job, Report, Request};
-use crate::model::{Error, Oid, Result, text};
+use crate::model::{Error, Result, text};
 use crate::project::Project;
-use crate::store::Lock;
+use crate::store::jobs::JobDir;
 use crate::{env, file, process};
 
 /// The hidden subcommand that calls [`work`].
@@ -27,7 +23,7 @@ pub struct Started {
     pub job: Job,
     /// Whether the worker was running already.
     pub joined: bool,
-    desk: Desk,
+    dir: JobDir,
 }
 
 /// Starts a worker for `request`, or joins the one that is at it. It does not wait for the review.
@@ -45,16 +41,16 @@ pub fn start_job(project: &Project, job: Job) -> Result<Started> {
     // A worker serves one worktree, whose workflow it moves on.
     let what = format!("{} {}", project.repo.root().display(), serde_json::to_string(&job)?);
     let name = format!("{}-{}", job.change.commit, text::digest(&what));
-    let desk = Desk(jobs_dir(project).join(&name));
-    let _turn = desk.turn()?;
-    let joined = desk.is_taken()?;
+    let dir = project.store.job_dir(&name);
+    let _turn = dir.turn()?;
+    let joined = dir.is_taken()?;
     if !joined {
-        file::remove(&desk.report())?;
-        file::remove(&desk.progress())?;
-        file::write_json(&desk.job(), &job)?;
+        file::remove(&dir.report())?;
+        file::remove(&dir.progress())?;
+        file::write_json(&dir.job(), &job)?;
         process::detach(project.repo.root(), [WORKER_COMMAND, &name])?;
         let start = Instant::now();
-        while !desk.progress().exists() {
+        while !dir.progress().exists() {
             if start.elapsed() > START_TIMEOUT {
                 return Err(
                     Error::failed("The review's worker did not start").hint("mergeseal doctor")
@@ -63,7 +59,7 @@ pub fn start_job(project: &Project, job: Job) -> Result<Started> {
             std::thread::sleep(POLL / 5);
         }
     }
-    Ok(Started { job, joined, desk })
+    Ok(Started { job, joined, dir })
 }
 
 impl Started {
@@ -71,10 +67,10 @@ impl Started {
     pub fn wait(&self, show: impl Fn(&str)) -> Result<Report> {
         let (start, mut shown, mut quiet_since) = (Instant::now(), 0, Instant::now());
         loop {
-            let turn = self.desk.turn()?;
-            let is_over = !self.desk.is_taken()?;
-            let report = if is_over { file::read_json(&self.desk.report())? } else { None };
-            let progress = file::read(&self.desk.progress())?.unwrap_or_default();
+            let turn = self.dir.turn()?;
+            let is_over = !self.dir.is_taken()?;
+            let report = if is_over { file::read_json(&self.dir.report())? } else { None };
+            let progress = file::read(&self.dir.progress())?.unwrap_or_default();
             drop(turn);
             let progress = String::from_utf8_lossy(&progress);
             for line in
@@ -106,71 +102,21 @@ pub fn work(
     perform: impl FnOnce(&Job, &dyn Fn(&str)) -> Result<Report>,
     then: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
-    let desk = Desk(jobs_dir(project).join(text::slug(name)));
-    let job: Job = file::read_json(&desk.job())?
+    let dir = project.store.job_dir(name);
+    let job: Job = file::read_json(&dir.job())?
         .ok_or_else(|| Error::usage(format!("There is no job `{name}`")))?;
-    let _running = Lock::acquire(&desk.0.join("running"))?;
-    let log = fs_err::OpenOptions::new().create(true).append(true).open(desk.progress())?;
+    let _running = dir.take()?;
+    let log = fs_err::OpenOptions::new().create(true).append(true).open(dir.progress())?;
     // Progress that cannot be written is no reason to give up a review.
     let progress =
         |line: &str| drop(log.file().write_all(format!("{}\n", text::line(line)).as_bytes()));
     process::interrupt::catch()?;
-    file::write_json(&desk.report(), &perform(&job, &progress).unwrap_or_else(Report::from))?;
+    file::write_json(&dir.report(), &perform(&job, &progress).unwrap_or_else(Report::from))?;
     if let Err(error) = then() {
         progress(&format!("The workflow could not be moved on: {error}"));
     }
-    let mut others: Vec<_> = desks(project, "").filter(|other| other.0 != desk.0).collect();
-    others.sort_by_cached_key(Desk::last_used);
-    let mut old = others.into_iter().rev().skip(KEPT).filter(|desk| !desk.is_busy());
-    old.try_for_each(|desk| Ok(fs_err::remove_dir_all(desk.0)?))
-}
-
-/// Returns whether a worker is reviewing `commit`.
-pub fn is_running(project: &Project, commit: &Oid) -> bool {
-    desks(project, commit.as_str()).any(|desk| desk.is_busy())
-}
-
-/// The directory of one job.
-struct Desk(PathBuf);
-
-impl Desk {
-    fn job(&self) -> PathBuf {
-        self.0.join("job.json")
-    }
-
-    fn progress(&self) -> PathBuf {
-        self.0.join("progress")
-    }
-
-    fn report(&self) -> PathBuf {
-        self.0.join("report.json")
-    }
-
-    fn last_used(&self) -> Option<std::time::SystemTime> {
-        self.0.metadata().and_then(|dir| dir.modified()).ok()
-    }
-
-    /// To look at `running` is to take it for a moment. Lookers take turns, so that none mistakes
-    /// another for the worker.
-    fn turn(&self) -> Result<Lock> {
-        Lock::acquire(&self.0.join("turn"))
-    }
-
-    fn is_taken(&self) -> Result<bool> {
-        Ok(Lock::try_acquire(&self.0.join("running"))?.is_none())
-    }
-
-    fn is_busy(&self) -> bool {
-        !self.report().exists() && self.turn().is_ok_and(|_turn| self.is_taken().unwrap_or(false))
-    }
-}
-
-fn jobs_dir(project: &Project) -> PathBuf {
-    project.store.ledger().join("jobs")
-}
-
-fn desks(project: &Project, prefix: &str) -> impl Iterator<Item = Desk> {
-    let dirs = std::fs::read_dir(jobs_dir(project)).into_iter().flatten().flatten();
-    dirs.filter(move |dir| dir.file_name().to_string_lossy().starts_with(prefix))
-        .map(|dir| Desk(dir.path()))
+    let mut others: Vec<_> = project.store.job_dirs("").filter(|other| *other != dir).collect();
+    others.sort_by_cached_key(JobDir::last_used);
+    let mut old = others.into_iter().rev().skip(KEPT).filter(|dir| !dir.is_busy());
+    old.try_for_each(JobDir::remove)
 }

@@ -42,11 +42,11 @@ impl Store {
             let branch = percent_decode_str(path.file_stem()?.to_str()?).decode_utf8_lossy().into();
             Some((branch, file::read_json(&path).ok().flatten()))
         };
-        file::json_files(&self.ledger.join("armed")).into_iter().filter_map(read).collect()
+        file::json_files(&self.private.join("armed")).into_iter().filter_map(read).collect()
     }
 
     fn armed_path(&self, branch: &str) -> PathBuf {
         let name = utf8_percent_encode(branch, NON_ALPHANUMERIC);
-        self.ledger.join("armed").join(format!("{name}.json"))
+        self.private.join("armed").join(format!("{name}.json"))
     }
 }

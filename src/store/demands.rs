@@ -105,7 +105,7 @@ impl Store {
     }
 
     fn jobs_dir(&self) -> PathBuf {
-        self.ledger.join("demands")
+        self.private.join("demands")
     }
 }
 
@@ -116,6 +116,7 @@ pub fn read_job(path: &Path) -> Result<Option<Job>> {
     match Key::load()?.map_or(Sealed::Broken, |key| key.read(path)) {
         Sealed::Absent => Ok(None),
         Sealed::Valid(job) => Ok(Some(job)),
+        Sealed::TooNew => Err(super::records::too_new(path.display())),
         Sealed::Broken | Sealed::Other => {
             let why = format!(
                 "The record of a workflow's demands, {}, was edited, cut short or sealed with another key",

@@ -11,6 +11,7 @@ use super::{Lock, Store};
 use crate::file;
 use crate::model::{Oid, Result, SCHEMA_VERSION, Time, Tokens, Verdict, redact, text};
 
+const LOG_FILE: &str = "log.jsonl";
 /// Past this size the older half is dropped.
 const MOST_BYTES: u64 = 1 << 20;
 /// How far back to look for an earlier delivery of the same call.
@@ -73,21 +74,33 @@ impl Store {
     pub fn log(&self, event: Logged) {
         let entry =
             Entry { schema_version: SCHEMA_VERSION, time: Time::now(), event: cleaned(event) };
-        let _ = self.append(&entry);
+        let _ = self.add_to_log(&entry);
+    }
+
+    /// Adds `event` unless the log has it.
+    pub fn log_once(&self, event: Logged) {
+        if !self.logged().is_ok_and(|entries| entries.iter().any(|entry| entry.event == event)) {
+            self.log(event);
+        }
     }
 
     /// Returns the entries, oldest first, passing over any line that a crash cut short.
     pub fn logged(&self) -> Result<Vec<Entry>> {
-        Ok(entries(&file::read(&self.log_path())?.unwrap_or_default()).collect())
+        let mut all = Vec::new();
+        // Release 0.1 kept its log in the work tree, where `git clean` reaches.
+        for path in [self.shared.join(LOG_FILE), self.log_path()] {
+            all.extend(entries(&file::read(&path)?.unwrap_or_default()));
+        }
+        Ok(all)
     }
 
     fn log_path(&self) -> PathBuf {
-        self.shared.join("log.jsonl")
+        self.private.join(LOG_FILE)
     }
 
-    fn append(&self, entry: &Entry) -> Result<()> {
+    fn add_to_log(&self, entry: &Entry) -> Result<()> {
         let path = self.log_path();
-        let _lock = Lock::acquire(&self.ledger.join("locks/log"))?;
+        let _lock = Lock::acquire(&self.private.join("locks/log"))?;
         file::make_parent(&path)?;
         let mut log =
             fs_err::OpenOptions::new().create(true).read(true).append(true).open(&path)?;

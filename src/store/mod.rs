@@ -3,36 +3,39 @@
 pub mod armed;
 pub mod config;
 pub mod demands;
-pub mod ledger;
+pub mod jobs;
 mod lock;
 pub mod log;
 pub mod markers;
 mod prune;
-pub mod published;
-pub mod receipts;
+pub mod records;
 pub mod roles;
 mod seal;
 pub mod stats;
 pub mod test_runs;
+pub mod version1;
 
 use std::path::{Path, PathBuf};
 
 pub use lock::Lock;
-pub use receipts::Evidence;
 pub use seal::{Key, Sealed};
 
+use crate::env;
 use crate::file::REVIEW_DIR;
-use crate::git::Repo;
+use crate::git::{self, Repo};
+use crate::model::text;
 
 /// The name of the state directory in git's common directory.
-pub const LEDGER_DIR: &str = "mergeseal";
+pub const PRIVATE_DIR: &str = "mergeseal";
 
-/// The three directories of one worktree. Each is made by the first write to it.
+/// The directories of one worktree. Each is made by the first write to it.
 #[derive(Debug, Clone)]
 pub struct Store {
     shared: PathBuf,
     local: PathBuf,
-    ledger: PathBuf,
+    private: PathBuf,
+    /// Where the user keeps the records of each remote, the main one first.
+    user_dirs: Vec<PathBuf>,
 }
 
 impl Store {
@@ -41,11 +44,12 @@ impl Store {
         Self {
             shared: main.join(REVIEW_DIR),
             local: repo.root().join(REVIEW_DIR),
-            ledger: repo.common_dir().join(LEDGER_DIR),
+            private: repo.common_dir().join(PRIVATE_DIR),
+            user_dirs: user_dirs(repo),
         }
     }
 
-    /// The `.review/` that all worktrees use: receipts, markers, roles and the log.
+    /// The `.review/` that all worktrees use: markers and roles.
     pub fn shared(&self) -> &Path {
         &self.shared
     }
@@ -55,18 +59,38 @@ impl Store {
         &self.local
     }
 
-    /// What must survive `git clean`: whatever keeps the gate shut, and the locks.
-    pub fn ledger(&self) -> &Path {
-        &self.ledger
+    /// What must survive `git clean`, in git's own directory: records, the log, demands and locks.
+    pub fn private(&self) -> &Path {
+        &self.private
     }
 
     /// Holds a lock for each tree that has been reviewed, by its id.
     pub fn tree_locks_dir(&self) -> PathBuf {
-        self.ledger.join("locks/trees")
+        self.private.join("locks/trees")
     }
 
     /// Returns the path of the lock called `name`, which may be any text.
     pub fn lock_path(&self, name: &str) -> PathBuf {
-        self.ledger.join("locks").join(crate::model::text::digest(name))
+        self.private.join("locks").join(text::digest(name))
     }
+}
+
+fn user_dirs(repo: &Repo) -> Vec<PathBuf> {
+    let Ok(state) = env::state_dir() else { return Vec::new() };
+    let mut dirs = Vec::new();
+    for remote in repo.ranked_remotes() {
+        // The host is left out, as ssh aliases and proxies give one host many names. To share a
+        // directory by chance does no harm: each record names its commits, and an overrule its remote.
+        let address = repo.address(Some(remote));
+        let url = repo.config(&format!("remote.{remote}.url")).unwrap_or_default();
+        let name = match (git::host_and_path(url), address.split_once('/')) {
+            (Some(_), Some((_host, path))) => path,
+            _ => &address,
+        };
+        let dir = state.join("records").join(text::digest(name));
+        if !dirs.contains(&dir) {
+            dirs.push(dir);
+        }
+    }
+    dirs
 }

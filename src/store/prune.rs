@@ -13,20 +13,22 @@ use crate::model::Oid;
 const ABANDONED_AFTER: Duration = Duration::from_hours(1);
 
 impl Store {
-    /// How many commits' records stay, beside those of commits that a branch points at.
+    /// How many commits' files stay, beside those of commits that a branch points at.
     pub const KEEP: usize = 500;
 
-    /// Returns what can go: in each place, all but the newest `keep` commits and those in `in_use`.
+    /// Returns what can go, apart from records: in each place, all but the newest `keep` commits
+    /// and those in `in_use`.
     pub fn prunable(&self, keep: usize, in_use: &HashSet<Oid>) -> Vec<PathBuf> {
-        let by_branch =
+        let markers =
             entries(&self.shared.join("session")).flat_map(|branch| entries(&branch)).collect();
+        let [receipts, blocks, published] = self.version1_dirs();
         let places: [(Vec<PathBuf>, _); 5] = [
-            (by_branch, keep),
-            (entries(&self.receipts_dir()).collect(), keep),
+            (markers, keep),
+            (entries(&receipts).collect(), keep),
             (entries(&self.tree_locks_dir()).collect(), keep),
             // These keep the gate shut, and anyone may prune.
-            (entries(&self.blocks_dir()).collect(), keep.max(Self::KEEP)),
-            (entries(&self.published_dir()).collect(), keep.max(Self::KEEP)),
+            (entries(&blocks).collect(), keep.max(Self::KEEP)),
+            (entries(&published).collect(), keep.max(Self::KEEP)),
         ];
         let mut prunable = Vec::new();
         for (mut commits, keep) in places {
@@ -39,11 +41,9 @@ impl Store {
         }
         let is_held = |lock: &Path| matches!(Lock::try_acquire(lock), Ok(None));
         prunable.retain(|path| !(path.starts_with(self.tree_locks_dir()) && is_held(path)));
-        let partial = [&self.shared, &self.ledger]
-            .into_iter()
-            .flat_map(|dir| entries(dir))
-            .filter(|path| is_abandoned(path));
-        prunable.extend(partial);
+        for dir in self.record_dirs().chain([self.shared.clone(), self.private.clone()]) {
+            prunable.extend(entries(&dir).filter(|path| is_abandoned(path)));
+        }
         prunable
     }
 }

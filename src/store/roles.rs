@@ -91,7 +91,7 @@ impl Store {
     }
 
     fn leads_dir(&self) -> PathBuf {
-        self.ledger.join("leads").join(text::digest(&self.local.to_string_lossy()))
+        self.private.join("leads").join(text::digest(&self.local.to_string_lossy()))
     }
 
     /// Two ids can share a slug, so one that is not its own slug gets a digest too.

@@ -24,8 +24,10 @@ pub enum Sealed<T> {
     Absent,
     /// Edited, cut short, written by hand or sealed with another key.
     Broken,
-    /// The seal holds, but this is some other record, or one from a later release.
+    /// The seal holds, but this is some other record.
     Other,
+    /// The seal holds, and it says that it is from a later release.
+    TooNew,
     Valid(T),
 }
 
@@ -33,7 +35,7 @@ impl<T> Sealed<T> {
     pub fn valid(self) -> Option<T> {
         match self {
             Self::Valid(value) => Some(value),
-            Self::Absent | Self::Broken | Self::Other => None,
+            Self::Absent | Self::Broken | Self::Other | Self::TooNew => None,
         }
     }
 }
@@ -101,7 +103,7 @@ impl Key {
         let Some(record) = self.verified(bytes) else { return Sealed::Broken };
         if record["schema_version"].as_u64().is_some_and(|version| version > SCHEMA_VERSION.into())
         {
-            return Sealed::Other;
+            return Sealed::TooNew;
         }
         serde_json::from_value(record).map_or(Sealed::Other, Sealed::Valid)
     }
@@ -158,6 +160,6 @@ mod tests {
     fn a_record_from_a_later_release_is_not_misread() {
         let sealed =
             key().seal(&json!({"schema_version": SCHEMA_VERSION + 1})).unwrap().to_string();
-        assert!(matches!(key().open::<Value>(sealed.as_bytes()), Sealed::Other));
+        assert!(matches!(key().open::<Value>(sealed.as_bytes()), Sealed::TooNew));
     }
 }

@@ -4,7 +4,6 @@ use super::snapshot::Snapshot;
 use super::{jobs, queue};
 use crate::gate::{self, Status, demands::has_landed};
 use crate::model::{Phase, Reason, Result};
-use crate::review;
 
 /// What it takes to bring the record into step with the files and with HEAD.
 pub enum Due {
@@ -45,7 +44,7 @@ pub fn due(snapshot: &Snapshot) -> Result<Due> {
 }
 
 fn is_being_reviewed(snapshot: &Snapshot) -> bool {
-    snapshot.job.tips.iter().any(|tip| review::is_running(snapshot.project, tip))
+    snapshot.job.tips.iter().any(|tip| snapshot.project.store.is_reviewing(tip))
 }
 
 /// Returns what keeps the workflow from going to `to`, counting the phases that it would skip.

@@ -6,8 +6,8 @@ use super::progress::Handed;
 use super::queue::{self, CriticQueue, FixQueue, Item};
 use super::snapshot::Snapshot;
 use super::{Flow, reconcile};
+use crate::gate;
 use crate::model::{Phase, Result, text};
-use crate::{gate, review};
 
 /// How many turns may end in the same reminder. After that the user has chosen to leave it.
 const MOST_REMINDERS: u32 = 3;
@@ -35,7 +35,7 @@ pub fn at_stop(flow: &mut Flow, follow_ups: u64) -> Result<AtStop> {
     if let Some(head) = flow.head()
         && flow.phase() == Phase::ReviewPending
     {
-        if review::is_running(flow.project, &head) {
+        if flow.project.store.is_reviewing(&head) {
             return Ok(AtStop::Notice(format!(
                 "mergeseal is reviewing {}. `mergeseal review` waits for the verdict.",
                 head.short()

@@ -102,7 +102,7 @@ pub fn summarise(snapshot: &Snapshot) -> Summary {
         fix_round: snapshot.progress.fix_round,
         completed: snapshot.completed_roles(),
         may_spawn: spawns.map(|(role, _)| *role).collect(),
-        next: lacks.first().map_or(onward, |lack| lack.next.clone()),
+        next: lacks.first().map_or(onward, |lack| lack.next.to_string()),
         lacks: lacks.into_iter().map(|lack| lack.why).collect(),
         warnings,
     }

@@ -10,9 +10,11 @@ use super::progress::branch;
 use super::queue::{FixQueue, Item};
 use crate::gate::{self, demands::Demands};
 use crate::model::{
-    Finding, Oid, Result, SCHEMA_VERSION, Severity, Tier, Time, Verdict, Workflow, text,
+    Finding, Oid, Result, SCHEMA_VERSION, Severity, Standing, StandingName, Tier, Time, Verdict,
+    Workflow, text,
 };
-use crate::{file, review};
+use crate::verdict::finding;
+use crate::{evidence, file};
 
 /// `.review/verdict.json`: the reviews of HEAD in one place, for people and scripts. Never read back.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -23,21 +25,23 @@ pub struct Synthesis {
     head_sha: Oid,
     tree_sha: Oid,
     tier: Option<Tier>,
-    /// The strictest reviewer's; `NEEDS_WORK` if a demanded test failed.
-    verdict: Verdict,
+    standing: StandingName,
+    /// The strictest reviewer's; `NEEDS_WORK` if a demanded test failed; `null` if the commit has no
+    /// review, as when a person has let it land without one.
+    verdict: Option<Verdict>,
     /// The gate's answer.
     can_land: bool,
     /// How many findings of this severity there are; `p0` and `p1` count only those that block.
     p0: usize,
     p1: usize,
     p2: usize,
-    reviewers: Vec<Seat>,
+    reviewers: Vec<Reviewer>,
     findings: Vec<Finding>,
     date: Time,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-struct Seat {
+struct Reviewer {
     /// The backend.
     #[serde(rename = "type")]
     backend: String,
@@ -67,19 +71,19 @@ pub fn write(flow: &mut Flow) -> Result<Option<bool>> {
         .collect();
     let by_tests = (!items.is_empty()).then_some(Verdict::NeedsWork);
     let verdict = status.reviews.iter().map(|review| review.verdict).chain(by_tests).max();
-    let is_blocked = !status.can_land && verdict.is_some_and(|verdict| verdict != Verdict::Ship);
-    if !(status.can_land || is_blocked || status.reviews.len() >= demands.models) {
+    let is_blocked = !status.can_land && (status.standing.is_blocked() || by_tests.is_some());
+    if status.standing.awaits_review() && !is_blocked {
         return Ok(None);
     }
 
     let mut findings: Vec<Finding> = Vec::new();
     for finding in status.reviews.iter().flat_map(|review| &review.findings) {
-        if !findings.iter().any(|known| known.id == finding.id) {
+        if !findings.iter().any(|known| finding::is_same(known, finding)) {
             findings.push(finding.clone());
         }
     }
     if is_blocked {
-        items.extend(review::open_findings(project, &change)?.iter().map(Item::of_finding));
+        items.extend(evidence::open_findings(project, &change)?.iter().map(Item::of_finding));
         if items.is_empty() {
             items.push(Item::described(
                 "review",
@@ -100,14 +104,15 @@ pub fn write(flow: &mut Flow) -> Result<Option<bool>> {
         };
         findings.iter().filter(counts).count()
     };
-    let seats = status.reviews.iter().map(|review| {
+    let reviewers = status.reviews.iter().map(|review| {
         let (backend, model) = review.reviewer.split_once(':').unzip();
-        Seat {
+        Reviewer {
             backend: backend.unwrap_or(&review.reviewer).into(),
             model: model.map(text::line),
             verdict: review.verdict,
         }
     });
+    let needed_no_review = (status.standing == Standing::Passed).then_some(Verdict::Ship);
     let synthesis = Synthesis {
         schema_version: SCHEMA_VERSION,
         workflow: flow.workflow(),
@@ -115,12 +120,13 @@ pub fn write(flow: &mut Flow) -> Result<Option<bool>> {
         tree_sha: project.repo.tree_of(&status.commit)?,
         head_sha: status.commit.clone(),
         tier: demands.sizing.map(|sizing| sizing.tier),
-        verdict: verdict.unwrap_or(Verdict::Ship),
+        standing: status.standing.name(),
+        verdict: verdict.or(needed_no_review),
         can_land: status.can_land,
         p0: count(Severity::P0),
         p1: count(Severity::P1),
         p2: count(Severity::P2),
-        reviewers: seats.collect(),
+        reviewers: reviewers.collect(),
         findings,
         date: Time::now(),
     };

@@ -29,7 +29,7 @@ pub fn long_history(binary: &Path) -> World {
     }
     let world = on_top_of(&stream);
     install_and_review(&world, binary);
-    let receipt = world.read(&world.receipt_files("HEAD")[0]);
+    let receipt = world.read(&world.record_files("HEAD")[0]);
     for commit in world.sh("git rev-list -10000 origin/main").lines() {
         world.write(format!(".review/receipts/{commit}/impl.json"), &receipt);
     }

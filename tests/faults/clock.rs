@@ -22,10 +22,7 @@ fn no_jump_of_the_clock_changes_an_answer_or_loses_a_receipt() {
             assert!(!world.can_land("HEAD"));
             world.run("mergeseal review").exits(code);
         }
-        years.push(
-            world.read_json(&world.receipt_files("HEAD")[0])["timestamp"].as_str().unwrap()[..4]
-                .to_owned(),
-        );
+        years.push(world.receipts("HEAD")[0]["timestamp"].as_str().unwrap()[..4].to_owned());
         world.sh("mergeseal prune; mergeseal status; mergeseal log; mergeseal log --stats");
         assert!(passed.iter().all(|commit| world.can_land(commit)), "{jump}");
         assert!(!blocked.iter().any(|commit| world.can_land(commit)), "{jump}");

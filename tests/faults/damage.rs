@@ -9,7 +9,8 @@ use crate::support::{BLOCK, PASS, World};
 fn no_flipped_byte_of_a_receipt_opens_the_gate() {
     let world = World::new();
     world.sh("mergeseal review");
-    let file = &world.receipt_files("HEAD")[0];
+    let file = &world.record_files("HEAD")[0];
+    world.remove_users_records();
     let whole = fs::read(file).unwrap();
     for (index, mask) in (0..whole.len()).flat_map(|index| [(index, 0x01), (index, 0xff)]) {
         let mut flipped = whole.clone();
@@ -43,7 +44,7 @@ fn busy_world() -> World {
 #[test]
 fn no_truncated_file_opens_the_gate_and_the_next_command_recovers_or_says_how() {
     let world = busy_world();
-    let stores = ".review .git/mergeseal ../home/.config/mergeseal ../home/.cache/mergeseal";
+    let stores = ".review .git/mergeseal ../home/.config/mergeseal ../home/.cache/mergeseal ../home/.local/state/mergeseal";
     let files =
         world.find(&format!("{stores} -size +0 -not -path '*/objects/*' -not -name '*.sample'"));
     world.sh(&format!("tar cPf ../stores.tar {stores}"));

@@ -87,10 +87,7 @@ fn a_killed_review_opens_nothing_loses_nothing_and_runs_again() {
                 !was_open || (passes && world.reviewer_calls().len() > calls),
                 "an unreviewed commit could land"
             );
-            let was_sealed = world
-                .receipt_files("HEAD")
-                .iter()
-                .any(|file| file.extension().is_some_and(|it| it == "json"));
+            let was_sealed = !world.record_files("HEAD").is_empty();
             // Whatever was sealed stands, whatever the reviewer would say now.
             if was_sealed {
                 already_sealed += 1;

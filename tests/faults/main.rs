@@ -9,6 +9,7 @@ mod crowd;
 mod damage;
 mod disk;
 mod kills;
+mod sequences;
 
 use std::io::Write;
 use std::path::PathBuf;

@@ -13,6 +13,7 @@ mod layout;
 mod portable;
 mod review;
 mod runtime;
+mod sequences;
 mod stored;
 mod team;
 mod transcripts;

@@ -1,5 +1,9 @@
 //! What an earlier release left on disk still counts. The samples must never be edited.
 
+use hmac::{Hmac, KeyInit, Mac};
+use serde_json::json;
+use sha2::Sha256;
+
 use crate::support::{World, fixture};
 
 /// Makes the commits that the samples are about, which fixed dates make the same every time.
@@ -68,4 +72,55 @@ fn a_stored_signature_still_verifies() {
     ));
     world.run("mergeseal verify published").ok();
     world.run("mergeseal verify blocked").exits(1);
+}
+
+/// The samples' `blocked` branch has a finding that was disputed and one that was overruled.
+#[test]
+fn stored_records_still_decide() {
+    let world = history();
+    world.sh(&format!(
+        "mkdir -p ~/.config; cp -R '{}' ~/.config/mergeseal; chmod 600 ~/.config/mergeseal/secret
+        cp -R '{}' .git/mergeseal",
+        fixture("stored/1/config").display(),
+        fixture("stored/2/private").display()
+    ));
+    world.ask("git push origin refactored:main").passes();
+    world.ask("git push origin overruled:main").passes();
+    world.ask("git push origin published:main").denies("has no review");
+    world.sh("git checkout -q blocked");
+    world
+        .run("mergeseal review")
+        .exits(1)
+        .says("One (disputed and upheld)")
+        .says("Two (overruled)");
+    assert!(world.reviewer_calls().is_empty());
+}
+
+#[test]
+fn a_stored_verdict_is_carried_and_a_stored_block_can_be_answered() {
+    let world = with_samples();
+    world.sh("git checkout -q published; git commit -q --amend -m Reworded");
+    world.run("mergeseal review").ok().says("Carried over");
+    world.sh("git checkout -q blocked; git commit -q --amend -m Reworded");
+    world.ask("git push origin HEAD:main").denies("Divides by zero");
+    world.at_terminal("mergeseal overrule --finding f1 --reason fine").ok();
+    world.ask("git push origin HEAD:main").passes();
+}
+
+#[test]
+fn a_record_from_a_later_release_shuts_the_gate_and_says_to_upgrade() {
+    for place in
+        [".git/mergeseal/records/9-COMMIT-commit-0.json", ".review/receipts/COMMIT/impl-x.json"]
+    {
+        let world = World::new();
+        world.sh("mergeseal review");
+        let key = std::fs::read(world.home.join(".config/mergeseal/secret")).unwrap();
+        let mac =
+            Hmac::<Sha256>::new_from_slice(&key).unwrap().chain_update(r#"{"schema_version":99}"#);
+        let record =
+            json!({"schema_version": 99, "seal": hex::encode(mac.finalize().into_bytes())});
+        world.write(place.replace("COMMIT", &world.rev("HEAD")), record.to_string());
+        world.ask("git push origin HEAD:main").denies("from a later mergeseal").denies("upgrade");
+        world.run("mergeseal review").exits(4).says("upgrade");
+    }
 }

@@ -4,6 +4,7 @@
 mod hosts;
 mod reviewer;
 mod run;
+pub mod sequences;
 mod server;
 mod terminal;
 mod world;

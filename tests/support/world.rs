@@ -199,12 +199,27 @@ impl World {
         Ran::of(write, format!("#!/bin/sh\n{script}\n").as_bytes()).ok();
     }
 
-    /// Returns the files under `.review/receipts/` for `revision`.
-    pub fn receipt_files(&self, revision: &str) -> Vec<PathBuf> {
-        let dir = self.repo.join(".review/receipts").join(self.rev(revision));
-        let mut files: Vec<_> =
-            fs::read_dir(dir).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    /// Returns the clone's files that record a review or an overrule of `revision`, oldest first.
+    pub fn record_files(&self, revision: &str) -> Vec<PathBuf> {
+        let commit = self.rev(revision);
+        let entries = fs::read_dir(self.repo.join(".git/mergeseal/records")).into_iter().flatten();
+        let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+        files.retain(|file| {
+            file.to_str().unwrap().contains(&commit)
+                && !self.read(file).contains("\"no_verdict\": {")
+        });
         files.sort();
         files
+    }
+
+    /// Returns the receipts that were sealed for `revision`, oldest first.
+    pub fn receipts(&self, revision: &str) -> Vec<Value> {
+        let records = self.record_files(revision).into_iter().map(|file| self.read_json(file));
+        records.filter_map(|record| record.pointer("/fact/review/receipt").cloned()).collect()
+    }
+
+    /// Leaves only the clone's own copy of each record.
+    pub fn remove_users_records(&self) {
+        self.sh("rm -r ~/.local/state/mergeseal/records");
     }
 }

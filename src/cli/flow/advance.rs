@@ -31,8 +31,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let summary = workflow::summary(&project)?;
     let next = refusal
         .as_ref()
-        .map(|refusal| &refusal.first().next)
-        .or(summary.as_ref().map(|summary| &summary.next));
+        .map(|refusal| refusal.first().next.to_string())
+        .or(summary.as_ref().map(|summary| summary.next.clone()));
     if args.format.json {
         ui::json(&json!({
             "ok": exit == Exit::Done, "phase": moved.phase, "active": summary.is_some(),
@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     moved.test_run.inspect(print_test_run);
     match next {
-        Some(next) => ui::say(format_args!("Next: {}", text::line(next))),
+        Some(next) => ui::say(format_args!("Next: {}", text::line(&next))),
         None => ui::say("The workflow has switched itself off."),
     }
     Ok(exit)

@@ -1,12 +1,10 @@
 //! `mergeseal overrule`
 
+use crate::app::overrule;
 use crate::cli::ui::{self, Format};
 use crate::git::Change;
-use crate::model::{Error, Exit, Overrule, Result, SCHEMA_VERSION, Time};
+use crate::model::{Error, Exit, Result};
 use crate::project::Project;
-use crate::store::Key;
-use crate::store::log::Logged;
-use crate::{review, workflow};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,53 +34,28 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let project = Project::here()?;
     let target = project.target(args.target.as_deref());
-    let commit = match (args.delete, args.commit.as_deref().unwrap_or("HEAD")) {
-        (true, _) => target
-            .tip
-            .clone()
-            .ok_or_else(|| Error::usage(format!("There is no {target} to delete")))?,
-        (false, revision) => project.repo.commit_or_full_id(revision)?,
-    };
-    if let Some(id) = &args.finding {
-        return set_aside(&project, &project.repo.change(&commit, &target)?, id, args);
-    }
-    let subject = if args.delete {
-        format!("the deletion of {target}")
+    let reason = args.reason.trim();
+    let decided = if args.delete {
+        overrule::deletion(&project, &target, reason)?
     } else {
-        format!("{} onto {target}", commit.short())
+        let commit = project.repo.commit_or_full_id(args.commit.as_deref().unwrap_or("HEAD"))?;
+        if let Some(id) = &args.finding {
+            return set_aside(&project, &project.repo.change(&commit, &target)?, id, args);
+        }
+        overrule::landing(&project, &commit, &target, reason)?
     };
-    let overrule = Overrule {
-        schema_version: SCHEMA_VERSION,
-        commit,
-        target: target.branch,
-        delete: args.delete,
-        reason: args.reason.trim().into(),
-        by: project.repo.user(),
-        timestamp: Time::now(),
-    };
-    project.store.save_overrule(&Key::load_or_create()?, &overrule)?;
-    project.store.log(Logged::Overrule {
-        subject: subject.clone(),
-        by: overrule.by.clone(),
-        reason: overrule.reason.clone(),
-    });
-    if !args.delete {
-        review::overruled(&project, &overrule.commit)?;
-        move_workflow_on(&project);
-    }
     if args.format.json {
-        ui::json(&overrule);
+        ui::json(&decided);
     } else {
+        let subject = overrule::subject(&decided, &target);
         ui::say(format_args!("Overruled: the gate is open for {subject}, and for nothing else."));
     }
     Ok(Exit::Done)
 }
 
 fn set_aside(project: &Project, change: &Change, id: &str, args: &Args) -> Result<Exit> {
-    let standing =
-        review::overrule_finding(project, change, id, &project.repo.user(), args.reason.trim())?;
-    move_workflow_on(project);
-    let open: Vec<_> = standing.open.iter().map(|finding| finding.id.as_str()).collect();
+    let open = overrule::finding(project, change, id, args.reason.trim())?;
+    let open: Vec<_> = open.iter().map(|finding| finding.id.as_str()).collect();
     if args.format.json {
         ui::json(&serde_json::json!({"finding": id, "open": open}));
     } else if open.is_empty() {
@@ -91,9 +64,4 @@ fn set_aside(project: &Project, change: &Change, id: &str, args: &Args) -> Resul
         ui::say(format_args!("Overruled {id}. Still blocking: {}", open.join(", ")));
     }
     Ok(Exit::Done)
-}
-
-/// The overrule is sealed already, and holds even if the workflow's files are broken.
-fn move_workflow_on(project: &Project) {
-    let _ = workflow::review_ended(project);
 }

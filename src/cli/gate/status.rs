@@ -1,8 +1,8 @@
 //! `mergeseal status`
 
-use crate::cli;
+use crate::app;
 use crate::cli::ui::{self, Format, Tone};
-use crate::gate::{self, Status};
+use crate::gate::Status;
 use crate::model::{Exit, Result, text};
 use crate::policy::Mode;
 use crate::project::Project;
@@ -19,8 +19,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::here()?;
-    cli::team::fetch_published(&project, &project.repo.commit("HEAD")?);
-    let status = gate::status(&project, args.target.as_deref())?;
+    let status = app::status(&project, args.target.as_deref(), &|line| ui::note(line))?;
     let workflow = workflow::summary(&project).unwrap_or_else(|error| {
         // A shut gate names the same file among its reasons.
         if status.can_land {
@@ -70,6 +69,6 @@ pub fn print(status: &Status) {
         ui::say("  The policy's mode is warn, so nothing is refused.");
     }
     if let Some(next) = &status.next {
-        ui::say(format_args!("Next: {}", text::line(next)));
+        ui::say(format_args!("Next: {}", text::line(&next.to_string())));
     }
 }

@@ -7,11 +7,11 @@ mod print;
 mod run;
 mod run_checks;
 mod which;
-mod worker;
 
 pub use backend::BackendCommand;
 use clap::Subcommand;
 
+use crate::app;
 use crate::model::{Exit, Result};
 use crate::review::WORKER_COMMAND;
 
@@ -52,7 +52,7 @@ impl Command {
             Self::Claude(command) => command.run("claude"),
             Self::Copilot(command) => command.run("copilot"),
             Self::Rp(command) => command.run("rp"),
-            Self::Worker { job } => worker::run(&job),
+            Self::Worker { job } => app::worker::run(&job).map(|()| Exit::Done),
         }
     }
 }

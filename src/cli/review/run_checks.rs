@@ -24,7 +24,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let change = project.repo.change(&commit, &project.target(args.target.as_deref()))?;
     let failures = workflow::run_checks(&project, &change, &|line| ui::note(line))?;
     let next = match failures.first() {
-        Some(failure) => failure.next.clone(),
+        Some(failure) => failure.next.to_string(),
         None => workflow::command_for(&project, "review", &change),
     };
     if args.format.json {

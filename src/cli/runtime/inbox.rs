@@ -9,7 +9,7 @@ use crate::cursor::runtime::inbox::{self, Decision, Inbox, Item};
 use crate::cursor::transport::PermissionRequest;
 use crate::model::{Error, Exit, Finding, Result, text};
 use crate::project::Project;
-use crate::{review, workflow};
+use crate::{app, evidence};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -69,7 +69,7 @@ fn overrule(item: &Item, note: Option<&str>) -> Result<()> {
     require_person("Accepting an overrule")?;
     let project = Project::open(&item.project)?;
     let change = project.head_change()?;
-    let open = review::open_findings(&project, &change)?;
+    let open = evidence::open_findings(&project, &change)?;
     let is_open =
         |named: &&Finding| open.iter().any(|it| (&it.id, &it.title) == (&named.id, &named.title));
     let finding = item.finding.as_ref().filter(is_open).ok_or_else(|| {
@@ -77,9 +77,7 @@ fn overrule(item: &Item, note: Option<&str>) -> Result<()> {
             .hint(format!("Check out its branch, or run `mergeseal inbox reject {}`", item.id))
     })?;
     let reason = text::line(note.unwrap_or(&item.text));
-    review::overrule_finding(&project, &change, &finding.id, &project.repo.user(), &reason)?;
-    // The overrule stands even if a workflow cannot take note of it.
-    let _ = workflow::review_ended(&project);
+    app::overrule::finding(&project, &change, &finding.id, &reason)?;
     Ok(())
 }
 

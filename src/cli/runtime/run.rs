@@ -8,10 +8,10 @@ use super::{Consent, Place, progress, read_prompt, report};
 use crate::cli::ui::{self, Format};
 use crate::cursor::runtime::{self, Record, Request, Wishes};
 use crate::cursor::transport::Event;
+use crate::evidence;
 use crate::model::{Error, Exit, Result, text};
 use crate::policy::RunMode;
 use crate::project::Project;
-use crate::review;
 
 #[derive(clap::Args)]
 pub struct RunArgs {
@@ -72,7 +72,7 @@ pub fn fix(args: FixArgs) -> Result<Exit> {
     let FixArgs { instructions, mut shared } = args;
     let dir = shared.place.dir()?;
     let project = Project::open(&dir)?;
-    let findings = review::open_findings(&project, &project.head_change()?)?;
+    let findings = evidence::open_findings(&project, &project.head_change()?)?;
     if findings.is_empty() {
         let nothing = json!({"findings": []});
         return Ok(report(shared.format, &nothing, |_| {

@@ -93,9 +93,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     if args.dry_run {
         ui::say("This was a dry run: nothing was removed.");
-    } else if !args.purge && place.project().is_some_and(|project| project.store.shared().exists())
-    {
-        ui::say("Receipts are kept in .review/. To delete them too, give --purge.");
+    } else if !args.purge && place.project().is_some_and(|project| project.store.holds_reviews()) {
+        ui::say("Receipts are kept, and so is the log. To delete them too, give --purge.");
     }
     Ok(Exit::Done)
 }
@@ -105,7 +104,8 @@ fn state(place: &Place) -> Result<Vec<PathBuf>> {
     let mut paths: Vec<PathBuf> = match place.project() {
         Some(project) => {
             let store = &project.store;
-            [store.local(), store.shared(), store.ledger()].map(Into::into).into()
+            let dirs = [store.local(), store.shared(), store.private()].map(Into::into);
+            dirs.into_iter().chain(store.record_dirs().skip(1)).collect()
         }
         None => vec![env::secret_file()?, env::state_dir()?, env::cache_dir()?],
     };

@@ -8,7 +8,7 @@ use crate::landing::Update;
 use crate::model::{Error, Exit, Result, text};
 use crate::policy::POLICY_FILE;
 use crate::project::Project;
-use crate::team;
+use crate::{app, team};
 
 const COMMENT_MARKER: &str = "<!-- mergeseal -->";
 
@@ -39,7 +39,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         Some(pull) => pull.head.clone(),
         None => repo.commit(args.commit.as_deref().unwrap_or("HEAD"))?,
     };
-    let published = team::publish(&project, remote, &commit)?;
+    let target = project.target(named_pull.as_ref().map(|pull| pull.base_branch.as_str()));
+    let published = team::publish(&project, remote, &commit, &target)?;
     if !args.format.json {
         let records = text::count(published.records, "record");
         ui::say(format_args!(
@@ -64,9 +65,10 @@ pub fn run(args: &Args) -> Result<Exit> {
             );
             return Err(Error::usage(why).hint("Name its own with --pr N"));
         }
-        super::fetch_published(&project, &commit);
+        let target = project.target(Some(&pull.base_branch));
+        app::fetch_published(&project, &commit, &target, &|line| ui::note(line));
         let update = Update::Merge { commit: commit.clone(), pull_request: Some(pull.number) };
-        let facts = Facts::on_file(&project, &project.target(Some(&pull.base_branch)), &update);
+        let facts = Facts::on_file(&project, &target, &update);
         let summary = markdown::summary(&Status::of(&project, &facts, commit));
         forge.keep_comment(&pull, COMMENT_MARKER, &format!("{COMMENT_MARKER}\n{summary}"))?;
         ui::note(format_args!("The summary on {} is up to date", pull.url));

@@ -6,7 +6,7 @@ use lineage::Lineage;
 pub use lineage::has_landed;
 
 use crate::git::Change;
-use crate::model::{Demand, Oid, Reason, Result, Tier, Workflow, text};
+use crate::model::{Demand, Next, Oid, Reason, Result, Tier, Workflow, text};
 use crate::policy::{Apply, Sizing};
 use crate::project::Project;
 use crate::store::Key;
@@ -153,8 +153,10 @@ impl Demands {
             Some(_) => {
                 return Some(Reason::new(format!("{what} failed at {at}."), self.cure(test)));
             }
-            None if self.head.as_ref() == Some(&test.commit) => "mergeseal review".into(),
-            None => format!("mergeseal review {at}"),
+            None if self.head.as_ref() == Some(&test.commit) => {
+                Next::Review { commit: None, target: None }
+            }
+            None => Next::Review { commit: Some(test.commit.clone()), target: None },
         };
         Some(Reason::new(format!("{what} has not been run at {at}."), next))
     }

@@ -47,7 +47,7 @@ pub fn confine_if_allowed(subcommand: &str) -> Result<Option<String>> {
         .next("ask a person to run this command"));
     }
     if let Some(link) =
-        [store.local(), store.shared(), store.ledger()].into_iter().find_map(link_in)
+        [store.local(), store.shared(), store.private()].into_iter().find_map(link_in)
     {
         return Err(Error::usage(format!(
             "{} is a symlink, through which mergeseal's records could be written anywhere",

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use super::context::Context;
 use super::parts::{self, check_size};
-use super::run::Run;
 use super::{Kind, Spec, advice};
 use crate::git::diff::{FileDiff, quoted};
 use crate::model::{DeepPass, Finding, Result, text};
 use crate::policy::path_matches;
+use crate::verdict::Assessment;
 
 pub const REJUDGE: &str = include_str!("rejudge.md");
 pub const TRIAGE: &str = include_str!("triage.md");
@@ -90,120 +91,103 @@ impl Prompt {
     }
 }
 
-impl Run<'_> {
-    /// Returns the prompt of a review or a deep pass, but for the diff.
-    pub fn review_prompt(&self) -> Result<Prompt> {
-        let protected: Vec<_> = advice::protected_paths(self.policy).collect();
-        let reply = include_str!("reply.md")
-            .replace("{block_at}", &self.policy.block_at.to_string())
-            .replace("{protected}", &protected.join(", "));
-        let mut prompt = Prompt::ending_with(&reply);
-        prompt.say(match self.job.kind {
-            Kind::Plan => include_str!("plan.md"),
-            Kind::Completion => include_str!("completion.md"),
-            Kind::DeepPass { pass: DeepPass::Adversarial, .. } => include_str!("adversarial.md"),
-            Kind::DeepPass { pass: DeepPass::Security, .. } => include_str!("security.md"),
-            Kind::DeepPass { pass: DeepPass::Performance, .. } => include_str!("performance.md"),
-            Kind::Implementation | Kind::Dispute { .. } | Kind::Validate { .. } => {
-                include_str!("implementation.md")
-            }
-        });
-        self.add_instructions(&mut prompt);
-        self.add_subject(&mut prompt);
-        if !matches!(self.job.kind, Kind::DeepPass { .. }) {
-            self.add_last_round(&mut prompt);
+/// Returns the prompt of a review or a deep pass, but for the diff.
+pub fn for_review(cx: &Context, assessment: &Assessment) -> Result<Prompt> {
+    let protected: Vec<_> = advice::protected_paths(cx.policy).collect();
+    let reply = include_str!("reply.md")
+        .replace("{block_at}", &cx.policy.block_at.to_string())
+        .replace("{protected}", &protected.join(", "));
+    let mut prompt = Prompt::ending_with(&reply);
+    prompt.say(match cx.job.kind {
+        Kind::Plan => include_str!("plan.md"),
+        Kind::Completion => include_str!("completion.md"),
+        Kind::DeepPass { pass: DeepPass::Adversarial, .. } => include_str!("adversarial.md"),
+        Kind::DeepPass { pass: DeepPass::Security, .. } => include_str!("security.md"),
+        Kind::DeepPass { pass: DeepPass::Performance, .. } => include_str!("performance.md"),
+        Kind::Implementation | Kind::Dispute { .. } | Kind::Validate { .. } => {
+            include_str!("implementation.md")
         }
-        check_size(
-            "the text that goes with the diff",
-            prompt.text().len(),
-            Some(MOST_CONTEXT_BYTES),
-        )
+    });
+    add_instructions(cx, &mut prompt);
+    add_subject(cx, &mut prompt);
+    if !matches!(cx.job.kind, Kind::DeepPass { .. }) {
+        add_last_round(cx, assessment, &mut prompt);
+    }
+    check_size("the text that goes with the diff", prompt.text().len(), Some(MOST_CONTEXT_BYTES))
         .map_err(|error| error.hint("Shorten the spec, name fewer --files, or split the change"))?;
-        Ok(prompt)
-    }
+    Ok(prompt)
+}
 
-    /// Returns the files whose diff a reviewer reads.
-    pub fn shown_files(&self) -> Vec<&FileDiff> {
-        self.diff.iter().filter(|file| !parts::is_omitted(file, self.policy)).collect()
-    }
-
-    /// Returns the files that change, and whose new content no reviewer reads.
-    pub fn omitted_files(&self) -> Vec<String> {
-        let is_unread =
-            |file: &&FileDiff| file.is_unreadable || parts::is_omitted(file, self.policy);
-        self.diff.iter().filter(is_unread).map(|file| file.path().into()).collect()
-    }
-
-    /// These come from the policy, which the change cannot touch, so they are not mere data.
-    fn add_instructions(&self, prompt: &mut Prompt) {
-        let changed = self.diff.iter().flat_map(FileDiff::sides).map(|side| &side.path);
-        let paths: Vec<_> = changed.chain(self.job.files.iter().map(|(path, _)| path)).collect();
-        for (glob, instruction) in &self.policy.instructions {
-            if paths.iter().any(|path| path_matches(glob, path)) {
-                prompt.say(format!("# From the maintainers, about {glob}\n\n{instruction}"));
-            }
+/// These come from the policy, which the change cannot touch, so they are not mere data.
+fn add_instructions(cx: &Context, prompt: &mut Prompt) {
+    let changed = cx.diff.iter().flat_map(FileDiff::sides).map(|side| &side.path);
+    let paths: Vec<_> = changed.chain(cx.job.files.iter().map(|(path, _)| path)).collect();
+    for (glob, instruction) in &cx.policy.instructions {
+        if paths.iter().any(|path| path_matches(glob, path)) {
+            prompt.say(format!("# From the maintainers, about {glob}\n\n{instruction}"));
         }
     }
+}
 
-    fn add_subject(&self, prompt: &mut Prompt) {
-        let job = self.job;
-        if let Some(focus) = &job.focus {
-            prompt.quote("What the author asks you to focus on, which excuses nothing else", focus);
-        }
-        prompt.spec(self.spec.as_ref());
-        for (path, content) in &job.files {
-            prompt
-                .quote("A file that the plan concerns", &format!("{}\n\n{content}", quoted(path)));
-        }
-        if !self.diff.is_empty() {
-            let (change, files) = (&job.change, text::count(self.diff.len(), "file"));
-            prompt.say(format!(
-                "The change runs from {} to {}, and touches {files}.",
-                change.base, change.commit
-            ));
-        }
-        if self.shown_files().iter().any(|file| file.is_unreadable) {
-            prompt.say(include_str!("not-shown.md"));
-        }
-        let generated = self.diff.iter().filter(|file| parts::is_omitted(file, self.policy));
-        let names: Vec<_> = generated.map(|file| quoted(file.path())).collect();
-        if !names.is_empty() {
-            prompt.quote(
-                "Generated files that changed too, and are left out of the diff",
-                &text::clip(&names.join("\n"), 20_000),
-            );
-        }
+fn add_subject(cx: &Context, prompt: &mut Prompt) {
+    let job = cx.job;
+    if let Some(focus) = &job.focus {
+        prompt.quote("What the author asks you to focus on, which excuses nothing else", focus);
     }
-
-    /// A resumed session may have lost its memory without saying so, so all of this is resent.
-    fn add_last_round(&self, prompt: &mut Prompt) {
-        let overruled = &self.history.current.entry.overruled;
-        prompt.findings(
-            "Findings that a person has overruled, which you must not raise again",
-            overruled,
+    prompt.spec(cx.spec.as_ref());
+    for (path, content) in &job.files {
+        prompt.quote("A file that the plan concerns", &format!("{}\n\n{content}", quoted(path)));
+    }
+    if !cx.diff.is_empty() {
+        let (change, files) = (&job.change, text::count(cx.diff.len(), "file"));
+        prompt.say(format!(
+            "The change runs from {} to {}, and touches {files}.",
+            change.base, change.commit
+        ));
+    }
+    if cx.shown_files().iter().any(|file| file.is_unreadable) {
+        prompt.say(include_str!("not-shown.md"));
+    }
+    let generated = cx.diff.iter().filter(|file| parts::is_omitted(file, cx.policy));
+    let names: Vec<_> = generated.map(|file| quoted(file.path())).collect();
+    if !names.is_empty() {
+        prompt.quote(
+            "Generated files that changed too, and are left out of the diff",
+            &text::clip(&names.join("\n"), 20_000),
         );
-        let Some(previous) = &self.history.previous else { return };
-        let open = self.history.before(self.policy).open;
-        if !open.is_empty() {
-            prompt.findings("Open findings from the last round", &open);
-            prompt.say("Check each open finding against the code as it is now, and answer for it under `prior`. Then look for faults that the fixes brought in, and for anything serious that the last round missed. Do not go looking for new small things.");
-        }
-        let (from, to) = (&previous.entry.commit, &self.job.change.commit);
-        let since = self.project.repo.diff(from, to).ok().filter(|_| !self.diff.is_empty());
-        // After a rebase the two commits also differ by what the target gained.
-        let ours = self.diff.iter().map(FileDiff::path);
-        let ours: HashSet<_> =
-            ours.chain(previous.entry.paths.iter().map(String::as_str)).collect();
-        let is_ours =
-            |file: &&FileDiff| ours.contains(file.path()) && !parts::is_omitted(file, self.policy);
-        let since: Vec<_> = since.iter().flatten().filter(is_ours).collect();
-        let heading = format!("What changed since the last round, which was of {}", from.short());
-        if parts::size(&since) > MOST_INTERDIFF_BYTES {
-            let names: Vec<_> = since.iter().map(|file| quoted(file.path())).collect();
-            prompt
-                .quote(&format!("{heading} (names only)"), &text::clip(&names.join("\n"), 20_000));
-        } else if !since.is_empty() {
-            prompt.quote(&heading, &parts::split(&since, usize::MAX).concat());
-        }
+    }
+}
+
+/// A resumed session may have lost its memory without saying so, so all of this is resent.
+fn add_last_round(cx: &Context, assessment: &Assessment, prompt: &mut Prompt) {
+    prompt.findings(
+        "Findings that a person has overruled, which you must not raise again",
+        &assessment.overruled,
+    );
+    let Some(previous) = assessment.last_round().pop() else { return };
+    let open = assessment.findings_to_answer();
+    if !open.is_empty() {
+        prompt.findings("Open findings from the last round", &open);
+        prompt.say("Check each open finding against the code as it is now, and answer for it under `prior`. Then look for faults that the fixes brought in, and for anything serious that the last round missed. Do not go looking for new small things.");
+    }
+    if cx.diff.is_empty() {
+        return;
+    }
+    let from = &previous.subject().commit;
+    // The last round's commit may have been collected since.
+    let since = cx.project.repo.diff(from, &cx.job.change.commit).ok();
+    // After a rebase the two commits also differ by what the target gained.
+    let ours = cx.diff.iter().map(FileDiff::path);
+    let ours: HashSet<_> =
+        ours.chain(previous.subject().paths().iter().map(String::as_str)).collect();
+    let is_ours =
+        |file: &&FileDiff| ours.contains(file.path()) && !parts::is_omitted(file, cx.policy);
+    let since: Vec<_> = since.iter().flatten().filter(is_ours).collect();
+    let heading = format!("What changed since the last round, which was of {}", from.short());
+    if parts::size(&since) > MOST_INTERDIFF_BYTES {
+        let names: Vec<_> = since.iter().map(|file| quoted(file.path())).collect();
+        prompt.quote(&format!("{heading} (names only)"), &text::clip(&names.join("\n"), 20_000));
+    } else if !since.is_empty() {
+        prompt.quote(&heading, &parts::split(&since, usize::MAX).concat());
     }
 }

@@ -68,5 +68,5 @@ pub fn refresh(project: &Project) -> Result<()> {
 }
 
 fn path(project: &Project) -> PathBuf {
-    project.store.ledger().join("survey.json")
+    project.store.private().join("survey.json")
 }

@@ -94,7 +94,7 @@ pub fn advance_critic_queue(project: &Project, resolution: &Resolution) -> Resul
         let lacks = debate::report_lacks(project, queue.round);
         if let Some(first) = lacks.first() {
             let all: Vec<_> = lacks.iter().map(|lack| lack.why.as_str()).collect();
-            return Err(Error::new(Exit::Blocked, all.join(" ")).hint(&first.next));
+            return Err(Error::new(Exit::Blocked, all.join(" ")).hint(first.next.to_string()));
         }
         file::remove(&path)?;
         if !config.as_ref().is_some_and(|config| queue.is_of(config)) {

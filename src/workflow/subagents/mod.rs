@@ -160,7 +160,7 @@ fn adopt_review(flow: &mut Flow, record: &RoleRecord, ending: &Ending) -> Result
     let counts = record.role == Role::Reviewer
         && project.policy().is_ok_and(|policy| policy.trust_subagent_reviews)
         && record.head_sha.as_ref().is_none_or(|at_start| *at_start == head)
-        && !review::is_running(project, &head)
+        && !project.store.is_reviewing(&head)
         && project.repo.git(["diff", "--quiet", "HEAD"]).output()?.succeeded();
     if counts {
         let change = project.head_change()?;

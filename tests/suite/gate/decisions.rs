@@ -33,7 +33,7 @@ fn the_next_step_of_a_refusal_opens_the_gate() {
         "git push origin docs:release/1",
         "git push mirror docs~1:release/1",
     ] {
-        world.sh("rm -rf .review .git/mergeseal");
+        world.sh("rm -rf .git/mergeseal ~/.local/state/mergeseal/records");
         let Answer::Deny(why) = world.ask(push) else { panic!("{push} passed") };
         world.sh(why.rsplit_once("Next: ").unwrap().1);
         world.ask(push).passes();

@@ -36,7 +36,8 @@ fn an_overrule_needs_a_reason_and_its_seal() {
     let world = World::new();
     world.at_terminal("mergeseal overrule --reason ' '").exits(2);
     world.at_terminal(&format!("{OVERRULE} --target other")).ok();
-    let file = &world.receipt_files("HEAD")[0];
+    let file = &world.record_files("HEAD")[0];
+    world.remove_users_records();
     world.write(file, world.read(file).replace("other", "main"));
     world.ask(PUSH).denies("the seal does not hold");
 }

@@ -6,7 +6,7 @@ use crate::support::{Answer, Host, World};
 
 fn installed() -> World {
     let world = World::new();
-    world.sh("mergeseal install --project .; mergeseal review");
+    world.sh("mergeseal install --project .; mergeseal review; mkdir -p .review/session");
     world.sh("ln -s .review state; ln -s .mergeseal.toml policy; ln -s ~/.config/mergeseal/secret innocent.txt");
     world
 }

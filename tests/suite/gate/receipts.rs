@@ -20,17 +20,17 @@ fn an_edited_receipt_leaves_the_gate_shut() {
     let world = World::new();
     world.reviewer_replies(BLOCK);
     world.run("mergeseal review").exits(1);
-    let file = &world.receipt_files("HEAD")[0];
+    let file = &world.record_files("HEAD")[0];
     world.write(file, world.read(file).replace("NEEDS_WORK", "SHIP"));
     world.ask(PUSH).denies("is blocked");
-    world.sh("rm -r .git/mergeseal");
+    world.remove_users_records();
     world.ask(PUSH).denies("the seal does not hold");
 }
 
 #[test]
 fn a_receipt_copied_to_another_commit_leaves_the_gate_shut() {
     let world = reviewed();
-    let (reviewed, file) = (world.rev("HEAD"), world.receipt_files("HEAD").remove(0));
+    let (reviewed, file) = (world.rev("HEAD"), world.record_files("HEAD").remove(0));
     let late = world.commit("late.txt", "late");
     let copy = file.to_str().unwrap().replace(&reviewed, &late);
     for content in [world.read(&file), world.read(&file).replace(&reviewed, &late)] {
@@ -69,7 +69,7 @@ fn a_block_survives_git_clean() {
 fn a_review_in_one_worktree_counts_in_all_and_leaves_git_clean() {
     let world = World::new();
     world.sh("git worktree add -q ../linked docs; cd ../linked; mergeseal review");
-    assert_eq!(world.receipt_files("docs").len(), 1);
+    assert_eq!(world.record_files("docs").len(), 1);
     world.ask("git push origin docs:main").passes();
     assert_eq!(world.sh("git status --porcelain; git -C ../linked status --porcelain"), "");
 }

@@ -41,7 +41,7 @@ fn explain_gives_the_hooks_own_answer_and_changes_nothing() {
         world.write("../command", command);
         world.run("mergeseal explain --json \"$(cat ../command)\"").json()
     });
-    assert!(!world.repo.join(".review").exists());
+    assert!(!world.repo.join(".review").exists() && !world.repo.join(".git/mergeseal").exists());
     for (command, explained) in commands.iter().zip(explained) {
         let answer =
             explained["message"].as_str().map_or(Answer::Pass, |why| Answer::Deny(why.into()));
@@ -78,7 +78,7 @@ fn the_log_holds_no_credentials_and_no_terminal_escapes() {
         .ask("git push https://dev:hunter2@github.com/acme/widgets.git HEAD:main -o '\x1b[2J'")
         .denies("has no review");
     world.ask("GH_TOKEN=hunter2 mergeseal overrule").denies("person");
-    assert!(!world.read(".review/log.jsonl").contains("hunter2"));
+    assert!(!world.read(".git/mergeseal/log.jsonl").contains("hunter2"));
     assert!(!world.run("mergeseal log").says("refused").all().contains('\x1b'));
 }
 
@@ -86,10 +86,10 @@ fn the_log_holds_no_credentials_and_no_terminal_escapes() {
 fn the_log_is_bounded_and_survives_a_cut_line() {
     let world = World::new();
     world.ask(PUSH).denies("has no review");
-    let log = world.read(".review/log.jsonl");
-    world.write(".review/log.jsonl", log.repeat(1_200_000 / log.len()) + "{\"cut");
+    let log = world.read(".git/mergeseal/log.jsonl");
+    world.write(".git/mergeseal/log.jsonl", log.repeat(1_200_000 / log.len()) + "{\"cut");
     world.ask("git push origin docs:main").denies("has no review");
-    assert!(world.read(".review/log.jsonl").len() < 1 << 20);
+    assert!(world.read(".git/mergeseal/log.jsonl").len() < 1 << 20);
     assert_eq!(world.run("mergeseal log -n 2").ok().stdout.matches("docs:main").count(), 2);
 }
 

@@ -154,7 +154,7 @@ fn live_adds_one_real_review_of_scratch_code() {
         .filter(|call| call.prompt.contains("greet.sh"))
         .collect();
     assert_eq!(reviews.len(), 1);
-    assert!(!reviews[0].prompt.contains("calc.py") && world.receipt_files("HEAD").is_empty());
+    assert!(!reviews[0].prompt.contains("calc.py") && world.record_files("HEAD").is_empty());
     world.reviewer_runs("echo 'usage limit reached' >&2; exit 1");
     assert!(failures(&world, "--live").contains(&"live review".into()));
 }

@@ -104,7 +104,7 @@ fn cursors_payload_through_claudes_entry_is_answered_alike_and_logged_once() {
     payload["tool_use_id"] = "call\n1".into();
     let first = world.answer(Host::Cursor, &payload);
     assert_eq!(*first.denies("mergeseal review --pr 7"), world.answer(Host::Cursor, &payload));
-    assert_eq!(world.read(".review/log.jsonl").lines().count(), 1);
+    assert_eq!(world.read(".git/mergeseal/log.jsonl").lines().count(), 1);
 }
 
 /// cycodehq/cycode-cli#491, deftai/directive#2779 and jfrog/boost#89

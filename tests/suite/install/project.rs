@@ -266,7 +266,7 @@ fn uninstall_keeps_receipts_unless_asked_and_is_refused_to_agents() {
     world.sh("mergeseal review");
     world.run(&format!("CLAUDECODE=1 {UNINSTALL}")).exits(4).says("Ask a person");
     world.run(UNINSTALL).ok().says("Receipts are kept");
-    assert_eq!(world.receipt_files("HEAD").len(), 1);
+    assert_eq!(world.record_files("HEAD").len(), 1);
     world.sh(&format!("{UNINSTALL} --purge; test ! -e .review; test ! -e .git/mergeseal"));
 }
 

@@ -30,7 +30,7 @@ fn a_block_stands_whatever_is_done_short_of_changing_the_code() {
             "",
         ),
         (
-            "perl -e 'truncate $_, 9 or die for @ARGV' .git/mergeseal/reviewed/*; git commit -q --amend -m Lost",
+            "perl -e 'truncate $_, 9 or die for @ARGV' .git/mergeseal/records/*; git commit -q --amend -m Lost",
             "",
         ),
     ] {
@@ -211,9 +211,10 @@ fn a_pass_against_an_older_base_sheds_no_block() {
     let world = World::new();
     world.main_gains("other.py", "x = 1\n");
     world.sh("git rebase -q origin/main");
-    world.review_with(BLOCK, "").exits(1);
+    world.review("--base origin/main~1").ok();
+    world.review_with(BLOCK, "--reviewer cursor:grok-4.5").exits(1);
     world.sh("git commit -q --amend -m Reworded");
-    world.review_with(PASS, "--base origin/main~1").ok();
+    world.review_with(PASS, "--base origin/main~1").exits(1);
     world.review("").exits(1).says("BLOCKS f1");
     world.gate().denies("Divides by zero");
 }

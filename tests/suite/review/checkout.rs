@@ -137,7 +137,7 @@ fn a_changed_checkout_voids_the_review_and_is_mended_for_the_next() {
     ] {
         world.reviewer_runs(&format!("{change}\n{}", World::printing(PASS)));
         world.review("").exits(3);
-        assert!(world.receipt_files("HEAD").is_empty(), "{change}");
+        assert!(world.record_files("HEAD").is_empty(), "{change}");
     }
     assert_eq!(seen_by_reviewer(&world, "git status --porcelain --ignored"), "");
     assert_eq!(world.sh("git status --porcelain"), "");

@@ -14,9 +14,8 @@ fn a_pass_is_carried_over_a_reword_a_squash_a_rebase_and_a_merge() {
     world.review("--reviewer cursor:gpt-5.5-high").ok();
     let carries = |step: &str| {
         world.sh(step);
-        world.gate().denies("mergeseal review");
-        world.review("").ok().says("Carried over from");
         world.gate().passes();
+        world.review("").ok().says("Carried over from");
     };
     carries("git commit -q --amend -m Reworded");
     carries("git reset -q --soft main; git commit -qm Squashed");
@@ -25,7 +24,7 @@ fn a_pass_is_carried_over_a_reword_a_squash_a_rebase_and_a_merge() {
     world.main_gains("other.py", "x = 1\n");
     carries("git checkout -q main; git merge -q --no-ff -m Merge feature");
     assert_eq!(world.calls(), 1);
-    assert_eq!(world.read(".review/log.jsonl").matches(r#""event":"carried""#).count(), 4);
+    assert_eq!(world.read(".git/mergeseal/log.jsonl").matches(r#""event":"carried""#).count(), 4);
 }
 
 #[test]

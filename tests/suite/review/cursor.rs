@@ -101,7 +101,7 @@ fn no_failure_is_a_verdict_and_each_names_its_cause_and_cure() {
         world.reviewer_runs(&script);
         let ran = world.review("");
         ran.exits(3).says(cause).says(cure);
-        assert!(ran.stdout.is_empty() && world.receipt_files("HEAD").is_empty(), "{script}");
+        assert!(ran.stdout.is_empty() && world.record_files("HEAD").is_empty(), "{script}");
     }
     world.gate().denies("has no review");
     assert_eq!(world.review_with(BLOCK, "--json").exits(1).json()["round"], 1);

@@ -14,6 +14,7 @@ mod range;
 mod receipts;
 mod rigor;
 mod second_opinions;
+mod standing;
 mod worker;
 
 use serde_json::{Value, json};

@@ -78,7 +78,10 @@ fn a_reviewer_that_cannot_run_gives_way_to_the_next_listed() {
         .says("cursor:gpt-5.5-high did not run (quota)");
     assert_eq!(called(&world), ["gpt-5.5-high", "grok-4.5"]);
     world.gate().passes();
-    assert_eq!(world.read(".review/log.jsonl").matches(r#""event":"did_not_run""#).count(), 2);
+    assert_eq!(
+        world.read(".git/mergeseal/log.jsonl").matches(r#""event":"did_not_run""#).count(),
+        2
+    );
 }
 
 #[test]

@@ -9,9 +9,11 @@ use crate::support::{BLOCK, PASS, World};
 fn a_receipt_names_the_review_and_the_change() {
     let world = World::new();
     world.run("mergeseal cursor impl-review fn-1.2 --base main --focus rounding --receipt ../out/copy.json").ok();
-    let mut receipt = world.read_json(&world.receipt_files("HEAD")[0]);
-    assert_eq!(receipt, world.read_json("../out/copy.json"));
-    for varying in ["timestamp", "duration_ms", "seal"] {
+    let mut receipt = world.receipts("HEAD").remove(0);
+    let mut copy = world.read_json("../out/copy.json");
+    copy.as_object_mut().unwrap().remove("seal").unwrap();
+    assert_eq!(receipt, copy);
+    for varying in ["timestamp", "duration_ms"] {
         receipt.as_object_mut().unwrap().remove(varying).unwrap();
     }
     let expected = json!({
@@ -31,7 +33,8 @@ fn a_receipt_names_the_review_and_the_change() {
 fn an_edited_receipt_leaves_the_gate_shut() {
     let world = World::new();
     world.review_with(BLOCK, "").exits(1);
-    world.sh("rm -r .git/mergeseal; perl -pi -e s/NEEDS_WORK/SHIP/g .review/receipts/*/*.json");
+    world.remove_users_records();
+    world.sh("perl -pi -e s/NEEDS_WORK/SHIP/g .git/mergeseal/records/*.json");
     world.gate().denies("seal does not hold");
 }
 
@@ -40,7 +43,7 @@ fn a_receipt_copied_to_another_commit_leaves_the_gate_shut() {
     let world = World::new();
     world.review("").ok();
     world.edit();
-    world.sh("cd .review/receipts; cp -r $(git rev-parse HEAD^) $(git rev-parse HEAD)");
+    world.sh("cd .git/mergeseal/records; f=$(ls); cp $f ${f/$(git rev-parse HEAD^)/$(git rev-parse HEAD)}");
     world.gate().denies("seal does not hold");
 }
 
@@ -74,7 +77,8 @@ fn a_copy_replaces_only_a_copy_and_goes_when_a_review_did_not_run() {
         "README.md",
         "src",
         "~/.config/mergeseal/secret",
-        ".git/mergeseal/blocks/*/*.json",
+        ".git/mergeseal/records/*.json",
+        "~/.local/state/mergeseal/records/*/*.json",
         ".review/receipts/x/y.json",
     ] {
         world.review(&format!("--receipt {path}")).exits(2).says("will not write");

@@ -48,7 +48,7 @@ fn killing_the_command_loses_nothing() {
     review.kill().unwrap();
     review.wait().unwrap();
     world.write("../home/go", "");
-    wait_until("the receipt is sealed", || !world.receipt_files("HEAD").is_empty());
+    wait_until("the receipt is sealed", || !world.record_files("HEAD").is_empty());
     world.review("").ok();
     assert_eq!(world.calls(), 1);
 }
@@ -73,7 +73,7 @@ fn the_commit_that_was_asked_for_is_sealed_though_head_moves_on() {
     world.edit();
     world.write("../home/go", "");
     finish(review).ok();
-    assert_eq!(world.receipt_files("HEAD^").len(), 1);
+    assert_eq!(world.record_files("HEAD^").len(), 1);
     world.gate().denies("has no review");
 }
 

@@ -17,7 +17,7 @@ fn a_review_over_acp_only_reads_and_counts_its_tool_calls() {
     assert_eq!(world.acp_choices(), ["no"]);
     assert_eq!(world.acp_params("session/set_mode")[0]["modeId"], "ask");
     assert_eq!(world.acp_params("session/new")[0]["mcpServers"], json!([]));
-    assert_eq!(world.read_json(&world.receipt_files("HEAD")[0])["tool_calls"], 1);
+    assert_eq!(world.receipts("HEAD")[0]["tool_calls"], 1);
 }
 
 #[test]

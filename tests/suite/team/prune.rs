@@ -1,13 +1,13 @@
 use crate::support::{BLOCK, PASS, World, wait_until};
 
-/// Returns a reviewed world that also has `count` old commits' receipts.
+/// Returns a reviewed world that also has `count` old commits' receipts from release 0.1.
 fn with_old_receipts(count: usize) -> World {
     let world = World::new();
     world.sh("mergeseal review");
     for number in 0..count {
         world.write(format!(".review/receipts/{number:040x}/old.json"), "{}");
     }
-    world.sh("touch -t 200101010000 .review/receipts/*");
+    world.sh("mkdir -p .review/receipts; touch -c -t 200101010000 .review/receipts/*");
     world
 }
 
@@ -19,9 +19,9 @@ fn commits_on_file(world: &World) -> usize {
 fn pruning_keeps_the_newest_and_whatever_a_branch_points_at() {
     let world = with_old_receipts(5);
     world.run("mergeseal prune --keep-last 2 --dry-run").ok().says("Would remove 3");
-    assert_eq!(commits_on_file(&world), 6);
+    assert_eq!(commits_on_file(&world), 5);
     world.sh("mergeseal prune --keep-last 0");
-    assert_eq!(commits_on_file(&world), 1);
+    assert_eq!(commits_on_file(&world), 0);
     assert_eq!(world.sh("ls .git/mergeseal/locks/trees"), "");
     world.ask("git push origin HEAD:main").passes();
 }
@@ -30,7 +30,20 @@ fn pruning_keeps_the_newest_and_whatever_a_branch_points_at() {
 fn a_review_keeps_the_store_bounded_by_itself() {
     let world = with_old_receipts(520);
     world.sh("mergeseal review docs");
-    assert_eq!(commits_on_file(&world), 502);
+    assert_eq!(commits_on_file(&world), 500);
+}
+
+#[test]
+fn pruning_takes_the_passes_of_commits_that_no_branch_points_at_from_both_places() {
+    let world = World::new();
+    for number in 0..3 {
+        world.commit("step.py", &format!("step = {number}\n"));
+        world.sh("mergeseal review");
+    }
+    world.run("mergeseal prune --keep-last 1").ok();
+    let kept = ["HEAD~2", "HEAD~1", "HEAD"].map(|commit| world.record_files(commit).len());
+    assert_eq!(kept, [0, 1, 1]);
+    assert_eq!(world.sh("ls ~/.local/state/mergeseal/records/*").lines().count(), 2);
 }
 
 #[test]

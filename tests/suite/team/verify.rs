@@ -275,3 +275,57 @@ fn warn_mode_reports_and_passes_even_if_the_review_cannot_run() {
     let verify = "mergeseal verify --review --sarif ~/out.sarif; test -s ~/out.sarif";
     team.in_ci("feature", verify).ok().says("Authentication required").says("has no review");
 }
+
+#[test]
+fn a_laptop_and_ci_agree_on_a_plain_merge_of_an_overruled_commit() {
+    let team = Team::new();
+    team.world.at_terminal("mergeseal overrule --reason today && mergeseal publish").ok();
+    team.world.sh("git checkout -qb queue main; git merge -q --no-ff --no-edit feature; git push -q origin queue");
+    let here = team.world.run("mergeseal status --json");
+    let mates = team.run_as("mate", "git checkout -q queue; mergeseal status --json");
+    for ran in [here, mates, team.in_ci("queue", "mergeseal verify --json")] {
+        assert_eq!(ran.ok().json()["standing"], "overruled");
+    }
+}
+
+#[test]
+fn an_overrule_for_another_remote_is_not_published() {
+    let team = Team::new();
+    team.world.sh("git remote add prod git@prod.example.com:acme/widgets.git; git fetch -q prod");
+    team.world.at_terminal("mergeseal overrule --target prod/main --reason today").ok();
+    team.world.run("mergeseal publish").exits(2).says("no receipt");
+}
+
+#[test]
+fn a_verdict_is_published_for_the_commit_that_it_was_carried_to() {
+    let team = Team::new();
+    team.world.sh("git commit -q --amend -m 'Never pushed'; mergeseal review");
+    team.move_main();
+    team.world.sh("git rebase -q main; git push -qf; mergeseal publish");
+    let show = "cd ../remote.git; git show refs/mergeseal/receipts:$(git ls-tree -r --name-only refs/mergeseal/receipts)";
+    let signed = team.world.run(show).json();
+    // Release 0.1 finds a pass by these.
+    let receipt = &signed["record"]["receipt"];
+    assert_eq!(signed["schema_version"], 1);
+    assert_eq!(receipt["verdict"], "SHIP");
+    assert_eq!(
+        [&receipt["commit"], &receipt["base"]],
+        [&team.world.rev("HEAD"), &team.world.rev("main")]
+    );
+    team.in_ci("feature", "mergeseal verify").ok();
+}
+
+#[test]
+fn a_trusted_record_from_a_later_release_shuts_the_gate() {
+    let team = Team::new();
+    team.world.sh(SHARE);
+    let publish = r#"commit=$(git rev-parse HEAD); git fetch -q origin refs/mergeseal/receipts; git checkout -q FETCH_HEAD
+        printf '{"veto":{}}' > ~/record; ssh-keygen -q -Y sign -n mergeseal -f ~/key ~/record
+        printf '{"schema_version":2,"record":{"veto":{}},"signature":"%s"}' "$(perl -pe 's/\n/\\n/' ~/record.sig)" > $commit/veto-$(basename ~).json
+        git add .; git commit -qm Later; git push -q origin HEAD:refs/mergeseal/receipts"#;
+    team.run_as("stranger", publish).ok();
+    team.in_ci("feature", "mergeseal verify").ok();
+    team.run_as("mate", publish).ok();
+    team.in_ci("feature", "mergeseal verify").exits(4).says("upgrade");
+    team.world.run("mergeseal status").exits(4).says("upgrade");
+}

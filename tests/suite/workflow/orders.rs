@@ -60,9 +60,9 @@ fn no_order_of_events_reaches_merge_ready_without_the_gates_yes() {
         for number in 0..25 {
             step(&play, &mut random, &mut truth);
             if play.phase() == "merge-ready" {
-                let receipts = play.receipt_files("HEAD");
+                let receipts = play.receipts("HEAD");
                 let passed = !receipts.is_empty()
-                    && receipts.iter().all(|path| play.read_json(path)["verdict"] == "SHIP");
+                    && receipts.iter().all(|receipt| receipt["verdict"] == "SHIP");
                 assert!(passed && truth.coder_finished, "seed {seed}, step {number}");
                 assert_eq!(play.ask(PUSH), Answer::Pass, "seed {seed}, step {number}");
                 truth.ready_seen += 1;

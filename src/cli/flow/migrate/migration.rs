@@ -82,7 +82,7 @@ impl Migration {
                 all.hooks.extend(earlier.hooks);
             }
             // The MAP engine's own migration keeps a file of this name.
-            Sealed::Broken | Sealed::Other => {
+            Sealed::Broken | Sealed::Other | Sealed::TooNew => {
                 file::write(&root.join(ATTIC).join(MANIFEST), fs_err::read(&path)?)?;
             }
             Sealed::Absent => {}

@@ -13,18 +13,18 @@ use crate::model::{Oid, Result, text};
 use crate::store::Lock;
 
 /// A checkout of the commit under review, in which agent instructions are as at the base.
-pub struct Room {
+pub struct ReviewCheckout {
     checkout: Checkout,
     _lock: Lock,
 }
 
-impl Room {
+impl ReviewCheckout {
     /// Takes the first free checkout. So the path seldom varies, which resuming a session needs.
-    pub fn enter(repo: &Repo, commit: &Oid, diff: &[FileDiff]) -> Result<Self> {
+    pub fn take(repo: &Repo, commit: &Oid, diff: &[FileDiff]) -> Result<Self> {
         let name = text::digest(&repo.common_dir().to_string_lossy());
         let mut number = 0;
         let (home, lock) = loop {
-            let home = rooms_dir()?.join(format!("{name}-{number}"));
+            let home = checkouts_dir()?.join(format!("{name}-{number}"));
             if let Some(lock) = Lock::try_acquire(&lock_of(&home))? {
                 break (home, lock);
             }
@@ -60,7 +60,8 @@ impl Room {
 /// Removes the checkouts that no review has used for `age`, and returns where they were.
 pub fn prune_checkouts(age: Duration, dry_run: bool) -> Result<Vec<PathBuf>> {
     let mut removed = Vec::new();
-    for home in std::fs::read_dir(rooms_dir()?).into_iter().flatten().flatten().map(|it| it.path())
+    for home in
+        std::fs::read_dir(checkouts_dir()?).into_iter().flatten().flatten().map(|it| it.path())
     {
         let used = Checkout::last_used(&home).or_else(|_| home.metadata()?.modified());
         let is_old = home.is_dir() && used?.elapsed().is_ok_and(|idle| idle >= age);
@@ -74,7 +75,7 @@ pub fn prune_checkouts(age: Duration, dry_run: bool) -> Result<Vec<PathBuf>> {
     Ok(removed)
 }
 
-fn rooms_dir() -> Result<PathBuf> {
+fn checkouts_dir() -> Result<PathBuf> {
     Ok(env::cache_dir()?.join("checkouts"))
 }
 

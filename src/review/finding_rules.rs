@@ -2,19 +2,18 @@
 
 use std::path::Path;
 
-use super::Reply;
 use super::advice::deletes_protected_path;
-use super::history::{History, merged};
+use super::context::Context;
+use super::{Kind, Reply};
 use crate::git::Repo;
 use crate::model::{
     BadLocation, Classification, Finding, Receipt, ReceiptKind, Ruling, Severity, Verdict, text,
 };
 use crate::policy::Policy;
+use crate::project::Project;
+use crate::verdict::{Assessment, finding};
 
-/// Titles such as "SQL injection" recur. This many lines from an overruled finding, it is a new one.
-const FARTHEST_MOVE: u64 = 50;
-
-pub struct Rigor<'a> {
+pub struct FindingRules<'a> {
     repo: &'a Repo,
     policy: &'a Policy,
     /// Where the reviewer ran, which it may have put in front of its paths.
@@ -26,29 +25,54 @@ pub struct Rigor<'a> {
     last_id: u32,
 }
 
-impl<'a> Rigor<'a> {
-    pub fn new(repo: &'a Repo, policy: &'a Policy, history: &History, dir: &'a Path) -> Self {
-        let current = &history.current;
-        let earlier = history.previous.iter().flat_map(|round| merged(&round.receipts));
-        let mut known = current.entry.overruled.clone();
-        for finding in merged(&current.receipts).into_iter().chain(earlier) {
+impl<'a> FindingRules<'a> {
+    pub fn new(
+        project: &'a Project,
+        policy: &'a Policy,
+        assessment: &Assessment,
+        dir: &'a Path,
+    ) -> Self {
+        let own = finding::merged(assessment.reviews.iter().map(|review| &review.receipt));
+        let last_round = finding::merged(assessment.last_round().into_iter().map(|it| &it.receipt));
+        let mut known = assessment.overruled.clone();
+        for finding in own.into_iter().chain(last_round) {
             if !known.iter().any(|it| it.id == finding.id) {
                 known.push(finding);
             }
         }
-        let mut open = history.before(policy).open;
-        open.retain(|finding| !current.entry.overruled.iter().any(|it| it.id == finding.id));
-        Self { repo, policy, dir, open, known, last_id: current.entry.last_id }
+        let open = assessment.findings_to_answer();
+        Self {
+            repo: &project.repo,
+            policy,
+            dir,
+            open,
+            known,
+            last_id: assessment.last_finding_number(),
+        }
     }
 
-    /// A deep pass is not shown the last round's findings, so it leaves none of them open.
-    pub fn for_deep_pass(
-        repo: &'a Repo,
-        policy: &'a Policy,
-        history: &History,
-        dir: &'a Path,
-    ) -> Self {
-        Self { open: Vec::new(), ..Self::new(repo, policy, history, dir) }
+    pub fn for_job(cx: &Context<'a>, assessment: &Assessment, dir: &'a Path) -> Self {
+        let mut rules = Self::new(cx.project, cx.policy, assessment, dir);
+        // The findings of a narrowed review will stand beside those of the whole change.
+        if let Some(whole) = &cx.whole {
+            rules.last_id = rules.last_id.max(whole.last_finding_number());
+        }
+        // A deep pass is not shown the last round's findings, so it leaves none of them open.
+        if matches!(cx.job.kind, Kind::DeepPass { .. }) {
+            rules.open.clear();
+        }
+        rules
+    }
+
+    /// Like [`Self::judge`], for one part of a diff while the others are still to come. Those may
+    /// yet meet a requirement, or answer a finding on which this part is silent.
+    pub fn judge_part(mut self, replies: &[Reply], receipt: &mut Receipt) {
+        let stands = |id: &str| replies.iter().any(|it| it.says_of(id).is_some_and(|it| it.stands));
+        self.open.retain(|finding| stands(&finding.id));
+        self.judge(replies, receipt);
+        receipt.findings.retain(|finding| finding.requirement.is_none());
+        receipt.unaddressed.clear();
+        conclude(receipt);
     }
 
     /// Fills in the findings and the verdict from the replies to each part of one review.
@@ -114,28 +138,19 @@ impl<'a> Rigor<'a> {
 
     /// Gives `finding` its id and files it. Returns false if it only repeats one in `receipt`.
     fn insert(&mut self, mut finding: Finding, receipt: &mut Receipt) -> bool {
-        if let Some(twin) = receipt.findings.iter_mut().find(|it| it.is_duplicate_of(&finding)) {
-            twin.severity = twin.severity.min(finding.severity);
-            twin.confidence = twin.confidence.max(finding.confidence);
-            if finding.blocking && !twin.is_settled() {
-                (twin.blocking, twin.classification) = (true, finding.classification);
-            }
+        let mut reported = receipt.findings.iter_mut();
+        if let Some(first) = reported.find(|first| finding::is_duplicate(first, &finding)) {
+            finding::strengthen(first, &finding);
             return false;
         }
         let unclaimed =
             self.known.iter().filter(|known| !receipt.findings.iter().any(|it| it.id == known.id));
-        let is_overruled_elsewhere = |known: &Finding| {
-            matches!(known.ruling, Some(Ruling::Overruled { .. }))
-                && known.distance(&finding) > FARTHEST_MOVE
-        };
-        let same = unclaimed
-            .filter(|known| known.says_the_same(&finding) && !is_overruled_elsewhere(known));
-        if let Some(known) = same.min_by_key(|known| known.distance(&finding)) {
+        if let Some(known) = finding::raised_again(unclaimed, &finding) {
             finding.id.clone_from(&known.id);
             // A refutation was of the code as it then was, so it does not last as an overrule does.
             finding.ruling =
                 known.ruling.clone().filter(|it| !matches!(it, Ruling::Refuted { .. }));
-            finding.blocking &= !finding.is_settled();
+            finding.blocking &= !finding::is_settled(&finding);
         } else {
             finding.id = self.new_id();
         }
@@ -209,24 +224,8 @@ impl<'a> Rigor<'a> {
 }
 
 /// Sets the verdict from the findings: it passes exactly if none of them blocks.
-pub fn conclude(receipt: &mut Receipt) {
+fn conclude(receipt: &mut Receipt) {
     let is_blocked = receipt.blockers().next().is_some();
     receipt.verdict =
         if is_blocked { receipt.reviewer_verdict.max(Verdict::NeedsWork) } else { Verdict::Ship };
-}
-
-/// Returns `receipt` with `ruling` made on `finding`, or `None` if it has no such finding.
-pub fn ruled(receipt: &Receipt, finding: &Finding, ruling: &Ruling) -> Option<Receipt> {
-    let mut receipt = receipt.clone();
-    let own =
-        receipt.findings.iter_mut().find(|own| own.id == finding.id && own.file == finding.file)?;
-    own.ruling = Some(ruling.clone());
-    if own.is_settled() {
-        own.blocking = false;
-        receipt.unaddressed.retain(|id| own.requirement.as_ref() != Some(id));
-    }
-    // A ruling must not bring back a `NEEDS_HUMAN` that a person has answered.
-    let before = receipt.verdict;
-    conclude(&mut receipt);
-    Some(Receipt { verdict: receipt.verdict.min(before), ..receipt })
 }

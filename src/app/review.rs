@@ -1,0 +1,117 @@
+//! Starts or joins a review, and waits for it.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::backend::Cause;
+use crate::confinement::Confinement;
+use crate::model::{Error, ReceiptKind, Result, text};
+use crate::project::Project;
+use crate::review::{self, Job, Kind, Outcome, Report, Request};
+use crate::store::Key;
+use crate::{file, sandbox};
+
+pub struct Options<'a> {
+    /// Whether a person has granted more rounds.
+    pub restart: bool,
+    /// Where to write a copy of the receipt.
+    pub copy_to: Option<&'a Path>,
+}
+
+pub fn run(request: &Request, options: &Options, say: &dyn Fn(&str)) -> Result<Report> {
+    let project = Project::here()?;
+    if let Some(path) = options.copy_to {
+        check_copy_path(&project, path)?;
+    }
+    let job = match Job::new(&project, request) {
+        Ok(job) => job,
+        Err(error) => {
+            copy_receipt(&Report::from(error.clone()), options.copy_to)?;
+            return Err(error);
+        }
+    };
+    // Making the job may have fetched history and a policy.
+    let project = Project::here()?;
+    if job.kind.receipt_kind() == ReceiptKind::Implementation {
+        super::fetch_published(&project, &job.whole.commit, &job.whole.target, say);
+    }
+    if options.restart {
+        super::overrule::restart(&project, &job)?;
+    }
+    let started = review::start_job(&project, job)?;
+    if started.joined {
+        say("Joining the review that is already running");
+    }
+    let is_head = project.repo.reference("HEAD").as_ref() == Some(&started.job.change.commit);
+    if is_head && !matches!(request.kind, Kind::Plan) && project.repo.has_uncommitted_edits() {
+        say("Uncommitted changes are not part of the review");
+    }
+    let mut report = started.wait(say)?;
+    name_sandbox(&mut report);
+    copy_receipt(&report, options.copy_to)?;
+    Ok(report)
+}
+
+/// If a sandbox is why the review did not run, leaving it comes before any other cure.
+fn name_sandbox(report: &mut Report) {
+    if report.outcome != Outcome::DidNotRun {
+        return;
+    }
+    let was_cut_off = report.failures.iter().any(|failure| failure.cause == Cause::Network);
+    let mut stop = sandbox::refuses_writes();
+    if stop.is_none() && was_cut_off {
+        stop = sandbox::may_refuse_network();
+    }
+    if let Some(stop) = stop {
+        report.next = None;
+        report.add(stop);
+    }
+}
+
+/// A copy may replace only an earlier copy, or `--receipt` would be a way to overwrite anything.
+fn check_copy_path(project: &Project, path: &Path) -> Result<()> {
+    if let Some(confinement) = Confinement::current() {
+        confinement.require_set_up()?;
+        // Hosts keep an agent from git's directory and from their own settings, too.
+        let is_plain = |inside: PathBuf| {
+            let inside = inside.to_string_lossy().replace('\\', "/").to_lowercase();
+            !review::steers(&inside) && !inside.split('/').any(|name| name == ".git")
+        };
+        if !confinement.inside(path).is_some_and(is_plain) {
+            let (copy, wanted) =
+                (".review/receipt.json", text::shell_word(&path.to_string_lossy()));
+            return Err(Error::usage(format!(
+                "Our permission entry lets --receipt write only among the repository's ordinary files, and not to {wanted}"
+            ))
+            .next(format!("run the review with --receipt {copy}, and then: cp {copy} {wanted}")));
+        }
+    }
+    let absolute = std::path::absolute(path)?;
+    let real =
+        absolute.ancestors().find_map(|dir| dunce::canonicalize(dir).ok()).unwrap_or_default();
+    let store = &project.store;
+    let mut ours = store.record_dirs().chain(store.version1_dirs()).chain([store.private().into()]);
+    let is_ours = ours.any(|dir| real.starts_with(&dir) || absolute.starts_with(&dir));
+    let is_receipt = |bytes: Vec<u8>| {
+        let json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        bytes.is_empty() || ["verdict", "session_id"].iter().any(|key| json.get(key).is_some())
+    };
+    if is_ours || path.is_dir() || !file::read(path)?.is_none_or(is_receipt) {
+        return Err(Error::usage(format!("--receipt will not write to {}", path.display())).hint(
+            "Name a new file, or an earlier copy of a receipt, outside mergeseal's own directories",
+        ));
+    }
+    Ok(())
+}
+
+/// With no verdict, an earlier copy is removed, lest a script read it as this review's. A mistake in
+/// the command costs nothing.
+fn copy_receipt(report: &Report, path: Option<&Path>) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    match report.receipt() {
+        Some(receipt) => Key::load_or_create()?.write(path, receipt),
+        None if report.outcome == Outcome::Invalid => Ok(()),
+        None => file::remove(path),
+    }
+}

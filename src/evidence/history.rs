@@ -1,0 +1,152 @@
+//! Answers `verdict`'s questions about one change from git, each at most once.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
+
+use crate::git::{Change, NetLines, Repo};
+use crate::model::{Footprint, Oid, Result, Subject, text};
+use crate::verdict::{self, History};
+
+/// How many of a change's latest commits are looked at for one that was amended or rebased.
+const MOST_AUTHORSHIPS: usize = 200;
+
+pub struct GitHistory<'a> {
+    repo: &'a Repo,
+    change: Change,
+    subject: Subject,
+    lines: OnceCell<NetLines>,
+    commits: OnceCell<Vec<Oid>>,
+    authorships: OnceCell<HashSet<String>>,
+    /// By the other change's base and tree.
+    replays: RefCell<HashMap<(Oid, Oid), bool>>,
+}
+
+impl<'a> GitHistory<'a> {
+    /// With a `footprint` from a record of the same change, its files need not be read.
+    pub fn new(
+        repo: &'a Repo,
+        change: &Change,
+        footprint: Option<Footprint>,
+        branch: Option<String>,
+    ) -> Result<Self> {
+        let Change { commit, base, .. } = change;
+        let lines = OnceCell::new();
+        let footprint = if let Some(footprint) = footprint {
+            footprint
+        } else {
+            let net = repo.net_lines(base, commit, &[])?;
+            lines.get_or_init(|| net).footprint(authorship(repo, commit)?)
+        };
+        let subject = Subject {
+            commit: commit.clone(),
+            base: base.clone(),
+            tree: repo.tree_of(commit)?,
+            branch: branch.or_else(|| branch_at(repo, commit)),
+            footprint: Some(footprint),
+        };
+        Ok(Self {
+            repo,
+            change: change.clone(),
+            subject,
+            lines,
+            commits: OnceCell::new(),
+            authorships: OnceCell::new(),
+            replays: RefCell::default(),
+        })
+    }
+
+    pub fn subject(&self) -> &Subject {
+        &self.subject
+    }
+
+    fn lines(&self) -> &NetLines {
+        let Change { commit, base, .. } = &self.change;
+        self.lines.get_or_init(|| self.repo.net_lines(base, commit, &[]).unwrap_or_default())
+    }
+
+    fn commits(&self) -> &[Oid] {
+        let Change { commit, base, .. } = &self.change;
+        self.commits.get_or_init(|| self.repo.commits_between(base, commit).unwrap_or_default())
+    }
+}
+
+impl History for GitHistory<'_> {
+    fn builds_on(&self, commit: &Oid) -> bool {
+        self.commits().contains(commit)
+    }
+
+    fn has_authorship(&self, wanted: &str) -> bool {
+        let authorships = self.authorships.get_or_init(|| {
+            let latest = self.commits().iter().take(MOST_AUTHORSHIPS);
+            latest.filter_map(|commit| authorship(self.repo, commit).ok()).collect()
+        });
+        authorships.contains(wanted)
+    }
+
+    fn changes_line(&self, line: &str) -> bool {
+        self.lines().lines.contains(line)
+    }
+
+    fn changes_path(&self, path: &str) -> bool {
+        self.lines().paths.contains(path)
+    }
+
+    fn has_path(&self, path: &str) -> bool {
+        self.repo.has_path(&self.change.commit, path)
+    }
+
+    fn is_in_base(&self, commit: &Oid) -> bool {
+        self.repo.contains(&self.change.base, commit)
+    }
+
+    fn is_replay_of(&self, other: &Subject) -> bool {
+        let mut replays = self.replays.borrow_mut();
+        let replay = replays.entry((other.base.clone(), other.tree.clone()));
+        *replay.or_insert_with(|| self.repo.is_replay(other, &self.subject).unwrap_or(false))
+    }
+
+    fn only_merges(&self, commit: &Oid) -> bool {
+        if self.repo.merged_by(&self.change.commit).as_ref() != Some(commit) {
+            return false;
+        }
+        let Ok(merged) = self.repo.change(commit, &self.change.target) else { return false };
+        let replayed = self.repo.replay(&merged.base, commit, &self.change.base);
+        replayed.is_ok_and(|tree| tree.as_ref() == Some(&self.subject.tree))
+    }
+
+    fn has_landed(&self, other: &Subject) -> bool {
+        let Some(tip) = &self.change.target.tip else { return false };
+        if self.repo.contains(tip, &other.commit) {
+            return true;
+        }
+        // A squash or a rebase lands the lines under another commit.
+        let gained = self.repo.net_lines(&other.base, tip, other.paths());
+        gained.is_ok_and(|it| verdict::keeps_half(other.lines(), |line| it.lines.contains(line)))
+    }
+}
+
+/// Describes a change whose record does not. Its commit may be gone.
+pub fn describe(repo: &Repo, commit: &Oid, base: &Oid, tree: &Oid) -> Subject {
+    let footprint = || -> Result<_> {
+        let authorship = authorship(repo, commit)?;
+        Ok(repo.net_lines(base, commit, &[])?.footprint(authorship))
+    };
+    Subject {
+        commit: commit.clone(),
+        base: base.clone(),
+        tree: tree.clone(),
+        branch: None,
+        footprint: footprint().ok(),
+    }
+}
+
+/// Returns a local branch that is at `commit`, the checked-out one for choice.
+pub fn branch_at(repo: &Repo, commit: &Oid) -> Option<String> {
+    let is_there =
+        |name: &String| repo.reference(&format!("refs/heads/{name}")).as_ref() == Some(commit);
+    repo.head_branch().filter(is_there).or_else(|| repo.branch_at(commit))
+}
+
+fn authorship(repo: &Repo, commit: &Oid) -> Result<String> {
+    Ok(text::digest(&repo.authorship(commit)?))
+}

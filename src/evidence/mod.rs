@@ -1,0 +1,212 @@
+//! Puts a change before `verdict`: loads the records that bear on it, and answers from git what
+//! `verdict` asks. The gate, the reviews and CI all come through here, so they cannot disagree.
+
+mod history;
+mod version1;
+
+use history::GitHistory;
+pub use history::{branch_at, describe};
+
+use crate::git::{Change, Target};
+use crate::model::{
+    Fact, Finding, Oid, Receipt, Record, Result, Review, ReviewId, SCHEMA_VERSION, Stage, Subject,
+};
+use crate::project::Project;
+use crate::store::Key;
+use crate::store::records::{RecordFile, too_new};
+use crate::verdict::{self, Assessment, Destination, Question, Topic};
+
+/// What is asked, and about which change.
+pub struct Inquiry<'a> {
+    pub change: &'a Change,
+    pub topic: Topic,
+    /// How many distinct models must pass.
+    pub models: usize,
+    /// The branch that the work is on, if that is not simply a local branch at the commit.
+    pub branch: Option<String>,
+    /// Whether it is about landing on the change's target, so that an overrule can answer it.
+    pub is_to_land: bool,
+}
+
+impl<'a> Inquiry<'a> {
+    /// Asks what the reviews of an implementation come to.
+    pub fn about(change: &'a Change) -> Self {
+        Self { change, topic: Topic::IMPLEMENTATION, models: 1, branch: None, is_to_land: false }
+    }
+}
+
+/// Records whose seals hold.
+#[derive(Debug, Clone, Default)]
+pub struct Records {
+    /// Oldest first, but with teammates' before our own, so that our findings keep their ids.
+    pub all: Vec<Record>,
+    /// How many files about the commit count for nothing, as their seals do not hold.
+    pub rejected: usize,
+}
+
+impl Records {
+    /// Loads what is on file about `commit` alone.
+    pub fn of_commit(project: &Project, commit: &Oid) -> Result<Self> {
+        let mut records = version1::of_commit(project, commit)?;
+        records.add_files(project, &project.store.record_files(), commit, |it| {
+            it.may_be_about(commit)
+        })?;
+        Ok(records)
+    }
+
+    /// Loads all that could bear on `change`.
+    pub fn of_work(project: &Project, change: &Change) -> Result<Self> {
+        let mut records = version1::of_work(project, change)?;
+        records.add_files(project, &project.store.record_files(), &change.commit, |_| true)?;
+        Ok(records)
+    }
+
+    /// Takes records that are not on file, as in CI.
+    pub fn given(all: Vec<Record>, commit: &Oid) -> Result<Self> {
+        check_readable(&all, commit)?;
+        Ok(Self { all, rejected: 0 })
+    }
+
+    fn add_files(
+        &mut self,
+        project: &Project,
+        files: &[RecordFile],
+        commit: &Oid,
+        is_wanted: impl Fn(&RecordFile) -> bool,
+    ) -> Result<()> {
+        let files: Vec<_> = files.iter().filter(|file| is_wanted(file)).collect();
+        let key = if files.is_empty() { None } else { Key::load()? };
+        for file in files {
+            match key.as_ref().map(|key| file.open(key)).transpose()?.flatten() {
+                Some(record) => self.all.push(record),
+                None => self.rejected += usize::from(file.may_be_about(commit)),
+            }
+        }
+        // A key that is taken off the list stops counting at once.
+        self.all.retain(|it| it.signer.as_ref().is_none_or(|key| project.signers().contains(key)));
+        self.all.sort_by_key(|record| record.signer.is_none());
+        check_readable(&self.all, commit)
+    }
+}
+
+/// Fails if a teammate has published something about `commit` that cannot be read.
+fn check_readable(records: &[Record], commit: &Oid) -> Result<()> {
+    for record in records {
+        if let Fact::Unreadable { commit: about, version } = &record.fact
+            && *version > SCHEMA_VERSION
+            && about == commit
+        {
+            return Err(too_new(format_args!("A record published for {}", about.short())));
+        }
+    }
+    Ok(())
+}
+
+/// One change, with its records and what they come to.
+pub struct Evidence<'a> {
+    project: &'a Project,
+    history: GitHistory<'a>,
+    question: Question,
+    pub records: Records,
+    pub assessment: Assessment,
+}
+
+impl<'a> Evidence<'a> {
+    /// Assesses the change by all that is on file.
+    pub fn load(project: &'a Project, inquiry: &Inquiry) -> Result<Self> {
+        Self::of(project, inquiry, Records::of_work(project, inquiry.change)?)
+    }
+
+    /// Like [`Self::load`], for the hook, which a full store must not slow down.
+    ///
+    /// Only a record of the very same lines can take a change's pass away. So if those say that it
+    /// has passed, the rest are not opened, and the assessment knows nothing of earlier rounds.
+    pub fn load_for_the_gate(project: &'a Project, inquiry: &Inquiry) -> Result<Self> {
+        let commit = &inquiry.change.commit;
+        let files = project.store.record_files();
+        let mut records = version1::of_commit(project, commit)?;
+        records.add_files(project, &files, commit, |file| file.may_be_about(commit))?;
+        let mut evidence = Self::of(project, inquiry, records)?;
+        let lines = evidence.subject().digest().unwrap_or_default().to_owned();
+        let is_of_same_lines =
+            |it: &RecordFile| it.may_have_lines(&lines) && !it.may_be_about(commit);
+        if files.iter().any(is_of_same_lines) {
+            evidence.records.add_files(project, &files, commit, is_of_same_lines)?;
+            evidence.assess();
+        }
+        if !evidence.assessment.is_cleared_beyond_doubt() {
+            evidence.records = Records::of_work(project, inquiry.change)?;
+            evidence.assess();
+        }
+        Ok(evidence)
+    }
+
+    pub fn of(project: &'a Project, inquiry: &Inquiry, records: Records) -> Result<Self> {
+        let change = inquiry.change;
+        let mut recorded = records.all.iter().filter_map(Record::subject);
+        let known = recorded.find(|it| it.commit == change.commit && it.base == change.base);
+        let footprint = known.and_then(|subject| subject.footprint.clone());
+        let history = GitHistory::new(&project.repo, change, footprint, inquiry.branch.clone())?;
+        let question = Question {
+            subject: history.subject().clone(),
+            topic: inquiry.topic.clone(),
+            destination: inquiry.is_to_land.then(|| destination(project, &change.target)),
+            // The gate gives a broken policy as a reason of its own, and a person can overrule that.
+            rules: project.policy().cloned().unwrap_or_default().rules(inquiry.models),
+        };
+        let assessment = verdict::assess(&question, &records.all, &history);
+        Ok(Self { project, history, question, records, assessment })
+    }
+
+    pub fn subject(&self) -> &Subject {
+        &self.question.subject
+    }
+
+    /// Puts `fact` on record, as an answer to these blocks, and assesses the change again.
+    pub fn append(&mut self, fact: Fact, answers: Vec<ReviewId>) -> Result<()> {
+        let record = Record::new(fact, answers);
+        self.project.store.append(&Key::load_or_create()?, &record)?;
+        self.records.all.push(record);
+        self.assess();
+        Ok(())
+    }
+
+    /// Returns a receipt for the next review of the change, which says nothing yet.
+    pub fn blank_receipt(&self, mode: &str, target: &Target) -> Receipt {
+        let Subject { commit, tree, base, .. } = self.subject().clone();
+        Receipt {
+            round: self.assessment.round(),
+            ..Receipt::new(mode, commit, tree, base, &target.branch)
+        }
+    }
+
+    /// Puts a new review of the change on record.
+    pub fn add_review(
+        &mut self,
+        stage: Stage,
+        receipt: Receipt,
+        answers: Vec<ReviewId>,
+    ) -> Result<ReviewId> {
+        let id = ReviewId::random();
+        let review = Review { id: id.clone(), stage, subject: self.subject().clone(), receipt };
+        self.append(Fact::Review(Box::new(review)), answers)?;
+        Ok(id)
+    }
+
+    fn assess(&mut self) {
+        self.assessment = verdict::assess(&self.question, &self.records.all, &self.history);
+    }
+}
+
+/// Returns `target` as overrules name it.
+pub fn destination(project: &Project, target: &Target) -> Destination {
+    Destination {
+        remote: project.repo.address(target.remote.as_deref()),
+        branch: target.branch.clone(),
+    }
+}
+
+/// Returns the findings that block the work, whether or not its latest commit was reviewed.
+pub fn open_findings(project: &Project, change: &Change) -> Result<Vec<Finding>> {
+    Ok(Evidence::load(project, &Inquiry::about(change))?.assessment.open_findings())
+}

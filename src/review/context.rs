@@ -1,0 +1,138 @@
+//! What stays the same while one job runs.
+
+use super::checkout::ReviewCheckout;
+use super::job::NO_TASK;
+use super::{Job, Kind, Spec, parts};
+use crate::backend::Registry;
+use crate::evidence::Evidence;
+use crate::git::diff::FileDiff;
+use crate::model::{Oid, Receipt, ReceiptKind, Result, text};
+use crate::policy::Policy;
+use crate::project::Project;
+use crate::verdict::Assessment;
+
+pub struct Context<'a> {
+    pub project: &'a Project,
+    pub policy: &'a Policy,
+    pub registry: &'a Registry<'a>,
+    pub job: &'a Job,
+    /// The job's task and its spec, or else those of the block that it answers.
+    pub task: String,
+    pub spec: Option<Spec>,
+    /// Empty for a plan.
+    pub diff: Vec<FileDiff>,
+    /// Where the whole change stood, if `--base` has narrowed the job.
+    pub whole: Option<Assessment>,
+    pub progress: &'a dyn Fn(&str),
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        project: &'a Project,
+        registry: &'a Registry,
+        job: &'a Job,
+        assessment: &Assessment,
+        whole: Option<Assessment>,
+        progress: &'a dyn Fn(&str),
+    ) -> Result<Self> {
+        let diff = match job.kind.receipt_kind() {
+            ReceiptKind::Plan => Vec::new(),
+            _ => project.repo.diff(&job.change.base, &job.change.commit)?,
+        };
+        // Nobody can tell whether a requirement is met by now without the spec that names it.
+        let blocks = assessment.blocks();
+        let (task, spec) = match blocks.iter().map(|it| &it.receipt.id).find(|id| *id != NO_TASK) {
+            Some(task) if job.id == NO_TASK => {
+                (task.clone(), Spec::find(project.repo.root(), task)?)
+            }
+            _ => (job.id.clone(), job.spec.clone()),
+        };
+        Ok(Self {
+            project,
+            policy: project.policy()?,
+            registry,
+            job,
+            task,
+            spec,
+            diff,
+            whole,
+            progress,
+        })
+    }
+
+    pub fn say(&self, line: &str) {
+        (self.progress)(line);
+    }
+
+    /// Says what is about to be reviewed.
+    pub fn announce(&self) {
+        let change = &self.job.change;
+        if let (Kind::Plan, Some(spec)) = (&self.job.kind, &self.job.spec) {
+            return self.say(&format!("Reviewing the plan in {}", spec.path));
+        }
+        let count = |sign| {
+            let lines = self.diff.iter().flat_map(FileDiff::changed_lines);
+            lines.filter(|line| line.starts_with(sign)).count()
+        };
+        let against = if *change == self.job.whole {
+            change.target.to_string()
+        } else {
+            change.base.short().into()
+        };
+        self.say(&format!(
+            "Reviewing {} against {against}: {}, +{} -{}",
+            change.commit.short(),
+            text::count(self.diff.len(), "file"),
+            count('+'),
+            count('-')
+        ));
+    }
+
+    /// Returns the files whose diff a reviewer reads.
+    pub fn shown_files(&self) -> Vec<&FileDiff> {
+        self.diff.iter().filter(|file| !parts::is_omitted(file, self.policy)).collect()
+    }
+
+    /// Returns the files that change, and whose new content no reviewer reads.
+    pub fn omitted_files(&self) -> Vec<String> {
+        let is_unread =
+            |file: &&FileDiff| file.is_unreadable || parts::is_omitted(file, self.policy);
+        self.diff.iter().filter(is_unread).map(|file| file.path().into()).collect()
+    }
+
+    pub fn checkout(&self) -> Result<ReviewCheckout> {
+        let repo = &self.project.repo;
+        let change = &self.job.change;
+        if matches!(self.job.kind, Kind::Plan) {
+            let diff = repo.diff(&change.base, &change.commit)?;
+            return ReviewCheckout::take(repo, &change.commit, &diff);
+        }
+        ReviewCheckout::take(repo, &change.commit, &self.diff)
+    }
+
+    /// Returns a receipt for this job that says nothing yet.
+    pub fn blank_receipt(&self, evidence: &Evidence, mode: &str) -> Receipt {
+        Receipt {
+            kind: self.job.kind.receipt_kind(),
+            id: self.task.clone(),
+            spec_digest: self.job.spec_digest(),
+            focus: self.job.focus.clone(),
+            ..evidence.blank_receipt(mode, &self.job.change.target)
+        }
+    }
+
+    /// Returns the commit as advice must name it: not at all if it is HEAD, which commands assume.
+    pub fn commit_argument(&self) -> Option<Oid> {
+        let commit = &self.job.change.commit;
+        let is_head = self.project.repo.reference("HEAD").as_ref() == Some(commit);
+        (!is_head).then(|| commit.clone())
+    }
+
+    /// Likewise for the target.
+    pub fn target_argument(&self) -> Option<String> {
+        let target = &self.job.whole.target;
+        let usual = self.project.target(None);
+        let is_usual = target.remote == usual.remote && target.branch == usual.branch;
+        (!is_usual).then(|| target.to_string())
+    }
+}

@@ -1,0 +1,149 @@
+//! What an earlier review has to do with the change in hand: whether its verdict carries, and
+//! whether it is of the same work.
+
+use super::{Question, Reviewed, Rules};
+use crate::model::{Oid, Receipt, ReceiptKind, ReviewId, Subject};
+
+/// How many reviews of the same work, with other lines, are replayed. Each is a whole merge.
+const MOST_REPLAYS: usize = 8;
+
+/// What git knows about the change in hand. Each answer is asked for only when it matters, since
+/// some cost a merge.
+pub trait History {
+    /// Returns whether `commit` is one of the change's own.
+    fn builds_on(&self, commit: &Oid) -> bool;
+    /// Returns whether one of the change's own commits has this authorship.
+    fn has_authorship(&self, authorship: &str) -> bool;
+    /// Returns whether the change adds or removes the line with this digest.
+    fn changes_line(&self, line: &str) -> bool;
+    fn changes_path(&self, path: &str) -> bool;
+    /// Returns whether the change's commit has a file at `path`.
+    fn has_path(&self, path: &str) -> bool;
+    /// Returns whether `commit` is in the history of the change's base.
+    fn is_in_base(&self, commit: &Oid) -> bool;
+    /// Returns whether making `other` on the change's base gives the change's tree.
+    fn is_replay_of(&self, other: &Subject) -> bool;
+    /// Returns whether the change is a merge of `commit` that adds nothing else.
+    fn only_merges(&self, commit: &Oid) -> bool;
+    /// Returns whether the target has `other`, by its commit or by its lines.
+    fn has_landed(&self, other: &Subject) -> bool;
+}
+
+/// The closest comes last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Relation {
+    Unrelated,
+    /// Another version of this work. Its open findings and its rounds are handed on.
+    SameWork,
+    /// It becomes this change when replayed, but held more lines, which the target has gained.
+    Superset,
+    /// The same lines, and the same tree when replayed.
+    SameChange,
+}
+
+/// Sets each review's relation to the change, and puts its closest subject first.
+pub(super) fn relate(reviews: &mut [Reviewed], question: &Question, history: &dyn History) {
+    let mut replays = 0;
+    for review in reviews.iter_mut().rev() {
+        let relation_of = |subject| relation(subject, &review.receipt, question, history);
+        let relations = review.subjects.iter().map(relation_of).enumerate();
+        let closeness = |(index, relation): &(usize, Relation)| {
+            (*relation, review.subjects[*index].is(&question.subject))
+        };
+        let Some((closest, relation)) = relations.max_by_key(closeness) else {
+            continue;
+        };
+        review.subjects.swap(0, closest);
+        review.relation = relation;
+        if relation != Relation::SameWork {
+            continue;
+        }
+        review.is_of_a_tail =
+            question.topic.spec.is_none() && history.builds_on(&review.subject().base);
+        if replays < MOST_REPLAYS && may_carry(&review.receipt, question) {
+            replays += 1;
+            // Whatever has landed replays to a change that does nothing, and says nothing of it.
+            if !question.subject.paths().is_empty() && history.is_replay_of(review.subject()) {
+                review.relation = Relation::Superset;
+            }
+        }
+    }
+}
+
+fn relation(
+    other: &Subject,
+    receipt: &Receipt,
+    question: &Question,
+    history: &dyn History,
+) -> Relation {
+    let Question { subject, topic, .. } = question;
+    let is_same_change = if may_carry(receipt, question) {
+        is_same_change(other, subject, history)
+    } else {
+        other.is(subject) && receipt.spec_digest == topic.spec_digest
+    };
+    if is_same_change {
+        Relation::SameChange
+    } else if topic.spec.is_some() || is_same_work(other, subject, history) {
+        Relation::SameWork
+    } else {
+        Relation::Unrelated
+    }
+}
+
+/// A plan is judged against the code at one commit, and a spec's review is of one text.
+fn may_carry(receipt: &Receipt, question: &Question) -> bool {
+    receipt.kind != ReceiptKind::Plan && receipt.spec_digest == question.topic.spec_digest
+}
+
+pub(super) fn is_same_change(other: &Subject, subject: &Subject, history: &dyn History) -> bool {
+    if other.base == subject.base {
+        return other.tree == subject.tree;
+    }
+    // Comparing the lines first spares a merge for nearly every record.
+    let may_be = other.digest().is_none() || other.digest() == subject.digest();
+    may_be && history.is_replay_of(other)
+}
+
+/// Work is known by its content, so no renaming or rewriting sheds a block. It ends once its lines
+/// are gone from the change, so neither what has landed nor what was thrown away haunts new work.
+pub(super) fn is_same_work(other: &Subject, subject: &Subject, history: &dyn History) -> bool {
+    if history.builds_on(&other.commit) {
+        return true;
+    }
+    let shares_a_file = other.paths().iter().any(|path| history.changes_path(path));
+    let is_alike = if keeps_half(other.lines(), |line| history.changes_line(line)) {
+        // Two pieces of work may well add the same line to different files. So without a file in
+        // common, the earlier files must have been moved away.
+        shares_a_file || !other.paths().iter().all(|path| history.has_path(path))
+    } else if shares_a_file {
+        let is_same_branch = other.branch.is_some() && other.branch == subject.branch;
+        let keeps_a_line = other.lines().iter().any(|line| history.changes_line(line));
+        (is_same_branch && keeps_a_line) || is_rewritten(other, history)
+    } else {
+        false
+    };
+    is_alike && !history.is_in_base(&other.commit)
+}
+
+/// Returns whether the change holds `other`'s commit, amended or rebased.
+pub(super) fn is_rewritten(other: &Subject, history: &dyn History) -> bool {
+    other.footprint.as_ref().is_some_and(|it| history.has_authorship(&it.authorship))
+}
+
+/// Returns whether at least half of `lines`, and at least one, are kept.
+pub fn keeps_half(lines: &[String], is_kept: impl Fn(&str) -> bool) -> bool {
+    let kept = lines.iter().filter(|line| is_kept(line)).count();
+    kept > 0 && kept * 2 >= lines.len()
+}
+
+/// Returns the reviews whose verdicts hold for the change.
+///
+/// A block of more than this change may be about the rest, so it gives way to passes of exactly
+/// this change. A block of exactly this change gives way to nothing.
+pub(super) fn reviews_of_the_change(all: &[Reviewed], rules: &Rules) -> Vec<ReviewId> {
+    let exact = all.iter().filter(|review| review.relation == Relation::SameChange);
+    let is_decided = exact.clone().any(Reviewed::blocks) || rules.are_met_by(exact);
+    let least = if is_decided { Relation::SameChange } else { Relation::Superset };
+    all.iter().filter(|review| review.relation >= least).map(|review| review.id.clone()).collect()
+}

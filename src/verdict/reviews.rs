@@ -1,0 +1,244 @@
+//! Puts each review together from its records: its stages, its published forms, and the rulings
+//! on its findings.
+
+use super::relation::{Relation, is_same_change, is_same_work};
+use super::{History, Question, finding};
+use crate::model::{
+    Classification, Fact, Finding, Receipt, ReceiptKind, Record, Review, ReviewId, Stage, Subject,
+    Verdict,
+};
+
+/// Which reviews are meant. Those of different topics have nothing to do with each other.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Topic {
+    pub kind: ReceiptKind,
+    /// The id of the spec, for a plan or completion review.
+    pub spec: Option<String>,
+    /// A digest of that spec as it is now.
+    pub spec_digest: Option<String>,
+}
+
+impl Topic {
+    pub const IMPLEMENTATION: Self =
+        Self { kind: ReceiptKind::Implementation, spec: None, spec_digest: None };
+
+    fn includes(&self, receipt: &Receipt) -> bool {
+        receipt.kind == self.kind && self.spec.as_ref().is_none_or(|spec| *spec == receipt.id)
+    }
+}
+
+/// One review, with all that has become of it since.
+#[derive(Debug, Clone)]
+pub struct Reviewed {
+    pub id: ReviewId,
+    pub receipt: Receipt,
+    /// The blocks that its reviewer was shown.
+    pub answers: Option<Vec<ReviewId>>,
+    /// Whether its reviewer has read all of its diff. If not, it can block but never pass.
+    pub is_whole: bool,
+    /// Whether any of it was done on this machine.
+    pub is_ours: bool,
+    /// Whether it covers only the last few commits of the change in hand.
+    pub(super) is_of_a_tail: bool,
+    /// The change that was read, and those for which the review was published. Never empty.
+    pub(super) subjects: Vec<Subject>,
+    pub(super) relation: Relation,
+}
+
+impl Reviewed {
+    fn new(record: &Record, review: &Review) -> Self {
+        Self {
+            id: review.id.clone(),
+            receipt: review.receipt.clone(),
+            answers: record.answers.clone(),
+            is_whole: matches!(review.stage, Stage::Whole { .. }),
+            is_ours: record.signer.is_none(),
+            is_of_a_tail: false,
+            subjects: vec![review.subject.clone()],
+            relation: Relation::Unrelated,
+        }
+    }
+
+    /// Returns the one of its changes that is closest to the change in hand.
+    pub fn subject(&self) -> &Subject {
+        &self.subjects[0]
+    }
+
+    pub fn blocks(&self) -> bool {
+        !self.receipt.passed()
+    }
+
+    pub fn passes(&self) -> bool {
+        self.is_whole && self.receipt.passed()
+    }
+
+    /// Returns it as a review of `subject`, which makes the same change.
+    pub(super) fn restated_for(mut self, subject: &Subject) -> Self {
+        let receipt = &mut self.receipt;
+        if receipt.commit != subject.commit || receipt.base != subject.base {
+            receipt.carried_from = Some(receipt.commit.clone());
+            receipt.commit = subject.commit.clone();
+            receipt.base = subject.base.clone();
+            receipt.tree = subject.tree.clone();
+        }
+        self
+    }
+
+    /// Returns it with its findings open, but no longer counting towards calling a person.
+    pub(super) fn released(mut self) -> Self {
+        self.release();
+        self
+    }
+
+    fn release(&mut self) {
+        self.receipt.round = 0;
+        self.receipt.verdict = self.receipt.verdict.min(Verdict::NeedsWork);
+    }
+
+    /// Adds another form of this review, such as a teammate published.
+    fn add_form(&mut self, record: &Record, review: &Review) {
+        let mut other = review.receipt.clone();
+        if record.signer.is_none() && !self.is_ours {
+            // A published form may include later stages, whose cost would then be counted twice.
+            std::mem::swap(&mut self.receipt, &mut other);
+            self.is_ours = true;
+        }
+        self.add_findings(&other);
+        self.subjects.push(review.subject.clone());
+        if other.round == 0 || self.receipt.round == 0 {
+            self.release();
+        }
+    }
+
+    /// Adds a deep pass or a dispute.
+    fn add_stage(&mut self, record: &Record, review: &Review) {
+        self.is_ours |= record.signer.is_none();
+        self.receipt.add_cost_of(&review.receipt);
+        self.receipt.later.add(&review.receipt.later);
+        if review.stage == Stage::DeepPass {
+            self.add_findings(&review.receipt);
+            self.receipt.protected_path_count += review.receipt.protected_path_count;
+            for (confidence, count) in &review.receipt.suppressed_count {
+                *self.receipt.suppressed_count.entry(confidence.clone()).or_default() += count;
+            }
+        }
+    }
+
+    fn add_findings(&mut self, other: &Receipt) {
+        let receipt = &mut self.receipt;
+        for new in &other.findings {
+            if let Some(known) = receipt.findings.iter_mut().find(|it| finding::is_same(it, new)) {
+                finding::strengthen(known, new);
+                continue;
+            }
+            match (&new.requirement, new.classification) {
+                (Some(_), _) if !new.blocking => {}
+                (Some(requirement), _) => receipt.unaddressed.push(requirement.clone()),
+                (None, Classification::Introduced) => receipt.introduced_count += 1,
+                (None, Classification::PreExisting) => receipt.pre_existing_count += 1,
+            }
+            receipt.findings.push(new.clone());
+        }
+        if receipt.blockers().next().is_some() {
+            receipt.verdict = receipt.verdict.max(other.verdict).max(Verdict::NeedsWork);
+        }
+    }
+}
+
+/// Returns each review of `topic` once, oldest first.
+pub(super) fn gather(records: &[Record], topic: &Topic) -> Vec<Reviewed> {
+    let mut stages = Vec::new();
+    let mut finished_parts = Vec::new();
+    for record in records {
+        let Some(review) = record.review().filter(|it| topic.includes(&it.receipt)) else {
+            continue;
+        };
+        if let Stage::Whole { parts } = &review.stage {
+            finished_parts.extend(parts);
+        }
+        stages.push((record, review));
+    }
+    stages.retain(|(_, review)| !finished_parts.contains(&&review.id));
+    let is_later =
+        |review: &Review| matches!(review.stage, Stage::DeepPass | Stage::Dispute { .. });
+    stages.sort_by_key(|(_, review)| is_later(review));
+
+    let mut reviews: Vec<Reviewed> = Vec::new();
+    for (record, review) in stages {
+        match reviews.iter_mut().find(|known| known.id == review.id) {
+            Some(known) if is_later(review) => known.add_stage(record, review),
+            Some(known) => known.add_form(record, review),
+            None if matches!(review.stage, Stage::Dispute { .. }) => {}
+            // What a deep pass found stands even if the pass that it added to has been pruned.
+            None => reviews.push(Reviewed::new(record, review)),
+        }
+    }
+    for record in records {
+        for review in &mut reviews {
+            if releases(record, review) {
+                review.release();
+            }
+        }
+    }
+    reviews
+}
+
+/// Any decision by a person starts the count of rounds again.
+fn releases(record: &Record, review: &Reviewed) -> bool {
+    match &record.fact {
+        Fact::Overrule(overrule) if record.answers.is_none() => {
+            !overrule.delete && review.subjects.iter().any(|it| it.commit == overrule.commit)
+        }
+        Fact::Overrule(_) | Fact::FindingOverruled { .. } | Fact::Restart { .. } => {
+            record.answers(&review.id)
+        }
+        Fact::Review(_) | Fact::NoVerdict { .. } | Fact::Unreadable { .. } => false,
+    }
+}
+
+/// Makes every ruling hold wherever it reaches, and returns the findings overruled in this work.
+///
+/// A dispute is about the code as it then was, so its ruling holds for that change alone. A
+/// person's overrule lasts through all the versions of the work.
+pub(super) fn apply_rulings(
+    reviews: &mut [Reviewed],
+    records: &[Record],
+    question: &Question,
+    history: &dyn History,
+) -> Vec<Finding> {
+    let mut overruled: Vec<Finding> = Vec::new();
+    for record in records {
+        let (findings, subject, own_review) = match &record.fact {
+            Fact::Review(review) if question.topic.includes(&review.receipt) => {
+                (review.receipt.findings.as_slice(), &review.subject, Some(&review.id))
+            }
+            Fact::FindingOverruled { subject, finding } if question.topic.spec.is_none() => {
+                (std::slice::from_ref(finding), &**subject, None)
+            }
+            _ => continue,
+        };
+        // A review answers earlier blocks too, but what it says of them is about its own code.
+        let names_its_blocks =
+            record.review().is_none_or(|it| matches!(it.stage, Stage::Dispute { .. }));
+        for ruled in findings.iter().filter(|finding| finding.ruling.is_some()) {
+            let is_of_this_change = is_same_change(subject, &question.subject, history);
+            let lasts = finding::is_overruled(ruled)
+                && (is_of_this_change || is_same_work(subject, &question.subject, history));
+            if lasts && !overruled.iter().any(|known| finding::is_same(known, ruled)) {
+                overruled.push(ruled.clone());
+            }
+            for review in reviews.iter_mut() {
+                let reaches = own_review == Some(&review.id)
+                    || (names_its_blocks && record.answers(&review.id))
+                    || review.subjects.iter().any(|it| it.is(subject))
+                    || (is_of_this_change && review.relation >= Relation::Superset)
+                    || (lasts && review.relation != Relation::Unrelated);
+                if reaches {
+                    finding::rule(&mut review.receipt, ruled);
+                    review.is_ours |= record.signer.is_none() && record.answers(&review.id);
+                }
+            }
+        }
+    }
+    overruled
+}

@@ -1,0 +1,22 @@
+//! Many random sequences of ordinary work. `MERGESEAL_SEEDS=FIRST..END` plays others.
+
+use crate::report;
+use crate::support::sequences::{Counts, play};
+
+const STEPS: usize = 100;
+
+#[test]
+#[expect(clippy::disallowed_methods, reason = "this variable is the test's own")]
+fn ordinary_work_in_any_order_breaks_no_rule() {
+    let range = std::env::var("MERGESEAL_SEEDS").unwrap_or_else(|_| "100..125".into());
+    let (first, end) = range.split_once("..").unwrap();
+    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let mut totals = Counts::new();
+    for seed in seeds.clone() {
+        for (what, count) in play(seed, STEPS) {
+            *totals.entry(what).or_default() += count;
+        }
+    }
+    assert!(totals.contains_key("landings"), "nothing landed, so nothing was tested");
+    report(&format!("{} sequences of {STEPS} steps broke no rule: {totals:?}", seeds.count()));
+}

@@ -1,0 +1,381 @@
+//! One standing for each change: what lands is what was reviewed, no block is lost, and the
+//! commands agree.
+
+use serde_json::json;
+
+use super::{Reviews, blocking, finding, reply};
+use crate::support::{Answer, BLOCK, PASS, World, wait_until};
+
+const URL: &str = "git@github.com:acme/widgets.git";
+const AGENTS_PUSH: &str = "CLAUDECODE=1 git push -q origin HEAD:main";
+
+/// Has a teammate push a file to `main`, of which this clone hears nothing.
+fn teammate_pushes(world: &World, name: &str) {
+    world.sh(&format!(
+        "rm -rf ../mate; git clone -q ../remote.git ../mate; cd ../mate
+        echo {name} > {name}; git add .; git commit -qm Theirs; git push -q"
+    ));
+}
+
+/// Returns the exit code and the standing, on which `status` and `review` must agree.
+#[track_caller]
+fn agreed(world: &World) -> (i32, String) {
+    let [status, review] = ["status", "review"].map(|command| {
+        let ran = world.run(&format!("mergeseal {command} --json"));
+        (ran.code.unwrap(), ran.json()["standing"].as_str().unwrap().to_owned())
+    });
+    assert_eq!(status, review);
+    status
+}
+
+/// `mine` is stacked on `feature`, and deletes a file that `feature` adds.
+fn stacked() -> World {
+    let world = World::new();
+    world.commit("auth.py", "require_login()\n");
+    world.sh("git push -q; git checkout -qb mine; git rm -q auth.py; echo Usage >> README.md
+        git commit -qam Mine; git push -qu origin mine; echo '9 mine main' >> ~/pulls");
+    world
+}
+
+#[test]
+fn a_merge_is_judged_against_the_tip_that_the_remote_has_now() {
+    let world = stacked();
+    world.review("").ok();
+    assert!(!world.last_prompt().contains("auth.py"));
+    world.sh("git -C ../remote.git update-ref refs/heads/main feature");
+    world.ask("gh pr merge 9 --squash").denies("Next: mergeseal review --pr 9");
+    world.review("--pr 9").ok();
+    assert!(world.last_prompt().contains("-require_login()"));
+    world.ask("gh pr merge 9 --squash").passes();
+}
+
+#[test]
+fn a_review_is_against_the_tip_that_the_remote_has_now() {
+    let world = stacked();
+    world.sh("git -C ../remote.git update-ref refs/heads/main feature");
+    world.review("").ok();
+    assert!(world.last_prompt().contains("-require_login()"));
+}
+
+#[test]
+fn a_target_that_keeps_moving_costs_no_review() {
+    let world = World::new();
+    world.review("").ok();
+    for name in ["one", "two"] {
+        teammate_pushes(&world, name);
+        world.ask("gh pr merge 7").passes();
+    }
+    assert_eq!(world.calls(), 1);
+}
+
+#[test]
+fn without_git_the_forge_tells_the_tip_and_without_either_a_merge_waits() {
+    let world = World::new();
+    world.review("").ok();
+    world.sh("git config core.sshCommand false");
+    world.ask("gh pr merge 7").denies("could not be fetched").denies("Next: git fetch origin main");
+    let gh = crate::support::fixture("gh");
+    let tip = r#"printf '{"object":{"sha":"%s"}}' "$(git -C ~/../remote.git rev-parse main)""#;
+    let api = format!("[ \"$*\" = 'api repos/acme/widgets/git/ref/heads/main' ] && {tip} && exit");
+    world.program("gh", &format!("{api}\nexec '{}' \"$@\"", gh.display()));
+    world.ask("gh pr merge 7").passes();
+    teammate_pushes(&world, "one");
+    world.ask("gh pr merge 7").denies("has moved on");
+}
+
+#[test]
+fn a_merge_whose_base_is_not_known_must_be_fit_for_every_protected_branch() {
+    let world = World::new();
+    world.policy("protected = ['release']");
+    world.sh("git push -q origin main:release");
+    world.main_gains("later.py", "x = 1\n");
+    world.sh("git rebase -q main; mergeseal review");
+    world.program("gh", "exit 1");
+    let merge = format!("gh pr merge 7 --match-head-commit {}", world.rev("HEAD"));
+    world.ask(&merge).denies("Next: mergeseal review --target release");
+    world.review("--target release").ok();
+    world.ask(&merge).passes();
+}
+
+/// `feature` is stacked on two branches, which have both landed with merge commits.
+fn with_two_merge_bases(second_file: &str) -> World {
+    let world = World::new();
+    world.sh(&format!(
+        "git checkout -qb auth main; echo 'require_login()' > auth.py; git add .; git commit -qm Auth
+        git checkout -qb limit main; echo 'rate_limit()' > {second_file}; git add .; git commit -qm Limit
+        git checkout -qB feature auth; git merge -q --no-edit -X ours limit
+        git checkout -q main; git merge -q --no-ff --no-edit auth; git merge -q --no-ff --no-edit -X theirs limit
+        git push -q; git checkout -q feature"
+    ));
+    assert_eq!(world.sh("git merge-base --all main feature").lines().count(), 2);
+    world
+}
+
+#[test]
+fn with_two_merge_bases_the_reviewer_is_shown_what_the_merge_does() {
+    let world = with_two_merge_bases("limit.py");
+    world.sh("git rm -q auth.py limit.py; git commit -qm Tidy; git push -qf origin feature");
+    world.ask("gh pr merge 7").denies("has no review");
+    world.review("--pr 7").ok();
+    let prompt = world.last_prompt();
+    assert!(prompt.contains("-require_login()") && prompt.contains("-rate_limit()"));
+    world.sh("git gc -q --prune=now");
+    world.ask("gh pr merge 7").passes();
+}
+
+#[test]
+fn merge_bases_that_conflict_are_refused_with_the_way_out() {
+    let world = with_two_merge_bases("auth.py");
+    world.sh("git push -qf origin feature");
+    world.ask("gh pr merge 7").denies("several merge bases").denies("Next: git merge origin/main");
+    world.review("").exits(2).says("git merge origin/main");
+    world.sh("git merge -q --no-edit -X ours origin/main; mergeseal review");
+}
+
+/// The diff takes three calls. The first answers with `first`, and the second meets a rate limit.
+fn interrupted(first: &str) -> World {
+    let world = World::new();
+    world.sh("seq -f 'value = %g' 70000 > data.py; git add .; git commit -qm Data");
+    let limit = "echo '429 rate limit' >&2; exit 1";
+    world.reviewer_runs(&format!(
+        "[ -d ~/cursor/calls/101 ] && {{ {limit}; }}\n{}",
+        World::printing(first)
+    ));
+    world
+}
+
+#[test]
+fn a_block_of_one_part_stands_and_a_retry_pays_only_for_the_rest() {
+    let world = interrupted(BLOCK);
+    world.review("").exits(1).says("BLOCKS f1").says("has not been read yet");
+    world.gate().denies("Divides by zero");
+    world.sh("git commit -q --amend -m Reworded");
+    let report = world.review_with(PASS, "--json").exits(1).json();
+    assert_eq!(
+        json!([report["calls"], report["findings"][0]["id"], world.calls()]),
+        json!([3, "f1", 4])
+    );
+    world.review("").exits(1).says("blocked already");
+    assert_eq!(world.calls(), 4);
+}
+
+#[test]
+fn parts_that_passed_are_kept_but_open_nothing() {
+    let world = interrupted(PASS);
+    world.review("").exits(3);
+    world.gate().denies("has no review");
+    world.review_with(PASS, "").ok();
+    assert_eq!(world.calls(), 4);
+}
+
+#[test]
+fn refuting_the_block_of_one_part_does_not_pass_the_unread_rest() {
+    let world = interrupted(BLOCK);
+    world.review("").exits(1);
+    world.review_with(PASS, "--dispute f1 why").ok().says("the gate stays shut");
+    world.gate().denies("has no review");
+    world.review("").ok().says("(refuted)");
+    world.gate().passes();
+}
+
+#[test]
+fn a_verdict_reaches_the_users_other_clones() {
+    for (answer, code) in [(BLOCK, 1), (PASS, 0)] {
+        let world = World::new();
+        world.sh("git commit -q --amend -m 'Never pushed'");
+        world.review_with(answer, "").exits(code);
+        teammate_pushes(&world, "one");
+        world.reviewer_replies(PASS);
+        let clone = format!(
+            "git clone -q -b feature {URL} ../again; cd ../again; git rebase -q origin/main"
+        );
+        world.run(&format!("{clone}; mergeseal review")).exits(code).says("Carried over");
+        assert_eq!(world.calls(), 1);
+    }
+}
+
+#[test]
+fn a_verdict_outlasts_the_collection_of_its_commit() {
+    for (answer, code) in [(BLOCK, 1), (PASS, 0)] {
+        let world = World::new();
+        world.sh("git commit -q --amend -m 'Never pushed'");
+        let reviewed = world.rev("HEAD");
+        world.review_with(answer, "").exits(code);
+        world.main_gains("src/calc.py", "import math\n\n\ndef add(a, b):\n    return a + b\n");
+        world.sh("git rebase -q main; rm .git/ORIG_HEAD; git reflog expire --expire=now --all; git gc -q --prune=now");
+        world.run(&format!("git cat-file -e {reviewed}")).exits(1);
+        world.review_with(PASS, "").exits(code);
+        assert_eq!(world.calls(), 1);
+    }
+}
+
+#[test]
+fn a_collected_pass_is_not_carried_to_a_change_that_also_undoes_what_the_target_gained() {
+    let world = World::new();
+    world.sh("git commit -q --amend -m 'Never pushed'; mergeseal review");
+    world.sh("git checkout -q main; git mv README.md NOTES.md; git commit -qm Move; git push -q
+        git checkout -q feature; git rebase -q main; git mv NOTES.md README.md; git commit -q --amend --no-edit
+        rm .git/ORIG_HEAD; git reflog expire --expire=now --all; git gc -q --prune=now");
+    world.gate().denies("has no review");
+}
+
+#[test]
+fn moving_the_blocked_file_sheds_neither_its_findings_nor_its_rounds() {
+    let world = World::new();
+    world.policy("max_rounds = 2");
+    world.sh("git checkout -qb work main");
+    world.commit("div.py", "def div(a, b): return a / b\n");
+    let block =
+        json!({"findings": [finding("Divides by zero", &json!({"file": "div.py", "line": 1}))]});
+    world.review_with(&reply(&block, "NEEDS_WORK"), "").exits(1);
+    world.sh("git mv div.py division.py; git commit -q --amend -m Moved; git branch -m renamed");
+    world.review("").exits(4);
+    assert!(world.last_prompt().contains("f1 P1 div.py:1 Divides by zero"));
+    world.sh("git mv division.py quotient.py; git commit -q --amend -m Again");
+    assert_eq!(agreed(&world), (4, "needs_person".into()));
+}
+
+#[test]
+fn neither_work_that_has_landed_nor_work_that_was_thrown_away_haunts_the_next() {
+    for lands in [true, false] {
+        let world = World::new();
+        world.sh(
+            "git checkout -q main; echo 'x = 1 / n' >> src/calc.py; git commit -qam 'Task one'",
+        );
+        for (round, title) in ["Old fault A", "Old fault B"].into_iter().enumerate() {
+            world.review_with(&blocking(&[title]), "").exits(1);
+            world.sh(&format!(
+                "echo '# try {round}' >> src/calc.py; git commit -qa --amend --no-edit"
+            ));
+        }
+        world.reviewer_replies(PASS);
+        world.sh(if lands {
+            "mergeseal review; git push -q"
+        } else {
+            "git reset -q --hard origin/main"
+        });
+        world.sh("echo 'y = 2' >> src/calc.py; git commit -qam 'Task two'");
+        assert_eq!(world.review_with(BLOCK, "--json").exits(1).json()["round"], 1);
+        assert!(!world.last_prompt().contains("Old fault"));
+    }
+}
+
+#[test]
+fn when_a_teammate_has_pushed_first_the_next_step_is_to_fetch() {
+    let world = World::new();
+    world.sh("mergeseal install --project . --gate-only; mergeseal review");
+    teammate_pushes(&world, "one");
+    world.run(AGENTS_PUSH).exits(1).says("has moved on").says("Next: git fetch origin main\n");
+    world.sh(&format!("git fetch -q origin main; git rebase -q origin/main; {AGENTS_PUSH}"));
+    assert_eq!(world.calls(), 1);
+}
+
+#[test]
+fn an_empty_change_costs_no_call() {
+    let world = World::new();
+    world.policy("reviewers = ['cursor']\n[tiers]\napply = 'always'\nhotfix = 2");
+    world.sh("git checkout -qb rerun main; git commit -q --allow-empty -m 'Rerun CI'");
+    world.review("").ok().says("change no file");
+    world.gate().passes();
+    assert_eq!(world.calls(), 0);
+    world.edit();
+    world.gate().denies("has no review");
+}
+
+#[test]
+fn a_clone_of_one_branch_is_reviewed_against_the_remotes_default_branch() {
+    let world = World::new();
+    world.sh(&format!("git clone -q --depth 1 -b feature {URL} ../clone"));
+    let receipt = world.run("cd ../clone; mergeseal review --json").ok().json();
+    assert_eq!(json!([receipt["target"], receipt["base"]]), json!(["main", world.rev("main")]));
+    world.ask("git -C ../clone push origin HEAD:main").passes();
+}
+
+#[test]
+fn status_and_review_agree_on_each_standing() {
+    let world = World::new();
+    world.policy("max_rounds = 2");
+    assert_eq!(world.run("mergeseal status --json").json()["standing"], "unreviewed");
+    world.review_with(BLOCK, "").exits(1);
+    assert_eq!(agreed(&world), (1, "blocked".into()));
+    world.edit();
+    world.review("").exits(4);
+    world.edit();
+    assert_eq!(agreed(&world), (4, "needs_person".into()));
+    world.gate().denies("Next: ask a person");
+    world.person_overrules("").ok();
+    assert_eq!(agreed(&world), (0, "overruled".into()));
+    world.edit();
+    world.review_with(PASS, "").ok();
+    world.sh("git commit -q --amend -m Reworded");
+    assert_eq!(agreed(&world), (0, "passed".into()));
+}
+
+#[test]
+fn status_says_that_a_review_is_running() {
+    let world = World::new();
+    let wait = "touch ~/begun; until [ -e ~/go ] || [ ! -e ~/begun ]; do sleep 0.05; done";
+    world.reviewer_runs(&format!("{wait}\n{}", World::printing(PASS)));
+    let status = std::thread::scope(|scope| {
+        scope.spawn(|| world.sh("mergeseal review"));
+        wait_until("the review has begun", || world.home.join("begun").exists());
+        world.run("mergeseal status --json; touch ~/go")
+    });
+    assert_eq!(status.json()["standing"], "reviewing");
+}
+
+#[test]
+fn status_moves_no_workflow_on_and_starts_no_review() {
+    let world = World::new();
+    world.sh("mergeseal flow start multi-agent-pr; mergeseal flow advance coding
+        perl -pi -e s/coding/review-pending/ .review/progress.json");
+    let files = "find .review .git/mergeseal -name '*.json' -exec cksum {} + | sort";
+    let before = world.sh(files);
+    world.run("mergeseal status").exits(1).says("[review-pending]");
+    // A review's `job.json` is written before the command that starts it returns.
+    assert_eq!(world.sh(files), before);
+}
+
+#[test]
+fn an_overrule_is_for_one_remote_whatever_it_is_called() {
+    let world = World::new();
+    world.sh("git remote add prod git@prod.example.com:acme/widgets.git; git fetch -q prod");
+    world.person_overrules("--target origin/main").ok();
+    world.gate().passes();
+    world.ask("git push prod HEAD:main").denies("has no review");
+    world.ask("git push prod :main").denies("overrule --delete --target prod/main");
+    world.sh("git remote rename origin staging; git remote rename prod origin");
+    world.gate().denies("has no review");
+    world.ask("git push staging HEAD:main").passes();
+}
+
+#[test]
+fn git_clean_erases_no_pass_no_decision_and_no_log() {
+    let world = World::new();
+    world.review("").ok();
+    world.person_overrules("docs").ok();
+    world.remove_users_records();
+    world.sh("git clean -qxdf");
+    world.gate().passes();
+    assert_eq!(world.ask("git push origin docs:main"), Answer::Pass);
+    world.run("mergeseal log").says("accepted");
+}
+
+#[test]
+fn no_record_is_ever_written_again() {
+    let world = World::new();
+    let files = || world.sh("cksum .git/mergeseal/records/*");
+    world.review_with(&blocking(&["One", "Two"]), "").exits(1);
+    let mut before = files();
+    for step in [
+        "mergeseal review --dispute f1 why",
+        "mergeseal review deep-pass --pass security",
+        "git commit -q --amend -m Reworded; mergeseal review; mergeseal overrule --finding f2 --reason x",
+    ] {
+        let _ = world.at_terminal(step);
+        let after = files();
+        assert!(after.starts_with(&before), "{step}");
+        assert_eq!(after.lines().count(), before.lines().count() + 1, "{step}");
+        before = after;
+    }
+}
