@@ -29,6 +29,13 @@ impl Repo {
         format!("{host}/{path}").to_lowercase()
     }
 
+    /// Returns whether `remote` is fetched one branch at a time, and its default is not among them.
+    pub fn lacks_default_branch(&self, remote: &str) -> bool {
+        let refspec = self.config(&format!("remote.{remote}.fetch"));
+        refspec.is_some_and(|refspec| !refspec.contains('*'))
+            && self.remote_default_branch(remote).is_none()
+    }
+
     /// Returns the names of the remotes, in the order of the config.
     pub fn remotes(&self) -> Vec<&str> {
         let mut names = Vec::new();

@@ -71,7 +71,18 @@ struct Report {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let only_ci = args.ci.is_some() && args.at.project.is_none();
-    let place = if only_ci { Place::of_project(Path::new("."))? } else { args.at.place()? };
+    let open = || if only_ci { Place::of_project(Path::new(".")) } else { args.at.place() };
+    let mut place = open()?;
+    // A clone of one branch has neither the branch to protect nor the team's policy. If they cannot
+    // be fetched, the inspection below says what is missing.
+    if !args.dry_run
+        && let Some(project) = place.project()
+        && let Some(remote) = project.repo.main_remote()
+        && project.repo.lacks_default_branch(remote)
+        && project.repo.fetch_default_branch(remote).is_ok()
+    {
+        place = open()?;
+    }
     let team = TeamChoice::of(&place);
     let request = request(args, &place, team.as_ref(), only_ci)?;
     let home = place.home()?;

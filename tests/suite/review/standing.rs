@@ -292,6 +292,23 @@ fn a_clone_of_one_branch_is_reviewed_against_the_remotes_default_branch() {
 }
 
 #[test]
+fn installing_in_a_clone_of_one_branch_fetches_the_branch_to_protect() {
+    let world = World::new();
+    world.sh(&format!("git clone -q --depth 1 -b feature {URL} ../clone"));
+    world.run("cd ../clone; mergeseal install --project . --gate-only").ok().says("The gate is on");
+}
+
+#[test]
+fn a_workflows_verdict_does_not_say_that_an_overruled_commit_passed() {
+    let world = World::new();
+    world.sh("mergeseal flow start multi-agent-pr; mergeseal flow advance coding");
+    world.person_overrules("").ok();
+    let written = world.read_json(".review/verdict.json");
+    let said = ["standing", "verdict", "can_land"].map(|key| &written[key]);
+    assert_eq!(json!(said), json!(["overruled", null, true]));
+}
+
+#[test]
 fn status_and_review_agree_on_each_standing() {
     let world = World::new();
     world.policy("max_rounds = 2");
