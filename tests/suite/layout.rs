@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 
+use crate::imports::Imports;
+
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -67,6 +69,35 @@ fn a_module_imports_only_from_the_rows_below_it_in_the_architecture_page() {
         }
     }
     assert!(upward.is_empty(), "{upward:#?}");
+}
+
+#[test]
+fn the_modules_inside_a_layer_do_not_import_each_other_in_a_circle() {
+    const HELD: [&str; 10] = [
+        "app",
+        "backend",
+        "cli",
+        "command",
+        "cursor",
+        "hook",
+        "landing",
+        "launch",
+        "permissions",
+        "workflow",
+    ];
+    let src = root().join("src");
+    let modules = sources().into_iter().map(|(_, path, text)| {
+        let path = path.strip_prefix(&src).unwrap().with_extension("");
+        let names = path.iter().map(|name| name.to_str().unwrap().to_owned());
+        (names.filter(|name| name != "mod").collect(), text)
+    });
+    let mut circles = Vec::new();
+    for (from, to) in Imports::of(modules).circles() {
+        if HELD.contains(&from[0].as_str()) {
+            circles.push(format!("{} -> {}", from.join("::"), to.join("::")));
+        }
+    }
+    assert!(circles.is_empty(), "{circles:#?}");
 }
 
 #[test]

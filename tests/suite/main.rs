@@ -7,6 +7,7 @@
 mod support;
 
 mod gate;
+mod imports;
 mod install;
 mod landing;
 mod layout;
