@@ -1,5 +1,7 @@
 //! What each command does. It prints nothing: a `say` function takes progress and warnings.
 
+pub mod doctor;
+pub mod migrate;
 pub mod overrule;
 pub mod prune;
 pub mod review;

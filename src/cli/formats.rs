@@ -105,7 +105,7 @@ fn formats() -> Vec<Format> {
         sealed::<store::roles::RoleRecord>("role", "review/roles/*"),
         sealed::<store::demands::Job>("demands", "ledger/demands/*"),
         sealed::<store::test_runs::TestRun>("test-run", "review/reports/{baseline,regression}-*"),
-        sealed::<super::flow::Migration>("migrate-manifest", "review/migrate-manifest.json"),
+        sealed::<crate::app::migrate::Migration>("migrate-manifest", "review/migrate-manifest.json"),
 
         kept::<team::Signed>("published-record", "published/*/*"),
         kept::<project::Scope>("scope", "config/scope.json"),

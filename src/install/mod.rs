@@ -16,8 +16,8 @@ mod matcher;
 mod place;
 mod plan;
 mod pre_push;
-mod rehearsal;
 pub mod security;
+mod self_test;
 mod team_choice;
 
 pub use catalog::{Part, Request, shares_local_settings};
@@ -29,7 +29,7 @@ pub use launcher::Launcher;
 pub use manifest::Manifest;
 pub use place::Place;
 pub use plan::Plan;
-pub use rehearsal::Rehearsal;
+pub use self_test::SelfTest;
 pub use team_choice::TeamChoice;
 
 pub use crate::model::Host;

@@ -9,8 +9,6 @@ mod queues;
 mod start;
 
 use clap::Subcommand;
-#[cfg(test)]
-pub use migrate::Migration;
 
 use crate::model::{Exit, Result};
 use crate::project::Project;

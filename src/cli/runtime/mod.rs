@@ -1,7 +1,6 @@
 //! Commands that drive Cursor as a runtime.
 
 mod catalog;
-mod checks;
 mod cloud;
 mod inbox;
 mod key;
@@ -13,7 +12,6 @@ mod sessions;
 use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
 
-pub use checks::checks;
 use clap::Subcommand;
 use serde::Serialize;
 

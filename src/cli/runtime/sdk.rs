@@ -37,24 +37,9 @@ impl Command {
 
 fn status(format: Format) -> Result<Exit> {
     Ok(report(format, &SdkStatus::of(&runtime::config()?), |status| {
-        say_line(format_args!("Cursor's SDK: {}", describe(status)));
-        if let Some(cure) = cure(status) {
+        say_line(format_args!("Cursor's SDK: {}", status.describe()));
+        if let Some(cure) = status.cure() {
             ui::say(format_args!("Next: {cure}"));
         }
     }))
-}
-
-pub fn describe(status: &SdkStatus) -> String {
-    let Some(bridge) = &status.bridge else { return "not installed".into() };
-    let version = status.version.as_ref().map(|version| format!("{version} ")).unwrap_or_default();
-    let key = if status.key.is_some() { "with" } else { "without" };
-    format!("{version}installed at {}, {key} an API key", bridge.display())
-}
-
-pub fn cure(status: &SdkStatus) -> Option<&'static str> {
-    match (status.installed, status.key) {
-        (false, _) => Some("mergeseal cursor sdk install"),
-        (true, None) => Some("mergeseal cursor key set"),
-        (true, Some(_)) => None,
-    }
 }

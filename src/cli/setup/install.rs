@@ -4,12 +4,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::Where;
 use super::allowing::Allowing;
 use super::report::{self, Change};
-use super::{Where, doctor, reviewers};
+use crate::app::doctor::{self, reviewers};
 use crate::cli::ui::{self, Format};
 use crate::install::{
-    Check, HOOK_COMMAND, Host, Launcher, Level, Part, Place, Plan, Rehearsal, Request, TeamChoice,
+    Check, HOOK_COMMAND, Host, Launcher, Level, Part, Place, Plan, Request, SelfTest, TeamChoice,
     allow, inspect, shares_local_settings,
 };
 use crate::model::{Exit, Result};
@@ -230,10 +231,10 @@ fn advice(place: &Place, request: &Request) -> Vec<Check> {
 /// Returns the hook's refusal of a trial merge. What stood in the way is added to `checks`.
 fn rehearse(hosts: &[Host], checks: &mut Vec<Check>) -> Option<String> {
     let failed = |error| checks.push(Check::of_error("trial merge", error));
-    let rehearsal = Rehearsal::new().map_err(failed).ok()?;
+    let self_test = SelfTest::new().map_err(failed).ok()?;
     let mut refusal = None;
     for launcher in Launcher::ALL {
-        match rehearsal.ask(launcher) {
+        match self_test.ask(launcher) {
             Ok(Some(refused)) => refusal = Some(refused),
             Ok(None) => {
                 let passed = format!("`{HOOK_COMMAND}` let an unreviewed commit through");

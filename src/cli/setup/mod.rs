@@ -2,14 +2,12 @@
 
 mod adapt;
 mod allowing;
-mod bundle;
 mod completions;
 mod doctor;
 mod install;
 mod man;
 mod permission_hook;
 mod report;
-mod reviewers;
 mod uninstall;
 
 use std::path::PathBuf;

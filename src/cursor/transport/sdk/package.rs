@@ -31,6 +31,22 @@ pub struct SdkStatus {
 }
 
 impl SdkStatus {
+    pub fn describe(&self) -> String {
+        let Some(bridge) = &self.bridge else { return "not installed".into() };
+        let version =
+            self.version.as_ref().map(|version| format!("{version} ")).unwrap_or_default();
+        let key = if self.key.is_some() { "with" } else { "without" };
+        format!("{version}installed at {}, {key} an API key", bridge.display())
+    }
+
+    pub fn cure(&self) -> Option<&'static str> {
+        match (self.installed, self.key) {
+            (false, _) => Some("mergeseal cursor sdk install"),
+            (true, None) => Some("mergeseal cursor key set"),
+            (true, Some(_)) => None,
+        }
+    }
+
     pub fn of(config: &CursorConfig) -> Self {
         let bridge = locate(config);
         let key = ApiKey::find().ok().map(|key| key.source);

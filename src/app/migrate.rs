@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -9,7 +10,7 @@ use serde_json::Value;
 use crate::env;
 use crate::file::{self, REVIEW_DIR};
 use crate::install::{Edit, retire_map_hooks};
-use crate::model::{Error, Result, SCHEMA_VERSION, Time};
+use crate::model::{Error, Result, SCHEMA_VERSION, Time, Workflow};
 use crate::project::Project;
 use crate::store::{Key, Sealed};
 
@@ -73,8 +74,9 @@ impl Migration {
         if self.is_empty() {
             return Ok(());
         }
-        let (root, path, key) =
-            (project.repo.root(), manifest_path(project), Key::load_or_create()?);
+        let root = project.repo.root();
+        let path = manifest_path(project);
+        let key = Key::load_or_create()?;
         let mut all = self.clone();
         match key.read::<Self>(&path) {
             Sealed::Valid(earlier) => {
@@ -96,7 +98,8 @@ impl Migration {
 
     /// Undoes the migration, and keeps whatever has been changed since.
     pub fn roll_back(project: &Project) -> Result<Self> {
-        let (root, path) = (project.repo.root(), manifest_path(project));
+        let root = project.repo.root();
+        let path = manifest_path(project);
         let migration: Self =
             Key::load()?.and_then(|key| key.read(&path).valid()).ok_or_else(|| {
                 Error::usage(format!(
@@ -123,6 +126,22 @@ impl Migration {
     }
 }
 
+/// Returns the MAP engine's skills. They have the names of ours, and the user may have edited them.
+pub fn old_skills(root: &Path) -> Result<Vec<PathBuf>> {
+    let mut skills = Vec::new();
+    for dir in [root, &env::home()?] {
+        for workflow in Workflow::value_variants() {
+            let skill = dir.join(".cursor/skills").join(workflow.to_string());
+            let text = file::read_text(&skill.join("SKILL.md")).ok().flatten().unwrap_or_default();
+            let is_old = text.contains("OMC_ROOT") || text.contains("review_gate.py");
+            if is_old && !skills.contains(&skill) {
+                skills.push(skill);
+            }
+        }
+    }
+    Ok(skills)
+}
+
 /// Returns the edit that brings the retired entries back, beside any that were added since.
 fn undone(edit: &Edit) -> Result<Edit> {
     let now = file::read(&edit.path)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
@@ -146,11 +165,14 @@ fn undone(edit: &Edit) -> Result<Edit> {
                 ))
             })
     };
-    let (before, after, mut merged) = (parse(&edit.before)?, parse(&edit.after)?, parse(&now)?);
+    let before = parse(&edit.before)?;
+    let after = parse(&edit.after)?;
+    let mut merged = parse(&now)?;
     let entries =
         |hooks: &Value, event: &str| hooks["hooks"][event].as_array().cloned().unwrap_or_default();
     for event in before["hooks"].as_object().into_iter().flat_map(|events| events.keys()) {
-        let (kept, mut present) = (entries(&after, event), entries(&merged, event));
+        let kept = entries(&after, event);
+        let mut present = entries(&merged, event);
         let retired: Vec<_> = entries(&before, event)
             .into_iter()
             .filter(|entry| !kept.contains(entry) && !present.contains(entry))

@@ -18,22 +18,22 @@ use crate::{file, git, platform};
 /// The landing: it merges `feature` into `main` on the remote, and needs no forge.
 const MERGE: &str = "git push origin feature:main";
 
-pub struct Rehearsal {
+pub struct SelfTest {
     scratch: TempDir,
 }
 
-impl Rehearsal {
+impl SelfTest {
     /// Returns a repository whose `feature` is one unreviewed commit ahead of `origin/main`.
     pub fn new() -> Result<Self> {
-        let rehearsal = Self { scratch: tempfile::Builder::new().prefix("mergeseal-").tempdir()? };
-        file::write(&rehearsal.repo().join(POLICY_FILE), "")?;
-        rehearsal.git(["init", "--template=", "--initial-branch=feature"]).run()?;
-        rehearsal.git(["remote", "add", "origin", "."]).run()?;
+        let self_test = Self { scratch: tempfile::Builder::new().prefix("mergeseal-").tempdir()? };
+        file::write(&self_test.repo().join(POLICY_FILE), "")?;
+        self_test.git(["init", "--template=", "--initial-branch=feature"]).run()?;
+        self_test.git(["remote", "add", "origin", "."]).run()?;
         let base = commit("refs/heads/main", None, "Hello.")
             + "reset refs/remotes/origin/main\nfrom refs/heads/main\n";
         let change = commit("refs/heads/feature", Some("refs/heads/main"), "Hello, world.");
-        rehearsal.git(["fast-import"]).input(base + &change).run()?;
-        Ok(rehearsal)
+        self_test.git(["fast-import"]).input(base + &change).run()?;
+        Ok(self_test)
     }
 
     /// Sends the merge to the registered command. Returns the refusal, or `None` if it passed.

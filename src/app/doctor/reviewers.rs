@@ -38,8 +38,8 @@ pub fn disclosure(project: Option<&Project>) -> Check {
         format!("{} ({spec})", backend::vendor(spec.split(':').next().unwrap_or(spec)))
     };
     let mut vendors = specs.iter().map(vendor);
-    let (first, rest) =
-        (vendors.next().unwrap_or_default(), vendors.collect::<Vec<_>>().join(", "));
+    let first = vendors.next().unwrap_or_default();
+    let rest = vendors.collect::<Vec<_>>().join(", ");
     let rest = if rest.is_empty() {
         rest
     } else {

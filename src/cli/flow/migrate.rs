@@ -1,18 +1,14 @@
 //! `mergeseal migrate`
 
-mod migration;
+use std::path::PathBuf;
 
-use std::path::{Path, PathBuf};
-
-use clap::ValueEnum;
-pub use migration::Migration;
 use serde_json::json;
 
+use crate::app::migrate::{Migration, old_skills};
 use crate::cli::ui::{self, Format};
-use crate::model::{Exit, Result, Workflow, text};
+use crate::model::{Exit, Result, text};
 use crate::project::Project;
 use crate::store::config::Config;
-use crate::{env, file};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -87,20 +83,4 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
     });
     Ok(Exit::Done)
-}
-
-/// Returns the MAP engine's skills. They have the names of ours, and the user may have edited them.
-fn old_skills(root: &Path) -> Result<Vec<PathBuf>> {
-    let mut skills = Vec::new();
-    for dir in [root, &env::home()?] {
-        for workflow in Workflow::value_variants() {
-            let skill = dir.join(".cursor/skills").join(workflow.to_string());
-            let text = file::read_text(&skill.join("SKILL.md")).ok().flatten().unwrap_or_default();
-            let is_old = text.contains("OMC_ROOT") || text.contains("review_gate.py");
-            if is_old && !skills.contains(&skill) {
-                skills.push(skill);
-            }
-        }
-    }
-    Ok(skills)
 }

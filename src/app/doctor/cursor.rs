@@ -1,6 +1,5 @@
 //! What `doctor` reports about the transports and the backchannel.
 
-use super::sdk;
 use crate::backend::Cause;
 use crate::cursor::cli;
 use crate::cursor::runtime;
@@ -46,8 +45,8 @@ fn look_for(config: &CursorConfig) -> Vec<Check> {
         let found = match (transport, transport::cli(config)) {
             (Transport::Sdk, _) => {
                 let status = SdkStatus::of(config);
-                let detail = sdk::describe(&status);
-                sdk::cure(&status).map_or(Ok(detail.clone()), |cure| Err((detail, cure)))
+                let detail = status.describe();
+                status.cure().map_or(Ok(detail.clone()), |cure| Err((detail, cure)))
             }
             (Transport::Acp, _) if let Some(argv) = &config.acp_command => transport::named(argv)
                 .map(|_| format!("{} is installed", argv.program()))
