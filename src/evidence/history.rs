@@ -41,7 +41,7 @@ impl<'a> GitHistory<'a> {
             commit: commit.clone(),
             base: base.clone(),
             tree: repo.tree_of(commit)?,
-            branch: branch.or_else(|| branch_at(repo, commit)),
+            branch: branch.or_else(|| repo.head_branch().filter(|name| is_at(repo, name, commit))),
             footprint: Some(footprint),
         };
         Ok(Self {
@@ -81,6 +81,11 @@ impl History for GitHistory<'_> {
             latest.filter_map(|commit| authorship(self.repo, commit).ok()).collect()
         });
         authorships.contains(wanted)
+    }
+
+    fn is_on_branch(&self, branch: &str) -> bool {
+        self.subject.branch.as_deref() == Some(branch)
+            || is_at(self.repo, branch, &self.change.commit)
     }
 
     fn changes_line(&self, line: &str) -> bool {
@@ -142,9 +147,11 @@ pub fn describe(repo: &Repo, commit: &Oid, base: &Oid, tree: &Oid) -> Subject {
 
 /// Returns a local branch that is at `commit`, the checked-out one for choice.
 pub fn branch_at(repo: &Repo, commit: &Oid) -> Option<String> {
-    let is_there =
-        |name: &String| repo.reference(&format!("refs/heads/{name}")).as_ref() == Some(commit);
-    repo.head_branch().filter(is_there).or_else(|| repo.branch_at(commit))
+    repo.head_branch().filter(|name| is_at(repo, name, commit)).or_else(|| repo.branch_at(commit))
+}
+
+fn is_at(repo: &Repo, branch: &str, commit: &Oid) -> bool {
+    repo.reference(&format!("refs/heads/{branch}")).as_ref() == Some(commit)
 }
 
 fn authorship(repo: &Repo, commit: &Oid) -> Result<String> {

@@ -22,7 +22,7 @@ pub struct Inquiry<'a> {
     pub topic: Topic,
     /// How many distinct models must pass.
     pub models: usize,
-    /// The branch that the work is on, if that is not simply a local branch at the commit.
+    /// The branch that the work is on, if that is not the checked-out one.
     pub branch: Option<String>,
     /// Whether it is about landing on the change's target, so that an overrule can answer it.
     pub is_to_land: bool,

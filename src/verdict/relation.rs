@@ -14,6 +14,7 @@ pub trait History {
     fn builds_on(&self, commit: &Oid) -> bool;
     /// Returns whether one of the change's own commits has this authorship.
     fn has_authorship(&self, authorship: &str) -> bool;
+    fn is_on_branch(&self, branch: &str) -> bool;
     /// Returns whether the change adds or removes the line with this digest.
     fn changes_line(&self, line: &str) -> bool;
     fn changes_path(&self, path: &str) -> bool;
@@ -84,7 +85,7 @@ fn relation(
     };
     if is_same_change {
         Relation::SameChange
-    } else if topic.spec.is_some() || is_same_work(other, subject, history) {
+    } else if topic.spec.is_some() || is_same_work(other, history) {
         Relation::SameWork
     } else {
         Relation::Unrelated
@@ -107,7 +108,7 @@ pub(super) fn is_same_change(other: &Subject, subject: &Subject, history: &dyn H
 
 /// Work is known by its content, so no renaming or rewriting sheds a block. It ends once its lines
 /// are gone from the change, so neither what has landed nor what was thrown away haunts new work.
-pub(super) fn is_same_work(other: &Subject, subject: &Subject, history: &dyn History) -> bool {
+pub(super) fn is_same_work(other: &Subject, history: &dyn History) -> bool {
     if history.builds_on(&other.commit) {
         return true;
     }
@@ -117,7 +118,8 @@ pub(super) fn is_same_work(other: &Subject, subject: &Subject, history: &dyn His
         // common, the earlier files must have been moved away.
         shares_a_file || !other.paths().iter().all(|path| history.has_path(path))
     } else if shares_a_file {
-        let is_same_branch = other.branch.is_some() && other.branch == subject.branch;
+        let is_same_branch =
+            other.branch.as_ref().is_some_and(|branch| history.is_on_branch(branch));
         let keeps_a_line = other.lines().iter().any(|line| history.changes_line(line));
         (is_same_branch && keeps_a_line) || is_rewritten(other, history)
     } else {

@@ -223,7 +223,7 @@ pub(super) fn apply_rulings(
         for ruled in findings.iter().filter(|finding| finding.ruling.is_some()) {
             let is_of_this_change = is_same_change(subject, &question.subject, history);
             let lasts = finding::is_overruled(ruled)
-                && (is_of_this_change || is_same_work(subject, &question.subject, history));
+                && (is_of_this_change || is_same_work(subject, history));
             if lasts && !overruled.iter().any(|known| finding::is_same(known, ruled)) {
                 overruled.push(ruled.clone());
             }

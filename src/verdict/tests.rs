@@ -67,6 +67,10 @@ impl History for Toy {
         self.work.authorship.to_string() == authorship
     }
 
+    fn is_on_branch(&self, branch: &str) -> bool {
+        self.work.branch == branch
+    }
+
     fn changes_line(&self, line: &str) -> bool {
         self.work.lines.contains(&line.parse().unwrap())
     }

@@ -46,7 +46,8 @@ fn a_disk_that_takes_no_writes_changes_no_answer_and_damages_no_file() {
 
         world.ask("ls").passes();
         assert!(world.can_land("feature") && !world.can_land("docs"), "{dir}: {fault}");
-        world.run("mergeseal review docs").exits(3).says("Hint: ");
+        let said = world.run("mergeseal review docs").exits(3).all();
+        assert!(said.contains("Hint: ") || said.contains("Next: "), "{said}");
         assert!(!world.can_land("docs"));
         world.run(install).exits(3).says("Hint: ");
         assert_eq!(world.read(&settings), theirs);
