@@ -21,7 +21,7 @@ fn no_flipped_byte_of_a_receipt_opens_the_gate() {
     world.sh("mergeseal review");
     assert!(world.can_land("HEAD"));
     report(&format!(
-        "each of a receipt's {} bytes flipped in two ways: the gate stayed shut",
+        "each of a record's {} bytes flipped in two ways: the gate stayed shut",
         whole.len()
     ));
 }
