@@ -132,6 +132,23 @@ fn hook_calls(small: &World, large: &World) {
     }
 }
 
+/// Each review leaves a record, and a push to a protected branch has to look through them.
+fn pushes_with_a_full_store(world: &World) {
+    let mut base = Case::new(world, None);
+    let mut calls = everyday_calls(world);
+    calls.retain(|(name, _)| name.contains("to main"));
+    let cases = calls.iter_mut().map(|(_, case)| case);
+    interleave(&mut cases.chain([&mut base]).collect::<Vec<_>>(), 200);
+    println!("\n| With 500 changes on record | Time | Peak MB |\n|---|---|---|");
+    for (name, case) in &calls {
+        println!(
+            "| {name} | {:.1}× | {:.1} |",
+            case.median() / base.median(),
+            case.peak_megabytes()
+        );
+    }
+}
+
 fn growth(world: &World) {
     println!(
         "\n| Input | Time, beside `/bin/true` | Four times the input | Growth |\n|---|---|---|---|"
@@ -182,6 +199,7 @@ fn main() {
     );
     let small = worlds::small(&binary);
     hook_calls(&small, &worlds::long_history(&binary));
+    pushes_with_a_full_store(&worlds::full_store(&binary));
     growth(&small);
     second_review(&worlds::many_files(&binary));
 }

@@ -14,7 +14,7 @@ pub fn small(binary: &Path) -> World {
     world
 }
 
-/// The same on top of 100,000 commits, with 5,000 refs and 10,000 commits' receipts.
+/// The same on top of 100,000 commits, with 5,000 refs.
 pub fn long_history(binary: &Path) -> World {
     let mut stream = String::new();
     for number in 0..100_000 {
@@ -29,10 +29,16 @@ pub fn long_history(binary: &Path) -> World {
     }
     let world = on_top_of(&stream);
     install_and_review(&world, binary);
-    let receipt = world.read(&world.record_files("HEAD")[0]);
-    for commit in world.sh("git rev-list -10000 origin/main").lines() {
-        world.write(format!(".review/receipts/{commit}/impl.json"), &receipt);
-    }
+    world
+}
+
+/// The small one after 500 other changes were reviewed, which is as many as pruning keeps.
+pub fn full_store(binary: &Path) -> World {
+    let world = small(binary);
+    world.sh("for number in $(seq 500); do
+            git checkout -q --detach main; echo \"n = $number\" > $number.py
+            git add $number.py; git commit -qm \"Change $number\"; mergeseal review 2>&1
+        done; git checkout -q feature; git gc -q");
     world
 }
 
