@@ -22,6 +22,9 @@ impl Repo {
     /// old tree's id. That alone would prove too little: `new` might also undo something that the
     /// target has gained since, which on the old base changes nothing.
     pub fn is_replay(&self, old: &Subject, new: &Subject) -> Result<bool> {
+        if old.base == new.base {
+            return Ok(old.tree == new.tree);
+        }
         let scratch = self.scratch()?;
         if self.has_commit(&old.commit)
             && let Ok(tree) = self.merge(&scratch, &old.base, &old.commit, &new.base)

@@ -199,7 +199,7 @@ fn main() {
     );
     let small = worlds::small(&binary);
     hook_calls(&small, &worlds::long_history(&binary));
-    pushes_with_a_full_store(&worlds::full_store(&binary));
     growth(&small);
     second_review(&worlds::many_files(&binary));
+    pushes_with_a_full_store(&worlds::full_store(&binary));
 }
