@@ -109,7 +109,7 @@ fn formats() -> Vec<Format> {
 
         kept::<team::Signed>("published-record", "published/*/*"),
         kept::<project::Scope>("scope", "config/scope.json"),
-        kept::<install::Manifest>("install-manifest", "config/install.json"),
+        kept::<install::Manifest>("install-manifest", "config/{install,allowed}.json"),
         kept::<store::log::Entry>("log-entry", "review/log.jsonl"),
         kept::<store::armed::Armed>("armed-branch", "ledger/armed/*"),
         kept::<review::Job>("review-job", "ledger/jobs/*/job.json"),
