@@ -36,6 +36,7 @@ fn is_in_use(config: &CursorConfig) -> bool {
         || config.review_route().is_ok_and(|route| route.is_some())
         || config.acp_command.is_some()
         || config.bridge_command.is_some()
+        || SdkStatus::of(config).installed
         || config.profiles.values().any(|profile| profile.transport.is_some())
         || runtime::has_run()
 }
