@@ -18,6 +18,7 @@ mod forge;
 mod fuzz;
 mod gate;
 mod git;
+mod git_hook;
 mod guardrails;
 mod hook;
 mod install;

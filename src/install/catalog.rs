@@ -170,7 +170,7 @@ fn of_project(place: &Place, project: &Project, allows: bool) -> [Item; 5] {
     let local = Entries::Hooks(Host::Claude, local_hooks(project));
     let local = Content::Entries(with_claudes_lists(local, allows));
     let policy = Content::Policy(include_str!("../../hooks-templates/policy.toml"));
-    let script = Content::PrePush(pre_push::script(&place.protected()));
+    let script = Content::PrePush(crate::git_hook::script(&place.protected()));
     let ci = Content::File(include_str!("../../hooks-templates/ci/github.yml").into());
     [
         item(repo.common_dir().join("info/exclude"), Part::Gate, Some(Host::Claude), exclude),

@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Check, matcher};
+use super::Check;
 use crate::git::Repo;
 use crate::model::{Result, text};
 use crate::{env, file, platform};
 
-const TEMPLATE: &str = include_str!("../../hooks-templates/pre-push.sh");
 const SIGNATURE: &str = "# Written by `mergeseal install`";
 const CALL: &str = "mergeseal pre-push";
 const LINE_TO_ADD: &str =
@@ -34,13 +33,6 @@ pub fn path(repo: &Repo) -> PathBuf {
     let was_moved =
         read_lossily(&moved).contains(SIGNATURE) && read_lossily(&hook).contains(PRE_COMMIT_SIGN);
     if was_moved { moved } else { hook }
-}
-
-pub fn script(protected: &[String]) -> String {
-    let marks = env::AGENT_MARKS.map(|name| format!("${{{name}-}}")).concat();
-    TEMPLATE
-        .replace("@AGENT_MARKS@", &marks)
-        .replace("@PROTECTED_REFS@", &matcher::ref_pattern(protected))
 }
 
 pub fn slot(repo: &Repo) -> Slot {
