@@ -37,6 +37,7 @@ mod shell;
 mod store;
 mod team;
 mod verdict;
+mod web;
 mod workflow;
 
 #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::evidence::Records;
-use crate::forge::Forge;
+use crate::forge::Site;
 use crate::gate::demands::Demands;
 use crate::gate::{Facts, Status};
 use crate::git::{Repo, Target};
@@ -63,7 +63,7 @@ fn fetch_what_is_judged(
 ) -> Result<(Oid, Option<String>)> {
     let pull = match request.pr {
         Some(number) if request.commit.is_none() || request.target.is_none() => {
-            Some(Forge::at(repo.root()).pull_request(Some(&number.to_string()))?)
+            Some(Site::main(repo).forge()?.existing(Some(number))?)
         }
         _ => None,
     };

@@ -1,9 +1,11 @@
 //! The arguments of gh, and of glab, which has the same form.
 
-use super::among;
-use crate::shell::{Options, Word};
+use super::{Extent, Merge, Via, among};
+use crate::shell::{Invocation, Options, Word};
 
-const API_VALUED: &str = "-X --method -f --raw-field -F --field -H --header --input -q --jq -t --template -p --preview --hostname --cache -R --repo";
+const GLAB_VALUED: &str = "-R --repo -m --message --squash-message --sha";
+const GLAB_CREATE_VALUED: &str = "-R --repo -s --source-branch -b --target-branch -t --title -d --description -a --assignee -l --label -m --milestone -H --head -i --related-issue --reviewer";
+const API_VALUED: &str = "-X --method -f --raw-field -F --field -H --header --input -q --jq -t --template -p --preview --hostname --cache -R --repo -d --data --form";
 
 /// One command, such as `gh pr merge 7`.
 pub struct GhCall {
@@ -50,6 +52,37 @@ impl GhCall {
         call
     }
 
+    /// Reads the call as glab's. Returns the merge that it asks for, and the repository that it names.
+    pub fn merge_on_gitlab(&self, call: &Invocation) -> Option<(Merge, Option<Word>)> {
+        let creates = among(&self.verb, "create new");
+        let options =
+            Options::parse(&self.args, if creates { GLAB_CREATE_VALUED } else { GLAB_VALUED });
+        if self.group != *"mr" || options.has("-h --help") {
+            return None;
+        }
+        // GitLab runs such a line of a comment as a command.
+        let says_merge = |text: &Word| text.as_str().lines().any(|line| line.trim() == "/merge");
+        let selector = options.operands.first().cloned();
+        let via = Via::of_call(call, None);
+        // glab waits for the pipeline unless it is told not to.
+        let mut merge = Merge { via, selector, is_automatic: true, ..Merge::default() };
+        match self.verb.as_str() {
+            "merge" | "accept" => merge.pinned = options.value("--sha").cloned(),
+            "note" | "comment" if options.values("-m --message").any(says_merge) => {
+                merge.selector = options.operands.iter().find(|word| *word != "create").cloned();
+            }
+            _ if creates && options.has("--auto-merge") => {
+                merge.selector = options.value("-s --source-branch").cloned();
+                merge.extent = Extent::New { base: options.value("-b --target-branch").cloned() };
+            }
+            _ => return None,
+        }
+        let url = merge.selector.as_ref().filter(|selector| selector.as_str().contains("://"));
+        let named = url.or(options.value("-R --repo")).or_else(|| call.variable("GITLAB_REPO"));
+        let named = named.cloned();
+        Some((merge, named))
+    }
+
     /// Returns whether it surely changes nothing, here or on the forge.
     pub fn only_reads(&self) -> bool {
         match &self.api {
@@ -64,11 +97,17 @@ impl GhCall {
 }
 
 impl ApiCall {
-    fn read(args: &[Word]) -> Self {
+    /// Reads all that follows `api`.
+    pub fn read(args: &[Word]) -> Self {
         let options = Options::parse(args, API_VALUED);
         let method = match options.value("-X --method") {
             Some(method) => method.as_str().to_uppercase().into(),
-            None if options.value("-f --raw-field -F --field --input").is_some() => "POST".into(),
+            None if options
+                .value("-f --raw-field -F --field --input -d --data --form")
+                .is_some() =>
+            {
+                "POST".into()
+            }
             None => "GET".into(),
         };
         Self { options, method }

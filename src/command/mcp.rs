@@ -3,19 +3,18 @@
 
 use serde_json::Value;
 
+use super::merge::{Extent, Merge, Via, forge_in_name};
+use super::name::{Intent, Name};
 use super::{among, word};
+use crate::forge::Kind;
 use crate::model::text;
 use crate::shell::Word;
 
-const READ_VERBS: &str =
-    "browse can check count describe diff download fetch find get grep inspect is list log lookup
-    preview read retrieve search show snapshot status view";
-const WRITE_VERBS: &str = "accept add append apply approve archive assign automerge cancel checkout clear click close comment
-    commit copy create delete deploy destroy disable dismiss drop edit editor enable enqueue eval evaluate exec execute fork format
-    import insert install launch merge mkdir modify move mutate patch post publish push put rebase reformat reject remove rename
-    reopen replace reply request reset restore revert run save send set start stash submit sync transition trigger truncate update
-    upload upsert write";
 const RUNNING: &str = "run exec execute shell bash terminal command process";
+const NUMBER: &str =
+    "pullnumber prnumber pullrequestnumber pullrequestid prid mergerequestiid mriid";
+const AUTO_MERGE: &str =
+    "automerge autocomplete mergewhenpipelinesucceeds mergewhencheckssucceed mergewhenready";
 
 /// One call of a tool, whose name has no server prefix.
 pub struct McpCall<'a> {
@@ -31,15 +30,10 @@ pub enum McpAction {
     Forge(ForgeAction),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ForgeAction {
-    MergePullRequest {
-        is_automatic: bool,
-    },
-    /// GitLab's kind of merge.
-    AcceptMergeRequest,
+    Merge(Box<Merge>),
     MergeBranch,
-    DisableAutoMerge,
     Commit,
     SetRef,
     DeleteRef,
@@ -105,7 +99,20 @@ impl<'a> McpCall<'a> {
         {
             return Some(McpAction::Shell(line.to_string()));
         }
+        // A tool such as `run_gt_cmd` stands for one program, and takes its arguments.
+        if let ([run, program, ..], Some(args)) = (&name.0[..], self.input["args"].as_array())
+            && among(run, RUNNING)
+        {
+            let args = args.iter().filter_map(word).map(|arg| text::shell_word(arg.as_str()));
+            let words: Vec<_> = [program.clone()].into_iter().chain(args).collect();
+            return Some(McpAction::Shell(words.join(" ")));
+        }
         self.merge(&name).or_else(|| self.write_to_branch(&name)).map(McpAction::Forge)
+    }
+
+    /// Returns which pull request the call is about, where it says.
+    fn selector(&self) -> Option<Word> {
+        self.argument(NUMBER).or_else(|| self.argument("number pr index iid url"))
     }
 
     fn merge(&self, name: &Name) -> Option<ForgeAction> {
@@ -115,23 +122,48 @@ impl<'a> McpCall<'a> {
         let merges =
             name.0.iter().filter(|word| among(word, "merge automerge enqueue")).count() > nouns;
         if merges && name.has("disable cancel") {
-            return Some(ForgeAction::DisableAutoMerge);
-        }
-        if (nouns > 0 || name.has("mr")) && (merges || name.has("accept")) {
-            return Some(ForgeAction::AcceptMergeRequest);
-        }
-        if !merges {
             return None;
         }
+        let is_on_gitlab =
+            nouns > 0 || name.has("mr train") || self.argument("mergerequestiid").is_some();
         let names_repository = self.repository().is_some();
-        if name.is_about_a_pull_request() || (names_repository && name.has("auto automerge")) {
-            let is_automatic = name.0.iter().any(|word| word.starts_with("auto"));
-            return Some(ForgeAction::MergePullRequest { is_automatic });
+        let is_about_one = is_on_gitlab
+            || name.is_about_a_pull_request()
+            || self.argument(NUMBER).is_some()
+            || (names_repository && name.has("auto automerge queue"));
+        let is_about_a_stack = name.has("stack") && (merges || name.has("land"));
+        // `complete_pull_request_review` is about the review.
+        let is_completed = (name.has("accept complete land ship")
+            && !name.has("review comment thread task suggestion"))
+            || (name.has("update")
+                && !name.has("thread task")
+                && self
+                    .argument("status")
+                    .is_some_and(|it| it.as_str().eq_ignore_ascii_case("completed")));
+        let is_automatic = self.is_on(AUTO_MERGE) || name.has("auto automerge autocomplete train");
+        if is_about_a_stack || (is_about_one && (merges || is_completed || self.is_on(AUTO_MERGE)))
+        {
+            let (extent, selector) = if is_about_a_stack {
+                (Extent::Unclear, None)
+            } else if name.has("create") && !merges {
+                let base = self.argument("base targetbranch");
+                (Extent::New { base }, self.argument("head sourcebranch"))
+            } else if name.has("async") {
+                (Extent::WithThoseBelow, self.selector())
+            } else {
+                (Extent::One, self.selector())
+            };
+            let kind = forge_in_name(&name.0.join(" ")).or(is_on_gitlab.then_some(Kind::GitLab));
+            return Some(ForgeAction::Merge(Box::new(Merge {
+                via: Via { kind, host: None },
+                selector: selector.or_else(|| (!is_about_a_stack).then(Word::unknown)),
+                pinned: self.argument("sha expectedheadsha expectedheadoid headsha"),
+                is_automatic,
+                extent,
+            })));
         }
-        if names_repository && name.has("branch branches") && !name.has("git") {
-            return Some(ForgeAction::MergeBranch);
-        }
-        None
+        let is_of_branches = names_repository && name.has("branch branches") && !name.has("git");
+        (merges && is_of_branches).then_some(ForgeAction::MergeBranch)
     }
 
     fn write_to_branch(&self, name: &Name) -> Option<ForgeAction> {
@@ -176,56 +208,6 @@ impl<'a> McpCall<'a> {
     }
 }
 
-/// The words of a name, in lower case.
-#[derive(Clone)]
-struct Name(Vec<String>);
-
-#[derive(PartialEq, Eq)]
-enum Intent {
-    Reads,
-    Writes,
-    /// The name has no verb that we know.
-    Unclear,
-}
-
-impl Name {
-    /// Splits `merge_pull_request`, `merge-pr` and `mergePullRequest` alike.
-    fn of(name: &str) -> Self {
-        let mut spaced = String::new();
-        for c in name.chars() {
-            if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-                spaced.push(' ');
-            }
-            spaced.push(if c.is_alphanumeric() { c } else { ' ' });
-        }
-        Self(spaced.split_whitespace().map(str::to_lowercase).collect())
-    }
-
-    fn has(&self, words: &str) -> bool {
-        self.0.iter().any(|word| among(word, words))
-    }
-
-    fn is_about_a_pull_request(&self) -> bool {
-        self.has("pull pr pulls pullrequest")
-    }
-
-    /// The verb comes first, as in `get_patch`, or last, as in `pull_request_read`.
-    fn intent(&self) -> Intent {
-        let words = &self.0;
-        let is_verb = |word: &String| among(word, READ_VERBS) || among(word, WRITE_VERBS);
-        let Some(first_verb) = words.iter().position(is_verb) else { return Intent::Unclear };
-        let writes = if self.has("and or") {
-            self.has(WRITE_VERBS)
-        } else {
-            let may_be_a_noun =
-                first_verb > 0 || words.get(1).is_some_and(|next| among(next, "request requests"));
-            let ends_in_a_read = words.last().is_some_and(|last| among(last, READ_VERBS));
-            among(&words[first_verb], WRITE_VERBS) && !(may_be_a_noun && ends_in_a_read)
-        };
-        if writes { Intent::Writes } else { Intent::Reads }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -238,9 +220,13 @@ mod tests {
 
     #[test]
     fn whatever_merges_also_writes() {
-        let merge = McpAction::Forge(ForgeAction::MergePullRequest { is_automatic: false });
+        let merge = Merge { selector: Some(Word::unknown()), ..Merge::default() };
+        let merge = McpAction::Forge(ForgeAction::Merge(merge.into()));
         for (name, input) in [
             ("enqueue_pr", json!({})),
+            ("land_pr", json!({})),
+            ("complete_pull_request", json!({})),
+            ("repo_update_pull_request", json!({"status": "Completed"})),
             ("check_and_merge_pull_request", json!({})),
             ("merge_pull_request", json!({"action": "get"})),
             ("pull_request_write", json!({"method": "merge"})),
@@ -251,6 +237,8 @@ mod tests {
         for (name, input) in [
             ("can_merge_pull_request", json!({})),
             ("pr_merge_status", json!({})),
+            ("complete_pull_request_review", json!({})),
+            ("repo_update_pull_request", json!({"status": "Abandoned", "autoComplete": false})),
             ("pull_request_read", json!({"method": "merge_info"})),
             ("pull_request", json!({"action": "get_merge_info"})),
         ] {

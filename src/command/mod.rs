@@ -1,15 +1,25 @@
-//! Reads the calls of git, gh and MCP tools, for `landing` and `permissions` alike.
+//! Reads the calls of git, the forges and MCP tools, for `landing` and `permissions` alike.
 //!
 //! Each is read in one place, so that the two cannot take one call for different things. What a
 //! call would do to a repository or a file is for them to say.
 
 mod gh;
 mod git;
+mod graphql;
 mod mcp;
+mod merge;
+mod name;
+mod other_tool;
+mod request;
+mod route;
 
 pub use gh::{ApiCall, GhCall};
 pub use git::{ConfigAction, ConfigCall, GitCall};
+pub use graphql::{Mutation, Query};
 pub use mcp::{ForgeAction, McpAction, McpCall};
+pub use merge::{Extent, Merge, Via, forge_in_name};
+pub use other_tool::OtherTool;
+pub use request::{Request, decode};
 use serde_json::Value;
 
 use crate::shell::Word;

@@ -10,7 +10,7 @@ pub fn aliases() -> Vec<(String, String)> {
     parse(&text.unwrap_or_default())
 }
 
-fn config_dir() -> Option<PathBuf> {
+pub(super) fn config_dir() -> Option<PathBuf> {
     env::path("GH_CONFIG_DIR")
         .or_else(|| Some(env::path("XDG_CONFIG_HOME")?.join("gh")))
         .or_else(|| Some(env::path("AppData")?.join("GitHub CLI")))

@@ -1,119 +1,119 @@
-//! The only door to `gh`.
+//! The only door to the forges: one trait, and a file for each forge whose API we speak.
 
 mod aliases;
-mod comment;
-
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+mod gitea;
+mod github;
+mod gitlab;
+mod kind;
+mod location;
+mod logins;
+mod refs;
+mod rest;
+mod site;
 
 pub use aliases::aliases;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+pub use github::{GitHub, Stack};
+pub use kind::Kind;
+pub use location::Location;
 use serde_json::Value;
+pub use site::Site;
 
-use crate::model::{Error, Oid, Result, redact, text};
-use crate::process::{self, Command};
+use crate::model::{Error, Oid, Result};
 
-/// A pull request as the forge has it now.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+/// A pull request as the forge has it now. GitLab calls it a merge request.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PullRequest {
-    /// What the GraphQL API knows it by.
-    #[serde(default)]
+    /// What GitHub's GraphQL API knows it by.
     pub id: String,
     pub number: u64,
-    /// `https://HOST/OWNER/NAME/pull/NUMBER`, in the repository that it would be merged into.
+    /// Its page, in the repository that it would be merged into. Empty if the forge did not say.
     pub url: String,
-    /// `OPEN`, `MERGED` or `CLOSED`.
-    pub state: String,
-    #[serde(rename = "headRefOid")]
+    pub state: State,
     pub head: Oid,
-    #[serde(rename = "headRefName")]
     pub head_branch: String,
-    #[serde(rename = "baseRefName")]
     pub base_branch: String,
+    /// Whether it is set to merge by itself; `None` if the answer did not say.
+    pub auto_merge: Option<bool>,
 }
 
-/// The forge, as `gh` would find it from one directory.
-#[derive(Debug, Clone)]
-pub struct Forge {
-    dir: PathBuf,
-    /// `[HOST/]OWNER/NAME`, as given to `gh -R`.
-    pub repository: Option<String>,
-    pub timeout: Duration,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Open,
+    Merged,
+    Closed,
 }
 
-impl Forge {
-    pub fn at(dir: &Path) -> Self {
-        Self { dir: dir.into(), repository: None, timeout: Duration::from_mins(1) }
-    }
-
+/// One repository on a forge.
+pub trait Forge {
     /// Looks a pull request up by number, URL or branch; with `None`, that of the current branch.
-    pub fn pull_request(&self, selector: Option<&str>) -> Result<PullRequest> {
-        let fields = "id,number,url,state,headRefOid,headRefName,baseRefName";
-        let mut view = self.gh(["pr", "view", "--json", fields])?;
-        if let Some(repository) = &self.repository {
-            view = view.arg(format!("--repo={repository}"));
-        }
-        answer(view.arg("--").args(selector))
+    /// Returns `None` if the forge says that there is none.
+    fn pull_request(&self, selector: Option<&str>) -> Result<Option<PullRequest>>;
+
+    /// Returns whether `pull` is set to merge by itself, if the forge says.
+    fn auto_merge(&self, pull: &PullRequest) -> Option<bool> {
+        pull.auto_merge
     }
 
-    /// Returns the URL of the pull request with this GraphQL id.
-    pub fn pull_request_url(&self, id: &str) -> Result<String> {
-        let query = "query=query($id: ID!) { node(id: $id) { ... on PullRequest { url } } }";
-        let found: Value =
-            answer(self.gh(["api", "graphql", "-f", query, "-f", &format!("id={id}")])?)?;
-        let url = found["data"]["node"]["url"].as_str();
-        url.map(Into::into).ok_or_else(|| Error::failed("gh found no such pull request"))
-    }
+    fn branch_tip(&self, branch: &str) -> Result<Oid>;
 
-    /// Returns the commit that `branch` is at in the repository `OWNER/NAME`.
-    pub fn branch_tip(&self, repository: &str, branch: &str) -> Result<Oid> {
-        let branch = utf8_percent_encode(branch, NON_ALPHANUMERIC).to_string().replace("%2F", "/");
-        let found: Value =
-            answer(self.gh(["api", &format!("repos/{repository}/git/ref/heads/{branch}")])?)?;
-        found["object"]["sha"].as_str().unwrap_or_default().parse()
-    }
+    /// Replaces our comment that starts with `marker`, or adds one. `body` must start with it too.
+    fn keep_comment(&self, pull: &PullRequest, marker: &str, body: &str) -> Result<()>;
 
-    /// Fails, in gh's own words, unless it is logged in.
-    pub fn check_login(&self) -> Result<()> {
-        succeed(self.gh(["auth", "status"])?).map(drop)
-    }
-
-    /// Counts the open issues that have `label`, up to gh's usual limit of 30.
-    pub fn open_issues(&self, label: &str) -> Result<usize> {
-        let list = self.gh([
-            "issue",
-            "list",
-            "--state=open",
-            "--json=number",
-            &format!("--label={label}"),
-        ])?;
-        answer::<Vec<Value>>(list).map(|issues| issues.len())
-    }
-
-    /// Returns `gh ARGS`, set never to prompt or to colour its output.
-    fn gh<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Result<Command> {
-        let program = process::find("gh").ok_or_else(|| Error::failed("gh is not installed"))?;
-        let gh = Command::new(program).dir(&self.dir).timeout(self.timeout).args(args);
-        let plain = gh.inherit_only(|name| !matches!(name, "GH_FORCE_TTY" | "CLICOLOR_FORCE"));
-        Ok(plain.env("GH_PROMPT_DISABLED", "1").env("GH_NO_UPDATE_NOTIFIER", "1"))
+    /// Like [`Self::pull_request`], for a caller that cannot go on without one.
+    fn existing(&self, number: Option<u64>) -> Result<PullRequest> {
+        let selector = number.map(|number| number.to_string());
+        self.pull_request(selector.as_deref())?.ok_or_else(|| missing(selector.as_deref()))
     }
 }
 
-fn succeed(gh: Command) -> Result<Vec<u8>> {
-    let output = gh.output()?;
-    if !output.succeeded() {
-        return Err(Error::failed(format!(
-            "gh said: {}",
-            redact(&text::clip(output.stderr.trim(), 300))
-        )));
-    }
-    Ok(output.stdout)
+/// Says that the forge has no such pull request.
+pub fn missing(selector: Option<&str>) -> Error {
+    Error::failed(format!("no pull requests found for {}", selector.unwrap_or("this branch")))
 }
 
-fn answer<T: DeserializeOwned>(gh: Command) -> Result<T> {
-    serde_json::from_slice(&succeed(gh)?).map_err(|error| {
-        Error::failed(format!("gh gave an answer that cannot be read: {error}")).caused_by(error)
-    })
+/// Returns the number in `7`, `#7`, `!7` or the URL of a pull request.
+pub fn number_of(selector: &str) -> Option<u64> {
+    let number = match location::split_pull_request(selector) {
+        Some((_, _, rest)) => rest.split(['/', '#', '?']).next()?,
+        None => selector.trim_start_matches(['#', '!']),
+    };
+    number.parse().ok()
+}
+
+impl PullRequest {
+    /// Reads the form of GitHub's REST API, which Gitea's copies.
+    fn of_rest(pull: &Value) -> Result<Self> {
+        let state = if pull["merged"] == true || pull["merged_at"].is_string() {
+            State::Merged
+        } else if pull["state"] == "closed" {
+            State::Closed
+        } else {
+            State::Open
+        };
+        Ok(Self {
+            id: pull["node_id"].as_str().unwrap_or_default().into(),
+            number: pull["number"].as_u64().ok_or_else(unreadable)?,
+            url: pull["html_url"].as_str().unwrap_or_default().into(),
+            state,
+            head: text_of(&pull["head"]["sha"])?.parse()?,
+            head_branch: text_of(&pull["head"]["ref"])?,
+            base_branch: text_of(&pull["base"]["ref"])?,
+            auto_merge: pull.get("auto_merge").map(|request| !request.is_null()),
+        })
+    }
+}
+
+fn text_of(value: &Value) -> Result<String> {
+    value.as_str().map(Into::into).ok_or_else(unreadable)
+}
+
+fn unreadable() -> Error {
+    Error::failed("the forge gave an answer that cannot be read")
+}
+
+/// Returns `text` as one segment of a path, or one value of a query.
+fn encode(text: &str) -> String {
+    use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, RESERVED).to_string()
 }

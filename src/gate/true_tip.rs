@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::forge::Forge;
+use crate::forge::Site;
 use crate::git::Target;
 use crate::model::{Next, Reason, redact, text};
 use crate::project::Project;
@@ -23,12 +23,11 @@ pub fn fetch(project: &Project, target: &Target) -> Result<Target, Reason> {
     }
     let Err(error) = fetched else { return Ok(repo.target(Some(remote), &target.branch)) };
 
-    // A hook may lack git's credentials although the agent's shell has them, and still have gh's.
-    let mut forge = Forge::at(repo.root());
-    forge.timeout = FORGE_TIME;
-    if let Some((_host, repository)) = repo.address(Some(remote)).split_once('/')
-        && let Ok(tip) = forge.branch_tip(repository, &target.branch)
-    {
+    // A hook may lack git's credentials although the agent's shell has them, and still have the API's.
+    let mut site = Site::of(repo, Some(remote));
+    site.named = site.name_on(None);
+    site.timeout = Some(FORGE_TIME);
+    if let Ok(tip) = site.forge().and_then(|forge| forge.branch_tip(&target.branch)) {
         return Ok(Target { tip: Some(tip), ..target.clone() });
     }
     let cause = redact(&text::clip(&text::line(&error.message), 300));

@@ -55,6 +55,10 @@ impl Repo {
         self.git(FETCH).args(["--refmap=", "--", remote, source]).run().map(drop)
     }
 
+    pub fn fetch_objects_within(&self, remote: &str, source: &str, time: Duration) -> Result<()> {
+        self.git(FETCH).args(["--refmap=", "--", remote, source]).timeout(time).run().map(drop)
+    }
+
     /// Fetches the history that a shallow clone left out.
     pub fn unshallow(&self, remote: &str) -> Result<()> {
         self.git(FETCH).args(["--unshallow", "--", remote]).run().map(drop)

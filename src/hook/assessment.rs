@@ -56,8 +56,8 @@ impl CallAssessment {
                 Tool::Shell { command, dialect } => {
                     self.add(landing::read_shell(command, *dialect, dir, &event.workspace));
                 }
-                Tool::Mcp { name, input } => {
-                    self.add(landing::read_mcp(name, input, dir, &event.workspace));
+                Tool::Mcp { server, name, input } => {
+                    self.add(landing::read_mcp(server, name, input, dir, &event.workspace));
                 }
                 Tool::Edit(_) | Tool::Read(_) | Tool::Spawn(_) | Tool::Other(_) => {}
             }
@@ -66,7 +66,7 @@ impl CallAssessment {
             Tool::Shell { command, .. } => Action::Run { text: command, readings: &self.readings },
             Tool::Edit(edits) => Action::Edit(edits),
             Tool::Read(path) => Action::Read(path.as_deref()),
-            Tool::Mcp { name, input } => Action::CallMcp { name, input },
+            Tool::Mcp { name, input, .. } => Action::CallMcp { name, input },
             Tool::Spawn(_) => Action::Spawn,
             Tool::Other(name) => Action::UseTool(name),
         };

@@ -81,6 +81,8 @@ pub enum Tool {
     Read(Option<PathBuf>),
     /// The name has no server prefix.
     Mcp {
+        /// Empty if the host does not say.
+        server: String,
         name: String,
         input: Value,
     },

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::payload::{self, Received};
 use super::{Event, EventKind, HookReply, Host, Tool, adapter, trace};
+use crate::command::{McpAction, McpCall};
 use crate::landing;
 use crate::model::{Denial, Reason, text};
 
@@ -97,7 +98,13 @@ impl<D> SharedCall<D> {
 fn undecided(event: &Event, trouble: &str) -> HookReply {
     let could_land = match &event.kind {
         EventKind::BeforeTool(Tool::Shell { command, .. }) => landing::could_land(command),
-        EventKind::BeforeTool(Tool::Mcp { name, .. }) => landing::could_land(name),
+        EventKind::BeforeTool(Tool::Mcp { name, input, .. }) => {
+            match McpCall::read(name, input).action() {
+                Some(McpAction::Shell(line)) => landing::could_land(&line),
+                Some(McpAction::Forge(_)) => true,
+                None => false,
+            }
+        }
         _ => false,
     };
     if could_land {

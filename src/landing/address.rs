@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{git, shell};
+use crate::forge::Location;
+use crate::shell;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Address {
@@ -15,8 +16,8 @@ impl Address {
     /// Reads a remote's URL, or its path from `dir`.
     pub fn of_url(url: &str, dir: &Path) -> Self {
         let local = url.strip_prefix("file://");
-        if let Some((_, path)) = git::host_and_path(url) {
-            return Self::of_name(path);
+        if Location::of(url).is_some() {
+            return Self::of_name(url);
         }
         let path =
             shell::resolve(Some(dir), &local.unwrap_or(url).into()).unwrap_or_else(|| url.into());
@@ -25,7 +26,8 @@ impl Address {
 
     /// Reads `[HOST/]OWNER/NAME`, or the URL of a repository or of one of its pull requests.
     pub fn of_name(name: &str) -> Self {
-        let name = name.split("/pull/").next().unwrap_or(name).split("/-/").next().unwrap_or(name);
+        let location = Location::of(name);
+        let name = location.as_ref().map_or(name, |location| &location.path);
         let name = name.trim_end_matches('/');
         let mut parts = name.strip_suffix(".git").unwrap_or(name).rsplit(['/', ':']);
         let (name, owner) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());

@@ -1,6 +1,6 @@
 //! Why a landing cannot be judged, and what to do instead.
 
-use crate::model::{Error, Reason, redact, text};
+use crate::model::{Reason, redact, text};
 use crate::shell::Word;
 
 const PULL_REQUEST: &str =
@@ -99,16 +99,6 @@ pub fn rewritten_history(step: &str) -> Reason {
     )
 }
 
-pub fn forge_is_silent(error: &Error, pinned: &str) -> Reason {
-    Reason::new(
-        format!(
-            "The forge could not be asked what would land ({}).",
-            error.message.trim_end_matches('.')
-        ),
-        format!("Name the commit, so that only that one can be merged: {pinned}"),
-    )
-}
-
 pub fn use_gh(why: &str) -> Reason {
     Reason::new(why, "Merge by number instead: gh pr merge NUMBER")
 }
@@ -116,7 +106,7 @@ pub fn use_gh(why: &str) -> Reason {
 pub fn armed(branch: &str, base: &str) -> Reason {
     Reason::new(
         format!(
-            "{branch} is armed for auto-merge, so what is pushed to it lands on {base} (`gh pr merge --disable-auto` disarms it)."
+            "{branch} is armed for auto-merge, so what is pushed to it lands on {base} until that is switched off on the forge."
         ),
         "mergeseal review",
     )

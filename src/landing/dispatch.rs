@@ -2,7 +2,7 @@
 
 use super::changes::Changes;
 use super::reader::Reader;
-use super::{advice, api, could_land, gh, git, glab, printed, releases};
+use super::{advice, api, could_land, gh, git, glab, other_tools, printed, releases};
 use crate::shell::{Invocation, Prediction, Programs, Word};
 
 pub struct Dispatcher<'a> {
@@ -38,6 +38,11 @@ impl Programs for Dispatcher<'_> {
             }
             name => name,
         };
+        if !matches!(program, "gh" | "glab")
+            && let Some(prediction) = other_tools::read(&mut self.reader, call, changes)
+        {
+            return prediction;
+        }
         let read = match program {
             "git" | "hub" => git::read,
             "git-push" | "git-send-pack" => git::read_dashed,

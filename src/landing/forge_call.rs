@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::forge::{Forge, PullRequest};
+use crate::command::Via;
+use crate::forge::{Kind, Location, PullRequest, Site};
 use crate::landing::address::Address;
 use crate::landing::advice;
 use crate::landing::changes::{Changes, Tip};
 use crate::landing::covered_remote::CoveredRemote;
 use crate::landing::repositories::Repositories;
 use crate::landing::simulated_repo::{RepoSource, SimulatedRepo};
+use crate::model::Result;
 use crate::shell::Word;
 
 /// Two answers must fit within the hook's own deadline.
@@ -23,9 +25,16 @@ pub struct ForgeCall {
     /// The repository as the call names it.
     pub named: Option<String>,
     pub changes: Changes,
+    /// The forge that it goes to, or why that is not one which this clone can ask.
+    pub via: Result<Via>,
 }
 
 impl ForgeCall {
+    /// Returns a call about `covered` itself, which is made from no worktree.
+    pub fn about(covered: CoveredRemote, via: Via) -> Self {
+        Self { covered, simulated: None, named: None, changes: Changes::default(), via: Ok(via) }
+    }
+
     /// Finds the covered repository that a call from `dir` is about.
     pub fn find(
         repositories: &mut Repositories,
@@ -65,7 +74,53 @@ impl ForgeCall {
             covered,
             named: named.map(Into::into),
             changes: changes.clone(),
+            via: Ok(Via::of(Kind::GitHub)),
         })
+    }
+
+    /// Turns the call to the remote on the forge that `via` tells of. Until then it is gh's.
+    pub fn aim(&mut self, via: &Via) {
+        let project = self.covered.project.clone();
+        let name_of = |remote: &str| {
+            CoveredRemote { project: project.clone(), remote: Some(remote.into()) }.name()
+        };
+        let mut remotes = project.repo.ranked_remotes();
+        remotes.retain(|remote| self.named.is_none() || name_of(remote) == self.covered.name());
+        remotes.sort_by_key(|remote| Some(*remote) != self.covered.remote.as_deref());
+        let host = via.host.clone().or_else(|| Location::of(self.named.as_ref()?));
+        self.via = Site::choose(&project.repo, &remotes, via.kind, host.as_ref()).map(|site| {
+            self.covered.remote = site.remote.map(Into::into);
+            let kind = Some(site.kind());
+            // Left to itself, gh might ask about a repository of this name on another host.
+            if via.kind.is_none() || via.host.is_some() {
+                self.named = site.name_on(host.as_ref()).or(self.named.take());
+            }
+            Via { kind, host }
+        });
+    }
+
+    pub fn site(&self) -> Result<Site<'_>> {
+        let Via { kind, host } = self.via.clone()?;
+        let remote = self.covered.remote.as_deref();
+        let mut site =
+            Site::choose(&self.covered.project.repo, remote.as_slice(), kind, host.as_ref())?;
+        site.dir = self.simulated.as_ref().map(|it| it.top.as_path()).filter(|top| top.is_dir());
+        site.named = self.named.clone().filter(|name| Kind::of_pull_request(name).is_none());
+        site.timeout = Some(PATIENCE);
+        Ok(site)
+    }
+
+    /// Returns whether the call can be about no other repository than that of its remote.
+    pub fn is_surely_its_remote(&self) -> bool {
+        let is_chosen = self.named.is_some() || self.covered.project.repo.remotes().len() == 1;
+        // With a name and no host, gh goes to its own usual host, wherever our remote is.
+        self.site().is_ok_and(|site| {
+            site.kind() != Kind::GitHub || (is_chosen && site.on_record() == Some(Kind::GitHub))
+        })
+    }
+
+    pub fn current_branch(&self) -> Option<Word> {
+        self.simulated.as_ref()?.branch()
     }
 
     /// Returns the commit with this id, which need not be here.
@@ -78,18 +133,6 @@ impl ForgeCall {
             return Tip::At(here);
         }
         Tip::Unknown(advice::no_such_commit(id))
-    }
-
-    pub fn forge(&self) -> Forge {
-        let dir = self
-            .simulated
-            .as_ref()
-            .map(|simulated| simulated.top.as_path())
-            .filter(|top| top.is_dir());
-        let mut forge = Forge::at(dir.unwrap_or(self.covered.project.repo.root()));
-        forge.repository = self.named.clone().filter(|name| !name.contains("/pull/"));
-        forge.timeout = PATIENCE;
-        forge
     }
 
     pub fn key(&self) -> PathBuf {
@@ -132,6 +175,16 @@ impl ForgeCall {
             );
         }
         tips
+    }
+
+    /// Like [`Self::heads`], for a tool that may push the branch before it merges.
+    pub fn heads_if_pushed(&self, branch: &Word) -> Vec<Tip> {
+        let local = self.simulated.as_ref().map(|it| it.tip(&format!("refs/heads/{branch}")));
+        local
+            .into_iter()
+            .filter(|tip| *tip != Tip::Absent)
+            .chain(self.heads(branch, None))
+            .collect()
     }
 
     /// Asks the remote, as the tracking ref may be behind.

@@ -4,11 +4,10 @@ use serde_json::Value;
 
 use super::changes::{Changes, Head, Tip};
 use super::forge_call::ForgeCall;
-use super::merges::{self, Merge};
 use super::reader::Reader;
 use super::simulated_repo::SimulatedRepo;
-use super::{advice, api, pulls};
-use crate::command::{GhCall, among};
+use super::{advice, api, merges, other_tools, pulls};
+use crate::command::{Extent, GhCall, Merge, Via, among};
 use crate::forge;
 use crate::shell::{Invocation, Options, Prediction, Script, UNKNOWN, Word, jq};
 
@@ -33,13 +32,15 @@ fn gh_with(
     let group = group.as_str();
     let verb = verb.as_str();
     let may_be_alias = !group.is_empty()
-        && (!among(group, GROUPS) || (group == "pr" && !verb.is_empty() && !among(verb, PR_VERBS)));
+        && (!among(group, GROUPS)
+            || verb == "exec"
+            || (group == "pr" && !verb.is_empty() && !among(verb, PR_VERBS)));
     let may_land = matches!((group, verb), ("pr", "merge") | ("repo", "sync" | "create" | "new"));
     if reader.skims(may_be_alias || may_land) {
         return None;
     }
     if may_be_alias {
-        return alias(call, changes);
+        return alias(call, changes).or_else(|| extension(reader, call, changes));
     }
     let options = Options::parse(&args, valued(group, verb));
     if options.has("-h --help") {
@@ -111,7 +112,8 @@ fn gh_with(
             let pinned = options.value("--match-head-commit").cloned();
             let is_automatic = options.has("--auto");
             let deletes = options.has("-d --delete-branch") && !is_automatic;
-            let merge = Merge { selector: selector.cloned(), pinned, is_automatic };
+            let (via, selector) = (Via::of_call(call, None), selector.cloned());
+            let merge = Merge { via, selector, pinned, is_automatic, extent: Extent::One };
             Some(Prediction::tries(merges::merge(reader, forge_call, &merge, deletes)))
         }
         ("pr", _) => {
@@ -120,6 +122,33 @@ fn gh_with(
         }
         _ => None,
     }
+}
+
+/// Reads a command that is neither gh's own nor an alias.
+fn extension(
+    reader: &mut Reader,
+    call: &Invocation,
+    changes: &Changes,
+) -> Option<Prediction<Changes>> {
+    let GhCall { group, verb, args, .. } = GhCall::read(&call.words[1..]);
+    let options = Options::parse(&args, "--merge-method");
+    if group != *"stack" || options.has("-h --help") {
+        return other_tools::read(reader, call, changes);
+    }
+    let named = call.variable("GH_REPO");
+    if verb == *"merge" {
+        let forge_call = merges::call_to_merge(reader, call.dir, named, changes)?;
+        let (via, selector) = (Via::of_call(call, None), options.operands.first().cloned());
+        let merge = Merge { via, selector, extent: Extent::Stack, ..Merge::default() };
+        return Some(Prediction::tries(merges::merge(reader, forge_call, &merge, false)));
+    }
+    if !among(&verb, "push submit sync link") {
+        return other_tools::read(reader, call, changes);
+    }
+    let mut forge_call = ForgeCall::find(&mut reader.repositories, call.dir, named, changes)?;
+    let moved = Tip::Unknown(advice::moved_by(&format!("gh stack {verb}")));
+    forge_call.covered.note(&Word::unknown(), moved, &mut forge_call.changes);
+    Some(Prediction::leaves(forge_call.changes))
 }
 
 /// Returns the options of a command that take a value.

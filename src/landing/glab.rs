@@ -1,25 +1,23 @@
-//! Merges on GitLab.
+//! What a `glab` command would do.
 
 use super::changes::Changes;
 use super::reader::Reader;
-use super::{api, merges};
+use super::{api, merges, other_tools};
 use crate::command::GhCall;
-use crate::shell::{Invocation, Options, Prediction};
+use crate::shell::{Invocation, Prediction};
 
 pub fn read(reader: &mut Reader, call: &Invocation, changes: &Changes) -> Prediction<Changes> {
-    let GhCall { group, verb, args, api } = GhCall::read(&call.words[1..]);
-    if let Some(request) = &api {
+    let glab = GhCall::read(&call.words[1..]);
+    if let Some(request) = &glab.api {
         return api::read(reader, call, request, changes).unwrap_or_default();
     }
-    let options = Options::parse(&args, "-R --repo -m --message --squash-message --sha");
-    let merges =
-        group == *"mr" && matches!(verb.as_str(), "merge" | "accept") && !options.has("-h --help");
-    if merges
-        && !reader.skims(true)
-        && let Some(mut forge_call) =
-            merges::call_to_merge(reader, call.dir, options.value("-R --repo"), changes)
+    let Some((merge, named)) = glab.merge_on_gitlab(call) else {
+        return other_tools::read(reader, call, changes).unwrap_or_default();
+    };
+    if !reader.skims(true)
+        && let Some(forge_call) = merges::call_to_merge(reader, call.dir, named.as_ref(), changes)
     {
-        merges::merge_request(reader, &mut forge_call, options.value("--sha"));
+        return Prediction::tries(merges::merge(reader, forge_call, &merge, false));
     }
     Prediction::default()
 }

@@ -7,16 +7,22 @@ use serde_json::Value;
 use super::changes::{Changes, Tip};
 use super::covered_remote::{Write, WriteKind};
 use super::forge_call::ForgeCall;
-use super::merges::{self, Merge};
+use super::merges;
 use super::reader::Reader;
 use super::{Dialect, Reading, advice, read_shell, writes};
-use crate::command::{ForgeAction, McpAction, McpCall};
+use crate::command::{ForgeAction, McpAction, McpCall, forge_in_name};
 use crate::model::text;
 use crate::project::Workspace;
 use crate::shell::{self, Word};
 
 /// Reads a call to an MCP tool, whose name has no server prefix.
-pub fn read_mcp(tool: &str, input: &Value, dir: Option<&Path>, workspace: &Workspace) -> Reading {
+pub fn read_mcp(
+    server: &str,
+    tool: &str,
+    input: &Value,
+    dir: Option<&Path>,
+    workspace: &Workspace,
+) -> Reading {
     let call = McpCall::read(tool, input);
     let start = dir.or(workspace.roots.first().map(AsRef::as_ref));
     match call.action() {
@@ -29,7 +35,10 @@ pub fn read_mcp(tool: &str, input: &Value, dir: Option<&Path>, workspace: &Works
                 ..read_shell(&line, Dialect::Bash, dir.as_deref(), workspace)
             }
         }
-        Some(McpAction::Forge(action)) => {
+        Some(McpAction::Forge(mut action)) => {
+            if let ForgeAction::Merge(merge) = &mut action {
+                merge.via.kind = merge.via.kind.or_else(|| forge_in_name(server));
+            }
             let mut reader = Reader::new(workspace, dir);
             reader.spelling = text::line(tool);
             let named = call.repository().filter(|name| name.as_str().contains('/'));
@@ -45,27 +54,15 @@ pub fn read_mcp(tool: &str, input: &Value, dir: Option<&Path>, workspace: &Works
 
 fn perform(reader: &mut Reader, action: ForgeAction, call: &McpCall, mut forge_call: ForgeCall) {
     let or_unknown = |names| call.argument(names).unwrap_or_else(Word::unknown);
-    let selector =
-        call.argument("pullnumber number prnumber pullrequestnumber pullrequestid pr index url");
-    let pinned = call.argument("sha expectedheadsha expectedheadoid headsha");
     let tip = match action {
-        ForgeAction::MergePullRequest { is_automatic } => {
-            let selector = selector.or_else(|| Some(Word::unknown()));
-            merges::merge(reader, forge_call, &Merge { selector, pinned, is_automatic }, false);
-            return;
-        }
-        ForgeAction::AcceptMergeRequest => {
-            merges::merge_request(reader, &mut forge_call, pinned.as_ref());
+        ForgeAction::Merge(merge) => {
+            merges::merge(reader, forge_call, &merge, false);
             return;
         }
         ForgeAction::MergeBranch => {
             let base = or_unknown("base target targetbranch");
             let head = or_unknown("head source sourcebranch");
             merges::merge_branch(reader, &mut forge_call, &base, &head);
-            return;
-        }
-        ForgeAction::DisableAutoMerge => {
-            merges::disarm(reader, forge_call, selector.as_ref());
             return;
         }
         ForgeAction::Commit => Tip::Unknown(advice::made_on_the_forge()),

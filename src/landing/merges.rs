@@ -8,19 +8,13 @@ use super::covered_remote::{CoveredRemote, Write, WriteKind};
 use super::forge_call::ForgeCall;
 use super::pulls::Pull;
 use super::reader::Reader;
-use super::simulated_repo::{RepoSource, SimulatedRepo};
-use super::{advice, writes};
-use crate::model::{Reason, text};
+use super::simulated_repo::RepoSource;
+use super::{advice, stacks, unasked, writes};
+use crate::command::{Extent, Merge};
+use crate::forge::State;
+use crate::model::{Reason, Result};
 use crate::shell::{Prediction, Word};
 use crate::store::armed::Armed;
-
-pub struct Merge {
-    /// A number, a URL or a branch; `None` for the checked-out branch.
-    pub selector: Option<Word>,
-    /// The only commit that the forge is allowed to merge.
-    pub pinned: Option<Word>,
-    pub is_automatic: bool,
-}
 
 /// Like [`ForgeCall::find`] for a call that merges, which is refused if its repository is unknown.
 pub fn call_to_merge(
@@ -51,76 +45,36 @@ pub fn merge(
     merge: &Merge,
     deletes_branch: bool,
 ) -> Changes {
-    let Merge { selector, pinned, is_automatic } = merge;
-    let pinned = pinned
-        .as_ref()
-        .filter(|commit| commit.known().is_some_and(|id| !id.is_empty()))
-        .map(|commit| forge_call.commit(commit));
-    let pull = match reader.pulls.find(&forge_call, selector.as_ref()) {
-        Ok(pull) => pull,
-        Err(_) if let Some(tip) = &pinned => {
-            merge_into_other_bases(reader, &mut forge_call, tip);
-            let head_branch = forge_call
-                .simulated
-                .as_ref()
-                .and_then(SimulatedRepo::branch)
-                .unwrap_or_else(Word::unknown);
-            Pull { found: None, head_branch, base: forge_call.covered.default_branch() }
+    forge_call.aim(&merge.via);
+    let landed = match &merge.extent {
+        Extent::One => merge_one(reader, &mut forge_call, merge).map(Some),
+        Extent::New { base } => Ok(Some(merge_new(reader, &mut forge_call, merge, base.as_ref()))),
+        Extent::WithThoseBelow | Extent::Stack => {
+            stacks::merge(reader, &mut forge_call, merge).map(|()| None)
         }
-        Err(error) => {
-            let reason = match selector {
-                Some(selector) if selector.known().is_none() => {
-                    advice::not_literal("The pull request", "gh pr merge 7")
-                }
-                _ => {
-                    let commit = forge_call
-                        .covered
-                        .project
-                        .repo
-                        .reference("HEAD")
-                        .map_or("COMMIT".into(), |head| head.to_string());
-                    let which = selector
-                        .as_ref()
-                        .map(|selector| text::shell_word(selector.as_str()) + " ")
-                        .unwrap_or_default();
-                    advice::forge_is_silent(
-                        &error,
-                        &format!("gh pr merge {which}--match-head-commit {commit}"),
-                    )
-                }
-            };
-            reader.add_unknown(Some(&forge_call.covered.project), reason);
-            return forge_call.changes;
+        Extent::Unclear => {
+            refuse_unclear(reader, &mut forge_call, merge);
+            Ok(None)
         }
     };
+    if let Err(error) = &landed {
+        unasked::refuse(reader, &forge_call, merge, error);
+    }
+    let Ok(Some(pull)) = landed else { return forge_call.changes };
     let found = pull.found.as_ref();
-    if found.is_some_and(|found| found.state == "MERGED") {
-        return forge_call.changes;
-    }
-    if let Some(covered) = found.and_then(|found| {
-        CoveredRemote::at(&forge_call.covered.project, &Address::of_name(&found.url))
-    }) {
-        forge_call.covered = covered;
-    }
-    let kind = WriteKind::Merge { pull_request: found.map(|found| found.number) };
-    for tip in pinned.map_or_else(|| forge_call.heads(&pull.head_branch, found), |tip| vec![tip]) {
-        writes::land_on_forge(
-            reader,
-            &mut forge_call,
-            &Write { branch: pull.base.clone(), tip, kind },
-        );
-    }
-    if *is_automatic
+    if (merge.is_automatic || found.is_some_and(|found| found.auto_merge == Some(true)))
         && forge_call.covered.protects(&pull.base)
         && let Some(branch) = pull.head_branch.known()
         && let Some(base) = pull.base.known()
     {
-        let armed = Armed::new(
-            found.map(|found| found.url.clone()),
-            forge_call.covered.remote.clone(),
-            base.into(),
-        );
-        set_armed(reader, &mut forge_call, branch, Some(armed));
+        let url = found.map(|found| found.url.clone()).filter(|url| !url.is_empty());
+        let armed = Armed::new(url, forge_call.covered.remote.clone(), base.into());
+        forge_call.changes.armed.set((forge_call.key(), branch.into()), Some(armed.clone()));
+        reader.reading.arming.push((
+            forge_call.covered.project.clone(),
+            branch.into(),
+            Some(armed),
+        ));
     }
     match forge_call.simulated {
         // gh leaves the branch that it deletes for the base, and pulls that.
@@ -133,6 +87,82 @@ pub fn merge(
             simulated.changes
         }
         _ => forge_call.changes,
+    }
+}
+
+fn merge_one(reader: &mut Reader, forge_call: &mut ForgeCall, merge: &Merge) -> Result<Pull> {
+    let pinned = merge.pinned.as_ref().filter(|it| it.known().is_some_and(|id| !id.is_empty()));
+    let pinned = pinned.map(|commit| vec![forge_call.commit(commit)]);
+    let (pull, tips) = match reader.pulls.find(forge_call, merge.selector.as_ref()) {
+        Ok(pull) => {
+            let tips =
+                pinned.unwrap_or_else(|| forge_call.heads(&pull.head_branch, pull.found.as_ref()));
+            (pull, tips)
+        }
+        Err(error) => {
+            let head_branch = forge_call.current_branch().unwrap_or_else(Word::unknown);
+            let guess =
+                Pull { found: None, head_branch, base: forge_call.covered.default_branch() };
+            let pinned = pinned.map(|tips| (guess, tips));
+            let (pull, tips) =
+                pinned.or_else(|| unasked::by_git(forge_call, merge)).ok_or(error)?;
+            for tip in &tips {
+                merge_into_other_bases(reader, forge_call, tip);
+            }
+            (pull, tips)
+        }
+    };
+    let found = pull.found.as_ref();
+    if found.is_some_and(|found| found.state == State::Merged) {
+        return Ok(pull);
+    }
+    // Among a fork's remotes gh chooses for itself, and its answer tells which.
+    let address = found.map(|found| Address::of_name(&found.url));
+    let address =
+        address.filter(|it| Some(it) != forge_call.covered.name().map(Address::Hosted).as_ref());
+    if let Some(covered) =
+        address.and_then(|it| CoveredRemote::at(&forge_call.covered.project, &it))
+    {
+        forge_call.covered = covered;
+    }
+    let kind = WriteKind::Merge { pull_request: found.map(|found| found.number) };
+    for tip in tips {
+        writes::land_on_forge(reader, forge_call, &Write { branch: pull.base.clone(), tip, kind });
+    }
+    Ok(pull)
+}
+
+/// Lands a pull request that the call opens and sets to merge by itself.
+fn merge_new(
+    reader: &mut Reader,
+    forge_call: &mut ForgeCall,
+    merge: &Merge,
+    base: Option<&Word>,
+) -> Pull {
+    let head_branch = merge.selector.clone().or_else(|| forge_call.current_branch());
+    let head_branch = head_branch.unwrap_or_else(Word::unknown);
+    let base = base.cloned().unwrap_or_else(|| forge_call.covered.default_branch());
+    for tip in forge_call.heads_if_pushed(&head_branch) {
+        let kind = WriteKind::Merge { pull_request: None };
+        writes::land_on_forge(reader, forge_call, &Write { branch: base.clone(), tip, kind });
+    }
+    Pull { found: None, head_branch, base }
+}
+
+/// Refuses a merge of which only the tool knows the extent, and names one that can be judged.
+fn refuse_unclear(reader: &mut Reader, forge_call: &mut ForgeCall, merge: &Merge) {
+    const WHY: &str = "mergeseal cannot tell which commits this tool would merge.";
+    let selector = merge.selector.clone().filter(|selector| selector.known().is_some());
+    let plain = Merge { selector, ..Merge::default() };
+    let command =
+        unasked::own_command(reader, &unasked::own_site(forge_call, &plain), &plain, None);
+    // Its reasons come first, so that until it has a review, the review is the next step.
+    if let Some(command) = command
+        && merge_one(reader, forge_call, &plain).is_ok()
+    {
+        reader.add_unknown(Some(&forge_call.covered.project), Reason::new(WHY, command));
+    } else {
+        unasked::offer_the_checkout(reader, forge_call, &plain, WHY);
     }
 }
 
@@ -149,25 +179,6 @@ fn merge_into_other_bases(reader: &mut Reader, forge_call: &mut ForgeCall, tip: 
             writes::land_on_forge(reader, forge_call, &Write { branch, tip: tip.clone(), kind });
         }
     }
-}
-
-/// Reads a merge on GitLab, which is not asked: the call must name the commit.
-pub fn merge_request(reader: &mut Reader, forge_call: &mut ForgeCall, pinned: Option<&Word>) {
-    let unpinned = Reason::new(
-        "mergeseal cannot ask GitLab which commit a merge request is at.",
-        "Name the commit, so that only that one can be merged: glab mr merge NUMBER --sha COMMIT",
-    );
-    let tip = pinned.map_or(Tip::Unknown(unpinned), |commit| forge_call.commit(commit));
-    merge_into_other_bases(reader, forge_call, &tip);
-    writes::land_on_forge(
-        reader,
-        forge_call,
-        &Write {
-            branch: forge_call.covered.default_branch(),
-            tip,
-            kind: WriteKind::Merge { pull_request: None },
-        },
-    );
 }
 
 /// Lands a merge, made on the forge, of a branch or a commit into `base`.
@@ -249,16 +260,12 @@ pub fn update_branch(
     forge_call.changes
 }
 
+/// Lets the later steps of this command count on it. What is on file waits for the forge's word.
 pub fn disarm(reader: &mut Reader, mut forge_call: ForgeCall, selector: Option<&Word>) -> Changes {
     if !forge_call.covered.armed(&forge_call.changes).is_empty()
         && let Ok(pull) = reader.pulls.find(&forge_call, selector)
     {
-        set_armed(reader, &mut forge_call, pull.head_branch.as_str(), None);
+        forge_call.changes.armed.set((forge_call.key(), pull.head_branch.to_string()), None);
     }
     forge_call.changes
-}
-
-fn set_armed(reader: &mut Reader, forge_call: &mut ForgeCall, branch: &str, armed: Option<Armed>) {
-    forge_call.changes.armed.set((forge_call.key(), branch.into()), armed.clone());
-    reader.reading.arming.push((forge_call.covered.project.clone(), branch.into(), armed));
 }

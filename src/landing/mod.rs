@@ -12,6 +12,7 @@ mod git;
 mod glab;
 mod mcp;
 mod merges;
+mod other_tools;
 mod pre_push;
 mod printed;
 mod pulls;
@@ -19,6 +20,8 @@ mod reader;
 mod releases;
 mod repositories;
 mod simulated_repo;
+mod stacks;
+mod unasked;
 mod writes;
 
 use std::path::Path;
@@ -29,6 +32,7 @@ pub use mcp::read_mcp;
 pub use pre_push::read_pre_push;
 use reader::Reader;
 
+use crate::command::OtherTool;
 use crate::git::Target;
 use crate::model::{Oid, Reason};
 use crate::project::{Project, Workspace};
@@ -90,12 +94,12 @@ pub struct Reading {
     pub commands: Vec<shell::Command>,
     /// Whether some of the text could not be followed, so that `commands` may lack some.
     pub incomplete: bool,
-    /// The branches that the call arms for auto-merge, or with `None` disarms.
+    /// The branches about whose auto-merge later pushes must ask the forge, or with `None` need not.
     arming: Vec<(Rc<Project>, String, Option<Armed>)>,
 }
 
 impl Reading {
-    /// Records what follows from the call being let through, such as an armed auto-merge.
+    /// Notes which branches to ask the forge about. The call may yet not run, so it arms nothing.
     pub fn let_through(&self) {
         for (project, branch, armed) in &self.arming {
             // The call has been allowed by now, and a hook has no one to tell of a full disk.
@@ -163,4 +167,5 @@ pub fn could_land(text: &str) -> bool {
         || (["gh", "glab", "hub"].into_iter().any(has_verb) && has_verb("merge"))
         || (has("repos/") && (has("/contents/") || has_verb("/merges")))
         || SURE.into_iter().any(has_verb)
+        || OtherTool::is_in(&text)
 }

@@ -8,15 +8,17 @@ use super::changes::Tip;
 use super::covered_remote::CoveredRemote;
 use super::forge_call::ForgeCall;
 use super::simulated_repo::SimulatedRepo;
-use crate::forge::PullRequest;
+use crate::command::Via;
+use crate::forge::{self, Kind, PullRequest};
 use crate::model::{Error, Result, text};
 use crate::shell::{UNKNOWN, Word};
 
-type Question = (PathBuf, Option<String>, Option<String>);
+/// Where it was asked and of which remote, the repository as it was named, and the selector.
+type Question = ((PathBuf, Option<String>, Via), Option<String>, Option<String>);
 
 /// The forge's answers so far, as each question may come up on many ways through the text.
 #[derive(Default)]
-pub struct Pulls(Vec<(Question, Result<PullRequest>)>);
+pub struct Pulls(Vec<(Question, Result<Option<PullRequest>>)>);
 
 pub struct Pull {
     /// `None` if the command itself opens it.
@@ -41,12 +43,17 @@ fn made_up_number(head: &Word) -> String {
 }
 
 impl Pulls {
-    pub fn ask(&mut self, forge_call: &ForgeCall, selector: Option<&str>) -> Result<PullRequest> {
+    pub fn ask(
+        &mut self,
+        forge_call: &ForgeCall,
+        selector: Option<&str>,
+    ) -> Result<Option<PullRequest>> {
         let top = forge_call
             .simulated
             .as_ref()
             .map_or_else(|| forge_call.key(), |simulated| simulated.top.clone());
-        let question = (top, forge_call.named.clone(), selector.map(str::to_owned));
+        let place = (top, forge_call.covered.remote.clone(), forge_call.via.clone()?);
+        let question = (place, forge_call.named.clone(), selector.map(str::to_owned));
         let is_it = |pull: &PullRequest| {
             question.1.is_none()
                 && selector.is_some_and(|selector| selector == pull.number.to_string())
@@ -54,12 +61,12 @@ impl Pulls {
         let earlier = self.0.iter().find(|(asked, answer)| {
             *asked == question
                 || ((&asked.0, &asked.1) == (&question.0, &None)
-                    && answer.as_ref().is_ok_and(is_it))
+                    && answer.as_ref().is_ok_and(|pull| pull.as_ref().is_some_and(is_it)))
         });
         if let Some((_, answer)) = earlier {
             return answer.clone();
         }
-        let answer = forge_call.forge().pull_request(selector);
+        let answer = forge_call.site()?.forge().and_then(|forge| forge.pull_request(selector));
         self.0.push((question, answer.clone()));
         answer
     }
@@ -69,12 +76,12 @@ impl Pulls {
         let seen = self
             .0
             .iter()
-            .filter_map(|(_, answer)| answer.as_ref().ok())
+            .filter_map(|(_, answer)| answer.as_ref().ok()?.as_ref())
             .find(|pull| pull.id == id)
             .cloned();
-        let asked = || forge_call.forge().pull_request_url(id).ok();
+        let asked = || forge_call.site().ok()?.github().pull_request_url(id).ok();
         let url = seen.map(|pull| pull.url).or_else(asked).or_else(|| {
-            self.ask(forge_call, None).ok().filter(|pull| pull.id == id).map(|pull| pull.url)
+            self.ask(forge_call, None).ok()?.filter(|pull| pull.id == id).map(|pull| pull.url)
         });
         url.map(Word::from)
     }
@@ -98,17 +105,16 @@ impl Pulls {
         } else if let Some(unopened) =
             forge_call.changes.unopened.iter().find(is_meant).map(planned)
         {
-            match self.existing(forge_call, Some(&unopened.head_branch)) {
-                Err(error) if error.message.contains("no pull requests found") => unopened,
-                answer => answer?,
-            }
+            self.existing(forge_call, Some(&unopened.head_branch))?.unwrap_or(unopened)
         } else {
             // gh finds the pull request of the branch that is checked out now, not of a later one.
             let has_switched = simulated
                 .is_some_and(|simulated| simulated.changes.heads.contains_key(&simulated.top));
-            let implied =
-                if has_switched || forge_call.named.is_some() { current.as_ref() } else { None };
-            self.existing(forge_call, selector.or(implied))?
+            let is_gh = forge_call.via.as_ref().is_ok_and(|via| via.kind == Some(Kind::GitHub));
+            let is_implied = has_switched || forge_call.named.is_some() || !is_gh;
+            let selector = selector.or(current.as_ref().filter(|_| is_implied));
+            let missing = || forge::missing(selector.map(Word::as_str));
+            self.existing(forge_call, selector)?.ok_or_else(missing)?
         };
         let mut retargeted = forge_call.changes.retargeted.iter();
         if let Some((_, base)) = retargeted.find(|((key, head), _)| {
@@ -119,18 +125,22 @@ impl Pulls {
         Ok(pull)
     }
 
-    fn existing(&mut self, forge_call: &ForgeCall, selector: Option<&Word>) -> Result<Pull> {
+    fn existing(
+        &mut self,
+        forge_call: &ForgeCall,
+        selector: Option<&Word>,
+    ) -> Result<Option<Pull>> {
         if selector.is_some_and(|selector| selector.known().is_none()) {
             return Err(Error::usage(
                 "which pull request is meant cannot be known before the command runs",
             ));
         }
         let found = self.ask(forge_call, selector.map(Word::as_str))?;
-        Ok(Pull {
+        Ok(found.map(|found| Pull {
             head_branch: found.head_branch.as_str().into(),
             base: found.base_branch.as_str().into(),
             found: Some(found),
-        })
+        }))
     }
 
     /// Returns what `gh pr view --json FIELDS` prints, if a later step could merge by one of them.

@@ -5,6 +5,8 @@ use super::covered_remote::{CoveredRemote, Write, WriteKind, was_set_by_hand};
 use super::forge_call::ForgeCall;
 use super::reader::Reader;
 use super::{Effect, Update, advice};
+use crate::command::Via;
+use crate::forge::{Kind, Location, State};
 use crate::git::{Repo, Target};
 use crate::model::{Oid, Reason};
 use crate::shell::Word;
@@ -23,7 +25,15 @@ pub fn land(reader: &mut Reader, covered: &CoveredRemote, write: &Write, changes
     for (branch, armed) in covered.armed(changes) {
         let unmoved = Tip::Fetched(format!("refs/remotes/{}", covered.target(&branch)));
         let is_hit = ![Tip::Absent, unmoved].contains(&write.tip) && write.branch.may_be(&branch);
-        if is_hit && is_still_armed(reader, covered, &branch, &armed) {
+        // What an earlier step of this command arms, the forge cannot know of yet.
+        let is_new =
+            changes.armed.contains_key(&(covered.project.repo.common_dir().into(), branch.clone()));
+        let armed = match (is_hit, is_new) {
+            (false, _) => None,
+            (true, true) => Some(armed),
+            (true, false) => as_the_forge_says(reader, covered, &branch, armed),
+        };
+        if let Some(armed) = armed.filter(|armed| covered.protects(&armed.base.as_str().into())) {
             let covered = CoveredRemote { project: covered.project.clone(), remote: armed.remote };
             let base = if write.branch.known().is_some() {
                 armed.base.as_str().into()
@@ -91,27 +101,33 @@ fn land_protected(
     }
 }
 
-/// Returns whether the pull request is still open. If the forge does not say, it is.
-fn is_still_armed(
+/// Returns where `branch` is set to merge by itself, if it is. If the forge does not say, it is.
+fn as_the_forge_says(
     reader: &mut Reader,
     covered: &CoveredRemote,
     branch: &str,
-    armed: &Armed,
-) -> bool {
-    let forge_call = ForgeCall {
-        covered: covered.clone(),
-        simulated: None,
-        named: None,
-        changes: Changes::default(),
+    noted: Armed,
+) -> Option<Armed> {
+    let project = &covered.project;
+    let url = noted.url.as_deref();
+    let via = Via { kind: url.and_then(Kind::of_pull_request), host: url.and_then(Location::of) };
+    let base = CoveredRemote { project: project.clone(), remote: noted.remote.clone() };
+    let forge_call = ForgeCall::about(base, via);
+    let Ok(pull) = reader.pulls.ask(&forge_call, Some(url.unwrap_or(branch))) else {
+        return Some(noted);
     };
-    let is_over = reader
-        .pulls
-        .ask(&forge_call, Some(armed.url.as_deref().unwrap_or(branch)))
-        .is_ok_and(|pull| pull.state != "OPEN");
-    if is_over {
-        reader.reading.arming.push((covered.project.clone(), branch.into(), None));
+    if let Some(pull) = pull.as_ref().filter(|pull| pull.state == State::Open) {
+        let forge = forge_call.site().and_then(|site| site.forge());
+        if forge.ok().and_then(|forge| forge.auto_merge(pull)) != Some(false) {
+            return Some(Armed { base: pull.base_branch.clone(), ..noted });
+        }
     }
-    !is_over
+    // Without a URL, a pull request that is over may be an older one of the same branch.
+    let is_over = url.is_some() && pull.is_some_and(|pull| pull.state != State::Open);
+    if is_over || !project.store.may_yet_be_armed(branch) {
+        reader.reading.arming.push((project.clone(), branch.into(), None));
+    }
+    None
 }
 
 /// Returns whether `commit` seems to have landed only because someone moved the tracking ref.

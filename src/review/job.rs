@@ -11,13 +11,14 @@ use super::Choice;
 use super::spec::{Spec, read_inside};
 use crate::env;
 use crate::evidence::branch_at;
-use crate::forge::Forge;
+use crate::forge::Site;
 use crate::git::{Change, Repo};
 use crate::model::{
     DeepPass, Error, Finding, Oid, ReceiptKind, Result, ReviewerSpec, SCHEMA_VERSION, text,
 };
 use crate::policy::UserConfig;
 use crate::project::Project;
+use crate::store::armed::Armed;
 use crate::verdict::Topic;
 
 /// The id of a review that names no task.
@@ -191,16 +192,20 @@ impl Job {
 /// Points `request` at the pull request's head and base, fetches both, and returns its branch.
 fn pull_request(project: &Project, number: u64, request: &mut Request) -> Result<String> {
     let repo = &project.repo;
-    let pr = Forge::at(repo.root()).pull_request(Some(&number.to_string()))?;
+    let site = Site::main(repo);
+    let pr = site.find(number)?;
     if let Some(remote) = repo.main_remote() {
         let fetched = repo.fetch_branch(remote, &pr.base_branch);
         if repo.target(Some(remote), &pr.base_branch).tip.is_none() {
             fetched?;
         }
-        if !repo.has_all_of(&pr.head) {
-            repo.fetch_objects(remote, &format!("refs/pull/{number}/head"))
-                .or_else(|_| repo.fetch_objects(remote, pr.head.as_str()))?;
-        }
+        site.fetch_head(&pr)?;
+    }
+    // Someone has switched it on in the browser, so from now on pushes must ask.
+    if pr.auto_merge == Some(true) {
+        let remote = site.remote.map(Into::into);
+        let url = Some(pr.url.clone()).filter(|url| !url.is_empty());
+        project.store.arm(&pr.head_branch, &Armed::new(url, remote, pr.base_branch.clone()))?;
     }
     request.commit = Some(pr.head.to_string());
     request.target = Some(format!("refs/heads/{}", pr.base_branch));

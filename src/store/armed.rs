@@ -1,6 +1,9 @@
-//! Branches whose pull request is set to merge by itself, so that a push to one is a landing.
+//! Branches whose pull request may be set to merge by itself, so that a push to one may be a landing.
+//!
+//! A file here is a reason to ask the forge, which alone says whether the branch is armed.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use schemars::JsonSchema;
@@ -9,6 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use crate::file;
 use crate::model::{Result, SCHEMA_VERSION};
+
+/// How long a command that the hook has let through may wait for the user's consent before it runs.
+const LONGEST_WAIT: Duration = Duration::from_hours(24);
 
 /// It only ever keeps the gate shut, so it needs no seal.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +40,12 @@ impl Store {
 
     pub fn disarm(&self, branch: &str) -> Result<()> {
         file::remove(&self.armed_path(branch))
+    }
+
+    /// Returns whether the command that asked for auto-merge of `branch` could still be about to run.
+    pub fn may_yet_be_armed(&self, branch: &str) -> bool {
+        let written = self.armed_path(branch).metadata().and_then(|file| file.modified());
+        !written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LONGEST_WAIT))
     }
 
     /// Returns each armed branch. One whose record is damaged has none, but is armed all the same.

@@ -6,7 +6,7 @@ pub mod reviewers;
 
 use std::path::Path;
 
-use crate::forge::Forge;
+use crate::forge::GitHub;
 use crate::hook;
 use crate::install::{
     Check, HOOK_COMMAND, Host, Launcher, Place, SelfTest, allow, inspect, security,
@@ -110,7 +110,7 @@ fn remote_with_nothing_protected(project: &Project) -> Option<&str> {
 
 /// Only merges of pull requests need it.
 fn gh() -> Check {
-    match Forge::at(Path::new(".")).check_login() {
+    match GitHub::at(Path::new(".")).check_login() {
         Ok(()) => Check::ok("gh", "it is installed and logged in"),
         Err(error) => Check::note("gh", format!("{error}; only merges of pull requests need it"))
             .cure("With GitHub's CLI installed, run: gh auth login"),

@@ -2,7 +2,7 @@
 
 use super::markdown;
 use crate::cli::ui::{self, Format};
-use crate::forge::Forge;
+use crate::forge::Site;
 use crate::gate::{Facts, Status};
 use crate::landing::Update;
 use crate::model::{Error, Exit, Result, text};
@@ -32,9 +32,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let remote = repo
         .main_remote()
         .ok_or_else(|| Error::usage("This repository has no remote to publish to"))?;
-    let forge = Forge::at(repo.root());
-    let named_pull =
-        args.pr.map(|number| forge.pull_request(Some(&number.to_string()))).transpose()?;
+    let site = Site::main(repo);
+    let named_pull = args.pr.map(|number| site.forge()?.existing(Some(number))).transpose()?;
     let commit = match &named_pull {
         Some(pull) => pull.head.clone(),
         None => repo.commit(args.commit.as_deref().unwrap_or("HEAD"))?,
@@ -56,7 +55,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         ));
     }
     if args.comment {
-        let pull = named_pull.map_or_else(|| forge.pull_request(None), Ok)?;
+        let forge = site.forge()?;
+        let pull = named_pull.map_or_else(|| forge.existing(None), Ok)?;
         if pull.head != commit && repo.commit("HEAD")? != commit {
             let why = format!(
                 "No comment was written, as pull request {} is not at {}",

@@ -19,7 +19,10 @@ pub fn event(name: String, payload: &Value) -> Event {
     let mut kind = match name.as_str() {
         "preToolUse" => EventKind::BeforeTool(tool::read(&tool_name, input)),
         "beforeShellExecution" => EventKind::BeforeTool(tool::read("Shell", payload)),
-        "beforeMCPExecution" => EventKind::BeforeTool(tool::mcp(&tool_name, input)),
+        "beforeMCPExecution" => {
+            let server = text(payload, &["mcp_server_name"]).unwrap_or_default();
+            EventKind::BeforeTool(tool::mcp(&server, &tool_name, input))
+        }
         "beforeReadFile" => EventKind::BeforeTool(Tool::Read(path(payload, &["file_path"]))),
         "postToolUse" | "postToolUseFailure" => EventKind::AfterTool {
             tool: tool::read(&tool_name, input),

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{path, text};
+use crate::command::{McpAction, McpCall};
 use crate::hook::{Spawn, Tool};
 use crate::landing::Dialect;
 use crate::permissions::{Content, FileEdit, Replacement};
@@ -10,13 +11,8 @@ use crate::permissions::{Content, FileEdit, Replacement};
 const PATH_KEYS: &[&str] = &["file_path", "path", "notebook_path", "target_file"];
 
 pub fn read(name: &str, input: &Value) -> Tool {
-    if let Some(name) = name.strip_prefix("MCP:") {
-        return mcp(name, input);
-    }
-    if let Some((_server, name)) =
-        name.strip_prefix("mcp__").and_then(|name| name.rsplit_once("__"))
-    {
-        return mcp(name, input);
+    if let Some((server, name)) = server_and_tool(name) {
+        return mcp(server, name, input);
     }
     let edit =
         |keys, content| Some(Tool::Edit(vec![FileEdit { path: path(input, keys)?, content }]));
@@ -47,13 +43,40 @@ pub fn read(name: &str, input: &Value) -> Tool {
         })),
         _ => None,
     };
-    tool.unwrap_or_else(|| Tool::Other(name.into()))
+    tool.unwrap_or_else(|| {
+        // A host that we do not know may give the tool of a server under its bare name.
+        let tool = mcp("", name, input);
+        let Tool::Mcp { input, .. } = &tool else { return tool };
+        let reaches_a_forge =
+            matches!(McpCall::read(name, input).action(), Some(McpAction::Forge(_)));
+        if reaches_a_forge { tool } else { Tool::Other(name.into()) }
+    })
+}
+
+/// Splits the name of an MCP tool. No host's own tool has one of these marks in its name.
+fn server_and_tool(name: &str) -> Option<(&str, &str)> {
+    if let Some(name) = name.strip_prefix("MCP:") {
+        return Some(("", name));
+    }
+    // Copilot joins the two with a hyphen, which either may hold too. A tool whose words are
+    // joined in some other way starts after the last.
+    let by_hyphen = || {
+        let last = name
+            .rsplit_once('-')
+            .filter(|(_, tool)| tool.contains(|c: char| c == '_' || c.is_uppercase()));
+        last.or_else(|| name.split_once('-'))
+    };
+    name.rsplit_once("__").or_else(|| name.rsplit_once('/')).or_else(by_hyphen)
 }
 
 /// Cursor's MCP events carry the input as a string of JSON.
-pub fn mcp(name: &str, input: &Value) -> Tool {
+pub fn mcp(server: &str, name: &str, input: &Value) -> Tool {
     let parsed = input.as_str().and_then(|json| serde_json::from_str(json).ok());
-    Tool::Mcp { name: name.into(), input: parsed.unwrap_or_else(|| input.clone()) }
+    Tool::Mcp {
+        server: server.into(),
+        name: name.into(),
+        input: parsed.unwrap_or_else(|| input.clone()),
+    }
 }
 
 /// Codex may give a command as a list of words.

@@ -1,47 +1,13 @@
-//! The REST routes of GitHub and GitLab that move a branch.
+//! The REST routes of the forges that move a branch.
 
-use super::{Request, decode};
+use crate::command::{Request, decode};
 use crate::landing::changes::{Changes, Tip};
 use crate::landing::covered_remote::{Write, WriteKind};
 use crate::landing::forge_call::ForgeCall;
-use crate::landing::merges::{self, Merge};
+use crate::landing::merges;
 use crate::landing::reader::Reader;
 use crate::landing::{advice, writes};
 use crate::shell::{Invocation, Prediction, UNKNOWN, Word};
-
-/// The first segments of the routes that matter.
-const RESOURCES: [&str; 8] = [
-    "pulls",
-    "merges",
-    "merge-upstream",
-    "git",
-    "contents",
-    "branches",
-    "merge_requests",
-    "repository",
-];
-
-/// Splits a path into the repository that it names and the route within that.
-fn route(path: &str) -> Option<(Word, Vec<&str>)> {
-    let segments: Vec<_> = path.split('/').collect();
-    let start = segments
-        .iter()
-        .position(|segment| matches!(*segment, "repos" | "projects" | "repositories"));
-    let (name, route) = match start {
-        Some(at) if segments[at] == "repos" && !segments.get(at + 1)?.contains(UNKNOWN) => {
-            segments[at + 1..].split_at_checked(2)?
-        }
-        // One unknown may stand for owner and name, or for all that comes before the route.
-        _ if path.contains(UNKNOWN) || start.is_some() => {
-            let rest = &segments[start.map_or(0, |at| at + 1)..];
-            rest.split_at(rest.iter().position(|segment| RESOURCES.contains(segment))?)
-        }
-        _ => return None,
-    };
-    let name = decode(&name.join("/"));
-    let is_placeholder = !name.contains('/') || name.contains([':', '{']);
-    Some((if is_placeholder { Word::unknown() } else { name.into() }, route.to_vec()))
-}
 
 pub fn read(
     reader: &mut Reader,
@@ -49,18 +15,17 @@ pub fn read(
     call: &Invocation,
     changes: &Changes,
 ) -> Option<Changes> {
-    let place = Word::from(request.path.trim_end_matches("/merge"));
+    let place = Word::from(request.path.trim_end_matches("-async").trim_end_matches("/merge"));
     if place.is_opaque() && request.is("PUT") && !reader.skims(true) {
         reader.add_unplaced(advice::not_literal(
             "The address that it writes to",
             "gh api -X PUT repos/OWNER/NAME/pulls/7/merge",
         ));
     }
-    let (name, route) = route(&request.path)?;
+    let (name, route) = request.route()?;
+    let merge = request.merge(&route);
     let writes = match route[..] {
-        ["pulls" | "merge_requests", _, "merge"] => {
-            request.is("PUT") || request.is("POST") && !request.path.starts_with("repos")
-        }
+        _ if merge.is_some() => true,
         ["pulls", _] | ["pulls", _, "update-branch"] => false,
         // The rest of the route may be a substitution that a closer look can answer.
         ["git", rest, ..] if rest.starts_with(UNKNOWN) => true,
@@ -80,21 +45,12 @@ pub fn read(
     } else {
         ForgeCall::find(&mut reader.repositories, call.dir, Some(name), changes)
     }?;
+    if let Some(merge) = merge {
+        return Some(merges::merge(reader, forge_call, &merge, false));
+    }
     let branch =
         |field| request.field(field).unwrap_or_else(|| forge_call.covered.default_branch());
     let write = match route[..] {
-        ["pulls", number, "merge"] if writes => {
-            let merge = Merge {
-                selector: Some(number.into()),
-                pinned: request.field("sha"),
-                is_automatic: false,
-            };
-            return Some(merges::merge(reader, forge_call, &merge, false));
-        }
-        ["merge_requests", _, "merge"] if writes => {
-            merges::merge_request(reader, &mut forge_call, request.field("sha").as_ref());
-            return Some(forge_call.changes);
-        }
         ["pulls", number] => {
             return Some(merges::retarget(
                 reader,
@@ -171,7 +127,7 @@ pub fn look_up(
     call: &Invocation,
     changes: &Changes,
 ) -> Option<Prediction<Changes>> {
-    let (name, route) = route(&request.path)?;
+    let (name, route) = request.route()?;
     let forge_call = ForgeCall::find(&mut reader.repositories, call.dir, Some(&name), changes)?;
     let value = match (&route[..], wanted) {
         ([], ".default_branch") => forge_call.covered.default_branch().to_string(),

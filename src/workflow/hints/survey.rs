@@ -6,7 +6,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::forge::Forge;
+use crate::forge::GitHub;
 use crate::model::{Oid, Result, SCHEMA_VERSION, Time};
 use crate::project::Project;
 use crate::store::Lock;
@@ -61,7 +61,7 @@ pub fn refresh(project: &Project) -> Result<()> {
     survey.forge_asked_at = survey.forge_asked_at.filter(|_| !is_due).or(Some(Time::now()));
     file::write_json(&path(project), &survey)?;
     if is_due {
-        survey.security_issues = Forge::at(project.repo.root()).open_issues("security")?;
+        survey.security_issues = GitHub::at(project.repo.root()).open_issues("security")?;
         file::write_json(&path(project), &survey)?;
     }
     Ok(())

@@ -83,6 +83,7 @@ fn without_the_forge_a_merge_must_name_its_commit() {
 fn armed() -> World {
     let world = reviewed();
     world.ask("gh pr merge 7 --auto --squash").passes();
+    world.write("../home/pulls", "7 feature main AUTO\n8 docs feature\n");
     world.ask("git push").passes();
     world.commit("late.txt", "added after the review");
     world.ask("git push").denies("feature is armed").denies("no review");
@@ -102,14 +103,44 @@ fn a_push_to_an_armed_branch_needs_a_review() {
 }
 
 #[test]
-fn a_branch_is_armed_until_it_merges_or_is_disarmed() {
+fn a_branch_is_armed_for_as_long_as_the_forge_says_so() {
     let world = armed();
     world.ask("gh pr merge --disable-auto").passes();
+    world.ask("git push").denies("armed");
+    world.ask("gh pr merge --disable-auto && git push").passes();
+    world.write("../home/pulls", "7 feature main\n");
+    world.ask("git push").passes();
+    // A command that the hook let through may run long after, once the user has agreed to it.
+    world.write("../home/pulls", "7 feature main AUTO\n");
+    world.ask("git push").denies("armed");
+    world.write("../home/pulls", "7 feature docs AUTO\n");
     world.ask("git push").passes();
 
-    let world = armed();
     world.write("../home/pulls", "7 feature main MERGED\n");
     world.ask("git push").passes();
+    world.sh("rm ~/gh-calls");
+    world.ask("git push").passes();
+    assert!(!world.home.join("gh-calls").exists());
+}
+
+#[test]
+fn an_auto_merge_that_never_ran_arms_nothing_and_is_forgotten() {
+    let world = reviewed();
+    world.ask("gh pr merge 7 --auto --squash").passes();
+    world.commit("late.txt", "added after the review");
+    world.ask("git push").passes();
+    world.sh("touch -t 202001010000 .git/mergeseal/armed/feature.json");
+    world.ask("git push").passes();
+    assert!(!world.repo.join(".git/mergeseal/armed/feature.json").exists());
+}
+
+#[test]
+fn auto_merge_from_the_browser_counts_once_the_forge_has_told_of_it() {
+    let world = World::new();
+    world.write("../home/pulls", "7 feature main AUTO\n");
+    world.sh("mergeseal review --pr 7");
+    world.commit("late.txt", "added after the review");
+    world.ask("git push").denies("armed");
 }
 
 #[test]

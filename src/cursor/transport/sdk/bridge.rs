@@ -9,12 +9,12 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::cursor::cloud::http;
 use crate::cursor::transport::program::{Line, Program};
 use crate::cursor::transport::turn::{TICK, Turn};
 use crate::cursor::transport::{Failure, failed};
 use crate::model::{Error, text};
 use crate::process::Command;
+use crate::web;
 
 const READY: &str = "cursor-sdk-bridge ready ";
 /// The flag of a stream's last frame.
@@ -51,7 +51,7 @@ impl Bridge {
                 break serde_json::from_str(ready).map_err(Error::from)?;
             }
         };
-        if !http::is_loopback(&url) {
+        if !web::is_loopback(&url) {
             return Err(failed(format!("The SDK bridge listens on {url}, not on this machine")));
         }
         let token =
@@ -158,7 +158,7 @@ impl Endpoint {
         body: &[u8],
         timeout: Option<Duration>,
     ) -> Result<impl Read + use<>, Value> {
-        let request = http::client(&self.url, timeout)
+        let request = web::client(&self.url, timeout)
             .post(format!("{}/sdk.v1.{method}", self.url))
             .header("Authorization", format!("Bearer {}", self.token))
             .header("Content-Type", content_type);

@@ -1,0 +1,76 @@
+//! Pull requests as git sees them. That takes no token and no quota, but does not tell their base.
+
+use std::time::Duration;
+
+use super::{Kind, PullRequest, Site, State, number_of};
+use crate::model::{Oid, Result};
+
+/// It comes after a question to the API, and both must fit within the hook's own deadline.
+const LONGEST: Duration = Duration::from_secs(4);
+
+/// Returns the refs that may hold the head of a pull request. The third is Bitbucket Data Center's.
+fn head_refs(kind: Kind, number: u64) -> Vec<String> {
+    let pull = format!("refs/pull/{number}/head");
+    let merge_request = format!("refs/merge-requests/{number}/head");
+    match kind {
+        Kind::GitHub | Kind::Gitea => vec![pull],
+        Kind::GitLab => vec![merge_request],
+        Kind::Other => vec![pull, merge_request, format!("refs/pull-requests/{number}/from")],
+    }
+}
+
+impl Site<'_> {
+    /// Finds a pull request through git alone. Its base is given as the default branch.
+    ///
+    /// A forge moves these refs a moment after a push. So `head_branch` is empty unless a branch
+    /// is at the same commit, which shows that the ref is not behind.
+    pub fn pull_request_by_git(&self, selector: &str) -> Option<PullRequest> {
+        let number = number_of(selector)?;
+        let names = head_refs(self.kind(), number);
+        // Azure DevOps has only the merge that it would make, whose second parent is the head.
+        let trial = format!("refs/pull/{number}/merge");
+        let list = self.repo.git(["ls-remote", "--", self.remote?, "refs/heads/*", &trial]);
+        let list = list.args(&names).timeout(self.time_for_git()).run().ok()?.text();
+        let refs: Vec<_> = list.lines().filter_map(|line| line.split_once('\t')).collect();
+        let at = |wanted: &String| -> Option<Oid> {
+            refs.iter().find(|(_, name)| name == wanted)?.0.parse().ok()
+        };
+        let head = names.iter().find_map(at).or_else(|| {
+            let merge = at(&trial)?;
+            self.repo.fetch_objects_within(self.remote?, &trial, self.time_for_git()).ok()?;
+            self.repo.merged_by(&merge)
+        })?;
+        let branches = refs.iter().filter(|(commit, _)| *commit == head.as_str());
+        let branches = branches.filter_map(|(_, name)| name.strip_prefix("refs/heads/"));
+        let current = self.repo.head_branch();
+        let branch = branches.min_by_key(|branch| Some(*branch) != current.as_deref());
+        let default = self.repo.remote_default_branch(self.remote?);
+        Some(PullRequest {
+            id: String::new(),
+            number,
+            url: String::new(),
+            state: State::Open,
+            head,
+            head_branch: branch.unwrap_or_default().into(),
+            base_branch: default.unwrap_or_else(|| self.repo.default_target().branch),
+            auto_merge: None,
+        })
+    }
+
+    /// Fetches the head of `pull`, unless it is here.
+    pub fn fetch_head(&self, pull: &PullRequest) -> Result<()> {
+        let Some(remote) = self.remote.filter(|_| !self.repo.has_all_of(&pull.head)) else {
+            return Ok(());
+        };
+        // Not every server gives out a commit by its id.
+        let fetches = |name: &String| self.repo.fetch_objects(remote, name).is_ok();
+        if head_refs(self.kind(), pull.number).iter().any(fetches) {
+            return self.repo.fetch_commits(remote, [&pull.head]);
+        }
+        self.repo.fetch_objects(remote, pull.head.as_str())
+    }
+
+    fn time_for_git(&self) -> Duration {
+        self.timeout.map_or(Duration::from_mins(1), |timeout| timeout.min(LONGEST))
+    }
+}

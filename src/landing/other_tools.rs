@@ -1,0 +1,45 @@
+//! Merges by tools that have no reader of their own.
+
+use super::changes::Changes;
+use super::reader::Reader;
+use super::{advice, api, merges};
+use crate::command::{ApiCall, Extent, OtherTool};
+use crate::forge::{Kind, Site};
+use crate::shell::{Invocation, Prediction, Word};
+
+/// Returns `None`, having opened nothing, unless the words ask a forge for something.
+pub fn read(
+    reader: &mut Reader,
+    call: &Invocation,
+    changes: &Changes,
+) -> Option<Prediction<Changes>> {
+    let program = call.words[0].program();
+    let door = call.words.iter().take(4).position(|word| word == "api" || word == "rest");
+    if let Some(at) = door.filter(|_| program == "hub" || OtherTool::may_send_a_merge(call.words)) {
+        if call.words[at] == *"rest" {
+            return Some(api::read_http(reader, call, changes));
+        }
+        reader.spelling = advice::spell(call.words);
+        let request = ApiCall::read(&call.words[at + 1..]);
+        if let Some(prediction) = api::read(reader, call, &request, changes) {
+            return Some(prediction);
+        }
+    }
+    let OtherTool { mut merge, repository } = OtherTool::read(call.words)?;
+    if reader.skims(true) {
+        return Some(Prediction::default());
+    }
+    reader.spelling = advice::spell(call.words);
+    let simulated = reader.repositories.simulate(call.dir, changes);
+    let url_of = |remote: &Word| simulated.as_ref()?.setting(&format!("remote.{remote}.url"));
+    let named = repository.map(|name| url_of(&name).unwrap_or(name));
+    let named = named.filter(|name| name.as_str().contains('/'));
+    let forge_call = merges::call_to_merge(reader, call.dir, named.as_ref(), changes)?;
+    // A tool that is not named after the forge may be talking to another. Where the forge has a
+    // tool of its own, nothing is lost by asking for that one.
+    let site = Site::of(&forge_call.covered.project.repo, forge_call.covered.remote.as_deref());
+    if merge.via.kind.is_none() && matches!(site.kind(), Kind::GitHub | Kind::GitLab) {
+        merge.extent = Extent::Unclear;
+    }
+    Some(Prediction::tries(merges::merge(reader, forge_call, &merge, false)))
+}
