@@ -41,6 +41,14 @@ mod imp {
         Some(Permissions::from_mode(mode))
     }
 
+    /// Returns a text that differs once anything about the file has changed, and that no user can
+    /// bring back: the time of the last change is not one that can be set.
+    #[expect(clippy::unnecessary_wraps, reason = "Windows has none")]
+    pub fn change_stamp(file: &Metadata) -> Option<String> {
+        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+        Some(format!("{} {times:?}", file.ino()))
+    }
+
     pub fn is_executable(file: &Metadata) -> bool {
         file.mode() & 0o111 != 0
     }
@@ -223,6 +231,11 @@ mod imp {
     }
 
     pub fn permissions(_mode: u32) -> Option<Permissions> {
+        None
+    }
+
+    /// Each time that the standard library tells of can be set to anything.
+    pub fn change_stamp(_: &Metadata) -> Option<String> {
         None
     }
 

@@ -26,6 +26,9 @@ pub fn prune(project: &Project, keep: usize, dry_run: bool) -> Result<Vec<PathBu
         for path in &paths {
             if path.is_dir() { fs_err::remove_dir_all(path) } else { fs_err::remove_file(path) }?;
         }
+        if let Ok(Some(key)) = Key::load() {
+            project.store.reindex_records(&key);
+        }
     }
     paths.extend(review::prune_checkouts(CHECKOUTS_KEPT, dry_run)?);
     Ok(paths)
@@ -34,8 +37,9 @@ pub fn prune(project: &Project, keep: usize, dry_run: bool) -> Result<Vec<PathBu
 fn old_records(store: &Store, keep: usize, in_use: &HashSet<Oid>) -> Result<Vec<PathBuf>> {
     let files = store.record_files();
     let mut newest_first: Vec<Oid> = Vec::new();
+    let mut seen = in_use.clone();
     for commit in files.iter().rev().filter_map(commit_of) {
-        if !in_use.contains(&commit) && !newest_first.contains(&commit) {
+        if seen.insert(commit.clone()) {
             newest_first.push(commit);
         }
     }
@@ -43,7 +47,7 @@ fn old_records(store: &Store, keep: usize, in_use: &HashSet<Oid>) -> Result<Vec<
     let Some(key) = key else { return Ok(Vec::new()) };
     let mut records: Vec<Record> = Vec::new();
     for file in &files {
-        records.extend(file.open(&key)?);
+        records.extend(file.open(store.record_dirs(), &key)?);
     }
 
     // Anyone may prune, so `keep` can take away only passes, which shuts the gate.
@@ -59,7 +63,8 @@ fn old_records(store: &Store, keep: usize, in_use: &HashSet<Oid>) -> Result<Vec<
         }
     }
     let is_old = |file: &RecordFile| commit_of(file).is_some_and(|commit| old.contains(&commit));
-    Ok(files.into_iter().filter(is_old).flat_map(|file| file.paths).collect())
+    let copies = files.into_iter().filter(is_old).flat_map(|file| file.paths(store.record_dirs()));
+    Ok(copies.filter(|path| path.exists()).collect())
 }
 
 fn commit_of(file: &RecordFile) -> Option<Oid> {

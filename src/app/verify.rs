@@ -185,7 +185,7 @@ fn review_here(
         return Err(report.next.into_iter().fold(error, Error::hint));
     }
     // An overrule counts in CI only once it has been signed.
-    let mut records = Records::of_work(project, &job.change)?.all;
+    let mut records = review::load(project, &job, &job.change, models)?.records.all;
     records.retain(|record| record.signer.is_none() && record.review().is_some());
     Ok(records)
 }

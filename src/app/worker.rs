@@ -12,8 +12,10 @@ use crate::workflow;
 pub fn run(name: &str) -> Result<()> {
     let project = &Project::here()?;
     let then = || {
-        // Each review prunes, so that nobody has to remember to. If that fails, the next one will.
-        let _ = prune(project, Store::KEEP, false);
+        // Reviews prune, so that nobody has to remember to. If that fails, a later one will.
+        if project.store.is_due_for_pruning() {
+            let _ = prune(project, Store::KEEP, false);
+        }
         workflow::review_ended(project)
     };
     review::work(project, name, |job, progress| perform(project, job, progress), then)

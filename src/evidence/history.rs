@@ -1,9 +1,9 @@
 //! Answers `verdict`'s questions about one change from git, each at most once.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
-use crate::git::{Change, NetLines, Repo};
+use crate::git::{Change, NetLines, Repo, Target};
 use crate::model::{Footprint, Oid, Result, Subject, text};
 use crate::verdict::{self, History};
 
@@ -16,7 +16,7 @@ pub struct GitHistory<'a> {
     subject: Subject,
     lines: OnceCell<NetLines>,
     commits: OnceCell<Vec<Oid>>,
-    authorships: OnceCell<HashSet<String>>,
+    authorships: OnceCell<BTreeSet<String>>,
     /// By the other change's base and tree.
     replays: RefCell<HashMap<(Oid, Oid), bool>>,
 }
@@ -59,28 +59,47 @@ impl<'a> GitHistory<'a> {
         &self.subject
     }
 
-    fn lines(&self) -> &NetLines {
-        let Change { commit, base, .. } = &self.change;
-        self.lines.get_or_init(|| self.repo.net_lines(base, commit, &[]).unwrap_or_default())
+    /// Returns whether the change's base may hold some of the lines of `other`, which a review of
+    /// the change is then not shown.
+    pub fn base_has_part_of(&self, other: &Subject) -> bool {
+        if other.base == self.change.base {
+            return false;
+        }
+        let Ok(gained) = self.repo.net_lines(&other.base, &self.change.base, &[]) else {
+            return true;
+        };
+        match self.repo.net_lines(&other.base, &other.commit, &[]) {
+            Ok(all) => !all.lines.is_disjoint(&gained.lines),
+            // The commit is gone, and its record has only a sample of its lines.
+            Err(_) => other.paths().iter().any(|path| gained.paths.contains(path)),
+        }
     }
 
-    fn commits(&self) -> &[Oid] {
+    pub fn target(&self) -> &Target {
+        &self.change.target
+    }
+
+    fn net_lines(&self) -> &NetLines {
         let Change { commit, base, .. } = &self.change;
-        self.commits.get_or_init(|| self.repo.commits_between(base, commit).unwrap_or_default())
+        self.lines.get_or_init(|| self.repo.net_lines(base, commit, &[]).unwrap_or_default())
     }
 }
 
 impl History for GitHistory<'_> {
-    fn builds_on(&self, commit: &Oid) -> bool {
-        self.commits().contains(commit)
+    fn commits(&self) -> &[Oid] {
+        let Change { commit, base, .. } = &self.change;
+        self.commits.get_or_init(|| self.repo.commits_between(base, commit).unwrap_or_default())
     }
 
-    fn has_authorship(&self, wanted: &str) -> bool {
-        let authorships = self.authorships.get_or_init(|| {
+    fn authorships(&self) -> &BTreeSet<String> {
+        self.authorships.get_or_init(|| {
             let latest = self.commits().iter().take(MOST_AUTHORSHIPS);
             latest.filter_map(|commit| authorship(self.repo, commit).ok()).collect()
-        });
-        authorships.contains(wanted)
+        })
+    }
+
+    fn lines(&self) -> &BTreeSet<String> {
+        &self.net_lines().lines
     }
 
     fn is_on_branch(&self, branch: &str) -> bool {
@@ -88,12 +107,8 @@ impl History for GitHistory<'_> {
             || is_at(self.repo, branch, &self.change.commit)
     }
 
-    fn changes_line(&self, line: &str) -> bool {
-        self.lines().lines.contains(line)
-    }
-
     fn changes_path(&self, path: &str) -> bool {
-        self.lines().paths.contains(path)
+        self.net_lines().paths.contains(path)
     }
 
     fn has_path(&self, path: &str) -> bool {

@@ -1,9 +1,11 @@
 //! Puts a change before `verdict`: loads the records that bear on it, and answers from git what
 //! `verdict` asks. The gate, the reviews and CI all come through here, so they cannot disagree.
 
+mod files;
 mod history;
 mod version1;
 
+use files::Files;
 use history::GitHistory;
 pub use history::{branch_at, describe};
 
@@ -13,7 +15,7 @@ use crate::model::{
 };
 use crate::project::Project;
 use crate::store::Key;
-use crate::store::records::{RecordFile, too_new};
+use crate::store::records::too_new;
 use crate::verdict::{self, Assessment, Destination, Question, Topic};
 
 /// What is asked, and about which change.
@@ -47,45 +49,15 @@ pub struct Records {
 impl Records {
     /// Loads what is on file about `commit` alone.
     pub fn of_commit(project: &Project, commit: &Oid) -> Result<Self> {
-        let mut records = version1::of_commit(project, commit)?;
-        records.add_files(project, &project.store.record_files(), commit, |it| {
-            it.may_be_about(commit)
-        })?;
-        Ok(records)
-    }
-
-    /// Loads all that could bear on `change`.
-    pub fn of_work(project: &Project, change: &Change) -> Result<Self> {
-        let mut records = version1::of_work(project, change)?;
-        records.add_files(project, &project.store.record_files(), &change.commit, |_| true)?;
-        Ok(records)
+        let key = files::key(project)?;
+        let version1 = version1::of_commit(project, commit)?;
+        Files::of_commit(project, key.as_ref(), commit, version1)?.records()
     }
 
     /// Takes records that are not on file, as in CI.
     pub fn given(all: Vec<Record>, commit: &Oid) -> Result<Self> {
         check_readable(&all, commit)?;
         Ok(Self { all, rejected: 0 })
-    }
-
-    fn add_files(
-        &mut self,
-        project: &Project,
-        files: &[RecordFile],
-        commit: &Oid,
-        is_wanted: impl Fn(&RecordFile) -> bool,
-    ) -> Result<()> {
-        let files: Vec<_> = files.iter().filter(|file| is_wanted(file)).collect();
-        let key = if files.is_empty() { None } else { Key::load()? };
-        for file in files {
-            match key.as_ref().map(|key| file.open(key)).transpose()?.flatten() {
-                Some(record) => self.all.push(record),
-                None => self.rejected += usize::from(file.may_be_about(commit)),
-            }
-        }
-        // A key that is taken off the list stops counting at once.
-        self.all.retain(|it| it.signer.as_ref().is_none_or(|key| project.signers().contains(key)));
-        self.all.sort_by_key(|record| record.signer.is_none());
-        check_readable(&self.all, commit)
     }
 }
 
@@ -114,31 +86,42 @@ pub struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     /// Assesses the change by all that is on file.
     pub fn load(project: &'a Project, inquiry: &Inquiry) -> Result<Self> {
-        Self::of(project, inquiry, Records::of_work(project, inquiry.change)?)
+        let key = files::key(project)?;
+        let version1 = version1::of_work(project, inquiry.change)?;
+        let mut files = Files::of_commit(project, key.as_ref(), &inquiry.change.commit, version1)?;
+        let mut evidence = Self::of(project, inquiry, files.records()?)?;
+        evidence.add_the_rest(&mut files)?;
+        Ok(evidence)
     }
 
-    /// Like [`Self::load`], for the hook, which a full store must not slow down.
+    /// Like [`Self::load`], for the hook, which should not read the files of a change that has passed.
     ///
     /// Only a record of the very same lines can take a change's pass away. So if those say that it
     /// has passed, the rest are not opened, and the assessment knows nothing of earlier rounds.
     pub fn load_for_the_gate(project: &'a Project, inquiry: &Inquiry) -> Result<Self> {
         let commit = &inquiry.change.commit;
-        let files = project.store.record_files();
-        let mut records = version1::of_commit(project, commit)?;
-        records.add_files(project, &files, commit, |file| file.may_be_about(commit))?;
-        let mut evidence = Self::of(project, inquiry, records)?;
-        let lines = evidence.subject().digest().unwrap_or_default().to_owned();
-        let is_of_same_lines =
-            |it: &RecordFile| it.may_have_lines(&lines) && !it.may_be_about(commit);
-        if files.iter().any(is_of_same_lines) {
-            evidence.records.add_files(project, &files, commit, is_of_same_lines)?;
+        let key = files::key(project)?;
+        let version1 = version1::of_commit(project, commit)?;
+        let mut files = Files::of_commit(project, key.as_ref(), commit, version1)?;
+        let mut evidence = Self::of(project, inquiry, files.records()?)?;
+        if files.add_same_lines(evidence.subject().digest().unwrap_or_default())? {
+            evidence.records = files.records()?;
             evidence.assess();
         }
         if !evidence.assessment.is_cleared_beyond_doubt() {
-            evidence.records = Records::of_work(project, inquiry.change)?;
-            evidence.assess();
+            files.version1 = version1::of_work(project, inquiry.change)?;
+            evidence.add_the_rest(&mut files)?;
         }
         Ok(evidence)
+    }
+
+    fn add_the_rest(&mut self, files: &mut Files) -> Result<()> {
+        if !files.is_store_empty() {
+            verdict::search(&self.question, &self.history, files)?;
+        }
+        self.records = files.records()?;
+        self.assess();
+        Ok(())
     }
 
     pub fn of(project: &'a Project, inquiry: &Inquiry, records: Records) -> Result<Self> {
@@ -160,6 +143,17 @@ impl<'a> Evidence<'a> {
 
     pub fn subject(&self) -> &Subject {
         &self.question.subject
+    }
+
+    /// Returns the blocks that a review of all of the change answers.
+    ///
+    /// Anyone can put lines on a branch that is not protected. A review against such a branch does
+    /// not read them, and so cannot say that a finding about them is gone.
+    pub fn blocks_answered_by_a_review(&self) -> Vec<ReviewId> {
+        let (project, target) = (self.project, self.history.target());
+        let is_gated = project.protected().contains(&target.branch)
+            && target.remote == project.target(None).remote;
+        self.assessment.earlier_blocks(|block| is_gated || !self.history.base_has_part_of(block))
     }
 
     /// Puts `fact` on record, as an answer to these blocks, and assesses the change again.

@@ -148,6 +148,12 @@ impl ReviewId {
     }
 }
 
+impl std::fmt::Display for ReviewId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 impl Subject {
     /// Returns the digest of its changed lines, if they are known.
     pub fn digest(&self) -> Option<&str> {

@@ -1,17 +1,13 @@
 //! Who is to review, and who said so.
 
-use std::collections::BTreeSet;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::queue::ReviewerQueue;
-use super::{Quorum, Request, Spec};
-use crate::backend::{NO_MODEL, Registry, Reviewer, setting_variable};
+use super::{Request, Spec};
+use crate::backend::{NO_MODEL, Registry, setting_variable};
 use crate::env;
 use crate::model::{Error, Result, ReviewerSpec};
 use crate::policy::{Policy, UserConfig};
-use crate::project::Project;
 
 const REVIEWER_VARIABLE: &str = "MERGESEAL_REVIEWER";
 
@@ -130,18 +126,6 @@ impl Choice {
     pub fn is_nobody(&self) -> bool {
         self.reviewers.first().is_none_or(|first| first.backend == NO_MODEL)
     }
-}
-
-/// Returns how many distinct models that count could sit on a panel here.
-pub fn available_models(project: &Project) -> Result<usize> {
-    let user = UserConfig::load()?;
-    let registry = Registry::new(&user)?;
-    let choice = Choice::of(project.policy()?, &user, &Request::default(), None)?;
-    let quorum = Quorum { models: usize::MAX, preferred: Vec::new() };
-    let mut queue = ReviewerQueue::new(&registry, &choice, &project.policy()?.reviewers, &quorum);
-    let counted = queue.counted()?;
-    let ready = counted.iter().filter(|reviewer| reviewer.find_program().is_ok());
-    Ok(ready.map(Reviewer::identity).collect::<BTreeSet<_>>().len())
 }
 
 fn from_variable() -> Result<Vec<ReviewerSpec>> {

@@ -1,21 +1,18 @@
-//! What someone asks for, and the same with every name resolved.
+//! A request with every name resolved.
 
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Choice;
 use super::spec::{Spec, read_inside};
+use super::{Choice, Kind, Request};
 use crate::env;
 use crate::evidence::branch_at;
 use crate::forge::Site;
 use crate::git::{Change, Repo};
-use crate::model::{
-    DeepPass, Error, Finding, Oid, ReceiptKind, Result, ReviewerSpec, SCHEMA_VERSION, text,
-};
+use crate::model::{Error, Oid, ReceiptKind, Result, SCHEMA_VERSION, text};
 use crate::policy::UserConfig;
 use crate::project::Project;
 use crate::store::armed::Armed;
@@ -28,63 +25,6 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
 /// How long to wait for a target that this clone has, if an older state of it.
 const REFRESH_TIMEOUT: Duration = Duration::from_secs(30);
 const TIMEOUT_VARIABLE: &str = "MERGESEAL_REVIEW_TIMEOUT";
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    #[default]
-    Implementation,
-    Plan,
-    Completion,
-    /// Has one finding judged again.
-    Dispute {
-        id: String,
-        why: String,
-    },
-    /// Has several findings judged again.
-    Validate {
-        findings: Vec<Finding>,
-    },
-    DeepPass {
-        pass: DeepPass,
-        primary: Vec<Finding>,
-    },
-}
-
-impl Kind {
-    pub fn receipt_kind(&self) -> ReceiptKind {
-        match self {
-            Self::Plan => ReceiptKind::Plan,
-            Self::Completion => ReceiptKind::Completion,
-            Self::Implementation
-            | Self::Dispute { .. }
-            | Self::Validate { .. }
-            | Self::DeepPass { .. } => ReceiptKind::Implementation,
-        }
-    }
-}
-
-/// The default asks for a review of `HEAD` against its usual target.
-#[derive(Debug, Clone, Default)]
-pub struct Request {
-    pub kind: Kind,
-    pub commit: Option<String>,
-    pub pr: Option<u64>,
-    pub target: Option<String>,
-    /// Where to measure from, if not from the merge base with the target.
-    pub base: Option<String>,
-    pub reviewer: Option<ReviewerSpec>,
-    /// The only backend that may be used.
-    pub backend: Option<String>,
-    /// The id or path of a task or spec.
-    pub task: Option<String>,
-    /// The files that a plan is about.
-    pub files: Vec<PathBuf>,
-    pub focus: Option<String>,
-    pub timeout: Option<NonZeroU32>,
-    /// Whether to fetch what the clone lacks. A hook cannot wait for that.
-    pub fetch: bool,
-}
 
 /// All that a worker needs. Equal jobs share one worker.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -3,6 +3,7 @@
 //! A [`Request`] becomes a [`Job`], which a detached worker gives to [`perform`] for a [`Report`].
 
 mod advice;
+mod available;
 mod checkout;
 mod choice;
 mod context;
@@ -17,6 +18,7 @@ mod prompt;
 mod queue;
 mod reply;
 mod report;
+mod request;
 mod responses;
 mod run;
 mod second_opinion;
@@ -26,12 +28,15 @@ mod subagent;
 mod triage;
 mod worker;
 
+pub use available::available_models;
 pub use checkout::prune_checkouts;
-pub use choice::{Choice, available_models};
-pub use job::{Job, Kind, Request};
+pub use choice::Choice;
+pub use job::Job;
+pub use queue::Quorum;
 pub use reply::{Reply, findings_in_lines};
 pub use report::{Outcome, Report};
-pub use run::{Quorum, load, lock, perform};
+pub use request::{Kind, Request};
+pub use run::{load, lock, perform};
 pub use spec::{Spec, refuse_outside_if_confined};
 pub use steering::steers;
 pub use subagent::receipt_from_reply;

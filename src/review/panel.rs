@@ -238,7 +238,7 @@ impl Reading<'_> {
             .judge(&responses.replies, &mut receipt);
         // Having read only some of the work, a reviewer cannot say that a finding is gone.
         let answers =
-            if cx.job.is_narrowed() { Vec::new() } else { evidence.assessment.earlier_blocks() };
+            if cx.job.is_narrowed() { Vec::new() } else { evidence.blocks_answered_by_a_review() };
         evidence.add_review(Stage::Whole { parts }, receipt.clone(), answers)?;
         say_finished(cx, self.reviewer, responses, &receipt);
         Ok(())

@@ -2,9 +2,24 @@
 
 use std::collections::VecDeque;
 
-use super::{Choice, Quorum};
+use super::Choice;
 use crate::backend::{Cause, Failure, NO_MODEL, Registry, Reviewer};
 use crate::model::{Error, Receipt, Result, ReviewerSpec, model_family, model_identity};
+
+/// What the gate and the workflow ask of a review.
+#[derive(Debug, Clone)]
+pub struct Quorum {
+    /// How many distinct models must pass.
+    pub models: usize,
+    /// Who to call first, where the policy lists nobody.
+    pub preferred: Vec<ReviewerSpec>,
+}
+
+impl Default for Quorum {
+    fn default() -> Self {
+        Self { models: 1, preferred: Vec::new() }
+    }
+}
 
 /// How a reviewer came to be in the queue, the first to be called first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

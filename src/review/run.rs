@@ -2,29 +2,14 @@
 
 use super::context::Context;
 use super::ending::{conclude, say_why_no_review};
-use super::{Job, Kind, Outcome, Report, deep, dispute, panel, triage};
+use super::{Job, Kind, Outcome, Quorum, Report, deep, dispute, panel, triage};
 use crate::backend::Registry;
 use crate::evidence::{Evidence, Inquiry};
 use crate::git::Change;
-use crate::model::{Next, Oid, ReceiptKind, Result, ReviewerSpec, Standing};
+use crate::model::{Next, Oid, ReceiptKind, Result, Standing};
 use crate::policy::UserConfig;
 use crate::project::Project;
 use crate::store::{Key, Lock};
-
-/// What the gate and the workflow ask of a review.
-#[derive(Debug, Clone)]
-pub struct Quorum {
-    /// How many distinct models must pass.
-    pub models: usize,
-    /// Who to call first, where the policy lists nobody.
-    pub preferred: Vec<ReviewerSpec>,
-}
-
-impl Default for Quorum {
-    fn default() -> Self {
-        Self { models: 1, preferred: Vec::new() }
-    }
-}
 
 /// Does `job` in this process, telling `progress` each step.
 pub fn perform(

@@ -39,7 +39,7 @@ pub fn receipt_from_reply(
     };
     FindingRules::new(project, project.policy()?, assessment, project.repo.root())
         .judge(&[reply], &mut receipt);
-    let answers = assessment.earlier_blocks();
+    let answers = evidence.blocks_answered_by_a_review();
     evidence.add_review(Stage::Whole { parts: Vec::new() }, receipt.clone(), answers)?;
     project.store.log(Logged::Review {
         commit: receipt.commit.clone(),

@@ -3,15 +3,18 @@
 pub mod armed;
 pub mod config;
 pub mod demands;
+mod index;
 pub mod jobs;
 mod lock;
 pub mod log;
 pub mod markers;
 mod prune;
+mod record_dir;
 pub mod records;
 pub mod roles;
 mod seal;
 pub mod stats;
+mod tally;
 pub mod test_runs;
 pub mod version1;
 

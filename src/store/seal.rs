@@ -14,6 +14,7 @@ use crate::model::{Error, Result, SCHEMA_VERSION, text};
 use crate::{env, platform};
 
 const KEY_BYTES: usize = 32;
+const SEAL_BYTES: usize = 32;
 
 /// The user's sealing key. It has no `Debug` or `Display`, so that it cannot reach a log.
 pub struct Key(Vec<u8>);
@@ -99,6 +100,20 @@ impl Key {
         }
     }
 
+    /// Returns `bytes` and a seal over them and `context`, which must not start as JSON does.
+    pub(super) fn seal_bytes(&self, context: &str, mut bytes: Vec<u8>) -> Vec<u8> {
+        let seal = self.hmac().chain_update(context).chain_update(&bytes).finalize();
+        bytes.extend_from_slice(&seal.into_bytes());
+        bytes
+    }
+
+    /// Undoes [`Self::seal_bytes`], if the seal holds.
+    pub(super) fn open_bytes(&self, context: &str, mut bytes: Vec<u8>) -> Option<Vec<u8>> {
+        let seal = bytes.split_off(bytes.len().checked_sub(SEAL_BYTES)?);
+        self.hmac().chain_update(context).chain_update(&bytes).verify_slice(&seal).ok()?;
+        Some(bytes)
+    }
+
     fn open<T: DeserializeOwned>(&self, bytes: &[u8]) -> Sealed<T> {
         let Some(record) = self.verified(bytes) else { return Sealed::Broken };
         if record["schema_version"].as_u64().is_some_and(|version| version > SCHEMA_VERSION.into())
@@ -120,8 +135,16 @@ impl Key {
     /// Covers the canonical form: keys sorted at every depth, and no white space.
     fn mac(&self, mut record: Value) -> Hmac<Sha256> {
         record.sort_all_objects();
-        let mac = Hmac::new_from_slice(&self.0).expect("HMAC takes a key of any length");
-        mac.chain_update(record.to_string())
+        self.hmac().chain_update(record.to_string())
+    }
+
+    fn hmac(&self) -> Hmac<Sha256> {
+        Hmac::new_from_slice(&self.0).expect("HMAC takes a key of any length")
+    }
+
+    #[cfg(test)]
+    pub(super) fn example() -> Self {
+        Self(b"example-key".to_vec())
     }
 }
 
@@ -132,7 +155,7 @@ mod tests {
     use super::*;
 
     fn key() -> Key {
-        Key(b"example-key".to_vec())
+        Key::example()
     }
 
     #[test]

@@ -2,7 +2,9 @@
 //!
 //! | Question | Answered in |
 //! |---|---|
-//! | Are two records of the same review? Is a finding settled? | `reviews`, `finding` |
+//! | Which records could bear on a change? | `search` |
+//! | Are two records of the same review? | `reviews` |
+//! | Is a finding settled? | `rulings`, `finding` |
 //! | Does a verdict carry? Is it the same work? | `relation` |
 //! | Which earlier blocks are still open? | `rounds` |
 //! | Did enough models pass? | `rules` |
@@ -13,14 +15,17 @@ mod relation;
 mod reviews;
 mod rounds;
 mod rules;
+mod rulings;
+mod search;
 #[cfg(test)]
 mod tests;
 mod worth;
 
-use relation::Relation;
 pub use relation::{History, keeps_half};
+use reviews::Relation;
 pub use reviews::{Reviewed, Topic};
 pub use rules::Rules;
+pub use search::{Archive, FILING_VERSION, Label, Tag, filing, search};
 pub use worth::{Worth, worth_of};
 
 use crate::model::{
@@ -65,7 +70,7 @@ pub struct Assessment {
 pub fn assess(question: &Question, records: &[Record], history: &dyn History) -> Assessment {
     let mut all = reviews::gather(records, &question.topic);
     relation::relate(&mut all, question, history);
-    let overruled = reviews::apply_rulings(&mut all, records, question, history);
+    let overruled = rulings::apply(&mut all, records, question, history);
     let own = relation::reviews_of_the_change(&all, &question.rules);
     let mut assessment = Assessment {
         standing: Standing::Unreviewed,
@@ -239,9 +244,10 @@ impl Assessment {
         self.unanswered.iter().map(|block| block.receipt.round).max().unwrap_or(0) + 1
     }
 
-    /// Returns what a review of this change answers: the earlier blocks, and those before them.
-    pub fn earlier_blocks(&self) -> Vec<ReviewId> {
-        with_those_they_answer(&self.unanswered)
+    /// Returns what a review of this change answers: each earlier block whose lines it reads, and
+    /// those before that one.
+    pub fn earlier_blocks(&self, reads: impl Fn(&Subject) -> bool) -> Vec<ReviewId> {
+        with_those_they_answer(self.unanswered.iter().filter(|block| reads(block.subject())))
     }
 
     /// Returns what a person's decision about this change answers.

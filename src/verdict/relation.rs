@@ -1,6 +1,9 @@
 //! What an earlier review has to do with the change in hand: whether its verdict carries, and
 //! whether it is of the same work.
 
+use std::collections::BTreeSet;
+
+use super::reviews::Relation;
 use super::{Question, Reviewed, Rules};
 use crate::model::{Oid, Receipt, ReceiptKind, ReviewId, Subject};
 
@@ -10,13 +13,13 @@ const MOST_REPLAYS: usize = 8;
 /// What git knows about the change in hand. Each answer is asked for only when it matters, since
 /// some cost a merge.
 pub trait History {
-    /// Returns whether `commit` is one of the change's own.
-    fn builds_on(&self, commit: &Oid) -> bool;
-    /// Returns whether one of the change's own commits has this authorship.
-    fn has_authorship(&self, authorship: &str) -> bool;
+    /// Returns the change's own commits.
+    fn commits(&self) -> &[Oid];
+    /// Returns the authorships of those commits.
+    fn authorships(&self) -> &BTreeSet<String>;
+    /// Returns the digest of each line that the change adds or removes.
+    fn lines(&self) -> &BTreeSet<String>;
     fn is_on_branch(&self, branch: &str) -> bool;
-    /// Returns whether the change adds or removes the line with this digest.
-    fn changes_line(&self, line: &str) -> bool;
     fn changes_path(&self, path: &str) -> bool;
     /// Returns whether the change's commit has a file at `path`.
     fn has_path(&self, path: &str) -> bool;
@@ -28,18 +31,14 @@ pub trait History {
     fn only_merges(&self, commit: &Oid) -> bool;
     /// Returns whether the target has `other`, by its commit or by its lines.
     fn has_landed(&self, other: &Subject) -> bool;
-}
 
-/// The closest comes last.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Relation {
-    Unrelated,
-    /// Another version of this work. Its open findings and its rounds are handed on.
-    SameWork,
-    /// It becomes this change when replayed, but held more lines, which the target has gained.
-    Superset,
-    /// The same lines, and the same tree when replayed.
-    SameChange,
+    fn builds_on(&self, commit: &Oid) -> bool {
+        self.commits().contains(commit)
+    }
+
+    fn changes_line(&self, line: &str) -> bool {
+        self.lines().contains(line)
+    }
 }
 
 /// Sets each review's relation to the change, and puts its closest subject first.
@@ -130,7 +129,7 @@ pub(super) fn is_same_work(other: &Subject, history: &dyn History) -> bool {
 
 /// Returns whether the change holds `other`'s commit, amended or rebased.
 pub(super) fn is_rewritten(other: &Subject, history: &dyn History) -> bool {
-    other.footprint.as_ref().is_some_and(|it| history.has_authorship(&it.authorship))
+    other.footprint.as_ref().is_some_and(|it| history.authorships().contains(&it.authorship))
 }
 
 /// Returns whether at least half of `lines`, and at least one, are kept.

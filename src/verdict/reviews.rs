@@ -1,11 +1,8 @@
-//! Puts each review together from its records: its stages, its published forms, and the rulings
-//! on its findings.
+//! Puts each review together from its records: its stages and its published forms.
 
-use super::relation::{Relation, is_same_change, is_same_work};
-use super::{History, Question, finding};
+use super::finding;
 use crate::model::{
-    Classification, Fact, Finding, Receipt, ReceiptKind, Record, Review, ReviewId, Stage, Subject,
-    Verdict,
+    Classification, Fact, Receipt, ReceiptKind, Record, Review, ReviewId, Stage, Subject, Verdict,
 };
 
 /// Which reviews are meant. Those of different topics have nothing to do with each other.
@@ -22,9 +19,21 @@ impl Topic {
     pub const IMPLEMENTATION: Self =
         Self { kind: ReceiptKind::Implementation, spec: None, spec_digest: None };
 
-    fn includes(&self, receipt: &Receipt) -> bool {
+    pub(super) fn includes(&self, receipt: &Receipt) -> bool {
         receipt.kind == self.kind && self.spec.as_ref().is_none_or(|spec| *spec == receipt.id)
     }
+}
+
+/// What a review has to do with the change in hand. The closest comes last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Relation {
+    Unrelated,
+    /// Another version of this work. Its open findings and its rounds are handed on.
+    SameWork,
+    /// It becomes this change when replayed, but held more lines, which the target has gained.
+    Superset,
+    /// The same lines, and the same tree when replayed.
+    SameChange,
 }
 
 /// One review, with all that has become of it since.
@@ -194,51 +203,4 @@ fn releases(record: &Record, review: &Reviewed) -> bool {
         }
         Fact::Review(_) | Fact::NoVerdict { .. } | Fact::Unreadable { .. } => false,
     }
-}
-
-/// Makes every ruling hold wherever it reaches, and returns the findings overruled in this work.
-///
-/// A dispute is about the code as it then was, so its ruling holds for that change alone. A
-/// person's overrule lasts through all the versions of the work.
-pub(super) fn apply_rulings(
-    reviews: &mut [Reviewed],
-    records: &[Record],
-    question: &Question,
-    history: &dyn History,
-) -> Vec<Finding> {
-    let mut overruled: Vec<Finding> = Vec::new();
-    for record in records {
-        let (findings, subject, own_review) = match &record.fact {
-            Fact::Review(review) if question.topic.includes(&review.receipt) => {
-                (review.receipt.findings.as_slice(), &review.subject, Some(&review.id))
-            }
-            Fact::FindingOverruled { subject, finding } if question.topic.spec.is_none() => {
-                (std::slice::from_ref(finding), &**subject, None)
-            }
-            _ => continue,
-        };
-        // A review answers earlier blocks too, but what it says of them is about its own code.
-        let names_its_blocks =
-            record.review().is_none_or(|it| matches!(it.stage, Stage::Dispute { .. }));
-        for ruled in findings.iter().filter(|finding| finding.ruling.is_some()) {
-            let is_of_this_change = is_same_change(subject, &question.subject, history);
-            let lasts = finding::is_overruled(ruled)
-                && (is_of_this_change || is_same_work(subject, history));
-            if lasts && !overruled.iter().any(|known| finding::is_same(known, ruled)) {
-                overruled.push(ruled.clone());
-            }
-            for review in reviews.iter_mut() {
-                let reaches = own_review == Some(&review.id)
-                    || (names_its_blocks && record.answers(&review.id))
-                    || review.subjects.iter().any(|it| it.is(subject))
-                    || (is_of_this_change && review.relation >= Relation::Superset)
-                    || (lasts && review.relation != Relation::Unrelated);
-                if reaches {
-                    finding::rule(&mut review.receipt, ruled);
-                    review.is_ours |= record.signer.is_none() && record.answers(&review.id);
-                }
-            }
-        }
-    }
-    overruled
 }

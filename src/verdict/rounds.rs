@@ -1,6 +1,7 @@
 //! Which blocks of earlier versions of the work are still open.
 
-use super::relation::{Relation, is_rewritten};
+use super::relation::is_rewritten;
+use super::reviews::Relation;
 use super::{History, Reviewed, Rules, finding};
 use crate::model::{ReviewId, Subject};
 

@@ -58,21 +58,52 @@ struct Toy {
     last: u64,
 }
 
-impl History for Toy {
-    fn builds_on(&self, commit: &Oid) -> bool {
-        self.work.commits.iter().any(|own| oid(*own) == *commit)
+/// The toy at one moment.
+struct View<'a> {
+    work: &'a Work,
+    landed: &'a [Oid],
+    commits: Vec<Oid>,
+    authorships: BTreeSet<String>,
+    lines: BTreeSet<String>,
+}
+
+/// Gives no record but those that are asked for.
+struct Searched<'a> {
+    all: &'a [Record],
+    loaded: BTreeSet<usize>,
+}
+
+impl Archive for Searched<'_> {
+    fn load(&mut self, tags: &[Tag], is_wanted: &dyn Fn(&Label, usize) -> bool) -> Result<()> {
+        for (index, (label, own)) in self.all.iter().map(filing).enumerate() {
+            let count = own.iter().filter(|tag| tags.contains(tag)).count();
+            if count > 0 && is_wanted(&label, count) {
+                self.loaded.insert(index);
+            }
+        }
+        Ok(())
     }
 
-    fn has_authorship(&self, authorship: &str) -> bool {
-        self.work.authorship.to_string() == authorship
+    fn loaded(&self) -> impl Iterator<Item = &Record> {
+        self.loaded.iter().map(|index| &self.all[*index])
+    }
+}
+
+impl History for View<'_> {
+    fn commits(&self) -> &[Oid] {
+        &self.commits
+    }
+
+    fn authorships(&self) -> &BTreeSet<String> {
+        &self.authorships
+    }
+
+    fn lines(&self) -> &BTreeSet<String> {
+        &self.lines
     }
 
     fn is_on_branch(&self, branch: &str) -> bool {
         self.work.branch == branch
-    }
-
-    fn changes_line(&self, line: &str) -> bool {
-        self.work.lines.contains(&line.parse().unwrap())
     }
 
     fn changes_path(&self, path: &str) -> bool {
@@ -105,6 +136,8 @@ impl History for Toy {
 enum Step {
     Commit,
     Amend,
+    /// Amends, and keeps only the first line.
+    Shrink,
     Reword,
     Rebase,
     /// Moves the file, and amends.
@@ -152,14 +185,34 @@ impl Toy {
         toy
     }
 
-    fn assess_by(&self, records: &[Record]) -> Assessment {
-        let question = Question {
+    fn question(&self) -> Question {
+        Question {
             subject: self.work.subject(),
             topic: Topic::IMPLEMENTATION,
             destination: Some(Destination { remote: REMOTE.into(), branch: "main".into() }),
             rules: self.rules.clone(),
-        };
-        assess(&question, records, self)
+        }
+    }
+
+    fn view(&self) -> View<'_> {
+        let work = &self.work;
+        View {
+            work,
+            landed: &self.landed,
+            commits: work.commits.iter().copied().map(oid).collect(),
+            authorships: [work.authorship.to_string()].into(),
+            lines: work.lines.iter().map(u64::to_string).collect(),
+        }
+    }
+
+    fn assess_by(&self, records: &[Record]) -> Assessment {
+        assess(&self.question(), records, &self.view())
+    }
+
+    fn search(&self) -> Vec<Record> {
+        let mut archive = Searched { all: &self.records, loaded: BTreeSet::new() };
+        search(&self.question(), &self.view(), &mut archive).unwrap();
+        archive.loaded().cloned().collect()
     }
 
     fn assess(&self) -> Assessment {
@@ -184,6 +237,10 @@ impl Toy {
             Amend => {
                 work.commits = vec![new];
                 work.lines.insert(new);
+            }
+            Shrink => {
+                work.commits = vec![new];
+                work.lines = work.lines.first().copied().into_iter().chain([new]).collect();
             }
             Reword => {
                 work.commits = vec![new];
@@ -260,7 +317,7 @@ impl Toy {
         }
         let (stage, answers) = match step {
             BlockAPart => (Stage::Part { prompt: String::new() }, Vec::new()),
-            _ => (Stage::Whole { parts: Vec::new() }, assessment.earlier_blocks()),
+            _ => (Stage::Whole { parts: Vec::new() }, assessment.earlier_blocks(|_| true)),
         };
         let review = Review { id: ReviewId::random(), stage, subject, receipt };
         self.records.push(Record::new(Fact::Review(Box::new(review)), answers));
@@ -364,6 +421,14 @@ fn findings_of_reviews_that_knew_nothing_of_each_other_get_ids_of_their_own() {
     assert_eq!(named, ["f1 Fault 5", "f2 Fault 3"]);
 }
 
+#[test]
+fn a_search_leaves_other_work_unopened() {
+    let mut toy = Toy::after(1, &[Block, Amend, Pass("one"), Land, Block, StartOver, Block, Amend]);
+    assert_eq!((toy.records.len(), toy.search().len()), (4, 1));
+    toy.take(StartOver);
+    assert_eq!(toy.search(), []);
+}
+
 fn steps(among: &'static [Step]) -> impl Strategy<Value = Vec<Step>> {
     prop::collection::vec(prop::sample::select(among), 0..25)
 }
@@ -372,7 +437,7 @@ fn steps(among: &'static [Step]) -> impl Strategy<Value = Vec<Step>> {
 const ANY: &[Step] = &[
     Commit, Amend, Reword, Rebase, Move, RenameBranch, Prune, GoBack, StartOver, Land, Pass("one"),
     Pass("two"), Pass("unlisted"), Block, Block, BlockAPart, Refute, OverruleFinding,
-    Overrule(REMOTE), Restart,
+    Overrule(REMOTE), Restart, Shrink,
 ];
 
 /// All that can be done without changing a line, a person's word, or a dispute.
@@ -443,6 +508,16 @@ proptest! {
             prop_assert!(has_progressed);
         }
         prop_assert!(matches!(toy.assess().standing, Standing::Passed | Standing::Overruled(_)));
+    }
+
+    #[test]
+    fn what_a_search_finds_comes_to_the_same_as_all_the_records(all in steps(ANY), models in 1..3_usize) {
+        let mut toy = Toy::new(models);
+        for step in all {
+            toy.take(step);
+            let by_search = toy.assess_by(&toy.search());
+            prop_assert_eq!(format!("{by_search:?}"), format!("{:?}", toy.assess()));
+        }
     }
 
     /// CI has the records from a signer, in another order, and may have each more than once.

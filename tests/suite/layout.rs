@@ -73,7 +73,7 @@ fn a_module_imports_only_from_the_rows_below_it_in_the_architecture_page() {
 
 #[test]
 fn the_modules_inside_a_layer_do_not_import_each_other_in_a_circle() {
-    const HELD: [&str; 10] = [
+    const HELD: &[&str] = &[
         "app",
         "backend",
         "cli",
@@ -83,6 +83,10 @@ fn the_modules_inside_a_layer_do_not_import_each_other_in_a_circle() {
         "landing",
         "launch",
         "permissions",
+        "evidence",
+        "review",
+        "team",
+        "verdict",
         "workflow",
     ];
     let src = root().join("src");
