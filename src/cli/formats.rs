@@ -103,7 +103,7 @@ fn formats() -> Vec<Format> {
         sealed::<store::version1::VerifiedRecord>("vouched-record", "ledger/published/*/*"),
         sealed::<store::markers::Marker>("marker", "review/session/*/*/*"),
         sealed::<store::roles::RoleRecord>("role", "review/roles/*"),
-        sealed::<store::demands::Job>("demands", "ledger/demands/*"),
+        sealed::<store::demands::WorkflowRun>("demands", "ledger/demands/*"),
         sealed::<store::test_runs::TestRun>("test-run", "review/reports/{baseline,regression}-*"),
         sealed::<crate::app::migrate::Migration>("migrate-manifest", "review/migrate-manifest.json"),
 
@@ -115,9 +115,9 @@ fn formats() -> Vec<Format> {
         kept::<review::Job>("review-job", "ledger/jobs/*/job.json"),
         kept::<review::Report>("review-report", "ledger/jobs/*/report.json"),
         kept::<hints::Survey>("survey", "ledger/survey.json"),
-        kept::<runtime::Record>("run", "state/runs/*/run.json"),
-        kept::<runtime::Entry>("run-event", "state/runs/*/events.jsonl"),
-        kept::<runtime::inbox::Item>("inbox-item", "state/inbox/*"),
+        kept::<runtime::RunRecord>("run", "state/runs/*/run.json"),
+        kept::<runtime::JournalEntry>("run-event", "state/runs/*/events.jsonl"),
+        kept::<runtime::inbox::InboxItem>("inbox-item", "state/inbox/*"),
         kept::<runtime::compatibility::Row>("compatibility", "state/compatibility/*"),
 
         by_hand::<store::config::Config>("config", "review/config.json", &["branch", "head_sha", "confirmed_at"]),

@@ -96,3 +96,12 @@ pub fn error(error: &Error) {
         note(format_args!("{label}: {hint}"));
     }
 }
+
+/// Words that a verdict does not cover the content of `files`, if there are any.
+pub fn not_read(files: &[String]) -> Option<String> {
+    if files.is_empty() {
+        return None;
+    }
+    let names = text::line(&text::clip(&files.join(", "), 500));
+    Some(format!("The content of {} was not read: {names}", text::count(files.len(), "file")))
+}

@@ -38,6 +38,9 @@ pub struct Review {
     pub timestamp: Time,
     pub carried_from: Option<Oid>,
     pub findings: Vec<Finding>,
+    /// The files whose content the reviewer was not shown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub omitted_files: Vec<String>,
 }
 
 impl fmt::Display for Review {
@@ -74,6 +77,7 @@ impl Status {
             timestamp: receipt.timestamp,
             carried_from: receipt.carried_from,
             findings: receipt.findings,
+            omitted_files: receipt.omitted_files,
         });
         let (grounds, denial) = match decide(facts) {
             Judgement::Open(grounds) => (Some(grounds.to_string()), None),

@@ -120,11 +120,14 @@ pub struct Failure {
     pub cause: Cause,
     /// Often the program's own words, cut short and without credentials.
     pub message: String,
+    /// What to do about a fault of our own, such as a full disk, which no other reviewer would cure.
+    pub hint: Option<String>,
 }
 
 impl Failure {
     pub fn new(cause: Cause, message: impl AsRef<str>) -> Self {
-        Self { cause, message: text::clip(&redact(&text::line(message.as_ref())), 1000).into() }
+        let message = text::clip(&redact(&text::line(message.as_ref())), 1000).into();
+        Self { cause, message, hint: None }
     }
 
     /// Works out the cause from what a program `said` as it failed.
@@ -148,19 +151,25 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::new(Cause::Other, error.message)
+        Self { hint: error.hints.into_iter().next(), ..Self::new(Cause::Other, error.message) }
     }
 }
 
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
-        Self::failed(failure.message)
+        failure.hint.into_iter().fold(Self::failed(failure.message), Self::hint)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_hint_survives_the_way_through_a_failure() {
+        let full = Error::from(std::io::Error::from(std::io::ErrorKind::StorageFull));
+        assert_eq!(Error::from(Failure::from(full)).hints, [Error::DISK_HINT]);
+    }
 
     #[test]
     fn recorded_failures_get_their_cause() {

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::Server;
 use super::tool::{NoArgs, Tool};
-use crate::cursor::runtime::inbox::{Item, ProposalKind};
-use crate::cursor::runtime::{self, Record, sessions};
-use crate::cursor::transport::Event;
+use crate::cursor::runtime::inbox::{InboxItem, ProposalKind};
+use crate::cursor::runtime::{self, RunRecord, sessions};
+use crate::cursor::transport::RunEvent;
 use crate::cursor::transport::sdk::SdkStatus;
 use crate::model::{Error, Finding, Result};
 use crate::project::Project;
@@ -130,7 +130,7 @@ fn project_context(server: &Server, _: &NoArgs) -> Result<Value> {
         "target": project.map(|project| project.target(None).to_string()),
         "policy": project.and_then(|project| project.policy().ok()),
         "workflow": project.and_then(|project| workflow::summary(project).ok()),
-        "run": server.run.as_ref().map(Record::load).transpose()?.map(Record::brief),
+        "run": server.run.as_ref().map(RunRecord::load).transpose()?.map(RunRecord::brief),
     }))
 }
 
@@ -142,19 +142,19 @@ fn append_event(server: &Server, args: &NoteArgs) -> Result<Value> {
     check_message(&args.text)?;
     args.kind.as_deref().map(check_message).transpose()?;
     let run = server.run_to_write(args.run.as_deref())?.id;
-    let event = run.append(Event::Note { kind: args.kind.clone(), text: args.text.clone() })?;
+    let event = run.append(RunEvent::Note { kind: args.kind.clone(), text: args.text.clone() })?;
     Ok(json!({"run": run, "event": event}))
 }
 
 fn propose(server: &Server, args: &ProposeArgs) -> Result<Value> {
     check_message(&args.text)?;
     let run = server.run_to_write(args.run.as_deref())?;
-    let mut item = Item::proposal(&run, args.kind, &args.text);
+    let mut item = InboxItem::proposal(&run, args.kind, &args.text);
     if args.kind == ProposalKind::Overrule {
         let open = open_findings(&run.project)?;
         item.finding = only_one_named(open, args.finding.as_ref().unwrap_or(&args.text));
     }
-    let mut reply = json!(Item::load(&item.submit()?.0.id)?);
+    let mut reply = json!(InboxItem::load(&item.submit()?.0.id)?);
     if args.kind == ProposalKind::Overrule && reply["finding"].is_null() {
         reply["warning"] = "It names no one open finding, so it cannot be accepted".into();
     }
@@ -162,10 +162,10 @@ fn propose(server: &Server, args: &ProposeArgs) -> Result<Value> {
 }
 
 impl Server {
-    fn run_named(&self, name: Option<&str>) -> Result<Option<Record>> {
+    fn run_named(&self, name: Option<&str>) -> Result<Option<RunRecord>> {
         let Some(name) = name else {
-            let own = self.run.as_ref().map(|id| Record::load(id).map(Some));
-            let adopted = || Some(Ok(Some(Record::load(self.adopted.get()?).ok()?)));
+            let own = self.run.as_ref().map(|id| RunRecord::load(id).map(Some));
+            let adopted = || Some(Ok(Some(RunRecord::load(self.adopted.get()?).ok()?)));
             return own.or_else(adopted).unwrap_or_else(|| sessions::latest(&self.project));
         };
         let run = sessions::find(name, &self.project)?;
@@ -175,7 +175,7 @@ impl Server {
         Ok(Some(run))
     }
 
-    fn run_to_write(&self, name: Option<&str>) -> Result<Record> {
+    fn run_to_write(&self, name: Option<&str>) -> Result<RunRecord> {
         let run = match self.run_named(name)? {
             Some(run) if self.run.as_ref().is_some_and(|own| *own != run.id) => {
                 return Err(Error::usage("A run can write only to its own log"));

@@ -16,7 +16,7 @@ use serde_json::Value;
 use tool::Tool;
 
 use crate::cursor::runtime::{Id, sessions};
-use crate::cursor::transport::Event;
+use crate::cursor::transport::RunEvent;
 use crate::model::Result;
 
 const INSTRUCTIONS: &str = "Tells whether this branch can land and what blocks it, and carries \
@@ -49,7 +49,7 @@ pub fn serve(project: PathBuf, is_outer: bool) -> Result<()> {
     }
     tools.sort_by_key(|tool| tool.name);
     if let Some(run) = &run {
-        run.append(Event::Connected)?;
+        run.append(RunEvent::Connected)?;
     }
     let server = Server { project, run, adopted: OnceLock::new(), is_outer, tools };
     protocol::serve(server, std::io::stdin().lock(), |message| {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::Server;
 use super::tool::Tool;
 use crate::cursor::runtime::inbox::{self, Decision, Inbox};
-use crate::cursor::runtime::{self, Id, Record, Request, Wishes, project_dir, sessions};
+use crate::cursor::runtime::{self, Id, RunRecord, RunRequest, Wishes, project_dir, sessions};
 use crate::model::{Error, Result};
 use crate::policy::Route;
 use crate::process::{Command, Next};
@@ -135,8 +135,14 @@ pub fn tools() -> Vec<Tool> {
 fn run(server: &Server, args: &RunArgs) -> Result<Value> {
     let RunArgs { prompt, project, resume, wait, wishes } = args.clone();
     let project = project.as_deref().map(project_dir).transpose()?;
-    let request =
-        Request { prompt, wishes, project, here: server.project.clone(), resume, repository: None };
+    let request = RunRequest {
+        prompt,
+        wishes,
+        project,
+        here: server.project.clone(),
+        resume,
+        repository: None,
+    };
     let run = request.prepare(&runtime::config()?)?.detach()?;
     await_run(&run.id, wait.unwrap_or(DEFAULT_WAIT))
 }
@@ -154,7 +160,7 @@ fn review(server: &Server, args: &ReviewArgs) -> Result<Value> {
 fn list_sessions(_: &Server, args: &SessionsArgs) -> Result<Value> {
     let project = args.project.as_deref().map(project_dir).transpose()?;
     let runs = sessions::list(project.as_deref())?.into_iter().take(args.limit.unwrap_or(20));
-    Ok(json!({"sessions": runs.map(Record::brief).collect::<Vec<_>>()}))
+    Ok(json!({"sessions": runs.map(RunRecord::brief).collect::<Vec<_>>()}))
 }
 
 fn session(server: &Server, args: &SessionArgs) -> Result<Value> {
@@ -191,7 +197,7 @@ fn inbox_resolve(_: &Server, args: &ResolveArgs) -> Result<Value> {
 fn await_run(id: &Id, seconds: u32) -> Result<Value> {
     let since = Instant::now();
     loop {
-        let run = Record::load(id)?;
+        let run = RunRecord::load(id)?;
         let mut approvals = Inbox::read(false)?.approvals;
         approvals.retain(|approval| approval.run == *id);
         if !run.is_live() || !approvals.is_empty() || since.elapsed().as_secs() >= seconds.into() {

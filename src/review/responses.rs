@@ -129,12 +129,13 @@ pub fn say_finished(cx: &Context, reviewer: &Reviewer, responses: &Responses, re
 
 pub fn say_failed(cx: &Context, reviewer: &Reviewer, failure: Failure, report: &mut Report) {
     let name = reviewer.spec.to_string();
-    let Failure { cause, message } = failure;
+    let Failure { cause, message, hint } = failure;
     cx.say(&format!("{name} did not run ({cause}): {message}"));
     cx.project.store.log(Logged::DidNotRun {
         commit: cx.job.change.commit.clone(),
         reviewer: name.clone(),
         cause: format!("{cause}: {message}"),
     });
-    report.failures.push(Outage { reviewer: name, cause, message, cure: reviewer.cure(cause) });
+    let cure = hint.unwrap_or_else(|| reviewer.cure(cause));
+    report.failures.push(Outage { reviewer: name, cause, message, cure });
 }

@@ -12,7 +12,7 @@ use crate::model::{Error, Oid, Phase, Result, SCHEMA_VERSION, Tier, Workflow, te
 
 /// One use of a workflow, from its start until its commits have landed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Job {
+pub struct WorkflowRun {
     pub schema_version: u32,
     pub id: String,
     pub workflow: Workflow,
@@ -32,9 +32,9 @@ pub struct Job {
     pub phase: Option<Phase>,
 }
 
-impl Job {
+impl WorkflowRun {
     pub fn new(worktree: &Path, config: &Config) -> Self {
-        let job = Self {
+        let run = Self {
             schema_version: SCHEMA_VERSION,
             id: uuid::Uuid::new_v4().simple().to_string(),
             workflow: config.workflow,
@@ -47,7 +47,7 @@ impl Job {
             tips: Vec::new(),
             phase: None,
         };
-        job.raised_to(config)
+        run.raised_to(config)
     }
 
     pub fn add_tip(&mut self, tip: Oid) {
@@ -70,52 +70,55 @@ impl Job {
 }
 
 impl Store {
-    /// Returns the files of all jobs, whether or not their seals hold.
-    pub fn job_files(&self) -> Vec<PathBuf> {
-        file::json_files(&self.jobs_dir())
+    /// Returns the files of all runs, whether or not their seals hold.
+    pub fn workflow_run_files(&self) -> Vec<PathBuf> {
+        file::json_files(&self.demands_dir())
     }
 
-    /// Returns every job. One that cannot be read might demand anything, so that is an error.
-    pub fn jobs(&self) -> Result<Vec<Job>> {
-        self.job_files().iter().filter_map(|path| read_job(path).transpose()).collect()
+    /// Returns every run. One that cannot be read might demand anything, so that is an error.
+    pub fn workflow_runs(&self) -> Result<Vec<WorkflowRun>> {
+        self.workflow_run_files()
+            .iter()
+            .filter_map(|path| read_workflow_run(path).transpose())
+            .collect()
     }
 
-    pub fn open_job(&self, worktree: &Path) -> Result<Option<Job>> {
-        read_job(&self.open_job_path(worktree))
+    pub fn open_workflow_run(&self, worktree: &Path) -> Result<Option<WorkflowRun>> {
+        read_workflow_run(&self.open_workflow_run_path(worktree))
     }
 
-    pub fn save_job(&self, key: &Key, job: &Job) -> Result<()> {
-        key.write(&self.job_path(job), job)
+    pub fn save_workflow_run(&self, key: &Key, run: &WorkflowRun) -> Result<()> {
+        key.write(&self.workflow_run_path(run), run)
     }
 
-    pub fn remove_job(&self, job: &Job) -> Result<()> {
-        file::remove(&self.job_path(job))
+    pub fn remove_workflow_run(&self, run: &WorkflowRun) -> Result<()> {
+        file::remove(&self.workflow_run_path(run))
     }
 
-    fn job_path(&self, job: &Job) -> PathBuf {
-        if job.open {
-            self.open_job_path(&job.worktree)
+    fn workflow_run_path(&self, run: &WorkflowRun) -> PathBuf {
+        if run.open {
+            self.open_workflow_run_path(&run.worktree)
         } else {
-            self.jobs_dir().join(format!("closed-{}.json", job.id))
+            self.demands_dir().join(format!("closed-{}.json", run.id))
         }
     }
 
-    fn open_job_path(&self, worktree: &Path) -> PathBuf {
-        self.jobs_dir().join(format!("open-{}.json", text::digest(&worktree.to_string_lossy())))
+    fn open_workflow_run_path(&self, worktree: &Path) -> PathBuf {
+        self.demands_dir().join(format!("open-{}.json", text::digest(&worktree.to_string_lossy())))
     }
 
-    fn jobs_dir(&self) -> PathBuf {
+    fn demands_dir(&self) -> PathBuf {
         self.private.join("demands")
     }
 }
 
-pub fn read_job(path: &Path) -> Result<Option<Job>> {
+pub fn read_workflow_run(path: &Path) -> Result<Option<WorkflowRun>> {
     if !path.exists() {
         return Ok(None);
     }
     match Key::load()?.map_or(Sealed::Broken, |key| key.read(path)) {
         Sealed::Absent => Ok(None),
-        Sealed::Valid(job) => Ok(Some(job)),
+        Sealed::Valid(run) => Ok(Some(run)),
         Sealed::TooNew => Err(super::records::too_new(path.display())),
         Sealed::Broken | Sealed::Other => {
             let why = format!(

@@ -23,7 +23,7 @@ pub struct Marker {
     pub tree_sha: Oid,
     pub workflow: Workflow,
     pub session_id: Option<String>,
-    /// The id of the job that it worked for.
+    /// The id of the workflow run that it worked for.
     pub job: String,
     /// The host and the event that reported it.
     pub source: String,

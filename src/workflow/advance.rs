@@ -30,7 +30,7 @@ pub fn advance(project: &Project, name: Option<&str>, say: &dyn Fn(&str)) -> Res
     let from = flow.phase();
     let (to, round) = destination(&flow, name)?;
     // A phase that was written by hand proves nothing, so conditions count from the last one seen.
-    let obstacles = conditions::obstacles(&flow, flow.job.phase.unwrap_or_default(), to)?;
+    let obstacles = conditions::obstacles(&flow, flow.run.phase.unwrap_or_default(), to)?;
     if !obstacles.is_empty() {
         reconcile::catch_up(&mut flow)?;
         return Ok(Advanced { phase: flow.name_of(flow.phase()), obstacles, test_run: None });

@@ -1,7 +1,7 @@
 //! What must hold before a workflow may be at a phase, and so which phase it is due to be at.
 
 use super::snapshot::Snapshot;
-use super::{jobs, queue};
+use super::{queue, runs};
 use crate::gate::{self, Status, demands::has_landed};
 use crate::model::{Phase, Reason, Result};
 
@@ -16,8 +16,8 @@ pub enum Due {
 /// Looks for a phase that was written by hand, and for a commit made since the phase was reached.
 pub fn due(snapshot: &Snapshot) -> Result<Due> {
     let phase = snapshot.phase();
-    if snapshot.job.phase == Some(phase) {
-        let has_moved_on = jobs::has_moved_on(snapshot.project, &snapshot.job);
+    if snapshot.run.phase == Some(phase) {
+        let has_moved_on = runs::has_moved_on(snapshot.project, &snapshot.run);
         let must_enter_again = match phase {
             Phase::MergeReady => has_moved_on || snapshot.was_raised,
             // A coder who goes on committing must not set off a review with each commit.
@@ -29,7 +29,7 @@ pub fn due(snapshot: &Snapshot) -> Result<Due> {
             return Ok(Due::Nothing);
         }
     }
-    if obstacles(snapshot, snapshot.job.phase.unwrap_or_default(), phase)?.is_empty() {
+    if obstacles(snapshot, snapshot.run.phase.unwrap_or_default(), phase)?.is_empty() {
         return Ok(Due::Enter(phase));
     }
     // The phase has not been earned, so the workflow goes back to the one before its gate.
@@ -44,7 +44,7 @@ pub fn due(snapshot: &Snapshot) -> Result<Due> {
 }
 
 fn is_being_reviewed(snapshot: &Snapshot) -> bool {
-    snapshot.job.tips.iter().any(|tip| snapshot.project.store.is_reviewing(tip))
+    snapshot.run.tips.iter().any(|tip| snapshot.project.store.is_reviewing(tip))
 }
 
 /// Returns what keeps the workflow from going to `to`, counting the phases that it would skip.
@@ -62,7 +62,7 @@ pub fn obstacles(snapshot: &Snapshot, from: Phase, to: Phase) -> Result<Vec<Reas
     let status = gate::status(snapshot.project, None)?;
     let has_merged = match to {
         Phase::MergeReady => from == to,
-        _ => has_landed(&snapshot.project.repo, &snapshot.job),
+        _ => has_landed(&snapshot.project.repo, &snapshot.run),
     };
     if has_nothing_to_land(&status) && !has_merged {
         let why =

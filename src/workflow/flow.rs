@@ -4,8 +4,8 @@ use std::ops::Deref;
 
 use serde_json::{Value, json};
 
-use super::jobs;
 use super::progress::Progress;
+use super::runs;
 use super::snapshot::Snapshot;
 use crate::file;
 use crate::model::{Error, Phase, Result, Time};
@@ -47,9 +47,9 @@ impl<'a> Flow<'a> {
         }
         let lock = lock(project)?;
         let Some(config) = Config::read(here)? else { return Ok(None) };
-        let mut recorded = project.store.open_job(here)?;
-        if let Some(ended) = recorded.take_if(|job| !job.is_described_by(&config)) {
-            jobs::close(project, &jobs::at_head(project, ended))?;
+        let mut recorded = project.store.open_workflow_run(here)?;
+        if let Some(ended) = recorded.take_if(|run| !run.is_described_by(&config)) {
+            runs::close(project, &runs::at_head(project, ended))?;
             if !config.active {
                 switch_off(project)?;
             }
@@ -60,7 +60,7 @@ impl<'a> Flow<'a> {
         let key = Key::load_or_create()?;
         let snapshot = Snapshot::of(project, config, recorded.as_ref());
         if snapshot.was_raised {
-            project.store.save_job(&key, &snapshot.job)?;
+            project.store.save_workflow_run(&key, &snapshot.run)?;
             // A `.review/` that was made by hand does not yet ignore itself.
             file::make_parent(&Config::path(here))?;
         }
@@ -80,14 +80,14 @@ impl<'a> Flow<'a> {
         if self.progress.phase.as_ref() != Some(&name) {
             self.note(json!({"phase": name}))?;
         }
-        self.snapshot.job.phase = Some(phase);
+        self.snapshot.run.phase = Some(phase);
         self.record_head()
     }
 
     /// Puts on record that HEAD is the workflow's work.
     pub(super) fn record_head(&mut self) -> Result<()> {
-        self.snapshot.job = jobs::at_head(self.project, self.job.clone());
-        self.project.store.save_job(&self.key, &self.job)
+        self.snapshot.run = runs::at_head(self.project, self.run.clone());
+        self.project.store.save_workflow_run(&self.key, &self.run)
     }
 
     /// Sets keys of `progress.json`.

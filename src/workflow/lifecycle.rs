@@ -7,13 +7,13 @@ use super::flow::{Flow, lock, switch_off};
 use super::progress::{Progress, branch};
 use super::queue::{self, debate};
 use super::reconcile::{self, tidy};
-use super::{Summary, jobs, models, summarise};
+use super::{Summary, models, runs, summarise};
 use crate::file;
 use crate::model::{Demand, Error, Phase, Result, Tier, Time, Workflow, text};
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::config::{Config, by_hand};
-use crate::store::demands::{Job, read_job};
+use crate::store::demands::{WorkflowRun, read_workflow_run};
 use crate::store::log::Logged;
 
 /// What the user confirmed.
@@ -57,9 +57,9 @@ pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
         ))
         .hint("See where it stands with `mergeseal status`, or end it: mergeseal flow finish"));
     }
-    project.store.open_job(here)?.map(|job| jobs::close(project, &job)).transpose()?;
+    project.store.open_workflow_run(here)?.map(|run| runs::close(project, &run)).transpose()?;
     let key = Key::load_or_create()?;
-    jobs::prune(project, &key)?;
+    runs::prune(project, &key)?;
     tidy(project, &key)?;
     Progress::remove(project)?;
     debate::archive(project)?;
@@ -125,31 +125,31 @@ pub fn finish(project: &Project) -> Result<Option<Finished>> {
     let here = project.repo.root();
     let _lock = lock(project)?;
     let active = Config::read_active(here)?;
-    let mut recorded = project.store.open_job(here)?;
+    let mut recorded = project.store.open_workflow_run(here)?;
     let current =
-        recorded.take_if(|job| active.as_ref().is_some_and(|config| job.is_described_by(config)));
-    recorded.map(|job| jobs::close(project, &job)).transpose()?;
+        recorded.take_if(|run| active.as_ref().is_some_and(|config| run.is_described_by(config)));
+    recorded.map(|run| runs::close(project, &run)).transpose()?;
     let Some(config) = active else { return Ok(None) };
-    let job = current.unwrap_or_else(|| Job::new(here, &config)).raised_to(&config);
-    let job =
-        if jobs::is_looking_elsewhere(project, &job) { job } else { jobs::at_head(project, job) };
-    let demands_remain = jobs::close(project, &job)?;
+    let run = current.unwrap_or_else(|| WorkflowRun::new(here, &config)).raised_to(&config);
+    let run =
+        if runs::is_looking_elsewhere(project, &run) { run } else { runs::at_head(project, run) };
+    let demands_remain = runs::close(project, &run)?;
     switch_off(project)?;
     Progress::remove(project)?;
     tidy(project, &Key::load_or_create()?)?;
     Ok(Some(Finished { workflow: config.workflow, demands_remain }))
 }
 
-/// Ends the workflow, and drops the demands of this worktree's jobs, of those whose worktree is
+/// Ends the workflow, and drops the demands of this worktree's runs, of those whose worktree is
 /// gone and of any record that cannot be read. Returns how many there were. Only a person may.
 pub fn drop_demands(project: &Project, reason: &str) -> Result<usize> {
     let held = lock(project)?;
     let here = project.repo.root();
     let was_active = Config::read_active(here)?.is_some();
     let mut dropped = 0;
-    for path in project.store.job_files() {
-        let job = read_job(&path).ok().flatten();
-        if job.is_none_or(|job| job.worktree == here || !job.worktree.exists()) {
+    for path in project.store.workflow_run_files() {
+        let run = read_workflow_run(&path).ok().flatten();
+        if run.is_none_or(|run| run.worktree == here || !run.worktree.exists()) {
             file::remove(&path)?;
             dropped += 1;
         }

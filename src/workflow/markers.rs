@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::progress::branch;
-use super::{Flow, jobs};
+use super::{Flow, runs};
 use crate::file;
 use crate::model::{Oid, Result, Role, SCHEMA_VERSION, Time};
 use crate::project::Project;
@@ -40,13 +40,13 @@ pub fn mark(flow: &mut Flow, record: &RoleRecord, workplace: &Project, source: &
         head_sha,
         workflow: flow.workflow(),
         session_id: flow.config.session_id.clone(),
-        job: flow.job.id.clone(),
+        job: flow.run.id.clone(),
         source: source.into(),
         completed_at: Time::now(),
     };
     flow.project.store.save_marker(&flow.key, &marker)?;
     // A commit made during a review stays off the record, so that it gets a review of its own.
-    if !jobs::has_moved_on(flow.project, &flow.job) {
+    if !runs::has_moved_on(flow.project, &flow.run) {
         flow.record_head()?;
     }
     // A hyperplan's lead keeps a map here, which is its own.

@@ -11,7 +11,6 @@ mod conditions;
 mod flow;
 mod follow_up;
 pub mod hints;
-mod jobs;
 mod knowledge;
 mod lifecycle;
 #[cfg(test)]
@@ -21,6 +20,7 @@ mod models;
 mod progress;
 pub mod queue;
 mod reconcile;
+mod runs;
 mod snapshot;
 pub mod subagents;
 mod summary;

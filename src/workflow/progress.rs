@@ -51,7 +51,7 @@ pub struct Handed {
 
 impl Progress {
     /// Progress that another session left counts as none, and so does a file that cannot be read:
-    /// the phase is also on record with the job.
+    /// the phase is also on record with the run.
     pub(super) fn read(worktree: &Path, config: &Config) -> Self {
         let ignored = |why| Self { fault: Some(why), ..Self::default() };
         let mut progress = match by_hand::read::<Self>(&path(worktree)) {

@@ -2,7 +2,7 @@
 
 use super::conditions::{self, Due};
 use super::flow::{Flow, switch_off};
-use super::{jobs, markers, queue, synthesis};
+use super::{markers, queue, runs, synthesis};
 use crate::model::{Phase, Result};
 use crate::project::Project;
 use crate::store::Key;
@@ -34,7 +34,7 @@ pub fn enter(flow: &mut Flow, phase: Phase) -> Result<()> {
         }
         Phase::Accepted | Phase::MergeBackToPlan => {
             switch_off(flow.project)?;
-            jobs::close(flow.project, &flow.job).map(drop)
+            runs::close(flow.project, &flow.run).map(drop)
         }
         Phase::Cleanup => tidy(flow.project, &flow.key),
         Phase::Triage | Phase::Poc | Phase::Report => queue::security::refresh(flow),

@@ -1,12 +1,12 @@
 //! An active workflow as its files have it. Nothing here writes, locks or starts anything.
 
-use super::jobs;
 use super::progress::Progress;
+use super::runs;
 use crate::model::{Error, Oid, Phase, Result, Role, Workflow};
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::config::Config;
-use crate::store::demands::Job;
+use crate::store::demands::WorkflowRun;
 use crate::store::markers::Marker;
 use crate::store::test_runs::{Purpose, Test};
 
@@ -14,7 +14,7 @@ pub struct Snapshot<'a> {
     pub(super) project: &'a Project,
     pub(super) config: Config,
     pub(super) progress: Progress,
-    pub(super) job: Job,
+    pub(super) run: WorkflowRun,
     /// Whether `config.json` asks for more than was on record.
     pub(super) was_raised: bool,
 }
@@ -24,20 +24,21 @@ impl<'a> Snapshot<'a> {
     pub(super) fn read(project: &'a Project) -> Result<Option<Self>> {
         let here = project.repo.root();
         let Some(config) = Config::read_active(here)? else { return Ok(None) };
-        let recorded = project.store.open_job(here)?.filter(|job| job.is_described_by(&config));
+        let recorded =
+            project.store.open_workflow_run(here)?.filter(|run| run.is_described_by(&config));
         Ok(Some(Self::of(project, config, recorded.as_ref())))
     }
 
     /// `recorded` is the sealed record of the workflow that `config` describes, if it has one yet.
-    pub(super) fn of(project: &'a Project, config: Config, recorded: Option<&Job>) -> Self {
+    pub(super) fn of(project: &'a Project, config: Config, recorded: Option<&WorkflowRun>) -> Self {
         let here = project.repo.root();
-        let job = match recorded {
-            Some(job) => job.clone().raised_to(&config),
-            None => jobs::at_head(project, Job::new(here, &config)),
+        let run = match recorded {
+            Some(run) => run.clone().raised_to(&config),
+            None => runs::at_head(project, WorkflowRun::new(here, &config)),
         };
-        let was_raised = recorded != Some(&job);
+        let was_raised = recorded != Some(&run);
         let progress = Progress::read(here, &config);
-        Self { project, config, progress, job, was_raised }
+        Self { project, config, progress, run, was_raised }
     }
 
     pub fn workflow(&self) -> Workflow {
@@ -46,7 +47,7 @@ impl<'a> Snapshot<'a> {
 
     /// Returns the phase that `progress.json` names or, if it names none of ours, the last one seen.
     pub fn phase(&self) -> Phase {
-        self.written_phase().or(self.job.phase).unwrap_or_default()
+        self.written_phase().or(self.run.phase).unwrap_or_default()
     }
 
     pub(super) fn written_phase(&self) -> Option<Phase> {
@@ -92,7 +93,7 @@ impl<'a> Snapshot<'a> {
             Phase::Regression => Purpose::Regression,
             _ => return Ok(None),
         };
-        let command = self.job.test_command.clone().ok_or_else(|| {
+        let command = self.run.test_command.clone().ok_or_else(|| {
             Error::usage(format!("{} has no test command", self.workflow()))
                 .hint("Set baseline_test_cmd in .review/config.json")
         })?;
@@ -110,7 +111,7 @@ impl<'a> Snapshot<'a> {
         // With no key, nothing has been sealed.
         let Ok(Some(key)) = Key::load() else { return Vec::new() };
         let mut markers = self.project.store.markers(&key);
-        markers.retain(|marker| marker.job == self.job.id);
+        markers.retain(|marker| marker.job == self.run.id);
         markers
     }
 }

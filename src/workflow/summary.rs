@@ -41,7 +41,7 @@ pub fn summary(project: &Project) -> Result<Option<Summary>> {
         if snapshot.written_phase().is_some() {
             snapshot.progress.phase = Some(snapshot.name_of(phase));
         }
-        snapshot.job.phase = Some(phase);
+        snapshot.run.phase = Some(phase);
     }
     if snapshot.workflow().has_reached(snapshot.phase(), Phase::Accepted) {
         return Ok(None);
@@ -97,7 +97,7 @@ pub fn summarise(snapshot: &Snapshot) -> Summary {
         tier: demands
             .as_ref()
             .and_then(|demands| Some(demands.sizing.as_ref()?.tier))
-            .or(snapshot.job.tier),
+            .or(snapshot.run.tier),
         models_needed: demands.map(|demands| demands.models),
         fix_round: snapshot.progress.fix_round,
         completed: snapshot.completed_roles(),

@@ -33,11 +33,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     } else {
         let finished = workflow::finish(&project)?;
         let message = match &finished {
-            Some(job) if job.demands_remain => format!(
+            Some(run) if run.demands_remain => format!(
                 "Finished {}. Its demands stay on its commits until they land.",
-                job.workflow
+                run.workflow
             ),
-            Some(job) => format!("Finished {}.", job.workflow),
+            Some(run) => format!("Finished {}.", run.workflow),
             None => "No workflow is active in this worktree.".into(),
         };
         (json!({"ok": true, "finished": finished}), message)

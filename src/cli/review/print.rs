@@ -29,14 +29,8 @@ pub fn report(report: &Report, format: Format) -> Result<()> {
             text::count(dropped, "finding")
         ));
     }
-    if let Some(unread) = report.receipt().map(|receipt| &receipt.omitted_files)
-        && !unread.is_empty()
-    {
-        let names = text::line(&text::clip(&unread.join(", "), 500));
-        ui::say(format_args!(
-            "The content of {} was not read: {names}",
-            text::count(unread.len(), "file")
-        ));
+    if let Some(note) = report.receipt().and_then(|receipt| ui::not_read(&receipt.omitted_files)) {
+        ui::say(note);
     }
     if report.outcome == Outcome::Passed && !report.reasons.is_empty() {
         ui::say("This review passed, but the gate stays shut:");

@@ -9,9 +9,9 @@ use serde_json::json;
 use super::{Consent, Place, read_prompt, report, say_line};
 use crate::cli::ui::{self, Format};
 use crate::cursor::cloud::{Agent, AgentRun, Cloud, CloudId};
-use crate::cursor::runtime::cloud::{self, Launch, Task};
+use crate::cursor::runtime::cloud::{self, CloudLaunch, Task};
 use crate::cursor::runtime::sessions::{self, LATEST};
-use crate::cursor::runtime::{self, Kind};
+use crate::cursor::runtime::{self, RunKind};
 use crate::model::{Error, Exit, Result};
 
 #[derive(clap::Args)]
@@ -207,7 +207,7 @@ impl Client<'_> {
         let (repository, warning) = cloud::repository(self.project, repo.as_deref(), starting_ref)?;
         warning.into_iter().for_each(ui::note);
         task.consent.confirm(&format!("launch a cloud agent on {}", repository.url))?;
-        let launch = Launch {
+        let launch = CloudLaunch {
             task: task.with(prompt),
             repository,
             model,
@@ -219,7 +219,7 @@ impl Client<'_> {
     }
 
     fn recap(&self) -> Result<String> {
-        let latest = sessions::newest(self.project, |run| run.kind == Kind::Local)?;
+        let latest = sessions::newest(self.project, |run| run.kind == RunKind::Local)?;
         latest
             .as_ref()
             .map(runtime::recap)

@@ -5,7 +5,7 @@ use clap::Subcommand;
 use super::{progress, report, say_line};
 use crate::cli::gate::require_person;
 use crate::cli::ui::{self, Format};
-use crate::cursor::runtime::inbox::{self, Decision, Inbox, Item};
+use crate::cursor::runtime::inbox::{self, Decision, Inbox, InboxItem};
 use crate::cursor::transport::PermissionRequest;
 use crate::model::{Error, Exit, Finding, Result, text};
 use crate::project::Project;
@@ -58,14 +58,14 @@ impl Args {
                 Some(Command::Archive(item)) => (Decision::Archive, item),
                 Some(Command::Cancel(item)) => (Decision::Cancel, item),
             };
-            let apply = |item: &Item| overrule(item, note.as_deref());
+            let apply = |item: &InboxItem| overrule(item, note.as_deref());
             let item = inbox::resolve(&id.parse()?, decision, note.clone(), apply)?;
             Ok(report(format, &item, |item| ui::say(format_args!("{} {}", item.id, item.status))))
         })
     }
 }
 
-fn overrule(item: &Item, note: Option<&str>) -> Result<()> {
+fn overrule(item: &InboxItem, note: Option<&str>) -> Result<()> {
     require_person("Accepting an overrule")?;
     let project = Project::open(&item.project)?;
     let change = project.head_change()?;
@@ -95,7 +95,7 @@ fn show(inbox: &Inbox) {
     ui::say("Next: mergeseal inbox accept|reject|done|archive|cancel ID [--note TEXT]");
 }
 
-fn show_item(item: &Item) {
+fn show_item(item: &InboxItem) {
     let (id, kind, status, run) = (&item.id, item.kind, item.status, &item.run);
     let (age, project) = (text::duration(item.created_at.elapsed()), item.project.display());
     say_line(format_args!("{id}  {kind}, {status}, {age} ago, from {run} in {project}"));

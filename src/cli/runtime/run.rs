@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::{Consent, Place, progress, read_prompt, report};
 use crate::cli::ui::{self, Format};
-use crate::cursor::runtime::{self, Record, Request, Wishes};
-use crate::cursor::transport::Event;
+use crate::cursor::runtime::{self, RunRecord, RunRequest, Wishes};
+use crate::cursor::transport::RunEvent;
 use crate::evidence;
 use crate::model::{Error, Exit, Result, text};
 use crate::policy::RunMode;
@@ -90,7 +90,7 @@ pub fn fix(args: FixArgs) -> Result<Exit> {
         serde_json::to_string_pretty(&findings)?,
         instructions.join(" ")
     );
-    let exit = shared.carry_out(Request { project: Some(dir), ..shared.request(prompt)? })?;
+    let exit = shared.carry_out(RunRequest { project: Some(dir), ..shared.request(prompt)? })?;
     if exit == Exit::Done && !shared.background {
         ui::note("Next: look the changes over, commit them, and run mergeseal review");
     }
@@ -98,8 +98,8 @@ pub fn fix(args: FixArgs) -> Result<Exit> {
 }
 
 impl Shared {
-    fn request(&self, prompt: String) -> Result<Request> {
-        Ok(Request {
+    fn request(&self, prompt: String) -> Result<RunRequest> {
+        Ok(RunRequest {
             prompt,
             wishes: self.wishes.clone(),
             project: self.place.named()?,
@@ -109,13 +109,13 @@ impl Shared {
         })
     }
 
-    fn carry_out(&self, request: Request) -> Result<Exit> {
+    fn carry_out(&self, request: RunRequest) -> Result<Exit> {
         let config = runtime::config()?;
         let prepared = request.prepare(&config)?;
         if self.background {
             return Ok(report(self.format, &prepared.detach()?, |run| ui::say(&run.id)));
         }
-        let (run, error) = prepared.execute(&config, &mut |event: &Event| {
+        let (run, error) = prepared.execute(&config, &mut |event: &RunEvent| {
             progress::line(event).into_iter().for_each(ui::note);
         })?;
         // On one screen the answer has just scrolled by as progress.
@@ -127,7 +127,7 @@ impl Shared {
     }
 }
 
-fn summary(run: &Record) -> String {
+fn summary(run: &RunRecord) -> String {
     let counts = [
         (run.counts.tool_calls, "tool call"),
         (run.counts.rejected_tool_calls, "rejected call"),

@@ -10,7 +10,7 @@ use super::{Place, progress, report, say_line};
 use crate::cli::ui::{self, Format};
 use crate::cursor::cloud::ApiKey;
 use crate::cursor::runtime::sessions::{self, LATEST};
-use crate::cursor::runtime::{Record, inbox};
+use crate::cursor::runtime::{RunRecord, inbox};
 use crate::file;
 use crate::model::{Exit, Result, SCHEMA_VERSION, text};
 
@@ -114,7 +114,7 @@ fn run(command: Command, project: &Path, format: Format) -> Result<Exit> {
             let runs = sessions::list((!all).then_some(project))?.into_iter();
             let tagged = runs.filter(|run| tag.as_ref().is_none_or(|tag| run.tags.contains(tag)));
             let runs: Vec<_> =
-                tagged.take(limit.unwrap_or(usize::MAX)).map(Record::brief).collect();
+                tagged.take(limit.unwrap_or(usize::MAX)).map(RunRecord::brief).collect();
             if runs.is_empty() && !format.json {
                 ui::note(if all {
                     "No runs."
@@ -155,7 +155,7 @@ fn run(command: Command, project: &Path, format: Format) -> Result<Exit> {
     })
 }
 
-fn list_line(run: &Record) {
+fn list_line(run: &RunRecord) {
     let labels = run.name.iter().map(|name| format!("{name}: "));
     let labels: String = labels.chain(run.tags.iter().map(|tag| format!("#{tag} "))).collect();
     say_line(format_args!(
@@ -168,7 +168,7 @@ fn list_line(run: &Record) {
     ));
 }
 
-fn show(run: &Record) {
+fn show(run: &RunRecord) {
     let tags: Vec<_> = run.tags.iter().map(String::as_str).collect();
     let fields = [
         ("id", Some(run.id.to_string())),
@@ -195,7 +195,7 @@ fn show(run: &Record) {
     }
 }
 
-fn export(run: &Record, output: Option<PathBuf>, format: Format) -> Result<Exit> {
+fn export(run: &RunRecord, output: Option<PathBuf>, format: Format) -> Result<Exit> {
     let bundle = json!({
         "schema_version": SCHEMA_VERSION,
         "run": run,

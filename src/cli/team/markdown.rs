@@ -1,5 +1,6 @@
 //! The summary for a pull request or a CI job.
 
+use crate::cli::ui;
 use crate::gate::Status;
 use crate::model::text;
 
@@ -14,6 +15,7 @@ pub fn summary(status: &Status) -> String {
     lines.extend(status.reasons.iter().map(|reason| format!("Shut: {}", reason.why)));
     for review in &status.reviews {
         lines.extend([String::new(), format!("Review by {review}")]);
+        lines.extend(ui::not_read(&review.omitted_files));
         for finding in &review.findings {
             let label = if finding.blocking { "BLOCKS" } else { "note" };
             lines.push(format!(

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::Record;
-use super::inbox::{self, Item, ItemStatus};
+use super::RunRecord;
+use super::inbox::{self, InboxItem, ItemStatus};
 use crate::cursor::cloud::ApiKey;
-use crate::cursor::transport::{self, Event, PermissionRequest, Ruling};
+use crate::cursor::transport::{self, PermissionAnswer, PermissionRequest, RunEvent};
 use crate::launch::Failure;
 use crate::model::{SCHEMA_VERSION, text};
 use crate::policy::Argv;
@@ -17,7 +17,7 @@ use crate::process::{Command, Next};
 const POLL: Duration = Duration::from_millis(100);
 
 pub struct Asking<'a> {
-    run: &'a Record,
+    run: &'a RunRecord,
     request: &'a PermissionRequest,
     /// Fails once the run itself must stop.
     check: &'a dyn Fn() -> Result<(), Failure>,
@@ -27,7 +27,7 @@ pub struct Asking<'a> {
 
 impl<'a> Asking<'a> {
     pub fn new(
-        run: &'a Record,
+        run: &'a RunRecord,
         request: &'a PermissionRequest,
         check: &'a dyn Fn() -> Result<(), Failure>,
     ) -> Self {
@@ -35,7 +35,7 @@ impl<'a> Asking<'a> {
         Self { run, request, check, timeout, since: Instant::now() }
     }
 
-    pub fn ask_command(&self, argv: &Argv) -> Result<Ruling, Failure> {
+    pub fn ask_command(&self, argv: &Argv) -> Result<PermissionAnswer, Failure> {
         let question = json!({
             "schema_version": SCHEMA_VERSION,
             "run": self.run.id,
@@ -47,7 +47,7 @@ impl<'a> Asking<'a> {
         let command = Command::new(argv.program()).args(argv.args());
         let mut child = match command.input(ApiKey::hide(&format!("{question}\n"))).spawn() {
             Ok(child) => child,
-            Err(error) => return Ok(Ruling::reject(error.message)),
+            Err(error) => return Ok(PermissionAnswer::reject(error.message)),
         };
         let mut said = Vec::new();
         while self.has_time()? {
@@ -55,28 +55,33 @@ impl<'a> Asking<'a> {
                 Next::Stdout(line) => said.extend(line),
                 Next::Stderr(_) | Next::TimedOut => {}
                 Next::Exited(Some(0)) => return Ok(self.read(&String::from_utf8_lossy(&said))),
-                Next::Exited(_) => return Ok(Ruling::reject("the approval command failed")),
+                Next::Exited(_) => {
+                    return Ok(PermissionAnswer::reject("the approval command failed"));
+                }
                 Next::Interrupted => return Err(transport::cancelled()),
             }
         }
-        Ok(Ruling::reject(self.too_late()))
+        Ok(PermissionAnswer::reject(self.too_late()))
     }
 
     /// Reads `{"optionId": ID}`, also as ACP wraps it, or the bare id.
-    fn read(&self, said: &str) -> Ruling {
+    fn read(&self, said: &str) -> PermissionAnswer {
         let said = said.trim_start_matches('\u{feff}').trim();
         let answer: Value = serde_json::from_str(said).unwrap_or_else(|_| said.into());
         let places = ["/optionId", "/option_id", "/option", "/outcome/optionId", ""];
         let chosen = places.iter().find_map(|at| answer.pointer(at)?.as_str());
         if chosen.is_some() && chosen == self.request.option(true) {
-            Ruling::allow("the approval command")
+            PermissionAnswer::allow("the approval command")
         } else {
-            Ruling::reject("the approval command")
+            PermissionAnswer::reject("the approval command")
         }
     }
 
-    pub fn ask_inbox(&self, progress: &mut dyn FnMut(&Event)) -> Result<Ruling, Failure> {
-        let (item, event) = Item::approval(self.run, self.request)?.submit()?;
+    pub fn ask_inbox(
+        &self,
+        progress: &mut dyn FnMut(&RunEvent),
+    ) -> Result<PermissionAnswer, Failure> {
+        let (item, event) = InboxItem::approval(self.run, self.request)?.submit()?;
         progress(&event);
         let waited = self.wait_for(&item);
         let why =
@@ -85,14 +90,14 @@ impl<'a> Asking<'a> {
         let item = inbox::expire(&item.id, &why)?;
         waited?;
         Ok(match item.status {
-            ItemStatus::Accepted => Ruling::allow("the inbox"),
-            ItemStatus::Expired => Ruling::reject(why),
-            _ => Ruling::reject("the inbox"),
+            ItemStatus::Accepted => PermissionAnswer::allow("the inbox"),
+            ItemStatus::Expired => PermissionAnswer::reject(why),
+            _ => PermissionAnswer::reject("the inbox"),
         })
     }
 
-    fn wait_for(&self, item: &Item) -> Result<(), Failure> {
-        while Item::load(&item.id)?.is_pending() && self.has_time()? {
+    fn wait_for(&self, item: &InboxItem) -> Result<(), Failure> {
+        while InboxItem::load(&item.id)?.is_pending() && self.has_time()? {
             sleep(POLL);
         }
         Ok(())

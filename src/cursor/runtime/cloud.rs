@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::record::CloudRun;
 use super::terms::Terms;
-use super::{Kind, Record, Status, sessions};
+use super::{RunKind, RunRecord, RunStatus, sessions};
 use crate::cursor::cloud::{Agent, AgentRun, Cloud, CloudId, Repository};
 use crate::git::Repo;
 use crate::model::{Error, Result, text};
@@ -24,7 +24,7 @@ pub struct Task {
     pub mode: Option<String>,
 }
 
-pub struct Launch {
+pub struct CloudLaunch {
     pub task: Task,
     pub repository: Repository,
     pub model: Option<String>,
@@ -41,19 +41,23 @@ impl Task {
         request
     }
 
-    fn record(&self, project: &Path, agent: &CloudId, cloud: CloudRun) -> Record {
+    fn record(&self, project: &Path, agent: &CloudId, cloud: CloudRun) -> RunRecord {
         let mode =
             if self.mode.as_deref() == Some("plan") { RunMode::Plan } else { RunMode::FullAccess };
-        let record =
-            Record::new(Kind::Cloud, project, &self.prompt, Terms { mode, ..Terms::default() });
-        Record { session_id: Some(agent.to_string()), cloud: Some(cloud), ..record }
+        let record = RunRecord::new(
+            RunKind::Cloud,
+            project,
+            &self.prompt,
+            Terms { mode, ..Terms::default() },
+        );
+        RunRecord { session_id: Some(agent.to_string()), cloud: Some(cloud), ..record }
     }
 
     pub fn follow_up(&self, cloud: &Cloud, project: &Path, agent: &CloudId) -> Result<AgentRun> {
         let run = cloud.follow_up(agent, &self.request())?;
         let confirmed = CloudRun { run_id: Some(run.id.to_string()), ..CloudRun::default() };
         let mut record =
-            Record { status: Status::Running, ..self.record(project, agent, confirmed) };
+            RunRecord { status: RunStatus::Running, ..self.record(project, agent, confirmed) };
         if let (None, Some(earlier)) = (&self.mode, records_of(agent, None)?.first()) {
             record.terms.mode = earlier.terms.mode;
         }
@@ -62,7 +66,7 @@ impl Task {
     }
 }
 
-impl Launch {
+impl CloudLaunch {
     pub fn send(self, cloud: &Cloud, project: &Path) -> Result<(Agent, AgentRun)> {
         // `workOnCurrentBranch` is never sent: it would push past the gate.
         let mut request = self.task.request();
@@ -77,10 +81,11 @@ impl Launch {
         let record = self.record_for(project, text::digest(&request.to_string()))?;
         let agent_id = record.session_id.unwrap_or_default().parse()?;
         let (agent, run) = cloud.launch(&agent_id, request).inspect_err(|error| {
-            let _ = Record::end(&record.id, Status::Failed, Some(error.message.clone()), |_| {});
+            let _ =
+                RunRecord::end(&record.id, RunStatus::Failed, Some(error.message.clone()), |_| {});
         })?;
-        Record::update(&record.id, |record| {
-            (record.status, record.error, record.ended_at) = (Status::Running, None, None);
+        RunRecord::update(&record.id, |record| {
+            (record.status, record.error, record.ended_at) = (RunStatus::Running, None, None);
             record.session_id = Some(agent.id.to_string());
             let cloud = record.cloud.get_or_insert_default();
             (cloud.run_id, cloud.url) = (Some(run.id.to_string()), agent.url.clone());
@@ -89,8 +94,8 @@ impl Launch {
     }
 
     /// A launch that was never confirmed may have gone through, so repeating it reuses its id.
-    fn record_for(self, project: &Path, request: String) -> Result<Record> {
-        let is_unconfirmed = |record: &Record| {
+    fn record_for(self, project: &Path, request: String) -> Result<RunRecord> {
+        let is_unconfirmed = |record: &RunRecord| {
             record
                 .cloud
                 .as_ref()
@@ -122,12 +127,12 @@ pub fn follow(
     }
     let status = match run.status.as_str() {
         _ if !run.has_ended() => return Ok(run),
-        "FINISHED" => Status::Finished,
-        "CANCELLED" => Status::Cancelled,
-        _ => Status::Failed,
+        "FINISHED" => RunStatus::Finished,
+        "CANCELLED" => RunStatus::Cancelled,
+        _ => RunStatus::Failed,
     };
     for record in records_of(agent, Some(&run.id))?.iter().filter(|it| it.status != status) {
-        Record::end(&record.id, status, run.error().map(Into::into), |record| {
+        RunRecord::end(&record.id, status, run.error().map(Into::into), |record| {
             record.answer.clone_from(&run.result);
         })?;
     }
@@ -137,13 +142,13 @@ pub fn follow(
 /// Ends our records of an agent that was cancelled or deleted, as no later poll may come.
 pub fn note_stopped(agent: &CloudId, run: Option<&CloudId>) -> Result<()> {
     for record in records_of(agent, run)?.iter().filter(|record| !record.has_ended()) {
-        Record::end(&record.id, Status::Cancelled, None, |_| {})?;
+        RunRecord::end(&record.id, RunStatus::Cancelled, None, |_| {})?;
     }
     Ok(())
 }
 
 /// Returns our records of one `run` of `agent`, or of all its runs.
-fn records_of(agent: &CloudId, run: Option<&CloudId>) -> Result<Vec<Record>> {
+fn records_of(agent: &CloudId, run: Option<&CloudId>) -> Result<Vec<RunRecord>> {
     let (agent, run) = (Some(agent.to_string()), run.map(ToString::to_string));
     let mut records = sessions::list(None)?;
     records.retain(|record| {
@@ -159,11 +164,11 @@ pub fn agent_id(name: &str, project: &Path) -> Result<CloudId> {
         return name.parse();
     }
     let record = match name {
-        sessions::LATEST => sessions::newest(project, |run| run.kind == Kind::Cloud)?,
+        sessions::LATEST => sessions::newest(project, |run| run.kind == RunKind::Cloud)?,
         _ => sessions::find(name, project).ok(),
     };
     match record {
-        Some(Record { kind: Kind::Cloud, session_id: Some(agent), .. }) => agent.parse(),
+        Some(RunRecord { kind: RunKind::Cloud, session_id: Some(agent), .. }) => agent.parse(),
         None if name != sessions::LATEST => name.parse(),
         _ => {
             Err(Error::usage(format!("`{name}` names no cloud agent that was launched from here"))

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Id;
 use crate::cursor::transport::sdk::SdkStatus;
-use crate::cursor::transport::{self, Event, Job, Observer, Transport};
+use crate::cursor::transport::{self, Observer, RunEvent, Transport, TurnRequest};
 use crate::launch;
 use crate::launch::{Cause, Failure};
 use crate::model::{Result, SCHEMA_VERSION, Time, text};
@@ -45,19 +45,20 @@ impl Trial {
 struct Unwatched;
 
 impl Observer for Unwatched {
-    fn event(&mut self, _: Event) {}
+    fn event(&mut self, _: RunEvent) {}
 }
 
 /// Puts one small prompt through each transport, in an empty directory.
 pub fn record_trial(config: &CursorConfig) -> Result<(Row, PathBuf)> {
     interrupt::catch()?;
     let empty = tempfile::tempdir()?;
-    let job = Job::new(config, empty.path(), "Reply with the word ok.", Duration::from_mins(2));
+    let job =
+        TurnRequest::new(config, empty.path(), "Reply with the word ok.", Duration::from_mins(2));
     let try_out =
         |transport: Transport| match transport::run(transport.route(), &job, &mut Unwatched) {
             Ok(_) => Ok(Trial { transport, ok: true, cause: None, error: None }),
             Err(failure) if failure.cause == Cause::Interrupted => Err(failure.into()),
-            Err(Failure { cause, message }) => {
+            Err(Failure { cause, message, .. }) => {
                 Ok(Trial { transport, ok: false, cause: Some(cause), error: Some(message) })
             }
         };

@@ -2,18 +2,18 @@
 
 use std::fmt::Write;
 
-use super::Record;
+use super::RunRecord;
 
 /// Returns `last` and the runs that it continues, oldest first.
-pub fn runs_up_to(last: &Record) -> Vec<Record> {
-    let earlier = |run: &Record| Record::load(run.resumed_from.as_ref()?).ok();
+pub fn runs_up_to(last: &RunRecord) -> Vec<RunRecord> {
+    let earlier = |run: &RunRecord| RunRecord::load(run.resumed_from.as_ref()?).ok();
     let mut runs: Vec<_> = std::iter::successors(Some(last.clone()), earlier).collect();
     runs.reverse();
     runs
 }
 
 /// Returns the conversation up to and including `last`, to put before a prompt in a new session.
-pub fn recap(last: &Record) -> String {
+pub fn recap(last: &RunRecord) -> String {
     let mut recap =
         String::from("This continues an earlier conversation, which went as follows.\n\n");
     for run in runs_up_to(last) {

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::record::Counts;
-use super::tree::Snapshot;
-use super::{Id, Record, Status, approval, files, prune, recap, terms};
+use super::tree::TreeSnapshot;
+use super::{Id, RunRecord, RunStatus, approval, files, prune, recap, terms};
 use crate::cursor::cli;
 use crate::cursor::transport::{
-    self, Answer, Event, Job, Observer, PermissionRequest, Resume, Ruling, ToolStatus,
+    self, Observer, PermissionAnswer, PermissionRequest, Resume, RunEvent, ToolStatus, TurnAnswer,
+    TurnRequest,
 };
 use crate::env;
 use crate::launch::{Cause, Failure};
@@ -26,11 +27,11 @@ const PLACE_VARIABLES: [&str; 4] =
 
 /// A run that has a record, and has not begun.
 #[must_use]
-pub struct Prepared(pub(super) Record);
+pub struct Prepared(pub(super) RunRecord);
 
 impl Prepared {
     /// Leaves the run to a worker, and returns at once.
-    pub fn detach(self) -> Result<Record> {
+    pub fn detach(self) -> Result<RunRecord> {
         process::detach(&self.0.project, ["cursor", WORKER_COMMAND, self.0.id.as_str()])?;
         Ok(self.0)
     }
@@ -39,13 +40,13 @@ impl Prepared {
     pub fn execute(
         self,
         config: &CursorConfig,
-        progress: &mut dyn FnMut(&Event),
-    ) -> Result<(Record, Option<Error>)> {
+        progress: &mut dyn FnMut(&RunEvent),
+    ) -> Result<(RunRecord, Option<Error>)> {
         let (run, id) = (&self.0, &self.0.id);
         interrupt::catch()?;
         let _alive = Lock::acquire(&files::path(id, "alive")?)?;
-        Record::update(id, |run| {
-            (run.status, run.pid) = (Status::Running, Some(std::process::id()));
+        RunRecord::update(id, |run| {
+            (run.status, run.pid) = (RunStatus::Running, Some(std::process::id()));
         })?;
         let mut recorder = Recorder {
             run,
@@ -61,22 +62,23 @@ impl Prepared {
         let outcome = recorder.trouble.map_or(outcome, |trouble| Err(trouble.into()));
 
         let (status, answer, error) = match outcome {
-            Ok(answer) => (Status::Finished, Some(answer), None),
+            Ok(answer) => (RunStatus::Finished, Some(answer), None),
             Err(_) if interrupt::has_happened() => {
-                (Status::Cancelled, None, Some(transport::cancelled().into()))
+                (RunStatus::Cancelled, None, Some(transport::cancelled().into()))
             }
             Err(failure) => (status_after(failure.cause), None, Some(with_cure(failure))),
         };
         let (status, error) = if changed.is_empty() {
             (status, error)
         } else {
-            (Status::Failed, Some(breach(run, &changed)))
+            (RunStatus::Failed, Some(breach(run, &changed)))
         };
-        let record = Record::end(id, status, error.as_ref().map(ToString::to_string), |record| {
-            record.tokens = answer.as_ref().and_then(|answer| answer.tokens);
-            record.answer = answer.map(|answer| answer.text);
-            (record.changed_files, record.counts) = (changed, recorder.counts);
-        })?;
+        let record =
+            RunRecord::end(id, status, error.as_ref().map(ToString::to_string), |record| {
+                record.tokens = answer.as_ref().and_then(|answer| answer.tokens);
+                record.answer = answer.map(|answer| answer.text);
+                (record.changed_files, record.counts) = (changed, recorder.counts);
+            })?;
         // Housekeeping must not turn a finished run into a failure.
         let _ = prune::trim(&record.project);
         Ok((record, error))
@@ -85,17 +87,19 @@ impl Prepared {
 
 /// The whole life of the worker behind [`Prepared::detach`].
 pub fn work(id: &Id, config: &CursorConfig) -> Result<()> {
-    match Record::load(id)? {
-        run if run.status == Status::Queued => Prepared(run).execute(config, &mut |_| {}).map(drop),
+    match RunRecord::load(id)? {
+        run if run.status == RunStatus::Queued => {
+            Prepared(run).execute(config, &mut |_| {}).map(drop)
+        }
         run => Err(Error::usage(format!("{id} is not waiting for a worker ({})", run.status))),
     }
 }
 
-fn status_after(cause: Cause) -> Status {
+fn status_after(cause: Cause) -> RunStatus {
     match cause {
-        Cause::Timeout => Status::TimedOut,
-        Cause::Interrupted => Status::Cancelled,
-        _ => Status::Failed,
+        Cause::Timeout => RunStatus::TimedOut,
+        Cause::Interrupted => RunStatus::Cancelled,
+        _ => RunStatus::Failed,
     }
 }
 
@@ -114,7 +118,7 @@ pub(super) fn with_cure(failure: Failure) -> Error {
     Error::from(failure).hint(cure)
 }
 
-fn breach(run: &Record, changed: &[String]) -> Error {
+fn breach(run: &RunRecord, changed: &[String]) -> Error {
     let (mode, files) = (run.terms.mode, text::line(&changed.join(", ")));
     Error::failed(format!(
         "The project changed during a read-only run ({mode} mode): {}",
@@ -124,9 +128,9 @@ fn breach(run: &Record, changed: &[String]) -> Error {
 }
 
 struct Recorder<'a> {
-    run: &'a Record,
+    run: &'a RunRecord,
     config: &'a CursorConfig,
-    progress: &'a mut dyn FnMut(&Event),
+    progress: &'a mut dyn FnMut(&RunEvent),
     cancel_file: PathBuf,
     counts: Counts,
     has_backchannel: bool,
@@ -136,24 +140,24 @@ struct Recorder<'a> {
 
 impl Recorder<'_> {
     /// No transport is reliably read-only, so the tree is compared however the run ended.
-    fn drive_and_compare(&mut self) -> (Result<Answer, Failure>, Vec<String>) {
+    fn drive_and_compare(&mut self) -> (Result<TurnAnswer, Failure>, Vec<String>) {
         let terms = &self.run.terms;
         if !terms.mode.is_read_only() || terms.repository.is_some() {
             return (self.drive(), Vec::new());
         }
-        let compared = Snapshot::take(&self.run.project).and_then(|before| {
+        let compared = TreeSnapshot::take(&self.run.project).and_then(|before| {
             let outcome = self.drive();
             Ok((outcome, before.changes()?))
         });
         compared.unwrap_or_else(|error| (Err(error.into()), Vec::new()))
     }
 
-    fn drive(&mut self) -> Result<Answer, Failure> {
+    fn drive(&mut self) -> Result<TurnAnswer, Failure> {
         let (run, config, terms) = (self.run, self.config, &self.run.terms);
-        let recap = run.resumed_from.as_ref().map(Record::load).transpose()?.as_ref().map(recap);
+        let recap = run.resumed_from.as_ref().map(RunRecord::load).transpose()?.as_ref().map(recap);
         let resume = run.session_id.as_deref().zip(recap.as_deref());
         let seconds = |seconds: u32| Duration::from_secs(seconds.into());
-        let job = Job {
+        let job = TurnRequest {
             mode: terms.mode,
             model: terms.model.as_deref(),
             resume: resume.map(|(session_id, recap)| Resume { session_id, recap }),
@@ -165,10 +169,10 @@ impl Recorder<'_> {
             trusted_tools: &terms::trusted_tools(config),
             mark: (env::IN_RUN, run.id.as_str()),
             idle_timeout: seconds(terms.idle_timeout),
-            ..Job::new(config, &run.project, &run.prompt, seconds(terms.timeout))
+            ..TurnRequest::new(config, &run.project, &run.prompt, seconds(terms.timeout))
         };
         let outcome = transport::run(terms.route, &job, self);
-        if outcome.as_ref().is_err_and(|failure| status_after(failure.cause) != Status::Failed) {
+        if outcome.as_ref().is_err_and(|failure| status_after(failure.cause) != RunStatus::Failed) {
             process::stop_marked(env::IN_RUN, run.id.as_str());
         }
         // A repeated Ctrl-C must not cut short the check of the tree.
@@ -179,27 +183,28 @@ impl Recorder<'_> {
     /// Some builds of Cursor ignore the servers that they are given, and say nothing.
     fn report_lost_backchannel(&mut self) {
         let events = || self.run.id.events().unwrap_or_default();
-        if self.has_backchannel && !events().iter().any(|entry| entry.event == Event::Connected) {
-            self.event(Event::notice(
+        if self.has_backchannel && !events().iter().any(|entry| entry.event == RunEvent::Connected)
+        {
+            self.event(RunEvent::notice(
                 "Cursor did not start the backchannel. To register it with the project, run \
                  `mergeseal install --mcp`, then `cursor-agent mcp enable mergeseal`.",
             ));
         }
     }
 
-    fn keep(&mut self, event: Event) -> Result<()> {
+    fn keep(&mut self, event: RunEvent) -> Result<()> {
         let id = &self.run.id;
         match &event {
-            Event::Started { transport, backchannel } => {
+            RunEvent::Started { transport, backchannel } => {
                 self.has_backchannel = *backchannel;
-                Record::update(id, |record| record.transport = Some(*transport))?;
+                RunRecord::update(id, |record| record.transport = Some(*transport))?;
             }
             // Saved at once, so that even a run that is killed can be resumed.
-            Event::Session { session_id } => {
-                Record::update(id, |record| record.session_id = Some(session_id.clone()))?;
+            RunEvent::Session { session_id } => {
+                RunRecord::update(id, |record| record.session_id = Some(session_id.clone()))?;
             }
-            Event::Tool { status: ToolStatus::Started, .. } => self.counts.tool_calls += 1,
-            Event::Unknown { .. } => self.counts.unknown_events += 1,
+            RunEvent::Tool { status: ToolStatus::Started, .. } => self.counts.tool_calls += 1,
+            RunEvent::Unknown { .. } => self.counts.unknown_events += 1,
             event if event.is_refusal() => self.counts.rejected_tool_calls += 1,
             _ => {}
         }
@@ -209,7 +214,7 @@ impl Recorder<'_> {
 }
 
 impl Observer for Recorder<'_> {
-    fn event(&mut self, event: Event) {
+    fn event(&mut self, event: RunEvent) {
         if let Err(trouble) = self.keep(event) {
             self.trouble.get_or_insert(trouble);
         }
@@ -223,19 +228,19 @@ impl Observer for Recorder<'_> {
         &mut self,
         request: &PermissionRequest,
         check: &dyn Fn() -> Result<(), Failure>,
-    ) -> Result<Ruling, Failure> {
+    ) -> Result<PermissionAnswer, Failure> {
         let check =
             || if self.cancel_file.exists() { Err(transport::cancelled()) } else { check() };
         let asking = approval::Asking::new(self.run, request, &check);
         match &self.config.approval_command {
-            _ if self.run.terms.unattended => Ok(Ruling::reject("the run is unattended")),
+            _ if self.run.terms.unattended => Ok(PermissionAnswer::reject("the run is unattended")),
             Some(command) => asking.ask_command(command),
             None => asking.ask_inbox(self.progress),
         }
     }
 }
 
-fn backchannel(run: &Record) -> Result<McpServer> {
+fn backchannel(run: &RunRecord) -> Result<McpServer> {
     let places = PLACE_VARIABLES.iter().filter_map(|name| Some((*name, env::var(name)?)));
     let variables = places.chain([(env::IN_RUN, run.id.to_string())]);
     Ok(McpServer {

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::files::write_private;
-use super::{Entry, Id, Record, sessions};
-use crate::cursor::transport::{Event, PermissionRequest};
+use super::{Id, JournalEntry, RunRecord, sessions};
+use crate::cursor::transport::{PermissionRequest, RunEvent};
 use crate::model::{Error, Finding, Result, SCHEMA_VERSION, Time, redact};
 use crate::store::Lock;
 use crate::{env, file};
@@ -19,7 +19,7 @@ const CONTEXT_EVENTS: usize = 10;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "InboxItem")]
-pub struct Item {
+pub struct InboxItem {
     pub schema_version: u32,
     pub id: Id,
     pub kind: ItemKind,
@@ -97,8 +97,8 @@ impl fmt::Display for ItemStatus {
     }
 }
 
-impl Item {
-    pub fn proposal(run: &Record, kind: ProposalKind, text: &str) -> Self {
+impl InboxItem {
+    pub fn proposal(run: &RunRecord, kind: ProposalKind, text: &str) -> Self {
         Self {
             schema_version: SCHEMA_VERSION,
             id: Id::new("proposal"),
@@ -115,7 +115,7 @@ impl Item {
         }
     }
 
-    pub(super) fn approval(run: &Record, request: &PermissionRequest) -> Result<Self> {
+    pub(super) fn approval(run: &RunRecord, request: &PermissionRequest) -> Result<Self> {
         Ok(Self {
             id: Id::new("approval"),
             kind: ItemKind::Approval,
@@ -125,9 +125,9 @@ impl Item {
     }
 
     /// Puts the item in the inbox. Returns it with the event that tells its run so.
-    pub fn submit(self) -> Result<(Self, Event)> {
+    pub fn submit(self) -> Result<(Self, RunEvent)> {
         let (id, kind) = (self.id.to_string(), self.kind.to_string());
-        let event = self.run.append(Event::Proposal { id, kind, text: self.text.clone() })?;
+        let event = self.run.append(RunEvent::Proposal { id, kind, text: self.text.clone() })?;
         write_private(&path(&self.id)?, &self)?;
         Ok((self, event))
     }
@@ -149,14 +149,14 @@ impl Item {
     fn is_orphaned(&self) -> bool {
         self.kind == ItemKind::Approval
             && self.is_pending()
-            && !Record::load(&self.run).is_ok_and(|run| run.is_live())
+            && !RunRecord::load(&self.run).is_ok_and(|run| run.is_live())
     }
 
     /// The caller holds the inbox's lock.
     fn close(mut self, status: ItemStatus, note: Option<String>) -> Result<Self> {
         (self.status, self.note, self.resolved_at) = (status, note.clone(), Some(Time::now()));
         // Logged first, so that a waiting run's log has the decision before what follows from it.
-        self.run.append(Event::Decision {
+        self.run.append(RunEvent::Decision {
             id: self.id.to_string(),
             decision: status.to_string(),
             note,
@@ -175,9 +175,9 @@ fn path(id: &Id) -> Result<PathBuf> {
 }
 
 /// Returns every item, oldest first. A damaged one is passed over.
-pub(super) fn items() -> Result<Vec<Item>> {
+pub(super) fn items() -> Result<Vec<InboxItem>> {
     let files = file::json_files(&dir()?);
-    let mut items: Vec<Item> =
+    let mut items: Vec<InboxItem> =
         files.iter().filter_map(|path| file::read_json(path).ok()?).collect();
     for item in items.iter_mut().filter(|item| item.is_orphaned()) {
         item.status = ItemStatus::Expired;
@@ -186,22 +186,22 @@ pub(super) fn items() -> Result<Vec<Item>> {
     Ok(items)
 }
 
-pub fn items_of(run: &Id) -> Result<Vec<Item>> {
+pub fn items_of(run: &Id) -> Result<Vec<InboxItem>> {
     Ok(items()?.into_iter().filter(|item| item.run == *run).collect())
 }
 
 #[derive(Debug, Serialize)]
 pub struct Inbox {
     pub proposals: Vec<Proposal>,
-    pub approvals: Vec<Item>,
+    pub approvals: Vec<InboxItem>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Proposal {
     #[serde(flatten)]
-    pub item: Item,
+    pub item: InboxItem,
     /// The last things that its run did or said.
-    pub events: Vec<Entry>,
+    pub events: Vec<JournalEntry>,
 }
 
 impl Inbox {
@@ -210,12 +210,12 @@ impl Inbox {
         let shown = items()?.into_iter().filter(|item| resolved_too || item.is_pending());
         let (approvals, proposals): (_, Vec<_>) =
             shown.partition(|item| item.kind == ItemKind::Approval);
-        let with_events = |item: Item| {
+        let with_events = |item: InboxItem| {
             let mut events = item.run.events()?;
             events.retain(|entry| {
                 !matches!(
                     entry.event,
-                    Event::Thinking { .. } | Event::Status { .. } | Event::Unknown { .. }
+                    RunEvent::Thinking { .. } | RunEvent::Status { .. } | RunEvent::Unknown { .. }
                 )
             });
             events.drain(..events.len().saturating_sub(CONTEXT_EVENTS));
@@ -233,11 +233,11 @@ pub fn resolve(
     id: &Id,
     decision: Decision,
     note: Option<String>,
-    overrule: impl FnOnce(&Item) -> Result<()>,
-) -> Result<Item> {
+    overrule: impl FnOnce(&InboxItem) -> Result<()>,
+) -> Result<InboxItem> {
     sessions::refuse_inside_run("resolve what is in the inbox")?;
     let _lock = Lock::acquire(&dir()?.join("lock"))?;
-    let item = Item::load(id)?;
+    let item = InboxItem::load(id)?;
     if !item.is_pending() || item.is_orphaned() {
         let status = if item.is_pending() { ItemStatus::Expired } else { item.status };
         return Err(Error::usage(format!("{id} is already resolved ({status})")));
@@ -256,9 +256,9 @@ pub fn resolve(
 }
 
 /// Closes an approval unless it has been answered. Returns it as it finally stands.
-pub(super) fn expire(id: &Id, why: &str) -> Result<Item> {
+pub(super) fn expire(id: &Id, why: &str) -> Result<InboxItem> {
     let _lock = Lock::acquire(&dir()?.join("lock"))?;
-    match Item::load(id)? {
+    match InboxItem::load(id)? {
         item if item.is_pending() => item.close(ItemStatus::Expired, Some(why.into())),
         item => Ok(item),
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Id, files};
 use crate::cursor::cloud::ApiKey;
-use crate::cursor::transport::Event;
+use crate::cursor::transport::RunEvent;
 use crate::file;
 use crate::model::{Result, SCHEMA_VERSION, Time};
 use crate::store::Lock;
@@ -16,17 +16,17 @@ const LOG: &str = "events.jsonl";
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "RunEvent")]
-pub struct Entry {
+pub struct JournalEntry {
     pub schema_version: u32,
     pub time: Time,
     #[serde(flatten)]
-    pub event: Event,
+    pub event: RunEvent,
 }
 
 impl Id {
     /// Adds to the log of the run with this id. Returns the event as stored, without the key.
-    pub fn append(&self, event: Event) -> Result<Event> {
-        let entry = Entry { schema_version: SCHEMA_VERSION, time: Time::now(), event };
+    pub fn append(&self, event: RunEvent) -> Result<RunEvent> {
+        let entry = JournalEntry { schema_version: SCHEMA_VERSION, time: Time::now(), event };
         let line = ApiKey::hide(&serde_json::to_string(&entry)?);
         let path = files::path(self, LOG)?;
         let _lock = Lock::acquire(&files::path(self, "lock")?)?;
@@ -41,11 +41,11 @@ impl Id {
         // A line that a crash cut short must not swallow this one.
         let mend = if last == [b'\n'] { "" } else { "\n" };
         log.write_all(format!("{mend}{line}\n").as_bytes())?;
-        Ok(serde_json::from_str::<Entry>(&line)?.event)
+        Ok(serde_json::from_str::<JournalEntry>(&line)?.event)
     }
 
     /// Returns the events of the run with this id, oldest first.
-    pub fn events(&self) -> Result<Vec<Entry>> {
+    pub fn events(&self) -> Result<Vec<JournalEntry>> {
         let log = file::read(&files::path(self, LOG)?)?.unwrap_or_default();
         let lines = log.split(|byte| *byte == b'\n');
         Ok(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect())

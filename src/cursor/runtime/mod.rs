@@ -22,10 +22,10 @@ pub use conversation::recap;
 pub use execute::{Prepared, WORKER_COMMAND, work};
 pub use files::has_run;
 pub use id::Id;
-pub use journal::Entry;
+pub use journal::JournalEntry;
 pub use prune::prune;
-pub use record::{Kind, Record, Status};
-pub use request::Request;
+pub use record::{RunKind, RunRecord, RunStatus};
+pub use request::RunRequest;
 pub use terms::{Wishes, config, profiles, project_dir, this_project};
 
 use crate::cursor::cloud::Cloud;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::files::runs_dir;
 use super::sessions::list;
-use super::{Id, Record, inbox};
+use super::{Id, RunRecord, inbox};
 use crate::model::Result;
 
 /// How many runs of one project are kept without anyone asking.
@@ -22,7 +22,7 @@ pub(super) fn trim(project: &Path) -> Result<()> {
 
 /// Removes `runs` with their resolved inbox items, and returns their ids. A run that goes on, or
 /// that waits for a decision, stays.
-pub fn prune(runs: impl Iterator<Item = Record>, dry_run: bool) -> Result<Vec<Id>> {
+pub fn prune(runs: impl Iterator<Item = RunRecord>, dry_run: bool) -> Result<Vec<Id>> {
     let items = inbox::items()?;
     let mut removed = Vec::new();
     for run in runs {
@@ -30,11 +30,11 @@ pub fn prune(runs: impl Iterator<Item = Record>, dry_run: bool) -> Result<Vec<Id
         let is_unconfirmed = run.cloud.as_ref().is_some_and(|cloud| cloud.run_id.is_none());
         let may_run_in_cloud =
             (is_unconfirmed || !run.has_ended()) && run.started_at.elapsed() < LONGEST_CLOUD_RUN;
-        if run.is_live() || may_run_in_cloud || its_items().any(inbox::Item::is_pending) {
+        if run.is_live() || may_run_in_cloud || its_items().any(inbox::InboxItem::is_pending) {
             continue;
         }
         if !dry_run {
-            its_items().try_for_each(inbox::Item::remove)?;
+            its_items().try_for_each(inbox::InboxItem::remove)?;
             fs_err::remove_dir_all(runs_dir()?.join(run.id.as_str()))?;
         }
         removed.push(run.id);

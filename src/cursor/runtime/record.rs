@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Id;
 use super::files::{path, write_private};
 use super::terms::Terms;
-use crate::cursor::transport::{Event, Transport};
+use crate::cursor::transport::{RunEvent, Transport};
 use crate::file;
 use crate::model::{Error, Exit, Result, SCHEMA_VERSION, Time, Tokens, text};
 use crate::store::Lock;
@@ -21,11 +21,11 @@ const LONGEST_QUEUE: Duration = Duration::from_mins(1);
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "RunRecord")]
-pub struct Record {
+pub struct RunRecord {
     pub schema_version: u32,
     pub id: Id,
-    pub kind: Kind,
-    pub status: Status,
+    pub kind: RunKind,
+    pub status: RunStatus,
     pub name: Option<String>,
     pub tags: BTreeSet<String>,
     pub project: PathBuf,
@@ -60,7 +60,7 @@ pub struct Counts {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum RunKind {
     /// Driven from this machine, over one of the transports.
     Local,
     /// Launched through the API, and running with no process here.
@@ -71,7 +71,7 @@ pub enum Kind {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum RunStatus {
     Queued,
     Running,
     Finished,
@@ -82,7 +82,7 @@ pub enum Status {
     Abandoned,
 }
 
-impl fmt::Display for Status {
+impl fmt::Display for RunStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
@@ -97,13 +97,13 @@ pub struct CloudRun {
     pub(super) request: String,
 }
 
-impl Record {
-    pub(super) fn new(kind: Kind, project: &Path, prompt: &str, terms: Terms) -> Self {
+impl RunRecord {
+    pub(super) fn new(kind: RunKind, project: &Path, prompt: &str, terms: Terms) -> Self {
         Self {
             schema_version: SCHEMA_VERSION,
             id: Id::new("run"),
             kind,
-            status: Status::Queued,
+            status: RunStatus::Queued,
             name: None,
             tags: BTreeSet::new(),
             project: project.into(),
@@ -132,17 +132,17 @@ impl Record {
     pub fn load(id: &Id) -> Result<Self> {
         let record = Self::read(id)?;
         let may_be_dead = match record.status {
-            Status::Queued => record.started_at.elapsed() > LONGEST_QUEUE,
-            status => status == Status::Running,
+            RunStatus::Queued => record.started_at.elapsed() > LONGEST_QUEUE,
+            status => status == RunStatus::Running,
         };
-        if record.kind == Kind::Local
+        if record.kind == RunKind::Local
             && may_be_dead
             && let Some(_unheld) = Lock::try_acquire(&path(id, "alive")?)?
         {
             // It may have ended in good order since the first reading.
             let mut record = Self::read(id)?;
             if !record.has_ended() {
-                record.status = Status::Abandoned;
+                record.status = RunStatus::Abandoned;
                 record.error = Some(format!(
                     "Cursor may still be at work, unchecked. To stop it: mergeseal cursor sessions cancel {id}"
                 ));
@@ -168,12 +168,13 @@ impl Record {
     /// Stores how the run ended, after `fill` has added what else is known.
     pub(super) fn end(
         id: &Id,
-        status: Status,
+        status: RunStatus,
         error: Option<String>,
         fill: impl FnOnce(&mut Self),
     ) -> Result<Self> {
         // The log comes first, so that whoever sees the run as ended finds all its events.
-        let logged = id.append(Event::Ended { status: status.to_string(), error: error.clone() });
+        let logged =
+            id.append(RunEvent::Ended { status: status.to_string(), error: error.clone() });
         let record = Self::update(id, |record| {
             fill(record);
             (record.status, record.error, record.ended_at) = (status, error, Some(Time::now()));
@@ -182,17 +183,17 @@ impl Record {
     }
 
     pub fn has_ended(&self) -> bool {
-        !matches!(self.status, Status::Queued | Status::Running)
+        !matches!(self.status, RunStatus::Queued | RunStatus::Running)
     }
 
     /// Returns whether a process on this machine is working on it.
     pub fn is_live(&self) -> bool {
-        self.kind == Kind::Local && !self.has_ended()
+        self.kind == RunKind::Local && !self.has_ended()
     }
 
     pub fn exit(&self) -> Exit {
         match self.status {
-            Status::Finished => Exit::Done,
+            RunStatus::Finished => Exit::Done,
             _ if !self.changed_files.is_empty() => Exit::Blocked,
             _ => Exit::DidNotRun,
         }

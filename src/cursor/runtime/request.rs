@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use super::conversation::runs_up_to;
 use super::files::runs_dir;
 use super::terms::Terms;
-use super::{Kind, Prepared, Record, Wishes, inbox, sessions};
+use super::{Prepared, RunKind, RunRecord, Wishes, inbox, sessions};
 use crate::cursor::cloud::Repository;
 use crate::model::{Error, Result};
 use crate::policy::{CursorConfig, Route, RunMode};
 use crate::store::Lock;
 
-pub struct Request {
+pub struct RunRequest {
     pub prompt: String,
     pub wishes: Wishes,
     /// The project that the caller named, if they did.
@@ -24,7 +24,7 @@ pub struct Request {
     pub repository: Option<Repository>,
 }
 
-impl Request {
+impl RunRequest {
     /// Checks the request and stores its record. Nothing has been started yet.
     pub fn prepare(self, config: &CursorConfig) -> Result<Prepared> {
         // It could otherwise give itself a wider mode.
@@ -35,7 +35,7 @@ impl Request {
         let project = self.project.as_ref().unwrap_or(&self.here);
         let terms =
             Terms { repository: self.repository.clone(), ..Terms::settle(&self.wishes, config)? };
-        let mut record = Record::new(Kind::Local, project, &self.prompt, terms);
+        let mut record = RunRecord::new(RunKind::Local, project, &self.prompt, terms);
         // Held until the record is saved, so that two runs cannot both find a session idle.
         let lock = |_| Lock::acquire(&runs_dir()?.with_extension("lock"));
         let _lock = self.resume.as_ref().map(lock).transpose()?;
@@ -50,18 +50,18 @@ impl Request {
     }
 
     /// The mode is not carried over: each run gets only what is asked for it.
-    fn continue_from(&self, earlier: Record, record: &mut Record) -> Result<()> {
+    fn continue_from(&self, earlier: RunRecord, record: &mut RunRecord) -> Result<()> {
         let refuse = |why: String| Error::usage(format!("{} cannot be resumed: {why}", earlier.id));
         let (transport, session_id) = match (earlier.kind, earlier.transport, &earlier.session_id) {
             _ if earlier.is_live() => return Err(refuse("it is still running".into())),
-            (Kind::Cloud, _, Some(agent)) => {
+            (RunKind::Cloud, _, Some(agent)) => {
                 return Err(refuse("it is a cloud agent".into())
                     .hint(format!("Run `mergeseal cursor cloud followup {agent} PROMPT`")));
             }
             (_, Some(transport), Some(session_id)) => (transport, session_id),
             _ => return Err(refuse("Cursor gave it no session".into())),
         };
-        let has_session = |run: &Record| run.is_live() && run.session_id == earlier.session_id;
+        let has_session = |run: &RunRecord| run.is_live() && run.session_id == earlier.session_id;
         if let Some(other) = sessions::list(Some(&earlier.project))?.into_iter().find(has_session) {
             return Err(refuse(format!("{} is still running in its session", other.id)));
         }
@@ -105,7 +105,7 @@ fn confine_to_sdk(terms: &mut Terms) -> Result<()> {
 }
 
 /// Returns what has been decided on the conversation's proposals since its `last` run began.
-fn decisions(last: &Record) -> Result<String> {
+fn decisions(last: &RunRecord) -> Result<String> {
     let (runs, mut lines) = (runs_up_to(last), String::new());
     for item in inbox::items()? {
         let is_news = item.resolved_at.is_some_and(|resolved| resolved >= last.started_at);

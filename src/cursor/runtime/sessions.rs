@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::files::{self, runs_dir};
 use super::record::unknown_run;
 use super::terms::Terms;
-use super::{Id, Kind, Record, Status};
+use super::{Id, RunKind, RunRecord, RunStatus};
 use crate::model::{Error, Result, text};
 use crate::{env, file, git, platform, process};
 
@@ -14,29 +14,29 @@ use crate::{env, file, git, platform, process};
 pub const LATEST: &str = "latest";
 
 /// Returns the runs in and under `project`, or all, newest first. A damaged record is passed over.
-pub fn list(project: Option<&Path>) -> Result<Vec<Record>> {
+pub fn list(project: Option<&Path>) -> Result<Vec<RunRecord>> {
     let entries = std::fs::read_dir(runs_dir()?).into_iter().flatten().flatten();
     let ids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let mut records: Vec<_> = ids.filter_map(|id| Record::load(&id).ok()).collect();
+    let mut records: Vec<_> = ids.filter_map(|id| RunRecord::load(&id).ok()).collect();
     records.retain(|record| project.is_none_or(|project| record.project.starts_with(project)));
     records.sort_by_key(|record| std::cmp::Reverse(record.started_at));
     Ok(records)
 }
 
 /// Returns the newest run that is `wanted`. A worktree that lies inside `project` has its own.
-pub fn newest(project: &Path, wanted: impl Fn(&Record) -> bool) -> Result<Option<Record>> {
+pub fn newest(project: &Path, wanted: impl Fn(&RunRecord) -> bool) -> Result<Option<RunRecord>> {
     let worktree = git::worktree_root(project);
     let is_here =
-        |run: &Record| run.project.exists() && git::worktree_root(&run.project) == worktree;
+        |run: &RunRecord| run.project.exists() && git::worktree_root(&run.project) == worktree;
     Ok(list(Some(project))?.into_iter().find(|run| wanted(run) && is_here(run)))
 }
 
-pub fn latest(project: &Path) -> Result<Option<Record>> {
+pub fn latest(project: &Path) -> Result<Option<RunRecord>> {
     newest(project, |_| true)
 }
 
 /// Finds a run by our id, by Cursor's, by its name, or as the latest of `project`.
-pub fn find(name: &str, project: &Path) -> Result<Record> {
+pub fn find(name: &str, project: &Path) -> Result<RunRecord> {
     if name == LATEST {
         return latest(project)?.ok_or_else(|| {
             Error::usage(format!("There is no run for {} yet", project.display()))
@@ -44,18 +44,18 @@ pub fn find(name: &str, project: &Path) -> Result<Record> {
         });
     }
     if let Ok(id) = name.parse() {
-        return Record::load(&id);
+        return RunRecord::load(&id);
     }
-    let is_called = |record: &Record| {
+    let is_called = |record: &RunRecord| {
         record.name.as_deref() == Some(name) || record.session_id.as_deref() == Some(name)
     };
     list(None)?.into_iter().find(is_called).ok_or_else(|| unknown_run(name))
 }
 
 /// Returns the run that started this process, however many steps removed.
-pub fn enclosing() -> Result<Option<Record>> {
+pub fn enclosing() -> Result<Option<RunRecord>> {
     if let Some(id) = env::var(env::IN_RUN) {
-        return Record::load(&id.parse()?).map(Some);
+        return RunRecord::load(&id.parse()?).map(Some);
     }
     // The variable is easily lost: Cursor itself drops it when it starts an MCP server.
     let drives_us = |pid| platform::family(pid)[1..].contains(&std::process::id());
@@ -72,28 +72,28 @@ pub fn refuse_inside_run(act: &str) -> Result<()> {
 }
 
 /// Makes a record to hold the messages of an agent that we did not start.
-pub fn open_backchannel(project: &Path) -> Result<Record> {
-    let mut record = Record::new(Kind::Backchannel, project, "", Terms::default());
-    record.status = Status::Finished;
+pub fn open_backchannel(project: &Path) -> Result<RunRecord> {
+    let mut record = RunRecord::new(RunKind::Backchannel, project, "", Terms::default());
+    record.status = RunStatus::Finished;
     record.save()?;
     Ok(record)
 }
 
-pub fn name(run: &Id, name: &str) -> Result<Record> {
+pub fn name(run: &Id, name: &str) -> Result<RunRecord> {
     let name = label(name)?;
     if name == LATEST || name.parse::<Id>().is_ok() {
         return Err(Error::usage(format!("`{name}` would be mistaken for an id")));
     }
-    let has_it = |other: &Record| other.name.as_ref() == Some(&name) && other.id != *run;
+    let has_it = |other: &RunRecord| other.name.as_ref() == Some(&name) && other.id != *run;
     if let Some(other) = list(None)?.into_iter().find(has_it) {
         return Err(Error::usage(format!("`{name}` is already the name of {}", other.id)));
     }
-    Record::update(run, |record| record.name = Some(name))
+    RunRecord::update(run, |record| record.name = Some(name))
 }
 
-pub fn tag(run: &Id, tags: &[String], remove: bool) -> Result<Record> {
+pub fn tag(run: &Id, tags: &[String], remove: bool) -> Result<RunRecord> {
     let tags = tags.iter().map(|tag| label(tag)).collect::<Result<Vec<_>>>()?;
-    Record::update(run, |record| {
+    RunRecord::update(run, |record| {
         if remove {
             record.tags.retain(|tag| !tags.contains(tag));
         } else {
@@ -111,22 +111,22 @@ fn label(given: &str) -> Result<String> {
 }
 
 /// Asks a live run to stop, and gives it a few seconds to. Returns its record as it then stands.
-pub fn cancel(run: &Record) -> Result<Record> {
+pub fn cancel(run: &RunRecord) -> Result<RunRecord> {
     match (run.kind, &run.session_id) {
         _ if run.is_live() => {
             file::write(&files::path(&run.id, "cancel")?, "")?;
             let asked = Instant::now();
-            while Record::load(&run.id)?.is_live() && asked.elapsed() < Duration::from_secs(10) {
+            while RunRecord::load(&run.id)?.is_live() && asked.elapsed() < Duration::from_secs(10) {
                 std::thread::sleep(Duration::from_millis(50));
             }
-            Record::load(&run.id)
+            RunRecord::load(&run.id)
         }
-        _ if run.status == Status::Abandoned => {
+        _ if run.status == RunStatus::Abandoned => {
             process::stop_marked(env::IN_RUN, run.id.as_str());
             let why = "The process that drove it died, so nothing was checked";
-            Record::end(&run.id, Status::Cancelled, Some(why.into()), |_| {})
+            RunRecord::end(&run.id, RunStatus::Cancelled, Some(why.into()), |_| {})
         }
-        (Kind::Cloud, Some(agent)) => Err(Error::usage(format!("{} is in the cloud", run.id))
+        (RunKind::Cloud, Some(agent)) => Err(Error::usage(format!("{} is in the cloud", run.id))
             .hint(format!("Run `mergeseal cursor cloud cancel {agent}`"))),
         _ => Err(Error::usage(format!("{} is not running ({})", run.id, run.status))),
     }

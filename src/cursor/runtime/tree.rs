@@ -24,14 +24,14 @@ enum Stamp {
     Git(Vec<u8>),
 }
 
-pub struct Snapshot {
+pub struct TreeSnapshot {
     root: PathBuf,
     /// Builds and editors write to ignored directories all the time, and we write to our own.
     skipped: BTreeSet<PathBuf>,
     stamps: BTreeMap<PathBuf, Stamp>,
 }
 
-impl Snapshot {
+impl TreeSnapshot {
     pub fn take(project: &Path) -> Result<Self> {
         let repo = Repo::find(project)?;
         let root = repo.as_ref().map_or(project, Repo::root).to_owned();

@@ -9,7 +9,7 @@ use crate::model::{redact, text};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Event {
+pub enum RunEvent {
     /// A transport could not start, and the next was tried.
     Fallback {
         transport: Transport,
@@ -91,7 +91,7 @@ pub enum ToolStatus {
     Rejected,
 }
 
-impl Event {
+impl RunEvent {
     /// Returns whether Cursor was kept from doing something.
     pub fn is_refusal(&self) -> bool {
         matches!(

@@ -1,4 +1,4 @@
-//! Three ways to hand Cursor a job, which all report the same [`Event`]s.
+//! Three ways to hand Cursor a job, which all report the same [`RunEvent`]s.
 
 mod acp;
 mod event;
@@ -14,8 +14,8 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-pub use event::{Event, ToolStatus, message_text};
-pub use permission::{PermissionRequest, Ruling};
+pub use event::{RunEvent, ToolStatus, message_text};
+pub use permission::{PermissionAnswer, PermissionRequest};
 pub use program::{cli, named};
 pub use review::{for_review, review, review_models, review_program};
 use schemars::JsonSchema;
@@ -55,7 +55,7 @@ impl fmt::Display for Transport {
 }
 
 /// One prompt, and the terms on which Cursor gets it.
-pub struct Job<'a> {
+pub struct TurnRequest<'a> {
     pub config: &'a CursorConfig,
     pub dir: &'a Path,
     pub prompt: &'a str,
@@ -82,7 +82,7 @@ pub struct Resume<'a> {
     pub recap: &'a str,
 }
 
-impl<'a> Job<'a> {
+impl<'a> TurnRequest<'a> {
     /// Returns a job that may only read, and is offered no MCP server.
     pub fn new(
         config: &'a CursorConfig,
@@ -120,12 +120,12 @@ impl<'a> Job<'a> {
     }
 }
 
-/// The name under which Cursor knows [`Job::backchannel`].
+/// The name under which Cursor knows [`TurnRequest::backchannel`].
 pub const BACKCHANNEL: &str = "mergeseal";
 
 /// Whoever follows a job as it runs.
 pub trait Observer {
-    fn event(&mut self, event: Event);
+    fn event(&mut self, event: RunEvent);
 
     /// Returns whether the job should stop. It is asked several times a second.
     fn is_cancelled(&self) -> bool {
@@ -137,19 +137,23 @@ pub trait Observer {
         &mut self,
         _request: &PermissionRequest,
         _check: &dyn Fn() -> Result<(), Failure>,
-    ) -> Result<Ruling, Failure> {
-        Ok(Ruling::reject("nobody to ask"))
+    ) -> Result<PermissionAnswer, Failure> {
+        Ok(PermissionAnswer::reject("nobody to ask"))
     }
 }
 
-pub struct Answer {
+pub struct TurnAnswer {
     pub text: String,
     pub tokens: Option<Tokens>,
 }
 
 /// Runs the job. Under `auto`, a transport gives way to the next only if it never got the prompt,
 /// and each gets the same mode.
-pub fn run(route: Route, job: &Job, observer: &mut dyn Observer) -> Result<Answer, Failure> {
+pub fn run(
+    route: Route,
+    job: &TurnRequest,
+    observer: &mut dyn Observer,
+) -> Result<TurnAnswer, Failure> {
     let mut turn = Turn::new(job, observer);
     let mut transports: Vec<_> = Transport::ALL.into();
     transports.retain(|transport| route == Route::Auto || route == transport.route());
@@ -162,12 +166,12 @@ pub fn run(route: Route, job: &Job, observer: &mut dyn Observer) -> Result<Answe
         };
         turn.flush();
         match outcome {
-            Err(Failure { cause, message })
+            Err(Failure { cause, message, .. })
                 if !transports.is_empty()
                     && turn.may_fall_back()
                     && !matches!(cause, Cause::Timeout | Cause::Interrupted) =>
             {
-                turn.emit(Event::Fallback { transport, reason: message });
+                turn.emit(RunEvent::Fallback { transport, reason: message });
                 // Whoever has set up the SDK counts on its sandbox, and ACP has none.
                 if transport == Transport::Sdk
                     && job.mode == RunMode::FullAccess
@@ -177,7 +181,7 @@ pub fn run(route: Route, job: &Job, observer: &mut dyn Observer) -> Result<Answe
                 {
                     transports.retain(|next| *next != Transport::Acp);
                     let reason = "It would run commands with no sandbox".into();
-                    turn.emit(Event::Fallback { transport: Transport::Acp, reason });
+                    turn.emit(RunEvent::Fallback { transport: Transport::Acp, reason });
                 }
             }
             outcome => return outcome,

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Job;
+use super::TurnRequest;
 use crate::policy::RunMode;
 
 /// Files that decide what an agent, git or the gate will run. Editing them is more than an edit.
@@ -34,12 +34,12 @@ pub struct PermissionRequest {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Ruling {
+pub struct PermissionAnswer {
     pub allowed: bool,
     pub reason: String,
 }
 
-impl Ruling {
+impl PermissionAnswer {
     pub fn allow(reason: impl Into<String>) -> Self {
         Self { allowed: true, reason: reason.into() }
     }
@@ -71,22 +71,24 @@ impl PermissionRequest {
     }
 
     /// Returns the mode's ruling, or `None` if someone must be asked.
-    pub(super) fn settle(&self, job: &Job) -> Option<Ruling> {
+    pub(super) fn settle(&self, job: &TurnRequest) -> Option<PermissionAnswer> {
         let by_mode = format!("{} mode", job.mode);
         let kind = self.call["kind"].as_str().unwrap_or_default();
         let edits = matches!(kind, "edit" | "delete" | "move");
         let acts = edits || matches!(kind, "execute" | "switch_mode");
         if self.option(true).is_none() {
-            return Some(Ruling::reject("it cannot be allowed just once"));
+            return Some(PermissionAnswer::reject("it cannot be allowed just once"));
         }
         match job.mode {
-            RunMode::Reject => Some(Ruling::reject(by_mode)),
-            RunMode::FullAccess => Some(Ruling::allow(by_mode)),
+            RunMode::Reject => Some(PermissionAnswer::reject(by_mode)),
+            RunMode::FullAccess => Some(PermissionAnswer::allow(by_mode)),
             _ if !acts && self.mcp_tool().is_some_and(|tool| job.trusted_tools.contains(&tool)) => {
-                Some(Ruling::allow("a trusted tool"))
+                Some(PermissionAnswer::allow("a trusted tool"))
             }
-            RunMode::Plan | RunMode::Ask if acts => Some(Ruling::reject(by_mode)),
-            RunMode::Edit if edits && self.stays_in(job.dir) => Some(Ruling::allow(by_mode)),
+            RunMode::Plan | RunMode::Ask if acts => Some(PermissionAnswer::reject(by_mode)),
+            RunMode::Edit if edits && self.stays_in(job.dir) => {
+                Some(PermissionAnswer::allow(by_mode))
+            }
             RunMode::Plan | RunMode::Ask | RunMode::Edit => None,
         }
     }

@@ -1,6 +1,6 @@
 //! A review over one of the transports. It may only read, and every request is rejected.
 
-use super::{Event, Job, Observer, Resume, ToolStatus, program, sdk};
+use super::{Observer, Resume, RunEvent, ToolStatus, TurnRequest, program, sdk};
 use crate::cursor::cli;
 use crate::cursor::cloud::Cloud;
 use crate::launch::{Answer, Call, Failure};
@@ -39,11 +39,11 @@ pub fn review_models(config: &CursorConfig) -> Result<Vec<String>, Failure> {
 }
 
 pub fn review(config: &CursorConfig, call: &Call) -> Result<Answer, Failure> {
-    let job = Job {
+    let job = TurnRequest {
         model: call.model,
         // Every prompt of a review stands on its own.
         resume: call.resume.map(|session_id| Resume { session_id, recap: "" }),
-        ..Job::new(config, call.dir, call.prompt, call.timeout)
+        ..TurnRequest::new(config, call.dir, call.prompt, call.timeout)
     };
     let mut tally = Tally::default();
     let answer = super::run(config.review_route()?.unwrap_or(Route::StreamJson), &job, &mut tally)?;
@@ -66,10 +66,10 @@ struct Tally {
 }
 
 impl Observer for Tally {
-    fn event(&mut self, event: Event) {
+    fn event(&mut self, event: RunEvent) {
         match event {
-            Event::Session { session_id } => self.session_id = Some(session_id),
-            Event::Tool { status: ToolStatus::Started, .. } => self.calls += 1,
+            RunEvent::Session { session_id } => self.session_id = Some(session_id),
+            RunEvent::Tool { status: ToolStatus::Started, .. } => self.calls += 1,
             event if event.is_refusal() => self.refusals += 1,
             _ => {}
         }

@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::event::message_text;
 use super::program::{self, Program};
-use super::{Answer, Event, Failure, Job, ToolStatus, Transport, Turn, explained};
+use super::{Failure, RunEvent, ToolStatus, Transport, Turn, TurnAnswer, TurnRequest, explained};
 use crate::policy::RunMode;
 
-pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
+pub fn run(turn: &mut Turn) -> Result<TurnAnswer, Failure> {
     let job = turn.job;
     let command = program::cli(job.config)?.args(arguments(job)).input(job.prompt);
     let mut cursor = Program::start(command, turn)?;
@@ -17,7 +17,7 @@ pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
         let event = cursor.next_value(turn)?;
         if let Some(id) = event["session_id"].as_str().filter(|_| session.is_none()) {
             session = Some(id.to_owned());
-            turn.emit(Event::Session { session_id: id.into() });
+            turn.emit(RunEvent::Session { session_id: id.into() });
         }
         match event["type"].as_str().unwrap_or_default() {
             "result" if event["is_error"] == true || event["subtype"] == "error" => {
@@ -35,15 +35,15 @@ pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
             }
             "thinking" => turn.think(event["text"].as_str().unwrap_or_default()),
             "tool_call" => report_tool(turn, event),
-            "system" => turn.emit(Event::Status { raw: event }),
+            "system" => turn.emit(RunEvent::Status { raw: event }),
             // Our own prompt, echoed.
             "user" => {}
-            _ => turn.emit(Event::Unknown { raw: event }),
+            _ => turn.emit(RunEvent::Unknown { raw: event }),
         }
     }
 }
 
-fn arguments<'a>(job: &Job<'a>) -> Vec<&'a str> {
+fn arguments<'a>(job: &TurnRequest<'a>) -> Vec<&'a str> {
     let mut arguments = vec!["-p", "--output-format", "stream-json", "--trust"];
     arguments.extend::<&[&str]>(match job.mode {
         RunMode::Plan => &["--mode", "plan"],
@@ -61,7 +61,7 @@ fn arguments<'a>(job: &Job<'a>) -> Vec<&'a str> {
 fn report_tool(turn: &mut Turn, event: Value) {
     let mut entries = event["tool_call"].as_object().into_iter().flatten();
     let found = entries.find_map(|(key, call)| Some((key.strip_suffix("ToolCall")?, call)));
-    let Some((name, call)) = found else { return turn.emit(Event::Unknown { raw: event }) };
+    let Some((name, call)) = found else { return turn.emit(RunEvent::Unknown { raw: event }) };
     let holds = |key| call["result"].get(key).is_some();
     let status = match event["subtype"].as_str() {
         Some("started") => ToolStatus::Started,
@@ -69,8 +69,8 @@ fn report_tool(turn: &mut Turn, event: Value) {
         _ if holds("error") || holds("failure") => ToolStatus::Failed,
         _ => ToolStatus::Ended,
     };
-    turn.emit(Event::tool(&event["call_id"], name, &call["args"], status));
+    turn.emit(RunEvent::tool(&event["call_id"], name, &call["args"], status));
     if let Some(plan) = call["args"]["plan"].as_str().filter(|_| status == ToolStatus::Started) {
-        turn.emit(Event::Plan { text: plan.into() });
+        turn.emit(RunEvent::Plan { text: plan.into() });
     }
 }

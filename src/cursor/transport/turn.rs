@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::{
-    Answer, Cause, Event, Failure, Job, Observer, PermissionRequest, Ruling, Transport, cancelled,
-    failed,
+    Cause, Failure, Observer, PermissionAnswer, PermissionRequest, RunEvent, Transport, TurnAnswer,
+    TurnRequest, cancelled, failed,
 };
 use crate::model::{Tokens, text};
 use crate::process::interrupt;
@@ -19,7 +19,7 @@ const HANDSHAKE: Duration = Duration::from_mins(1);
 const PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Turn<'a> {
-    pub job: &'a Job<'a>,
+    pub job: &'a TurnRequest<'a>,
     observer: &'a mut dyn Observer,
     started: Instant,
     last_heard: Instant,
@@ -41,7 +41,7 @@ enum Voice {
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(job: &'a Job<'a>, observer: &'a mut dyn Observer) -> Self {
+    pub fn new(job: &'a TurnRequest<'a>, observer: &'a mut dyn Observer) -> Self {
         Self {
             job,
             observer,
@@ -61,7 +61,7 @@ impl<'a> Turn<'a> {
     pub fn begin(&mut self, transport: Transport, backchannel: bool) {
         self.has_prompt = true;
         self.heard();
-        self.emit(Event::Started { transport, backchannel });
+        self.emit(RunEvent::Started { transport, backchannel });
     }
 
     pub fn may_fall_back(&self) -> bool {
@@ -104,7 +104,7 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
-    pub fn approve(&mut self, request: &PermissionRequest) -> Result<Ruling, Failure> {
+    pub fn approve(&mut self, request: &PermissionRequest) -> Result<PermissionAnswer, Failure> {
         self.flush();
         let (started, timeout) = (self.started, self.job.timeout);
         let ruling = self.observer.approve(request, &|| check_clock(started, timeout));
@@ -113,11 +113,11 @@ impl<'a> Turn<'a> {
         ruling
     }
 
-    pub fn emit(&mut self, event: Event) {
+    pub fn emit(&mut self, event: RunEvent) {
         self.flush();
         match &event {
-            Event::Tool { .. } => (self.has_used_tools, self.message_is_over) = (true, true),
-            Event::Plan { text } => self.plan = Some(text.clone()),
+            RunEvent::Tool { .. } => (self.has_used_tools, self.message_is_over) = (true, true),
+            RunEvent::Plan { text } => self.plan = Some(text.clone()),
             _ => {}
         }
         self.observer.event(event);
@@ -157,14 +157,16 @@ impl<'a> Turn<'a> {
     pub fn flush(&mut self) {
         match std::mem::take(&mut self.half_line) {
             text if text.is_empty() => {}
-            text if self.voice == Voice::Thought => self.observer.event(Event::Thinking { text }),
-            text => self.observer.event(Event::Text { text }),
+            text if self.voice == Voice::Thought => {
+                self.observer.event(RunEvent::Thinking { text })
+            }
+            text => self.observer.event(RunEvent::Text { text }),
         }
     }
 
     /// Says that the session to resume is gone, and returns the prompt for a new one.
     pub fn start_afresh(&mut self) -> String {
-        self.emit(Event::notice(
+        self.emit(RunEvent::notice(
             "Cursor could not resume the session, so its context was lost. A new session was \
              given the earlier prompts and answers.",
         ));
@@ -172,7 +174,7 @@ impl<'a> Turn<'a> {
     }
 
     /// Returns the answer. `whole` is the transport's own text, for a run that streamed none.
-    pub fn answer(&mut self, whole: &Value, usage: &Value) -> Result<Answer, Failure> {
+    pub fn answer(&mut self, whole: &Value, usage: &Value) -> Result<TurnAnswer, Failure> {
         if !self.has_spoken() {
             self.say(whole.as_str().unwrap_or_default());
         }
@@ -184,7 +186,7 @@ impl<'a> Turn<'a> {
         // The SDK writes 64-bit numbers as strings.
         let count = |key: &str| usage[key].as_u64().or_else(|| usage[key].as_str()?.parse().ok());
         let tokens = count("inputTokens").zip(count("outputTokens"));
-        Ok(Answer { text, tokens: tokens.map(|(input, output)| Tokens { input, output }) })
+        Ok(TurnAnswer { text, tokens: tokens.map(|(input, output)| Tokens { input, output }) })
     }
 }
 

@@ -6,7 +6,7 @@ use crate::git::{Change, Repo};
 use crate::model::{Oid, Result, Role};
 use crate::project::Project;
 use crate::store::config::Config;
-use crate::store::demands::Job;
+use crate::store::demands::WorkflowRun;
 use crate::store::markers::Marker;
 
 /// How far down the target to look for a commit that landed under another id.
@@ -50,19 +50,19 @@ impl<'a> Lineage<'a> {
         Ok(Self { project, change, commits: Likeness::of(&project.repo, commits) })
     }
 
-    /// Returns whether any of the job's unlanded commits is in the change.
-    pub fn holds_work_of(&self, job: &Job) -> Result<bool> {
+    /// Returns whether any of the run's unlanded commits is in the change.
+    pub fn holds_work_of(&self, run: &WorkflowRun) -> Result<bool> {
         let repo = &self.project.repo;
-        if !job.open && has_landed(repo, job) {
+        if !run.open && has_landed(repo, run) {
             return Ok(false);
         }
-        let branches = job.branches.iter().map(|branch| format!("refs/heads/{branch}"));
+        let branches = run.branches.iter().map(|branch| format!("refs/heads/{branch}"));
         let is_running_here =
-            job.open && job.worktree == repo.root() && Config::path(repo.root()).exists();
+            run.open && run.worktree == repo.root() && Config::path(repo.root()).exists();
         let head = is_running_here.then(|| "HEAD".to_owned());
         let live = branches.chain(head).filter_map(|name| repo.reference(&name));
         let landed = self.change.target.tip.as_ref().unwrap_or(&self.change.base);
-        for tip in live.chain(job.tips.iter().cloned()).filter(|tip| repo.has_commit(tip)) {
+        for tip in live.chain(run.tips.iter().cloned()).filter(|tip| repo.has_commit(tip)) {
             if repo.commits_between(landed, &tip)?.iter().any(|commit| self.commits.has(commit)) {
                 return Ok(true);
             }
@@ -70,16 +70,16 @@ impl<'a> Lineage<'a> {
         Ok(false)
     }
 
-    /// Returns whether `marker` shows that a coder worked on the change for one of `jobs`.
-    pub fn shows_coder(&self, marker: &Marker, jobs: &[Job]) -> bool {
+    /// Returns whether `marker` shows that a coder worked on the change for one of `runs`.
+    pub fn shows_coder(&self, marker: &Marker, runs: &[WorkflowRun]) -> bool {
         let (repo, at) = (&self.project.repo, &marker.head_sha);
         if marker.role != Role::Coder {
             return false;
         }
-        let is_ours = jobs.iter().any(|job| job.id == marker.job);
+        let is_ours = runs.iter().any(|run| run.id == marker.job);
         if repo.contains(&self.change.base, at) {
             // The coder left its edits for someone else to commit, so the marker sits on a commit
-            // that every branch has. Only its job and its branch tie it to this change.
+            // that every branch has. Only its run and its branch tie it to this change.
             let branch = repo.reference(&format!("refs/heads/{}", marker.branch));
             return is_ours
                 && (self.project.protected().contains(&marker.branch)
@@ -87,19 +87,19 @@ impl<'a> Lineage<'a> {
         }
         // A squash keeps only the tree of its last commit, which leads back to those before it.
         let mut squashed =
-            jobs.iter().flat_map(|job| &job.tips).filter(|tip| self.commits.has(tip));
+            runs.iter().flat_map(|run| &run.tips).filter(|tip| self.commits.has(tip));
         let history = |tip| repo.commits_between(&self.change.base, tip).unwrap_or_default();
         self.commits.has(at) || squashed.any(|tip| Likeness::of(repo, history(tip)).has(at))
     }
 }
 
-/// Returns whether the default branch has all the commits that the job was seen at.
-pub fn has_landed(repo: &Repo, job: &Job) -> bool {
-    let Some(target) = repo.default_target().tip else { return job.tips.is_empty() };
-    let mut outside = job.tips.iter().filter(|tip| !repo.contains(&target, tip)).peekable();
+/// Returns whether the default branch has all the commits that the run was seen at.
+pub fn has_landed(repo: &Repo, run: &WorkflowRun) -> bool {
+    let Some(target) = repo.default_target().tip else { return run.tips.is_empty() };
+    let mut outside = run.tips.iter().filter(|tip| !repo.contains(&target, tip)).peekable();
     outside.peek().is_none() || {
         let recent = Likeness::of(repo, repo.first_parents(&target).take(LANDED_DEPTH));
-        let squashed: Vec<_> = job.tips.iter().filter(|tip| recent.has(tip)).collect();
+        let squashed: Vec<_> = run.tips.iter().filter(|tip| recent.has(tip)).collect();
         outside.all(|tip| squashed.iter().any(|squashed| repo.contains(squashed, tip)))
     }
 }

@@ -11,7 +11,7 @@ use crate::policy::{Apply, Sizing};
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::config::Config;
-use crate::store::demands::Job;
+use crate::store::demands::WorkflowRun;
 use crate::store::test_runs::{Purpose, Test, TestRun};
 
 /// Where a security audit's own output lives.
@@ -57,10 +57,10 @@ impl Demands {
     }
 
     pub fn gather(project: &Project, change: &Change) -> Result<Self> {
-        let (jobs, has_coder) = bound_jobs(project, change)?;
-        let demanding = |demand| jobs.iter().filter(move |job| job.workflow.demands(demand));
+        let (runs, has_coder) = bound_runs(project, change)?;
+        let demanding = |demand| runs.iter().filter(move |run| run.workflow.demands(demand));
 
-        let mut demands = match demanding(Demand::TierReviewers).map(|job| job.tier).max() {
+        let mut demands = match demanding(Demand::TierReviewers).map(|run| run.tier).max() {
             Some(declared) => Self::of_tier(project, change, declared)?,
             None => Self::of_policy(project, change)?,
         };
@@ -72,7 +72,7 @@ impl Demands {
             }
         }
 
-        let regressions = demanding(Demand::Regression).filter_map(|job| job.test_command.as_ref());
+        let regressions = demanding(Demand::Regression).filter_map(|run| run.test_command.as_ref());
         let has_command = regressions.clone().next().is_some();
         let lacking = [
             (Demand::NothingLands, demanding(Demand::NothingLands).next()),
@@ -81,7 +81,7 @@ impl Demands {
         ];
         demands
             .lacks
-            .extend(lacking.into_iter().filter_map(|(demand, job)| Some((demand, job?.workflow))));
+            .extend(lacking.into_iter().filter_map(|(demand, run)| Some((demand, run?.workflow))));
 
         demands.given = regressions.clone().cloned().collect();
         demands.tests = tests(project, &change.commit, regressions)?;
@@ -162,45 +162,46 @@ impl Demands {
     }
 }
 
-/// Returns the jobs that have a say in `change`, the open ones first, and whether a coder worked on it.
-fn bound_jobs(project: &Project, change: &Change) -> Result<(Vec<Job>, bool)> {
-    let known = jobs(project)?;
+/// Returns the runs that have a say in `change`, the open ones first, and whether a coder worked on it.
+fn bound_runs(project: &Project, change: &Change) -> Result<(Vec<WorkflowRun>, bool)> {
+    let known = runs(project)?;
     if known.is_empty() {
         return Ok((known, false));
     }
     let lineage = Lineage::of(project, change)?;
     let mut bound = Vec::new();
-    for job in known {
-        let is_bound = if job.workflow.demands(Demand::NothingLands) {
-            let config = Config::read_active(&job.worktree).ok().flatten();
-            config.is_some_and(|config| job.is_described_by(&config))
-                && (job.worktree == project.repo.root() || lineage.holds_work_of(&job)?)
+    for run in known {
+        let is_bound = if run.workflow.demands(Demand::NothingLands) {
+            let config = Config::read_active(&run.worktree).ok().flatten();
+            config.is_some_and(|config| run.is_described_by(&config))
+                && (run.worktree == project.repo.root() || lineage.holds_work_of(&run)?)
         } else {
-            lineage.holds_work_of(&job)?
+            lineage.holds_work_of(&run)?
         };
         if is_bound {
-            bound.push(job);
+            bound.push(run);
         }
     }
-    bound.sort_by_key(|job| !job.open);
+    bound.sort_by_key(|run| !run.open);
     let key = if bound.is_empty() { None } else { Key::load()? };
     let markers = key.map(|key| project.store.markers(&key)).unwrap_or_default();
     let has_coder = markers.iter().rev().any(|marker| lineage.shows_coder(marker, &bound));
     Ok((bound, has_coder))
 }
 
-/// Returns the jobs on record, and what `config.json` says now, which no hook may have seen yet.
-fn jobs(project: &Project) -> Result<Vec<Job>> {
-    let (mut jobs, here) = (project.store.jobs()?, project.repo.root());
+/// Returns the runs on record, and what `config.json` says now, which no hook may have seen yet.
+fn runs(project: &Project) -> Result<Vec<WorkflowRun>> {
+    let (mut runs, here) = (project.store.workflow_runs()?, project.repo.root());
     if let Some(config) = Config::read_active(here)? {
-        let same = |job: &Job| job.open && job.worktree == here && job.is_described_by(&config);
-        let recorded = jobs.iter().position(same).map(|at| jobs.remove(at));
-        jobs.insert(
+        let same =
+            |run: &WorkflowRun| run.open && run.worktree == here && run.is_described_by(&config);
+        let recorded = runs.iter().position(same).map(|at| runs.remove(at));
+        runs.insert(
             0,
-            recorded.map_or_else(|| Job::new(here, &config), |job| job.raised_to(&config)),
+            recorded.map_or_else(|| WorkflowRun::new(here, &config), |run| run.raised_to(&config)),
         );
     }
-    Ok(jobs)
+    Ok(runs)
 }
 
 /// A commit has one regression report, so the command of any earlier refactor counts as a check.

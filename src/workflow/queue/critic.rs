@@ -13,8 +13,8 @@ use crate::project::Project;
 use crate::store::config::Config;
 use crate::store::config::by_hand::{self, loosely};
 use crate::workflow::flow::{lock, switch_off};
-use crate::workflow::jobs;
 use crate::workflow::progress::{Progress, are_two_sessions};
+use crate::workflow::runs;
 use crate::workflow::snapshot::Snapshot;
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -102,7 +102,7 @@ pub fn advance_critic_queue(project: &Project, resolution: &Resolution) -> Resul
             return Ok(answer);
         }
         switch_off(project)?;
-        project.store.open_job(here)?.map(|job| jobs::close(project, &job)).transpose()?;
+        project.store.open_workflow_run(here)?.map(|run| runs::close(project, &run)).transpose()?;
         answer["deactivated"] = true.into();
     }
     Progress::patch(project, &config.unwrap_or_default(), json!({"phase": phase}))?;

@@ -7,7 +7,9 @@ use serde_json::{Map, Value, json};
 
 use crate::cursor::transport::program::{Line, Program};
 use crate::cursor::transport::turn::{TICK, Turn};
-use crate::cursor::transport::{Event, Failure, PermissionRequest, Ruling, ToolStatus, failed};
+use crate::cursor::transport::{
+    Failure, PermissionAnswer, PermissionRequest, RunEvent, ToolStatus, failed,
+};
 use crate::model::redact;
 use crate::process::Command;
 
@@ -15,7 +17,7 @@ use crate::process::Command;
 const CANCEL_GRACE: Duration = Duration::from_secs(1);
 
 /// The `result` of a call, or its `error`.
-pub type Reply = Result<Value, Value>;
+pub type AcpReply = Result<Value, Value>;
 
 pub struct Connection {
     program: Program,
@@ -39,7 +41,7 @@ impl Connection {
         turn: &mut Turn,
         method: &str,
         params: &Value,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<AcpReply, Failure> {
         self.last_id += 1;
         self.send(json!({"id": self.last_id, "method": method, "params": params}));
         loop {
@@ -54,12 +56,17 @@ impl Connection {
                 (Some("session/update"), None) => {
                     self.update(turn, &message["params"]["update"])?;
                 }
-                _ => turn.emit(Event::Unknown { raw: message }),
+                _ => turn.emit(RunEvent::Unknown { raw: message }),
             }
         }
     }
 
-    pub fn prompt(&mut self, turn: &mut Turn, session: &str, text: &str) -> Result<Reply, Failure> {
+    pub fn prompt(
+        &mut self,
+        turn: &mut Turn,
+        session: &str,
+        text: &str,
+    ) -> Result<AcpReply, Failure> {
         self.prompted = Some(session.into());
         self.last_chunk.clear();
         let params = json!({"sessionId": session, "prompt": [{"type": "text", "text": text}]});
@@ -107,25 +114,27 @@ impl Connection {
             "cursor/ask_question" => {
                 for question in params["questions"].as_array().into_iter().flatten() {
                     let asked = question["prompt"].as_str().unwrap_or_default();
-                    turn.emit(Event::notice(format!("Cursor's question was skipped: {asked}")));
+                    turn.emit(RunEvent::notice(format!("Cursor's question was skipped: {asked}")));
                 }
                 json!({"outcome": "skipped"})
             }
             // Accepting only ends the planning: a read-only run that then left its mode is stopped.
             "cursor/create_plan" => {
-                turn.emit(Event::Plan { text: params["plan"].as_str().unwrap_or_default().into() });
+                turn.emit(RunEvent::Plan {
+                    text: params["plan"].as_str().unwrap_or_default().into(),
+                });
                 json!({"outcome": "accepted"})
             }
             "cursor/update_todos" | "cursor/task" | "cursor/generate_image" => {
                 self.send(json!({"id": id, "result": {}}));
-                turn.emit(Event::Status { raw: request });
+                turn.emit(RunEvent::Status { raw: request });
                 return Ok(());
             }
             _ => {
                 self.send(
                     json!({"id": id, "error": {"code": -32601, "message": "Method not found"}}),
                 );
-                turn.emit(Event::Unknown { raw: request });
+                turn.emit(RunEvent::Unknown { raw: request });
                 return Ok(());
             }
         };
@@ -135,11 +144,11 @@ impl Connection {
 
     fn rule(&mut self, turn: &mut Turn, params: &Value) -> Result<Value, Failure> {
         let request = PermissionRequest::new(self.merge(&params["toolCall"]), &params["options"]);
-        let Ruling { allowed, reason } = match request.settle(turn.job) {
+        let PermissionAnswer { allowed, reason } = match request.settle(turn.job) {
             Some(ruling) => ruling,
             None => turn.approve(&request)?,
         };
-        turn.emit(Event::Permission { title: redact(request.title()), allowed, reason });
+        turn.emit(RunEvent::Permission { title: redact(request.title()), allowed, reason });
         Ok(match request.option(allowed) {
             Some(option) => json!({"outcome": "selected", "optionId": option}),
             None => json!({"outcome": "cancelled"}),
@@ -177,17 +186,22 @@ impl Connection {
                 let name =
                     redact(call["title"].as_str().or(call["kind"].as_str()).unwrap_or("tool"));
                 for status in started.into_iter().chain(ended) {
-                    turn.emit(Event::tool(&call["toolCallId"], &name, &call["rawInput"], status));
+                    turn.emit(RunEvent::tool(
+                        &call["toolCallId"],
+                        &name,
+                        &call["rawInput"],
+                        status,
+                    ));
                 }
             }
             "current_mode_update" => {
                 leaves_mode = update["currentModeId"] == "agent";
-                turn.emit(Event::Status { raw: update.clone() });
+                turn.emit(RunEvent::Status { raw: update.clone() });
             }
             "plan" | "session_info_update" | "available_commands_update" | "user_message_chunk" => {
-                turn.emit(Event::Status { raw: update.clone() });
+                turn.emit(RunEvent::Status { raw: update.clone() });
             }
-            _ => turn.emit(Event::Unknown { raw: update.clone() }),
+            _ => turn.emit(RunEvent::Unknown { raw: update.clone() }),
         }
         let mode = turn.job.mode;
         if leaves_mode && mode.is_read_only() {

@@ -4,11 +4,11 @@
 
 mod connection;
 
-use connection::{Connection, Reply};
+use connection::{AcpReply, Connection};
 use serde_json::{Value, json};
 
 use super::program;
-use super::{Answer, Event, Failure, Job, Transport, Turn, explained, failed};
+use super::{Failure, RunEvent, Transport, Turn, TurnAnswer, TurnRequest, explained, failed};
 use crate::cursor::cli;
 use crate::policy::RunMode;
 
@@ -28,7 +28,7 @@ const ERRORS_IN_PROSE: [&str; 8] = [
 ];
 const RETRIABLE: &str = "Error: RetriableError";
 
-pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
+pub fn run(turn: &mut Turn) -> Result<TurnAnswer, Failure> {
     let job = turn.job;
     // Commands that Cursor runs over ACP are never sandboxed.
     let is_unconfined = job.mode == RunMode::FullAccess;
@@ -58,9 +58,9 @@ pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
     }
 
     turn.begin(Transport::Acp, job.backchannel.is_some());
-    turn.emit(Event::Session { session_id: session.id.clone() });
+    turn.emit(RunEvent::Session { session_id: session.id.clone() });
     if is_unconfined && job.config.sandbox.is_none() {
-        turn.emit(Event::notice(
+        turn.emit(RunEvent::notice(
             "ACP has no sandbox. To insist on one, set `sandbox = true` under [cursor].",
         ));
     }
@@ -69,7 +69,7 @@ pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
     if complaint.as_ref().is_some_and(|said| said.starts_with(RETRIABLE)) && !turn.has_used_tools()
     {
         turn.end_message();
-        turn.emit(Event::notice(
+        turn.emit(RunEvent::notice(
             "Cursor lost its connection before any tool ran; trying once more.",
         ));
         complaint = session.prompt(turn, &prompt)?;
@@ -140,7 +140,7 @@ impl Session {
         reply.map(|_| true).map_err(|refusal| refused(&format!("the model {model}"), &refusal))
     }
 
-    fn ensure_listed(&self, job: &Job, model: &str) -> Result<(), Failure> {
+    fn ensure_listed(&self, job: &TurnRequest, model: &str) -> Result<(), Failure> {
         let available = match job.config.acp_command {
             Some(_) => self.models.clone(),
             None => cli::models(program::cli(job.config)?)?,
@@ -174,14 +174,14 @@ fn call_twice(
     turn: &mut Turn,
     method: &str,
     params: &Value,
-) -> Result<Reply, Failure> {
+) -> Result<AcpReply, Failure> {
     match agent.call(turn, method, params)? {
         Err(refusal) if refusal["code"] == INTERNAL_ERROR => agent.call(turn, method, params),
         reply => Ok(reply),
     }
 }
 
-fn servers(job: &Job) -> Vec<Value> {
+fn servers(job: &TurnRequest) -> Vec<Value> {
     job.mcp_servers(true)
         .map(|(name, server)| {
             let env: Vec<_> = server

@@ -21,7 +21,7 @@ const READY: &str = "cursor-sdk-bridge ready ";
 const END_OF_STREAM: u8 = 2;
 
 /// A message from the bridge, or its `{code, message}`.
-pub type Reply = Result<Value, Value>;
+pub type BridgeReply = Result<Value, Value>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -69,7 +69,7 @@ impl Bridge {
         turn: &mut Turn,
         method: &'static str,
         request: &Value,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<BridgeReply, Failure> {
         let (endpoint, request) = (self.endpoint.clone(), request.clone());
         let (sender, replies) = mpsc::channel();
         thread::spawn(move || sender.send(endpoint.call(method, &request, None)));
@@ -82,7 +82,7 @@ impl Bridge {
     }
 
     /// Starts a streaming call. Keepalives are dropped: they are no sign of progress.
-    pub fn stream(&self, method: &'static str, request: &Value) -> Receiver<Reply> {
+    pub fn stream(&self, method: &'static str, request: &Value) -> Receiver<BridgeReply> {
         let (endpoint, request) = (self.endpoint.clone(), request.to_string());
         let (sender, replies) = mpsc::channel();
         thread::spawn(move || {
@@ -94,7 +94,11 @@ impl Bridge {
         replies
     }
 
-    pub fn next(&mut self, turn: &mut Turn, replies: &Receiver<Reply>) -> Result<Reply, Failure> {
+    pub fn next(
+        &mut self,
+        turn: &mut Turn,
+        replies: &Receiver<BridgeReply>,
+    ) -> Result<BridgeReply, Failure> {
         loop {
             turn.check()?;
             match replies.recv_timeout(TICK) {
@@ -120,7 +124,7 @@ impl Bridge {
 }
 
 impl Endpoint {
-    fn call(&self, method: &str, request: &Value, timeout: Option<Duration>) -> Reply {
+    fn call(&self, method: &str, request: &Value, timeout: Option<Duration>) -> BridgeReply {
         let body =
             self.post(method, "application/json", request.to_string().as_bytes(), timeout)?;
         read_json(body)
@@ -173,7 +177,7 @@ impl Endpoint {
     }
 }
 
-fn read_json(mut body: impl Read) -> Reply {
+fn read_json(mut body: impl Read) -> BridgeReply {
     let mut bytes = Vec::new();
     body.read_to_end(&mut bytes).map_err(broken)?;
     text::json(&bytes).map_err(broken)

@@ -5,12 +5,15 @@
 mod bridge;
 mod package;
 
-use bridge::{Bridge, Reply};
+use bridge::{Bridge, BridgeReply};
 pub use package::{SdkStatus, VERSION, command, install};
 use serde_json::{Map, Value, json};
 
 use super::event::message_text;
-use super::{Answer, Cause, Event, Failure, Job, ToolStatus, Transport, Turn, explained, failed};
+use super::{
+    Cause, Failure, RunEvent, ToolStatus, Transport, Turn, TurnAnswer, TurnRequest, explained,
+    failed,
+};
 use crate::cursor::cloud::{ApiKey, listed};
 use crate::policy::RunMode;
 
@@ -18,7 +21,7 @@ use crate::policy::RunMode;
 const READING_TOOLS: [&str; 4] = ["read", "grep", "glob", "ls"];
 const EDITING_TOOLS: [&str; 2] = ["edit", "delete"];
 
-pub fn run(turn: &mut Turn) -> Result<Answer, Failure> {
+pub fn run(turn: &mut Turn) -> Result<TurnAnswer, Failure> {
     let job = turn.job;
     let command = package::command(job.config)?.arg("--workspace").arg(job.dir);
     let key = ApiKey::find().map_err(|_| {
@@ -77,11 +80,11 @@ fn status(end: &Value) -> &str {
 }
 
 /// The sandbox refuses every MCP call, and the cloud cannot reach a local server.
-fn has_mcp(job: &Job) -> bool {
+fn has_mcp(job: &TurnRequest) -> bool {
     !job.is_sandboxed() && job.cloud.is_none() && job.mode != RunMode::Reject
 }
 
-fn options(job: &Job) -> Value {
+fn options(job: &TurnRequest) -> Value {
     let mode = if job.mode == RunMode::Plan { "PLAN" } else { "AGENT" };
     let mut options = json!({"mode": format!("AGENT_MODE_OPTION_{mode}")});
     if let Some(repository) = job.cloud {
@@ -135,14 +138,14 @@ fn select_model(wanted: Option<&str>, models: &Value) -> Value {
 /// Plays one turn, and returns the frame that tells how it ended.
 fn send(bridge: &mut Bridge, turn: &mut Turn, agent: &str, prompt: &str) -> Result<Value, Failure> {
     turn.begin(Transport::Sdk, has_mcp(turn.job) && turn.job.backchannel.is_some());
-    turn.emit(Event::Session { session_id: agent.into() });
+    turn.emit(RunEvent::Session { session_id: agent.into() });
     let frames = bridge
         .stream("SdkAgentService/Send", &json!({"agentId": agent, "message": {"text": prompt}}));
     let mut run_id = Value::Null;
     loop {
         let mut frame = match bridge.next(turn, &frames) {
-            Ok(Reply::Ok(frame)) => frame,
-            Ok(Reply::Err(refusal)) => return Err(refused(&refusal)),
+            Ok(BridgeReply::Ok(frame)) => frame,
+            Ok(BridgeReply::Err(refusal)) => return Err(refused(&refusal)),
             Err(failure) => {
                 // Stopping the bridge would not stop a run in the cloud.
                 if !run_id.is_null() {
@@ -159,7 +162,7 @@ fn send(bridge: &mut Bridge, turn: &mut Turn, agent: &str, prompt: &str) -> Resu
             return Ok(end.take());
         }
         let Some(message) = frame.pointer_mut("/sdkMessage/message").map(Value::take) else {
-            turn.emit(Event::Unknown { raw: frame });
+            turn.emit(RunEvent::Unknown { raw: frame });
             continue;
         };
         if let Some(id) = message.get("run_id") {
@@ -180,18 +183,18 @@ fn report(turn: &mut Turn, message: Value) {
                 _ => ToolStatus::Ended,
             };
             let name = message["name"].as_str().unwrap_or("tool");
-            turn.emit(Event::tool(&message["call_id"], name, &message["args"], status));
+            turn.emit(RunEvent::tool(&message["call_id"], name, &message["args"], status));
             if let Some(plan) =
                 message["args"]["plan"].as_str().filter(|_| status == ToolStatus::Ended)
             {
-                turn.emit(Event::Plan { text: plan.into() });
+                turn.emit(RunEvent::Plan { text: plan.into() });
             }
         }
         "status" | "system" | "task" | "request" | "usage" => {
-            turn.emit(Event::Status { raw: message });
+            turn.emit(RunEvent::Status { raw: message });
         }
         "user" => {}
-        _ => turn.emit(Event::Unknown { raw: message }),
+        _ => turn.emit(RunEvent::Unknown { raw: message }),
     }
 }
 

@@ -5,34 +5,34 @@ use crate::landing::Update;
 use crate::model::{Demand, Oid, Result};
 use crate::project::Project;
 use crate::store::Key;
-use crate::store::demands::Job;
+use crate::store::demands::WorkflowRun;
 
-/// Returns `job` with HEAD and its branch counted as its work.
-pub fn at_head(project: &Project, mut job: Job) -> Job {
-    project.repo.reference("HEAD").into_iter().for_each(|head| job.add_tip(head));
+/// Returns `run` with HEAD and its branch counted as its work.
+pub fn at_head(project: &Project, mut run: WorkflowRun) -> WorkflowRun {
+    project.repo.reference("HEAD").into_iter().for_each(|head| run.add_tip(head));
     // Work that began on a protected branch and moved off it has no claim to what comes there next.
-    job.branches.retain(|branch| !project.protected().contains(branch));
-    let branch = project.repo.head_branch().filter(|branch| !job.branches.contains(branch));
-    job.branches.extend(branch);
-    job
+    run.branches.retain(|branch| !project.protected().contains(branch));
+    let branch = project.repo.head_branch().filter(|branch| !run.branches.contains(branch));
+    run.branches.extend(branch);
+    run
 }
 
-/// Returns whether HEAD is work of `job` that is not on record. A mere look at another branch is not.
-pub fn has_moved_on(project: &Project, job: &Job) -> bool {
+/// Returns whether HEAD is work of `run` that is not on record. A mere look at another branch is not.
+pub fn has_moved_on(project: &Project, run: &WorkflowRun) -> bool {
     let Some(branch) = project.repo.head_branch() else { return false };
-    let has_moved = project.repo.reference("HEAD").as_ref() != job.tips.last();
+    let has_moved = project.repo.reference("HEAD").as_ref() != run.tips.last();
     let was_made_here = || {
         project.repo.reflog_messages("HEAD").first().is_some_and(|step| step.starts_with("commit"))
     };
     has_moved
-        && (job.branches.contains(&branch)
-            || job.branches.iter().all(|known| project.protected().contains(known))
+        && (run.branches.contains(&branch)
+            || run.branches.iter().all(|known| project.protected().contains(known))
             || was_made_here())
 }
 
-/// Returns whether this worktree has left the job's branches, and done nothing since but check out.
-pub fn is_looking_elsewhere(project: &Project, job: &Job) -> bool {
-    let is_own = |branch: &str| job.branches.iter().any(|own| own == branch);
+/// Returns whether this worktree has left the run's branches, and done nothing since but check out.
+pub fn is_looking_elsewhere(project: &Project, run: &WorkflowRun) -> bool {
+    let is_own = |branch: &str| run.branches.iter().any(|own| own == branch);
     let steps = project.repo.reflog_messages("HEAD");
     let mut left = steps
         .iter()
@@ -41,14 +41,14 @@ pub fn is_looking_elsewhere(project: &Project, job: &Job) -> bool {
         && left.any(|branch| is_own(branch) && !project.protected().contains(branch))
 }
 
-/// Turns an open job into a record that lasts until its commits have landed. Returns whether the
+/// Turns an open run into a record that lasts until its commits have landed. Returns whether the
 /// gate still refuses any of them.
-pub fn close(project: &Project, open: &Job) -> Result<bool> {
+pub fn close(project: &Project, open: &WorkflowRun) -> Result<bool> {
     let repo = &project.repo;
     let live =
         open.branches.iter().filter_map(|branch| repo.reference(&format!("refs/heads/{branch}")));
     let ends: Vec<_> = open.tips.last().cloned().into_iter().chain(live).collect();
-    let mut closed = Job { open: false, ..open.clone() };
+    let mut closed = WorkflowRun { open: false, ..open.clone() };
     for end in &ends {
         closed.add_tip(end.clone());
     }
@@ -64,13 +64,13 @@ pub fn close(project: &Project, open: &Job) -> Result<bool> {
         closed.branches.clear();
     }
     if lasts {
-        project.store.save_job(&Key::load_or_create()?, &closed)?;
+        project.store.save_workflow_run(&Key::load_or_create()?, &closed)?;
     }
-    project.store.remove_job(open)?;
+    project.store.remove_workflow_run(open)?;
     Ok(is_unmet)
 }
 
-/// Forgets the jobs that are over, and their markers.
+/// Forgets the runs that are over, and their markers.
 pub fn prune(project: &Project, key: &Key) -> Result<()> {
     let repo = &project.repo;
     let store = &project.store;
@@ -82,13 +82,13 @@ pub fn prune(project: &Project, key: &Key) -> Result<()> {
             && target.as_ref().is_none_or(|target| !repo.contains(target, tip))
     };
     let mut live = Vec::new();
-    for job in store.jobs()? {
+    for run in store.workflow_runs()? {
         // A squash on the forge leaves no trace of the commits, but their branch is then deleted.
-        let is_gone = || job.branches.is_empty() && !job.tips.iter().any(is_unlanded_work);
-        if !job.open && (has_landed(repo, &job) || is_gone()) {
-            store.remove_job(&job)?;
+        let is_gone = || run.branches.is_empty() && !run.tips.iter().any(is_unlanded_work);
+        if !run.open && (has_landed(repo, &run) || is_gone()) {
+            store.remove_workflow_run(&run)?;
         } else {
-            live.push(job.id);
+            live.push(run.id);
         }
     }
     let markers = store.markers(key);
