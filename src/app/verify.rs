@@ -36,8 +36,7 @@ pub fn verify(request: &Request, say: &dyn Fn(&str)) -> Result<(Status, Option<E
     let (commit, branch) = fetch_what_is_judged(&repo, remote, request)?;
     let project = &Project::open(repo.root())?.ignoring_work_tree();
     let target = project.repo.named_target(branch.as_deref());
-    let published =
-        PublishedRecords::fetch(&project.repo, remote, project.signers(), FETCH_TIMEOUT)?;
+    let published = PublishedRecords::fetch(project, remote, FETCH_TIMEOUT)?;
     let judge = Judge { project, published: &published, pull_request: request.pr };
 
     let mut status = judge.status(&commit, &target, Vec::new())?;

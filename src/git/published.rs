@@ -1,10 +1,11 @@
 //! A ref on the remote that holds files, which several people add to.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
 use git2::build::TreeUpdateBuilder;
-use git2::{FileMode, Signature, TreeWalkMode, TreeWalkResult};
+use git2::{FileMode, Signature, TreeEntry, TreeWalkMode, TreeWalkResult};
 
 use super::fetch::FETCH;
 use super::{Repo, ours};
@@ -12,6 +13,9 @@ use crate::model::{Error, Oid, Result};
 
 /// Outside `refs/heads/`, so that no clone fetches it unasked and no forge builds it.
 pub const PUBLISHED_REF: &str = "refs/mergeseal/receipts";
+const FETCHED_REF: &str = "refs/mergeseal/fetched";
+
+type ChangedDirs = (HashSet<String>, Vec<(String, Oid)>);
 
 impl Repo {
     /// Returns the ref's commit on `remote` and fetches it; `None` if nothing is published there.
@@ -23,10 +27,12 @@ impl Repo {
             return Ok(None);
         };
         let tip: Oid = tip.trim().parse()?;
-        if !self.has_all_of(&tip) {
+        // git moves a ref only once it has all the objects.
+        let is_fetched = self.reference(FETCHED_REF).as_ref() == Some(&tip);
+        if !is_fetched && !self.has_all_of(&tip) {
             // The local ref lets the next fetch be incremental. Two at once may race for it, and
             // the loser has the objects all the same.
-            let refspec = format!("+{PUBLISHED_REF}:refs/mergeseal/fetched");
+            let refspec = format!("+{PUBLISHED_REF}:{FETCHED_REF}");
             let fetch = self.git(FETCH).args(["--", remote, &refspec]);
             let fetched = fetch.foreground().timeout(timeout).run();
             if !self.has_all_of(&tip) {
@@ -39,19 +45,39 @@ impl Repo {
         Ok(Some(tip))
     }
 
-    /// Returns the path of every file in `commit`.
-    pub fn paths_in(&self, commit: &Oid) -> Result<Vec<String>> {
-        let mut paths = Vec::new();
-        self.inner.find_commit(self.id(commit)?)?.tree()?.walk(
-            TreeWalkMode::PreOrder,
-            |dir, entry| {
-                if entry.kind() == Some(git2::ObjectType::Blob) {
-                    paths.extend(entry.name().map(|name| format!("{dir}{name}")));
-                }
-                TreeWalkResult::Ok
-            },
-        )?;
-        Ok(paths)
+    /// Returns the top directories of `new` that differ from those of `old`, or are gone, and the
+    /// path and the blob of each file that is in them now. The others are not read.
+    pub fn changed_dirs(&self, old: Option<&Oid>, new: &Oid) -> Result<ChangedDirs> {
+        let mut dirs = HashSet::new();
+        let mut files = Vec::new();
+        if old == Some(new) {
+            return Ok((dirs, files));
+        }
+        let tree = |commit| Ok::<_, Error>(self.inner.find_commit(self.id(commit)?)?.tree()?);
+        let (old, new) = (old.map(tree).transpose()?, tree(new)?);
+        let name = |entry: &TreeEntry| String::from_utf8_lossy(entry.name_bytes()).into_owned();
+        let mut unchanged = HashSet::new();
+        for entry in old.iter().flatten() {
+            if new.get_name_bytes(entry.name_bytes()).is_some_and(|now| now.id() == entry.id()) {
+                unchanged.insert(name(&entry));
+            } else {
+                dirs.insert(name(&entry));
+            }
+        }
+        new.walk(TreeWalkMode::PreOrder, |dir, entry| {
+            if dir.is_empty() && unchanged.contains(&name(entry)) {
+                return TreeWalkResult::Skip;
+            }
+            if entry.kind() == Some(git2::ObjectType::Blob) {
+                files.push((format!("{dir}{}", name(entry)), ours(entry.id())));
+            }
+            TreeWalkResult::Ok
+        })?;
+        Ok((dirs, files))
+    }
+
+    pub fn blob(&self, blob: &Oid) -> Result<Vec<u8>> {
+        Ok(self.inner.find_blob(self.id(blob)?)?.content().to_vec())
     }
 
     /// Makes a commit that adds `files` to `parent`, unless it has them all. No ref moves.

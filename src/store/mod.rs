@@ -3,7 +3,7 @@
 pub mod armed;
 pub mod config;
 pub mod demands;
-mod index;
+pub mod index;
 pub mod jobs;
 mod lock;
 pub mod log;

@@ -1,5 +1,6 @@
 //! Reviews shared through the remote, signed with SSH keys. The sealing key never leaves a machine.
 
+mod listing;
 mod publish;
 mod published;
 mod signature;
@@ -24,12 +25,11 @@ const SYNC_TIMEOUT: Duration = Duration::from_secs(15);
 /// Puts on file what the policy's signers have published about `commit` and the rest of its work.
 /// The hook can neither fetch nor check a signature, so this is how it comes to know.
 pub fn sync(project: &Project, commit: &Oid, target: &Target) -> Result<()> {
-    let signers = project.signers();
     let Some(remote) = project.repo.main_remote() else { return Ok(()) };
-    if signers.is_empty() {
+    if project.signers().is_empty() {
         return Ok(());
     }
-    let published = PublishedRecords::fetch(&project.repo, remote, signers, SYNC_TIMEOUT)?;
+    let published = PublishedRecords::fetch(project, remote, SYNC_TIMEOUT)?;
     let records = match project.repo.change(commit, target) {
         Ok(change) => published.about_work(&change, Missing::Skip)?,
         Err(_) => published.about_commit(commit)?,

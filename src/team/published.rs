@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use super::listing::Listing;
 use super::signed::{Content, PublishedReview, Signed};
 use crate::evidence;
 use crate::git::{Change, Repo};
@@ -13,6 +14,7 @@ use crate::model::{
     Fact, Oid, Overrule, Record, Result, Review, ReviewId, SCHEMA_VERSION, Signer, Stage, Subject,
     text,
 };
+use crate::project::Project;
 
 /// Returns the path of the file called `name`.
 pub fn path_of(repo: &Repo, content: &Content, name: &str) -> Result<String> {
@@ -42,46 +44,45 @@ pub struct PublishedRecords<'a> {
     repo: &'a Repo,
     remote: &'a str,
     signers: &'a [Signer],
-    files: Option<(Oid, Vec<String>)>,
+    files: Option<Listing<'a>>,
 }
 
 impl<'a> PublishedRecords<'a> {
-    pub fn fetch(
-        repo: &'a Repo,
-        remote: &'a str,
-        signers: &'a [Signer],
-        timeout: Duration,
-    ) -> Result<Self> {
+    pub fn fetch(project: &'a Project, remote: &'a str, timeout: Duration) -> Result<Self> {
+        let repo = &project.repo;
         let files = match repo.fetch_published(remote, timeout)? {
-            Some(tip) => Some((tip.clone(), repo.paths_in(&tip)?)),
+            Some(tip) => Some(Listing::of(repo, &project.store, tip)?),
             None => None,
         };
-        Ok(Self { repo, remote, signers, files })
+        Ok(Self { repo, remote, signers: project.signers(), files })
     }
 
     pub fn about_commit(&self, commit: &Oid) -> Result<Vec<Record>> {
-        self.verified(self.read(|path| path.starts_with(commit.as_str()))?.iter().flatten(), commit)
+        self.verified(self.read(&[commit.as_str()].into(), |_| true)?.iter().flatten(), commit)
     }
 
     /// Returns how many files about `commit` no listed signer has signed.
     pub fn untrusted(&self, commit: &Oid) -> Result<usize> {
-        let files = self.read(|path| path.starts_with(commit.as_str()))?;
+        let files = self.read(&[commit.as_str()].into(), |_| true)?;
         Ok(files.len() - self.verified(files.iter().flatten(), commit)?.len())
     }
 
     /// Returns the records of the commits of `change`, and of other commits that touch the same
     /// paths and may be other versions of it.
     pub fn about_work(&self, change: &Change, missing: Missing) -> Result<Vec<Record>> {
+        if self.files.is_none() {
+            return Ok(Vec::new());
+        }
         let repo = self.repo;
         let mut commits = repo.commits_between(&change.base, &change.commit)?;
         commits.push(change.commit.clone());
         let commits: HashSet<_> = commits.iter().map(Oid::as_str).collect();
         let is_of_own_commit =
             |path: &str| path.split('/').next().is_some_and(|it| commits.contains(it));
-        let mut files: Vec<_> = self.read(is_of_own_commit)?.into_iter().flatten().collect();
+        let mut files: Vec<_> = self.read(&commits, |_| true)?.into_iter().flatten().collect();
 
-        let same_paths = format!("/{}-", touched_paths(repo, &change.base, &change.commit)?);
-        let others = self.read(|path| path.contains(&same_paths) && !is_of_own_commit(path))?;
+        let same_paths = touched_paths(repo, &change.base, &change.commit)?;
+        let others = self.read(&[same_paths.as_str()].into(), |path| !is_of_own_commit(path))?;
         let ours = repo.net_lines(&change.base, &change.commit, &[])?;
         let mut wanted = Vec::new();
         for signed in others.into_iter().flatten() {
@@ -122,13 +123,17 @@ impl<'a> PublishedRecords<'a> {
         }
     }
 
-    /// Returns each file whose path `is_wanted`; `None` for one that is not a signed record at all.
-    fn read(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Option<Signed>>> {
-        let Some((tip, paths)) = &self.files else { return Ok(Vec::new()) };
+    /// Returns each file that has one of `names` and whose path `is_wanted`; `None` for one that is
+    /// not a signed record at all.
+    fn read(
+        &self,
+        names: &HashSet<&str>,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Option<Signed>>> {
+        let Some(listing) = &self.files else { return Ok(Vec::new()) };
         let mut files = Vec::new();
-        for path in paths.iter().filter(|path| is_wanted(path)) {
-            let bytes = self.repo.file_at(tip, path)?.unwrap_or_default();
-            files.push(serde_json::from_slice(&bytes).ok());
+        for (_, blob) in listing.find(names)?.iter().filter(|(path, _)| is_wanted(path)) {
+            files.push(serde_json::from_slice(&self.repo.blob(blob)?).ok());
         }
         Ok(files)
     }

@@ -35,10 +35,7 @@ pub fn long_history(binary: &Path) -> World {
 /// The small one after 500 other changes were reviewed, which is as many as pruning keeps.
 pub fn full_store(binary: &Path) -> World {
     let world = small(binary);
-    world.sh("for number in $(seq 500); do
-            git checkout -q --detach main; echo \"n = $number\" > $number.py
-            git add $number.py; git commit -qm \"Change $number\"; mergeseal review 2>&1
-        done; git checkout -q feature; git gc -q");
+    world.add_old_records(500);
     world
 }
 

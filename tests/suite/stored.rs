@@ -1,8 +1,6 @@
 //! What an earlier release left on disk still counts. The samples must never be edited.
 
-use hmac::{Hmac, KeyInit, Mac};
 use serde_json::json;
-use sha2::Sha256;
 
 use crate::support::{World, fixture};
 
@@ -114,12 +112,8 @@ fn a_record_from_a_later_release_shuts_the_gate_and_says_to_upgrade() {
     {
         let world = World::new();
         world.sh("mergeseal review");
-        let key = std::fs::read(world.home.join(".config/mergeseal/secret")).unwrap();
-        let mac =
-            Hmac::<Sha256>::new_from_slice(&key).unwrap().chain_update(r#"{"schema_version":99}"#);
-        let record =
-            json!({"schema_version": 99, "seal": hex::encode(mac.finalize().into_bytes())});
-        world.write(place.replace("COMMIT", &world.rev("HEAD")), record.to_string());
+        let record = world.seal(json!({"schema_version": 99}));
+        world.write(place.replace("COMMIT", &world.rev("HEAD")), record);
         world.ask("git push origin HEAD:main").denies("from a later mergeseal").denies("upgrade");
         world.run("mergeseal review").exits(4).says("upgrade");
     }

@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports, reason = "each suite uses its own part")]
 
 mod hosts;
+mod records;
 mod reviewer;
 mod run;
 pub mod sequences;

@@ -64,6 +64,9 @@ pub fn print(status: &Status) {
     for review in &status.reviews {
         let ago = text::duration(review.timestamp.elapsed());
         ui::say(format_args!("  {} ({ago} ago)", text::line(&review.to_string())));
+        if let Some(note) = ui::not_read(&review.omitted_files) {
+            ui::say(format_args!("    {note}"));
+        }
     }
     if status.mode == Some(Mode::Warn) {
         ui::say("  The policy's mode is warn, so nothing is refused.");

@@ -158,7 +158,7 @@ impl<'a> Turn<'a> {
         match std::mem::take(&mut self.half_line) {
             text if text.is_empty() => {}
             text if self.voice == Voice::Thought => {
-                self.observer.event(RunEvent::Thinking { text })
+                self.observer.event(RunEvent::Thinking { text });
             }
             text => self.observer.event(RunEvent::Text { text }),
         }

@@ -220,6 +220,37 @@ fn a_pass_against_an_older_base_sheds_no_block() {
 }
 
 #[test]
+fn a_review_against_a_branch_that_has_the_blocked_lines_answers_no_finding() {
+    for reply in [PASS.into(), super::blocking(&["Another"])] {
+        let world = World::new();
+        world.edit();
+        world.review_with(BLOCK, "").exits(1);
+        world.edit();
+        // Anyone may put the faulty half of the blocked work on `side`.
+        world.sh("git push -q origin HEAD~2:refs/heads/side");
+        let _ = world.review_with(&reply, "--target side");
+        assert_eq!(world.calls(), 2);
+        world.sh("git reset -q --soft origin/main; git commit -qm Squashed");
+        let _ = world.review_with(PASS, "");
+        assert!(world.last_prompt().contains("Divides by zero"));
+    }
+}
+
+#[test]
+fn a_fix_that_passes_against_a_parent_branch_answers_its_findings() {
+    let world = World::new();
+    world.sh("git push -q origin main:side");
+    world.review_with(BLOCK, "--target side").exits(1);
+    world.main_gains("other.py", "x = 1\n");
+    world.sh("git push -q origin origin/main:refs/heads/side; git rebase -q origin/side");
+    world.edit();
+    world.review_with(PASS, "--target side").ok();
+    world.edit();
+    world.review("").ok();
+    assert!(!world.last_prompt().contains("Divides by zero"));
+}
+
+#[test]
 fn a_block_against_an_older_base_takes_no_pass_away() {
     let world = World::new();
     world.main_gains("other.py", "x = 1\n");

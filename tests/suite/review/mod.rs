@@ -7,6 +7,7 @@ mod choice;
 mod confined;
 mod cost;
 mod cursor;
+mod index;
 mod kinds;
 mod models;
 mod panel;

@@ -27,8 +27,13 @@ fn pruning_keeps_the_newest_and_whatever_a_branch_points_at() {
 }
 
 #[test]
-fn a_review_keeps_the_store_bounded_by_itself() {
+fn reviews_keep_the_store_bounded_by_themselves() {
     let world = with_old_receipts(520);
+    let left = ".git/mergeseal/reviews-until-pruning";
+    assert_eq!(world.read_json(left), 24);
+    world.write(left, "1");
+    world.sh("mergeseal review docs");
+    assert_eq!(commits_on_file(&world), 520);
     world.sh("mergeseal review docs");
     assert_eq!(commits_on_file(&world), 500);
 }

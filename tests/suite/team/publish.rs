@@ -207,3 +207,43 @@ fn no_pull_request_gets_the_summary_of_another() {
     team.world.sh("mergeseal review docs");
     team.world.run("mergeseal publish docs --comment").exits(2).says("pull request 7 is not at");
 }
+
+#[test]
+fn among_many_published_files_a_block_is_found_whatever_becomes_of_their_index() {
+    use std::fmt::Write;
+
+    const INDEX: &str = ".git/mergeseal/published-index";
+    let team = Team::new();
+    let world = &team.world;
+    let add_files = |numbers: std::ops::Range<usize>, parent: &str| {
+        let mut stream = format!(
+            "commit refs/mergeseal/receipts\ncommitter A <a@example.com> 1 +0000\ndata 0\n{parent}"
+        );
+        for number in numbers {
+            writeln!(stream, "M 644 inline {number:040x}/{number:016x}-0.json\ndata 0").unwrap();
+        }
+        world.write("../stream", stream);
+        world.sh("git -C ../remote.git fast-import --quiet < ../stream");
+    };
+    let is_found = || {
+        world.sh("rm -r .git/mergeseal/records");
+        world.run("mergeseal status").exits(1).says("Divides by zero");
+    };
+    add_files(0..200, "");
+    world.sh("mergeseal review");
+    let first = std::fs::read(world.repo.join(INDEX)).unwrap();
+
+    // First it is newer than the index, and then it is in it.
+    team.mate_publishes_a_block();
+    world.sh("git commit -q --amend -m Reworded");
+    is_found();
+    assert_eq!(std::fs::read(world.repo.join(INDEX)).unwrap(), first);
+    add_files(200..400, "from refs/mergeseal/receipts^0\n");
+    is_found();
+    let second = std::fs::read(world.repo.join(INDEX)).unwrap();
+    assert!(second.len() > first.len());
+    for index in [&second[..second.len() / 4], &first, b""] {
+        world.write(INDEX, index);
+        is_found();
+    }
+}

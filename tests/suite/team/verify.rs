@@ -329,3 +329,13 @@ fn a_trusted_record_from_a_later_release_shuts_the_gate() {
     team.in_ci("feature", "mergeseal verify").exits(4).says("upgrade");
     team.world.run("mergeseal status").exits(4).says("upgrade");
 }
+
+#[test]
+fn the_summary_names_the_files_that_were_not_read() {
+    let team = Team::new();
+    team.world.write("logo.png", [0, 1, 2, 0xff]);
+    team.world.sh(&format!("git add .; git commit -qm Logo; git push -q; {SHARE}"));
+    let note = "The content of 1 file was not read: logo.png";
+    team.in_ci("feature", "GITHUB_STEP_SUMMARY=~/summary mergeseal verify").ok().says(note);
+    assert!(team.world.read("../ci/summary").contains(note));
+}

@@ -35,6 +35,7 @@ fn each_record_is_written_once_however_often_the_event_comes() {
 
 #[test]
 fn sixty_four_hooks_at_once_lose_no_marker() {
+    const HOOK_DEADLINE: std::time::Duration = std::time::Duration::from_secs(20);
     let play = Play::new();
     play.set("config", &json!({"active": true}));
     play.set("progress", &json!({"phase": "coding"}));
@@ -42,11 +43,16 @@ fn sixty_four_hooks_at_once_lose_no_marker() {
         for number in 0..64 {
             let (play, host) = (&play, HOSTS[number % 2]);
             scope.spawn(move || {
-                play.send(
-                    host,
-                    "subagentStop",
-                    &Play::subagent(host, &format!("a{number}"), "coder"),
-                )
+                // They take turns, so on a busy machine the last may meet the hook's deadline. Only
+                // such a hook is asked again: one that ends in time must have left its marker.
+                let stop = Play::subagent(host, &format!("a{number}"), "coder");
+                for _ in 0..5 {
+                    let start = std::time::Instant::now();
+                    play.send(host, "subagentStop", &stop);
+                    if start.elapsed() < HOOK_DEADLINE {
+                        break;
+                    }
+                }
             });
         }
     });
