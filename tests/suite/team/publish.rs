@@ -230,7 +230,7 @@ fn among_many_published_files_a_block_is_found_whatever_becomes_of_their_index()
         world.run("mergeseal status").exits(1).says("Divides by zero");
     };
     add_files(0..200, "");
-    world.sh("mergeseal review");
+    world.sh("mergeseal review; mergeseal status");
     let first = std::fs::read(world.repo.join(INDEX)).unwrap();
 
     // First it is newer than the index, and then it is in it.
