@@ -2,12 +2,14 @@
 
 mod change;
 pub mod checkout;
+mod config;
 mod confined;
 mod content;
 pub mod diff;
 pub mod fetch;
 mod history;
 mod net_lines;
+mod open;
 mod published;
 mod remote;
 mod replay;
@@ -17,12 +19,14 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 pub use change::{Change, FileChange, Target};
-use git2::{ErrorCode, ObjectFormat};
+pub use config::ConfigScope;
+use git2::ObjectFormat;
 pub use net_lines::NetLines;
 pub use published::PUBLISHED_REF;
 pub use remote::host_and_path;
 
 use crate::confinement::Confinement;
+use crate::env;
 use crate::model::{Error, Oid, Result};
 use crate::process::Command;
 
@@ -49,17 +53,13 @@ pub fn command(dir: &Path, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Comma
 /// One worktree of a repository, or a bare repository.
 pub struct Repo {
     inner: git2::Repository,
-    config: OnceCell<Vec<(String, String)>>,
+    config: OnceCell<config::Config>,
 }
 
 impl Repo {
     /// Opens the repository that holds `dir`, if one does.
     pub fn find(dir: &Path) -> Result<Option<Self>> {
-        match git2::Repository::open_ext(dir, git2::RepositoryOpenFlags::empty(), [""; 0]) {
-            Ok(inner) => Ok(Some(Self { inner, config: OnceCell::new() })),
-            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-            Err(error) => Err(error.into()),
-        }
+        Ok(open::find(dir)?.map(|inner| Self { inner, config: OnceCell::new() }))
     }
 
     pub fn open(dir: &Path) -> Result<Self> {
@@ -67,9 +67,25 @@ impl Repo {
             .ok_or_else(|| Error::usage(format!("{} is not in a git repository", dir.display())))
     }
 
+    /// Opens the repository that git runs a hook for.
+    pub fn of_hook() -> Result<Self> {
+        let here = std::env::current_dir()?;
+        // Git names the repository this way when it is not in a plain `.git` directory here.
+        let Some(git_dir) = env::path("GIT_DIR") else { return Self::open(&here) };
+        let named = Self::open(&git_dir)?;
+        // A separate git directory does not record its worktree, but git runs the hook there.
+        let found = Self::find(&here).ok().flatten();
+        Ok(found.filter(|found| found.git_dir() == named.git_dir()).unwrap_or(named))
+    }
+
     /// Returns the top of this worktree; for a bare repository, its own directory.
     pub fn root(&self) -> &Path {
         trimmed(self.inner.workdir().unwrap_or(self.inner.path()))
+    }
+
+    /// Returns this worktree's own git directory.
+    pub fn git_dir(&self) -> &Path {
+        trimmed(self.inner.path())
     }
 
     /// Returns the git directory that all worktrees share.
@@ -79,8 +95,8 @@ impl Repo {
 
     /// Returns the top of the main worktree, unless the repository is bare.
     pub fn main_worktree(&self) -> Option<PathBuf> {
-        if self.inner.is_worktree() {
-            let main = git2::Repository::open(self.common_dir()).ok()?;
+        if self.git_dir() != self.common_dir() {
+            let main = open::find(self.common_dir()).ok()??;
             // With a separate git directory nothing records the main worktree, and libgit2 guesses.
             return main
                 .workdir()
@@ -97,27 +113,6 @@ impl Repo {
             Some(confinement) => self.confine(git, confinement),
             None => git,
         }
-    }
-
-    /// Returns every setting in order of rising priority, with section and key in lower case.
-    pub fn config_entries(&self) -> &[(String, String)] {
-        self.config.get_or_init(|| {
-            let mut all = Vec::new();
-            let _ = self.inner.config().and_then(|config| {
-                config.entries(None)?.for_each(|entry| {
-                    let value = if entry.has_value() { entry.value_bytes() } else { b"true" };
-                    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-                    all.push((text(entry.name_bytes()), text(value)));
-                })
-            });
-            all
-        })
-    }
-
-    /// Returns the setting's last value. Give the section and the key in lower case.
-    pub fn config(&self, name: &str) -> Option<&str> {
-        let entry = self.config_entries().iter().rfind(|(key, _)| key == name);
-        entry.map(|(_, value)| value.as_str())
     }
 
     /// Returns whether the work tree has no changes and no untracked files.

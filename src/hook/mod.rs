@@ -4,6 +4,7 @@ pub mod adapter;
 mod assessment;
 mod event;
 pub mod failsafe;
+mod git_hook;
 mod last_seen;
 pub mod payload;
 mod trace;
@@ -43,6 +44,13 @@ fn reply(event: &Event) -> HookReply {
             HookReply::NoOpinion
         }
         other => other,
+    };
+    let observed = match (observed, git_hook::keep_in_place(event, &assessment.readings)) {
+        (HookReply::Context(first), Some(HookReply::Context(second))) => {
+            HookReply::Context(format!("{first}\n\n{second}"))
+        }
+        (HookReply::NoOpinion, Some(trouble)) => trouble,
+        (observed, _) => observed,
     };
     trace::findings(&assessment);
     assessment.record(event.host.name(), event.call_id.as_deref());

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::entries::Entries;
-use super::{Host, Place, allow, host, matcher, pre_push};
+use super::{Host, Place, allow, host, matcher};
 use crate::model::Result;
 use crate::policy::POLICY_FILE;
 use crate::process;
@@ -87,7 +87,6 @@ pub enum Content {
     Policy(&'static str),
     /// mergeseal's own state, which is never the user's.
     State(String),
-    PrePush(String),
 }
 
 /// Returns all that could be written in `place`, as `request` would have it.
@@ -161,7 +160,7 @@ fn of_host(place: &Place, host: Host, allows: bool) -> Vec<Item> {
     items
 }
 
-fn of_project(place: &Place, project: &Project, allows: bool) -> [Item; 5] {
+fn of_project(place: &Place, project: &Project, allows: bool) -> [Item; 4] {
     let (root, repo) = (place.root(), &project.repo);
     let item = |path, part, host, content| Item { path, part, host, content };
     let exclude = Content::Entries(Entries::Line("/.claude/settings.local.json"));
@@ -170,13 +169,11 @@ fn of_project(place: &Place, project: &Project, allows: bool) -> [Item; 5] {
     let local = Entries::Hooks(Host::Claude, local_hooks(project));
     let local = Content::Entries(with_claudes_lists(local, allows));
     let policy = Content::Policy(include_str!("../../hooks-templates/policy.toml"));
-    let script = Content::PrePush(crate::git_hook::script(&place.protected()));
     let ci = Content::File(include_str!("../../hooks-templates/ci/github.yml").into());
     [
         item(repo.common_dir().join("info/exclude"), Part::Gate, Some(Host::Claude), exclude),
         item(root.join(LOCAL_SETTINGS), Part::Gate, Some(Host::Claude), local),
         item(root.join(POLICY_FILE), Part::Gate, None, policy),
-        item(pre_push::path(repo), Part::Gate, None, script),
         item(root.join(".github/workflows/mergeseal.yml"), Part::GithubCi, None, ci),
     ]
 }

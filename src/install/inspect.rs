@@ -50,12 +50,7 @@ pub fn check(places: &[Place]) -> Vec<Check> {
     if is_plugin || hosts.contains(&Host::Claude) {
         checks.extend(claude_files.iter().filter_map(Settings::off_switch));
     }
-    checks.extend(places.iter().filter_map(|place| {
-        let repo = &place.project()?.repo;
-        let check = pre_push::check(repo, &place.command("install"));
-        // Git's hook comes with an install into this clone, which a teammate need not have run.
-        Some(if has_record(place, &pre_push::path(repo)) { check } else { check.tolerated() })
-    }));
+    checks.extend(places.iter().filter_map(|place| Some(pre_push::check(place, place.project()?))));
     checks
 }
 

@@ -6,7 +6,7 @@ use super::{Host, host};
 use crate::model::{Error, Result, text};
 use crate::policy::Policy;
 use crate::project::Project;
-use crate::{env, file};
+use crate::{env, file, git_hook};
 
 const ALLOW_MANIFEST: &str = "allowed";
 
@@ -144,14 +144,7 @@ impl Place {
 
     /// Returns the globs to act on when there is no mergeseal to ask.
     pub(super) fn protected(&self) -> Vec<String> {
-        // A policy too broken to name its branches protects `*`, which would stop all work.
-        let is_known = |project: &&Project| {
-            project.policy().is_ok() || !project.protected().globs().contains(&"*".into())
-        };
-        match self.project().filter(is_known) {
-            Some(project) => project.protected().globs().into(),
-            None => Policy::default().protected,
-        }
+        self.project().map_or_else(|| Policy::default().protected, git_hook::fallback_branches)
     }
 
     /// Returns `path` from the root, so that a manifest outlives a move of the repository.

@@ -6,9 +6,11 @@ use super::catalog::{self, Content, Item};
 use super::edit::{behind_links, read_exactly};
 use super::entries::Entries;
 use super::manifest::{Record, digest};
-use super::pre_push::{self, Slot};
-use super::{Check, Edit, Host, Manifest, Part, Place, Request, allow, inspect, security};
+use super::{
+    Check, Edit, Host, Manifest, Part, Place, Request, allow, inspect, pre_push, security,
+};
 use crate::file;
+use crate::git_hook::{self, Step};
 use crate::model::Result;
 use crate::policy::Source;
 use crate::project::OPT_IN_SETTING;
@@ -20,8 +22,10 @@ pub struct Plan<'a> {
     manifest_path: PathBuf,
     /// The records that go once their files have.
     spent: Vec<PathBuf>,
-    /// Whether the `pre-push` hook that is there must move aside for ours.
-    chains: bool,
+    /// What puts git's hook in, or takes it out.
+    hook_steps: Vec<Step>,
+    /// The same, as it is shown.
+    pub hook_edits: Vec<Edit>,
     /// The new state of the mark in git's config, if it changes.
     pub opt_in: Option<bool>,
     pub edits: Vec<Edit>,
@@ -54,6 +58,10 @@ impl<'a> Plan<'a> {
         }
         plan.remove_obsolete(&items)?;
         if has_gate {
+            // What stands in the hook's way is told by the inspection that follows.
+            let steps = place.project().and_then(|project| git_hook::put_in(project).ok());
+            plan.set_hook_steps(steps.unwrap_or_default());
+            plan.notes.extend(pre_push::notes(place, &plan.hook_steps));
             plan.set_opt_in(true);
             plan.manifest.binary_sha256 = security::binary().ok().map(|binary| binary.sha256);
         }
@@ -85,11 +93,7 @@ impl<'a> Plan<'a> {
                 Check::note("kept", "git's hook and config still serve another worktree")
                     .cure("To remove them too, uninstall in the main worktree"),
             ),
-            Some(project) => {
-                plan.set_opt_in(false);
-                plan.notes.extend(pre_push::leftover(&project.repo));
-            }
-            None => {}
+            Some(_) | None => plan.opt_out(),
         }
         Ok(plan)
     }
@@ -106,7 +110,7 @@ impl<'a> Plan<'a> {
             }
         }
         if !others_remain {
-            plan.set_opt_in(false);
+            plan.opt_out();
         }
         Ok(plan)
     }
@@ -178,16 +182,14 @@ impl<'a> Plan<'a> {
         }
         self.manifest.save(&manifest_path)?;
 
-        let hook = place.project().map(|project| pre_push::path(&project.repo));
         for edit in &self.edits {
-            match (&edit.after, hook.as_ref() == Some(&edit.path)) {
-                (Some(script), true) => pre_push::write(&edit.path, script, self.chains)?,
-                (None, true) => pre_push::remove(&edit.path)?,
-                (_, false) => edit.apply()?,
-            }
+            edit.apply()?;
             if edit.after.is_none() {
                 self.prune(&edit.path);
             }
+        }
+        if let Some(project) = place.project() {
+            self.hook_steps.iter().try_for_each(|step| step.apply(&project.repo))?;
         }
         if let (Some(opt_in), Some(project)) = (self.opt_in, place.project()) {
             let change =
@@ -204,7 +206,8 @@ impl<'a> Plan<'a> {
             manifest: Manifest::load(&manifest_path),
             manifest_path,
             spent: Vec::new(),
-            chains: false,
+            hook_steps: Vec::new(),
+            hook_edits: Vec::new(),
             opt_in: None,
             edits: Vec::new(),
             notes: Vec::new(),
@@ -229,19 +232,6 @@ impl<'a> Plan<'a> {
                 }
             }
             Content::State(text) => self.write(path, read_lossily(path)?, text.clone(), None),
-            Content::PrePush(script) => {
-                match project.map(|project| pre_push::slot(&project.repo)) {
-                    Some(Slot::Ours) => self.add_file(path, script)?,
-                    Some(Slot::Chainable) => {
-                        self.chains = true;
-                        self.write(path, None, script.clone(), None);
-                        let kept =
-                            "your own hook moves to pre-push.chained, and still runs after ours";
-                        self.notes.push(Check::note("pre-push", kept));
-                    }
-                    Some(Slot::Managed(_)) | None => {}
-                }
-            }
         }
         Ok(())
     }
@@ -272,7 +262,7 @@ impl<'a> Plan<'a> {
                     self.change(path, before, after);
                 }
             }
-            Content::File(text) | Content::PrePush(text) => self.remove_file(path, Some(text))?,
+            Content::File(text) => self.remove_file(path, Some(text))?,
             Content::Policy(text) => self.remove_file(path, Some(text))?,
             Content::State(_) => self.change(path, read_lossily(path)?, None),
         }
@@ -296,7 +286,10 @@ impl<'a> Plan<'a> {
             let path = self.place.root().join(&name);
             let is_settings =
                 record.original.is_some() || path.extension().is_some_and(|e| e == "json");
-            if !is_settings
+            // Earlier releases recorded git's hook, which is now known by its own text.
+            if path.file_stem().is_some_and(|name| name == "pre-push") {
+                self.spent.push(name);
+            } else if !is_settings
                 && self.place.reaches(&path)
                 && items.iter().all(|item| item.path != path)
             {
@@ -376,6 +369,19 @@ impl<'a> Plan<'a> {
         if before != after {
             self.edits.push(Edit { path: path.into(), before, after });
         }
+    }
+
+    /// Takes out git's hook, and the mark that would have it put back.
+    fn opt_out(&mut self) {
+        let Some(project) = self.place.project() else { return };
+        self.set_opt_in(false);
+        self.set_hook_steps(git_hook::take_out(&project.repo));
+        self.notes.extend(pre_push::leftovers(&project.repo, &self.hook_steps));
+    }
+
+    fn set_hook_steps(&mut self, steps: Vec<Step>) {
+        let edits = self.place.project().map(|project| pre_push::as_edits(project, &steps));
+        (self.hook_steps, self.hook_edits) = (steps, edits.unwrap_or_default());
     }
 
     fn set_opt_in(&mut self, wanted: bool) {

@@ -79,6 +79,11 @@ pub fn check(action: &Action, role: Option<Role>, dir: Option<&Path>) -> Vec<Rea
     check.reasons
 }
 
+/// Returns whether `command` is not known to keep to the files that it names, and so might push.
+pub fn may_do_anything(command: &Command) -> bool {
+    Effects::of(command).side_effects == SideEffects::Unknown
+}
+
 struct Checker<'a> {
     guard: Guard<'a>,
     limits: Limits<'a>,

@@ -35,6 +35,11 @@ pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     }
 }
 
+/// Returns each `program` on `PATH`, the first to be found first.
+pub fn find_all(program: &str) -> Vec<PathBuf> {
+    which::which_all(program).map(Iterator::collect).unwrap_or_default()
+}
+
 /// Stops each process that was started with `name=value` in its environment. That finds the
 /// descendants that have lost their parents, where the platform tells.
 pub fn stop_marked(name: &str, value: &str) {

@@ -6,6 +6,11 @@ cd "$(dirname "$0")/../.."
 
 npm_packages="@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @github/copilot@1.0.102"
 conda_packages="gh=2.102 actionlint=1.7"
+# A git that has hooks in its config, and the tools that want git's pre-push hook for themselves.
+hook_tools="git=2.56 git-lfs=3.7.1 lefthook=2.1.4"
+git_without_config_hooks="git=2.53"
+hook_tools_from_pypi="pre-commit==4.7.0 prek==0.6.2"
+hook_tools_from_npm="husky@9.1.7"
 MERGESEAL_CLIENTS=${MERGESEAL_CLIENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/mergeseal-test-clients}
 export MERGESEAL_CLIENTS
 mkdir -p "$MERGESEAL_CLIENTS"
@@ -26,6 +31,16 @@ holds() {
     if ! holds gh "$conda_packages"; then
         micromamba create --yes --quiet --prefix "$MERGESEAL_CLIENTS/gh" --channel conda-forge $conda_packages
         echo "$conda_packages" >"$MERGESEAL_CLIENTS/gh/pinned"
+    fi
+    if ! holds hooks "$hook_tools $git_without_config_hooks $hook_tools_from_pypi $hook_tools_from_npm"; then
+        hooks=$MERGESEAL_CLIENTS/hooks
+        rm -rf "$hooks"
+        micromamba create --yes --quiet --prefix "$hooks/conda" --channel conda-forge $hook_tools
+        micromamba create --yes --quiet --prefix "$hooks/old" --channel conda-forge $git_without_config_hooks
+        python3 -m venv "$hooks/py"
+        "$hooks/py/bin/pip" install --quiet --disable-pip-version-check $hook_tools_from_pypi
+        npm install --prefix "$hooks/npm" --ignore-scripts --no-audit --no-fund $hook_tools_from_npm
+        echo "$hook_tools $git_without_config_hooks $hook_tools_from_pypi $hook_tools_from_npm" >"$hooks/pinned"
     fi
     sh tests/clients/install-runtime.sh "$MERGESEAL_CLIENTS"
 ) 9>"$MERGESEAL_CLIENTS/lock"

@@ -112,7 +112,7 @@ fn each_door_is_the_only_way_through() {
         ("std::process::Command", &["process", "platform"]),
         ("cfg(unix)", &["platform"]),
         ("cfg(windows)", &["platform"]),
-        ("unsafe_code", &["platform"]),
+        ("unsafe_code", &["platform", "git"]),
     ];
     for (top, path, text) in sources() {
         for (mark, owners) in doors {

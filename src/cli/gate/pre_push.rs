@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::cli::ui;
+use crate::git::Repo;
 use crate::hook::{CallAssessment, HookReply};
 use crate::model::{Exit, Result};
 use crate::project::Project;
@@ -19,8 +20,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let updates = std::io::read_to_string(std::io::stdin())?;
     let is_agent = env::agent_mark().is_some();
-    // Git names the repository this way when it was not found from the directory.
-    let project = match env::path("GIT_DIR").map_or_else(Project::here, |dir| Project::open(&dir)) {
+    let project = match Repo::of_hook().map(Project::new) {
         Err(_) if !is_agent => return Ok(Exit::Done),
         project => Rc::new(project?),
     };

@@ -112,7 +112,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let is_project = place.project().is_some();
     let inspects = !args.dry_run && !only_ci;
     if inspects {
-        checks.extend(problems(place, home, &request));
+        // Opened again, since git's config has changed.
+        checks.extend(problems(open()?, home, &request));
         refusal = rehearse(&request.hosts, &mut checks);
     }
     let ok = (!inspects || refusal.is_some()) && !checks.iter().any(Check::failed);

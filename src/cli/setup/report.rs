@@ -17,7 +17,7 @@ pub struct Change {
 }
 
 pub fn changes(plan: &Plan, dry_run: bool) -> Vec<Change> {
-    let files = plan.edits.iter().map(|edit| {
+    let files = plan.edits.iter().chain(&plan.hook_edits).map(|edit| {
         let path = plan.place().show(&edit.path);
         let action = match (&edit.before, &edit.after) {
             (None, _) => "created",

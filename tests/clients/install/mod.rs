@@ -1,5 +1,6 @@
 //! What `install` writes, as the real clients and tools read it.
 
+mod git_hook;
 mod hosts;
 mod package;
 

@@ -23,7 +23,9 @@ fn a_repository_that_is_not_covered_is_not_called_gated() {
 
 #[test]
 fn nor_is_one_whose_scripts_can_push_or_whose_policy_only_warns() {
-    for setup in ["git config core.hooksPath tools", "echo \"mode = 'warn'\" > .mergeseal.toml"] {
+    for setup in
+        ["git config hook.pre-push.enabled false", "echo \"mode = 'warn'\" > .mergeseal.toml"]
+    {
         let world = World::new();
         world.sh(setup);
         claims_nothing(&world.run(INSTALL)).ok().says("not fully on");
