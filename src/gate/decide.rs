@@ -40,6 +40,12 @@ impl fmt::Display for Grounds {
 }
 
 pub fn decide(facts: &Facts) -> Judgement {
+    // Others have built on what the tag names, so no review and no overrule of a commit allows this.
+    if let Update::Retag { name } = &facts.update {
+        let why = format!("This would move or delete the protected tag {}.", text::line(name));
+        let next = "use a new tag, or ask the user to run this in their own terminal";
+        return Judgement::Shut(Denial::new("a change to a tag", Reason::for_person(why, next)));
+    }
     let change = facts.measured();
     let is_forced = matches!(facts.update, Update::Push { forced: true, .. });
     let rewrites = is_forced && change.is_some_and(|change| !change.is_fast_forward());
@@ -187,7 +193,10 @@ impl Wording<'_> {
     /// Returns the start of a sentence about the commit.
     fn subject(&self) -> String {
         let commit = self.change.commit.short();
-        match self.facts.update {
+        match &self.facts.update {
+            Update::Tag { name, .. } => {
+                format!("The protected tag {} would name {commit}, which", text::line(name))
+            }
             Update::Merge { pull_request: Some(number), .. } => {
                 format!("Pull request {number} is at {commit}, which")
             }

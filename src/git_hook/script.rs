@@ -17,7 +17,11 @@ pub const FOR_LEFTHOOK: &str = "# LEFTHOOK may replace this file; mergeseal puts
 
 /// Returns the script for `project`.
 pub fn script(project: &Project) -> String {
-    with_marks().replace(PROTECTED_REFS, &ref_pattern(&fallback_branches(project)))
+    let branches = spellings(&fallback_branches(project)).map(|glob| format!("refs/heads/{glob}"));
+    let tags = project.settings().protected_tags.globs().iter();
+    let tags = tags.filter(|glob| !glob.contains(char::is_control));
+    let refs: Vec<_> = branches.chain(tags.map(|glob| format!("refs/tags/{glob}"))).collect();
+    with_marks().replace(PROTECTED_REFS, &ref_pattern(&refs))
 }
 
 /// Returns the globs of the branches to act on when there is no mergeseal to ask.
@@ -58,17 +62,16 @@ fn with_marks() -> String {
     TEMPLATE.replace("@AGENT_MARKS@", &marks)
 }
 
-/// Returns a `case` pattern of `sh` for the full names of the `protected` branches.
-fn ref_pattern(protected: &[String]) -> String {
+/// Returns a `case` pattern of `sh` that fits what `globs` do.
+fn ref_pattern(globs: &[String]) -> String {
     let literal = |c: char| c.is_alphanumeric() || "*?/._-".contains(c);
     let escape = |c| if literal(c) { String::from(c) } else { format!("\\{c}") };
-    let pattern =
-        |glob: String| format!("refs/heads/{}", glob.chars().map(escape).collect::<String>());
-    spellings(protected).map(pattern).collect::<Vec<_>>().join(" | ")
+    let pattern = |glob: &String| glob.chars().map(escape).collect::<String>();
+    globs.iter().map(pattern).collect::<Vec<_>>().join(" | ")
 }
 
 /// Returns the globs that could name a branch. If none could, one that fits no branch.
-pub fn spellings(protected: &[String]) -> impl Iterator<Item = String> {
+pub fn spellings(protected: &[String]) -> impl Iterator<Item = String> + use<> {
     let mut globs = protected.to_vec();
     globs.retain(|glob| !glob.is_empty() && !glob.contains(char::is_control));
     if globs.is_empty() {

@@ -6,7 +6,7 @@ use super::changes::{Changes, Head, Tip};
 use super::forge_call::ForgeCall;
 use super::reader::Reader;
 use super::simulated_repo::SimulatedRepo;
-use super::{advice, api, merges, other_tools, pulls};
+use super::{advice, api, merges, other_tools, pulls, tags};
 use crate::command::{Extent, GhCall, Merge, Via, among};
 use crate::forge;
 use crate::shell::{Invocation, Options, Prediction, Script, UNKNOWN, Word, jq};
@@ -36,7 +36,8 @@ fn gh_with(
             || verb == "exec"
             || (group == "pr" && !verb.is_empty() && !among(verb, PR_VERBS)));
     let may_land = matches!((group, verb), ("pr", "merge") | ("repo", "sync" | "create" | "new"));
-    if reader.skims(may_be_alias || may_land) {
+    let may_tag = group == "release" && Options::parse(&args, "").has("--target --cleanup-tag");
+    if reader.skims(may_be_alias || may_land || may_tag) {
         return None;
     }
     if may_be_alias {
@@ -69,18 +70,7 @@ fn gh_with(
                 "gh issue develop",
             ))
         }
-        ("repo", "clone") => {
-            let name = selector?;
-            let url = if name.as_str().contains(':') {
-                name.clone()
-            } else {
-                format!("https://github.com/{name}").into()
-            };
-            // What follows `--` is for git, and is no directory.
-            let dir = if options.before_dashes == Some(1) { None } else { options.operands.get(1) };
-            let operands: Vec<_> = [url].into_iter().chain(dir.cloned()).collect();
-            super::git::begin_clone(reader, &Options::parse(&operands, ""), call.dir, changes)
-        }
+        ("repo", "clone") => clone(reader, call, &options, changes),
         ("repo", "create" | "new") => create_from_local(call, &options),
         ("repo", "sync") if selector.is_some() => {
             let forge_call = ForgeCall::find(&mut reader.repositories, call.dir, named, changes)?;
@@ -95,6 +85,11 @@ fn gh_with(
                 options.value("-s --source"),
                 options.has("--force"),
             ))
+        }
+        ("release", _) if may_tag => {
+            let forge_call = ForgeCall::find(&mut reader.repositories, call.dir, named, changes)?;
+            tags::release(reader, &forge_call, verb, &options);
+            None
         }
         ("repo", "view") => {
             let covered =
@@ -122,6 +117,24 @@ fn gh_with(
         }
         _ => None,
     }
+}
+
+fn clone(
+    reader: &mut Reader,
+    call: &Invocation,
+    options: &Options,
+    changes: &Changes,
+) -> Option<Prediction<Changes>> {
+    let name = options.operands.first()?;
+    let url = if name.as_str().contains(':') {
+        name.clone()
+    } else {
+        format!("https://github.com/{name}").into()
+    };
+    // What follows `--` is for git, and is no directory.
+    let dir = if options.before_dashes == Some(1) { None } else { options.operands.get(1) };
+    let operands: Vec<_> = [url].into_iter().chain(dir.cloned()).collect();
+    super::git::begin_clone(reader, &Options::parse(&operands, ""), call.dir, changes)
 }
 
 /// Reads a command that is neither gh's own nor an alias.
@@ -155,6 +168,7 @@ fn extension(
 fn valued(group: &str, verb: &str) -> &'static str {
     match (group, verb) {
         ("alias", _) => "",
+        ("release", _) => tags::RELEASE_VALUED,
         ("pr", "merge") => {
             "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit"
         }

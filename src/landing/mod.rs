@@ -21,6 +21,7 @@ mod releases;
 mod repositories;
 mod simulated_repo;
 mod stacks;
+mod tags;
 mod unasked;
 mod writes;
 
@@ -74,14 +75,25 @@ pub enum Update {
         pull_request: Option<u64>,
     },
     Delete,
+    /// Makes a protected tag. The target is the branch that has `commit`, or that it is meant for.
+    Tag {
+        name: String,
+        commit: Oid,
+    },
+    /// Moves or deletes a protected tag.
+    Retag {
+        name: String,
+    },
 }
 
 impl Update {
     /// Returns the commit that would land; `None` for a deletion.
     pub fn commit(&self) -> Option<&Oid> {
         match self {
-            Self::Push { commit, .. } | Self::Merge { commit, .. } => Some(commit),
-            Self::Delete => None,
+            Self::Push { commit, .. } | Self::Merge { commit, .. } | Self::Tag { commit, .. } => {
+                Some(commit)
+            }
+            Self::Delete | Self::Retag { .. } => None,
         }
     }
 }

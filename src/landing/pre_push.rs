@@ -6,7 +6,8 @@ use super::address::Address;
 use super::changes::{Changes, Tip};
 use super::covered_remote::{CoveredRemote, Write, WriteKind};
 use super::reader::Reader;
-use super::{Effect, Reading, Update, advice, writes};
+use super::{Effect, Reading, Update, advice, tags, writes};
+use crate::env;
 use crate::git::Target;
 use crate::model::{Error, Oid};
 use crate::project::{Project, Workspace};
@@ -43,6 +44,16 @@ pub fn read_pre_push(project: &Rc<Project>, remote: &str, updates: &str) -> Read
             );
             continue;
         };
+        if let Some(tag) = name.strip_prefix("refs/tags/") {
+            reader.spelling = advice::spell(&["git", "push", remote, tag].map(Into::into));
+            // Where people are gated too, theirs is still the decision to move or delete a tag.
+            if old.is_some() && env::agent_mark().is_some() {
+                tags::replace(&mut reader, &covered, &tag.into());
+            } else if let Some(new) = new {
+                tags::land(&mut reader, &covered, &tag.into(), &Tip::At(new));
+            }
+            continue;
+        }
         let Some(branch) = name.strip_prefix("refs/heads/") else { continue };
         let source = if new.is_some() { source.trim_start_matches("refs/heads/") } else { "" };
         reader.spelling =

@@ -41,6 +41,8 @@ pub struct Settings {
     pub policy: Result<Policy>,
     /// Known even when the policy is unreadable, so that its fix can be pushed to a branch.
     pub protected: Protected,
+    /// Known likewise, so that a typo frees no release.
+    pub protected_tags: Protected,
     /// Known likewise, so that a typo neither stops people nor frees them.
     pub gates_people: bool,
     /// Known likewise, so that a published overrule can land the fix.
@@ -69,6 +71,11 @@ impl Settings {
         };
         let globs = globs.unwrap_or_else(|| vec!["*".into()]);
         let protected = Protected::new(globs, defaults.into_iter().map(|target| target.branch));
+        let tags = match (&policy, &text) {
+            (Ok(policy), _) => Some(policy.protected_tags.clone()),
+            (Err(_), text) => text.as_ref().ok().and_then(|text| salvage_protected_tags(text)),
+        };
+        let protected_tags = Protected::tags(&tags.unwrap_or_else(|| vec!["*".into()]));
         let gates_people = match (&policy, &text) {
             (Ok(policy), _) => policy.gate_people,
             (Err(_), text) => text.as_ref().is_ok_and(|text| {
@@ -80,7 +87,14 @@ impl Settings {
             (Ok(policy), _) => Some(policy.signers.clone()),
             (Err(_), text) => text.as_ref().ok().and_then(|text| salvage_signers(text)),
         };
-        Self { source, policy, protected, gates_people, signers: signers.unwrap_or_default() }
+        Self {
+            source,
+            policy,
+            protected,
+            protected_tags,
+            gates_people,
+            signers: signers.unwrap_or_default(),
+        }
     }
 }
 
@@ -142,22 +156,36 @@ pub(super) fn parse_version(text: &str) -> Result<Version, semver::Error> {
 
 /// Returns the branches that a broken policy means to protect, or `None` if there is no telling.
 fn salvage_protected(text: &str) -> Option<Vec<String>> {
-    let settings = || {
-        text.lines().map(|line| line.trim().to_lowercase()).filter(|line| !line.starts_with('#'))
-    };
-    let mentions =
-        settings().filter(|line| line.starts_with("prot") && !line.contains("paths")).count();
+    let is_about_branches = |key: &String| !key.contains("paths") && !key.contains("tag");
     let mut globs = Policy::default().protected;
-    match mentions {
+    match protecting_keys(text).filter(is_about_branches).count() {
         0 => {}
-        1 => globs.extend(salvage(text, "protected", |value| {
-            let sound = |glob: &str| protected::fault(glob).is_none().then(|| glob.to_owned());
-            let globs = value.as_array()?.iter().map(|glob| sound(glob.get_ref().as_str()?));
-            globs.collect::<Option<Vec<_>>>()
-        })?),
+        1 => globs.extend(salvage_globs(text, "protected")?),
         _ => return None,
     }
     Some(globs)
+}
+
+/// Likewise for the tags.
+fn salvage_protected_tags(text: &str) -> Option<Vec<String>> {
+    match protecting_keys(text).filter(|key| key.contains("tag")).count() {
+        0 => Some(Vec::new()),
+        1 => salvage_globs(text, "protected_tags"),
+        _ => None,
+    }
+}
+
+/// Returns each key that looks like one of ours for what is protected, however it is misspelt.
+fn protecting_keys(text: &str) -> impl Iterator<Item = String> {
+    let keys = text.lines().filter_map(|line| line.split(['=', ':', '[', '"', '\'']).next());
+    keys.map(|key| key.trim().to_lowercase()).filter(|key| key.starts_with("prot"))
+}
+
+fn salvage_globs(text: &str, key: &str) -> Option<Vec<String>> {
+    salvage(text, key, |value| {
+        let sound = |glob: &str| protected::fault(glob).is_none().then(|| glob.to_owned());
+        value.as_array()?.iter().map(|glob| sound(glob.get_ref().as_str()?)).collect()
+    })
 }
 
 fn salvage_signers(text: &str) -> Option<Vec<Signer>> {

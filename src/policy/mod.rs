@@ -32,6 +32,9 @@ pub struct Policy {
     /// Globs of the branches to guard. The remote's default branch is always included.
     #[serde(deserialize_with = "branch_globs")]
     pub protected: Vec<String>,
+    /// Globs of the tags that may name only what has landed or passed.
+    #[serde(deserialize_with = "tag_globs")]
+    pub protected_tags: Vec<String>,
     #[serde(deserialize_with = "any_case")]
     pub mode: Mode,
     /// Whether the `pre-push` hook also stops people.
@@ -70,6 +73,7 @@ impl Default for Policy {
         Self {
             min_version: None,
             protected: vec!["main".into(), "master".into()],
+            protected_tags: Vec::new(),
             mode: Mode::Enforce,
             gate_people: false,
             reviewers: Vec::new(),
@@ -132,11 +136,16 @@ fn some_any_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(
 }
 
 fn branch_globs<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
-    let globs = Vec::<String>::deserialize(from)?;
+    sound_globs("protected", Vec::deserialize(from)?).map_err(D::Error::custom)
+}
+
+fn tag_globs<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    sound_globs("protected_tags", Vec::deserialize(from)?).map_err(D::Error::custom)
+}
+
+fn sound_globs(key: &str, globs: Vec<String>) -> Result<Vec<String>, String> {
     match globs.iter().find_map(|glob| Some((glob, protected::fault(glob)?))) {
-        Some((glob, fault)) => {
-            Err(D::Error::custom(format!("`protected` lists {glob:?}: {fault}")))
-        }
+        Some((glob, fault)) => Err(format!("`{key}` lists {glob:?}: {fault}")),
         None => Ok(globs),
     }
 }

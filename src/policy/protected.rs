@@ -1,4 +1,4 @@
-//! Which branches the gate guards.
+//! Which branches and tags the gate guards.
 
 /// The policy's globs, and the remotes' default branches.
 #[derive(Debug, Clone)]
@@ -16,6 +16,11 @@ impl Protected {
             }
         }
         Self { globs: all }
+    }
+
+    pub fn tags(globs: &[String]) -> Self {
+        let bare = |glob: &String| glob.trim().trim_start_matches("refs/tags/").to_owned();
+        Self { globs: globs.iter().map(bare).collect() }
     }
 
     pub fn globs(&self) -> &[String] {
@@ -37,15 +42,15 @@ pub(super) fn fault(glob: &str) -> Option<&'static str> {
     let glob = glob.trim();
     let is_list = glob.contains(',') && !glob.contains('{');
     if glob.starts_with('!') {
-        Some("branches cannot be excepted; list only those to protect")
+        Some("names cannot be excepted; list only those to protect")
     } else if is_list || glob.contains(char::is_whitespace) {
-        Some("give each branch quotes of its own")
+        Some("give each name quotes of its own")
     } else if glob.starts_with('^') || glob.contains('|') || glob.contains("/.") {
         Some("write a glob such as release/*, not a regular expression")
     } else if glob.starts_with("origin/") || glob.starts_with("refs/remotes/") {
         Some("leave out the remote's name")
     } else if glob.ends_with(['/', '.']) {
-        Some("no branch ends that way; for all under a prefix, write release/*")
+        Some("no name ends that way; for all under a prefix, write release/*")
     } else {
         None
     }

@@ -86,6 +86,12 @@ fn describe(landing: &Landing, judged: &Judged) -> String {
             format!("merges {} into {target}", commit.short())
         }
         Effect::Known { target, update: Update::Delete, .. } => format!("deletes {target}"),
+        Effect::Known { update: Update::Tag { name, commit }, .. } => {
+            format!("tags {} as {name}", commit.short())
+        }
+        Effect::Known { update: Update::Retag { name }, .. } => {
+            format!("moves or deletes the tag {name}")
+        }
         Effect::Unknown { .. } => "could move a protected branch".into(),
     };
     match &judged.judgement {

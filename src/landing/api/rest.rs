@@ -6,7 +6,7 @@ use crate::landing::covered_remote::{Write, WriteKind};
 use crate::landing::forge_call::ForgeCall;
 use crate::landing::merges;
 use crate::landing::reader::Reader;
-use crate::landing::{advice, writes};
+use crate::landing::{advice, tags, writes};
 use crate::shell::{Invocation, Prediction, UNKNOWN, Word};
 
 pub fn read(
@@ -29,6 +29,7 @@ pub fn read(
         ["pulls", _] | ["pulls", _, "update-branch"] => false,
         // The rest of the route may be a substitution that a closer look can answer.
         ["git", rest, ..] if rest.starts_with(UNKNOWN) => true,
+        ["releases", ..] if request.field("target_commitish").is_some() => true,
         ["merges" | "merge-upstream"]
         | ["git", "refs", ..]
         | ["contents", _, ..]
@@ -75,7 +76,12 @@ pub fn read(
             let branch = branch("branch");
             return merges::sync(reader, forge_call, branch, None, false).on_success;
         }
-        ["git", "refs", ref name @ ..] => write_to_ref(request, name, &forge_call)?,
+        ["releases", ..] => {
+            let tag = request.field("tag_name").unwrap_or_else(Word::unknown);
+            tags::land_on_forge(reader, &forge_call, &tag, &request.field("target_commitish")?);
+            return None;
+        }
+        ["git", "refs", ref name @ ..] => write_to_ref(reader, request, name, &forge_call)?,
         ["branches", ref name @ .., "rename"] => {
             let old = Word::from(decode(&name.join("/")));
             writes::land_on_forge(
@@ -98,8 +104,14 @@ pub fn read(
 }
 
 /// Reads a request that creates, moves or deletes the ref whose path, after `refs/`, is `name`.
-fn write_to_ref(request: &Request, name: &[&str], forge_call: &ForgeCall) -> Option<Write> {
-    let name = if name.is_empty() {
+fn write_to_ref(
+    reader: &mut Reader,
+    request: &Request,
+    name: &[&str],
+    forge_call: &ForgeCall,
+) -> Option<Write> {
+    let is_new = name.is_empty();
+    let name = if is_new {
         request.field("ref")?
     } else {
         format!("refs/{}", decode(&name.join("/"))).into()
@@ -111,6 +123,11 @@ fn write_to_ref(request: &Request, name: &[&str], forge_call: &ForgeCall) -> Opt
     } else {
         forge_call.commit(&request.field("sha")?)
     };
+    match name.strip_prefix("refs/tags/") {
+        Some(tag) if is_new => tags::land(reader, &forge_call.covered, &tag.into(), &tip),
+        Some(tag) => tags::replace(reader, &forge_call.covered, &tag.into()),
+        None => {}
+    }
     let forced = request.field("force").is_some_and(|force| force != *"false");
     Some(Write {
         branch: crate::landing::git::branch_of(&name)?,

@@ -7,3 +7,4 @@ mod policy;
 mod protection;
 mod receipts;
 mod reports;
+mod tags;
