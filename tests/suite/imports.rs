@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use regex_lite::Regex;
-
 /// A path from the crate's root, such as `["workflow", "queue"]`.
 pub type Module = Vec<String>;
 
@@ -11,10 +9,10 @@ pub struct Imports(BTreeMap<Module, String>);
 
 impl Imports {
     pub fn of(sources: impl IntoIterator<Item = (Module, String)>) -> Self {
-        let comment = Regex::new(r"(?m)^\s*//.*").unwrap();
         let code = |text: &str| {
             let before_tests = text.split("\nmod tests {").next().unwrap();
-            comment.replace_all(before_tests, "").into_owned()
+            let lines = before_tests.split_inclusive('\n');
+            lines.filter(|line| !line.trim_start().starts_with("//")).collect::<String>()
         };
         Self(sources.into_iter().map(|(module, text)| (module, code(&text))).collect())
     }

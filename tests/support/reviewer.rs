@@ -59,7 +59,11 @@ impl World {
     }
 
     pub fn reviewer_calls(&self) -> Vec<ReviewerCall> {
-        let calls = (100..).map(|number| self.home.join(format!("cursor/calls/{number}")));
+        self.reviewer_calls_after(0)
+    }
+
+    pub fn reviewer_calls_after(&self, seen: usize) -> Vec<ReviewerCall> {
+        let calls = (100 + seen..).map(|number| self.home.join(format!("cursor/calls/{number}")));
         let read = |call: PathBuf| {
             let part = |name| fs::read_to_string(call.join(name)).unwrap_or_default();
             ReviewerCall {

@@ -13,8 +13,16 @@ use tempfile::TempDir;
 
 use super::{PASS, Ran};
 
+/// A long run can be given a directory with copies of `mergeseal` and `fixtures`, which no later
+/// build or edit then changes under it.
+#[expect(clippy::disallowed_methods, reason = "the variable is the tests' own")]
+fn copied(name: &str) -> Option<PathBuf> {
+    Some(Path::new(&std::env::var_os("MERGESEAL_TEST_COPY")?).join(name))
+}
+
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+    let own = || Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    copied("fixtures").unwrap_or_else(own).join(name)
 }
 
 /// `origin` looks like GitHub's `acme/widgets`, but is served from a bare repository next door.
@@ -98,7 +106,8 @@ impl World {
         let env = env.map(|(name, value)| (name.into(), value.into())).into();
         let world =
             Self { remote: root.join("remote.git"), root, home, repo, bin, env, _scratch: scratch };
-        world.link("mergeseal", env!("CARGO_BIN_EXE_mergeseal"));
+        let built = env!("CARGO_BIN_EXE_mergeseal");
+        world.link("mergeseal", copied("mergeseal").unwrap_or_else(|| built.into()));
         world.link("git", which::which("git").unwrap());
         world.link("cursor-agent", fixture("cursor-agent"));
         world.link("gh", fixture("gh"));
@@ -110,7 +119,10 @@ impl World {
             "[core]\nsshCommand = sh {}/ssh\n[ssh]\nvariant = simple\n",
             world.root.display()
         );
-        world.write("../home/.gitconfig", format!("{identity}{ssh}[maintenance]\nauto = false\n"));
+        // Each of these spares every push or fetch a process or some threads.
+        let thrift =
+            "[maintenance]\nauto = false\n[receive]\nautogc = false\n[pack]\nthreads = 1\n";
+        world.write("../home/.gitconfig", format!("{identity}{ssh}{thrift}"));
         world.write("../home/.profile", format!("PATH={path}\n"));
         world.write("../home/pulls", "7 feature main\n8 docs feature\n");
         world.reviewer_replies(PASS);

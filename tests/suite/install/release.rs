@@ -63,7 +63,10 @@ fn all_files(world: &World) -> String {
 
 #[test]
 fn a_download_gets_to_a_refused_merge_with_no_rust_and_no_checkout() {
-    let mut world = released(World::new());
+    let world = World::new();
+    // To pack a debug build well would take most of this test's time.
+    world.program("gzip", &format!("exec '{}' -1 \"$@\"", which::which("gzip").unwrap().display()));
+    let mut world = released(world);
     let path = format!("{}/.local/bin:{}", world.home.display(), world.env["PATH"]);
     world.env.insert("PATH".into(), path);
     let url = serve(&world).url;

@@ -153,7 +153,7 @@ impl Sequence {
         let title = self.fresh("Fault number ");
         self.script_reviewer(reply, &title);
         let ran = self.as_agent(command);
-        let calls = self.world.reviewer_calls().split_off(self.calls_seen);
+        let calls = self.world.reviewer_calls_after(self.calls_seen);
         self.calls_seen += calls.len();
         let code = ran.code.unwrap();
         let head = self.head();
@@ -190,13 +190,18 @@ impl Sequence {
     }
 
     fn script_reviewer(&self, reply: Reply, title: &str) {
-        let changed = self.git("diff --name-only origin/main...HEAD");
+        let changed = match reply {
+            Reply::Block => self.git("diff --name-only origin/main...HEAD"),
+            Reply::Pass | Reply::Outage => String::new(),
+        };
         let finding = json!({
             "severity": "P1", "confidence": 100, "classification": "introduced", "title": title,
             "detail": "x", "file": changed.lines().next().unwrap_or("README.md"), "line": 1,
         });
-        let prior: Vec<_> =
-            (1..80).map(|n| json!({"id": format!("f{n}"), "status": "fixed"})).collect();
+        // Each block has one finding, and an id may be given anew once.
+        let prior: Vec<_> = (1..=2 * self.calls_seen + 2)
+            .map(|n| json!({"id": format!("f{n}"), "status": "fixed"}))
+            .collect();
         let (findings, tag) = match reply {
             Reply::Pass => (json!([]), "SHIP"),
             Reply::Block => (json!([finding]), "NEEDS_WORK"),

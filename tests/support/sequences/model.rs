@@ -1,5 +1,6 @@
 //! What the reviewer was really shown and what it answered, and what git says that a landing does.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use regex_lite::Regex;
@@ -67,7 +68,7 @@ impl Sequence {
     /// Returns the earlier calls that judged this very change.
     fn replays(&self, base: &str, commit: &str) -> Vec<&Call> {
         let lines = changed_lines(&self.archive(&format!("diff {base} {commit}")).unwrap());
-        let tree = self.archive(&format!("rev-parse {commit}^{{tree}}"));
+        let tree = LazyCell::new(|| self.archive(&format!("rev-parse {commit}^{{tree}}")));
         let alike = self.model.calls.iter().filter(|call| !lines.is_empty() && call.shown == lines);
         let replay = |call: &Call| {
             self.archive(&format!(
@@ -75,11 +76,14 @@ impl Sequence {
                 call.base, call.commit
             ))
         };
-        alike.filter(|call| replay(call) == tree).collect()
+        alike.filter(|call| replay(call) == *tree).collect()
     }
 
     /// An overrule is for its commit, and for a merge of that commit which adds nothing else.
     pub(super) fn is_overruled(&self, commit: &str) -> bool {
+        if self.model.overruled.is_empty() {
+            return false;
+        }
         if self.model.overruled.iter().any(|it| it == commit) {
             return true;
         }
