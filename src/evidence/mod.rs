@@ -147,12 +147,12 @@ impl<'a> Evidence<'a> {
 
     /// Returns the blocks that a review of all of the change answers.
     ///
-    /// Anyone can put lines on a branch that is not protected. A review against such a branch does
-    /// not read them, and so cannot say that a finding about them is gone.
+    /// Anyone can put lines on a branch that is not protected, or on a remote of their own. A review
+    /// against such a branch does not read them, and so cannot say that their faults are gone.
     pub fn blocks_answered_by_a_review(&self) -> Vec<ReviewId> {
         let (project, target) = (self.project, self.history.target());
         let is_gated = project.protected().contains(&target.branch)
-            && target.remote == project.target(None).remote;
+            && target.remote.as_deref() == project.repo.main_remote();
         self.assessment.earlier_blocks(|block| is_gated || !self.history.base_has_part_of(block))
     }
 

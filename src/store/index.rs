@@ -1,7 +1,7 @@
 //! A sealed file that maps tags to texts, of which a lookup reads only the parts that it needs.
 //!
-//! The file is a table of offsets and then the sections: a header, a number of buckets, and as many
-//! pages. A bucket lists pairs of a tag's hash and an entry's number, and a page holds the texts of
+//! The file is a table of offsets and then the sections: a header, the buckets, and the pages.
+//! A bucket lists pairs of a tag's hash and an entry's number, and a page holds the texts of
 //! entries. Each section has a seal of its own, over the header, its number and its content. So the
 //! absence of a tag is as well proven as its presence, and sections cannot be mixed or left out.
 //!
@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::Key;
 
 const ENTRIES_PER_PAGE: usize = 8;
+const TAGS_PER_BUCKET: usize = 48;
 
 /// The hash of a tag. Two tags that share one only make a lookup find too much.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +45,7 @@ pub struct Entry<T> {
 struct Header {
     /// Says what the entries are of, in the caller's terms.
     stamp: String,
+    buckets: usize,
     pages: usize,
     /// Keeps the sections of two files with one stamp apart.
     nonce: String,
@@ -68,7 +70,7 @@ impl<'a> Index<'a> {
 
     /// Returns the entries that have any of `tags`, each with how many of them it has.
     pub fn find<T: DeserializeOwned>(&self, tags: &BTreeSet<Hash>) -> Option<Vec<(T, usize)>> {
-        let buckets: BTreeSet<_> = tags.iter().map(|tag| tag.bucket(self.header.pages)).collect();
+        let buckets: BTreeSet<_> = tags.iter().map(|tag| tag.bucket(self.header.buckets)).collect();
         let mut hits: BTreeMap<usize, BTreeMap<usize, usize>> = BTreeMap::new();
         for bucket in buckets {
             for (_, entry) in self.bucket(bucket)?.iter().filter(|(tag, _)| tags.contains(tag)) {
@@ -96,7 +98,7 @@ impl<'a> Index<'a> {
     pub fn entries<T: DeserializeOwned>(&self) -> Option<Vec<Entry<T>>> {
         let values = self.values()?.into_iter();
         let mut entries: Vec<_> = values.map(|value| Entry { value, tags: Vec::new() }).collect();
-        for bucket in 0..self.header.pages {
+        for bucket in 0..self.header.buckets {
             for (tag, entry) in self.bucket(bucket)? {
                 entries.get_mut(entry)?.tags.push(tag);
             }
@@ -112,7 +114,7 @@ impl<'a> Index<'a> {
     }
 
     fn page<T: DeserializeOwned>(&self, number: usize) -> Option<Vec<T>> {
-        let section = 1 + self.header.pages + number;
+        let section = 1 + self.header.buckets + number;
         serde_json::from_slice(&read_section(&self.file, self.key, &self.header.nonce, section)?)
             .ok()
     }
@@ -121,12 +123,13 @@ impl<'a> Index<'a> {
 /// Returns the content of an index of `entries`; `None` if they are too many for its offsets.
 pub fn encode<T: Serialize>(key: &Key, stamp: String, entries: &[Entry<T>]) -> Option<Vec<u8>> {
     let pages = entries.len() / ENTRIES_PER_PAGE + 1;
-    let header = Header { stamp, pages, nonce: uuid::Uuid::new_v4().to_string() };
-    let mut sections = vec![Vec::new(); 1 + pages];
+    let buckets = entries.iter().map(|it| it.tags.len()).sum::<usize>() / TAGS_PER_BUCKET + 1;
+    let header = Header { stamp, buckets, pages, nonce: uuid::Uuid::new_v4().to_string() };
+    let mut sections = vec![Vec::new(); 1 + buckets];
     sections[0] = serde_json::to_vec(&header).ok()?;
     for (number, entry) in entries.iter().enumerate() {
         for tag in &entry.tags {
-            let bucket = &mut sections[1 + tag.bucket(pages)];
+            let bucket = &mut sections[1 + tag.bucket(buckets)];
             bucket.extend_from_slice(&tag.0.to_le_bytes());
             bucket.extend_from_slice(&u32::try_from(number).ok()?.to_le_bytes());
         }

@@ -237,6 +237,20 @@ fn a_review_against_a_branch_that_has_the_blocked_lines_answers_no_finding() {
 }
 
 #[test]
+fn nor_does_one_against_the_main_branch_of_some_other_remote() {
+    let world = World::new();
+    world.edit();
+    world.review_with(BLOCK, "").exits(1);
+    world.sh("git init -q --bare ../own.git; git remote add own ../own.git
+        git push -q own HEAD^:refs/heads/main; git checkout -qB main; git branch -qu own/main");
+    world.edit();
+    world.review_with(PASS, "").ok().says("against own/main");
+    world.sh("git checkout -qb squashed; git reset -q --soft origin/main; git commit -qm Squashed");
+    world.review("").ok();
+    assert!(world.last_prompt().contains("Divides by zero"));
+}
+
+#[test]
 fn a_fix_that_passes_against_a_parent_branch_answers_its_findings() {
     let world = World::new();
     world.sh("git push -q origin main:side");
