@@ -1,9 +1,9 @@
 //! What workflows, tiers and the policy's checks demand of a change, beyond one passing review.
 
-mod lineage;
+mod unlanded;
 
-use lineage::Lineage;
-pub use lineage::has_landed;
+use unlanded::UnlandedCommits;
+pub use unlanded::has_landed;
 
 use crate::git::Change;
 use crate::model::{Demand, Next, Oid, Reason, Result, Tier, Workflow, text};
@@ -168,15 +168,15 @@ fn bound_runs(project: &Project, change: &Change) -> Result<(Vec<WorkflowRun>, b
     if known.is_empty() {
         return Ok((known, false));
     }
-    let lineage = Lineage::of(project, change)?;
+    let unlanded = UnlandedCommits::of(project, change)?;
     let mut bound = Vec::new();
     for run in known {
         let is_bound = if run.workflow.demands(Demand::NothingLands) {
             let config = Config::read_active(&run.worktree).ok().flatten();
             config.is_some_and(|config| run.is_described_by(&config))
-                && (run.worktree == project.repo.root() || lineage.holds_work_of(&run)?)
+                && (run.worktree == project.repo.root() || unlanded.holds_work_of(&run)?)
         } else {
-            lineage.holds_work_of(&run)?
+            unlanded.holds_work_of(&run)?
         };
         if is_bound {
             bound.push(run);
@@ -185,7 +185,7 @@ fn bound_runs(project: &Project, change: &Change) -> Result<(Vec<WorkflowRun>, b
     bound.sort_by_key(|run| !run.open);
     let key = if bound.is_empty() { None } else { Key::load()? };
     let markers = key.map(|key| project.store.markers(&key)).unwrap_or_default();
-    let has_coder = markers.iter().rev().any(|marker| lineage.shows_coder(marker, &bound));
+    let has_coder = markers.iter().rev().any(|marker| unlanded.shows_coder(marker, &bound));
     Ok((bound, has_coder))
 }
 

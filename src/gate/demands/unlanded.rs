@@ -38,13 +38,13 @@ fn traits(repo: &Repo, commit: &Oid) -> impl Iterator<Item = String> + use<> {
 }
 
 /// The commits that a change would add to its target.
-pub struct Lineage<'a> {
+pub struct UnlandedCommits<'a> {
     project: &'a Project,
     change: &'a Change,
     commits: Likeness<'a>,
 }
 
-impl<'a> Lineage<'a> {
+impl<'a> UnlandedCommits<'a> {
     pub fn of(project: &'a Project, change: &'a Change) -> Result<Self> {
         let commits = project.repo.commits_between(&change.base, &change.commit)?;
         Ok(Self { project, change, commits: Likeness::of(&project.repo, commits) })
