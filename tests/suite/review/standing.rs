@@ -76,7 +76,9 @@ fn without_git_the_forge_tells_the_tip_and_without_either_a_merge_waits() {
     world.ask("gh pr merge 7").denies("could not be fetched").denies("Next: git fetch origin main");
     let gh = crate::support::fixture("gh");
     let tip = r#"printf '{"object":{"sha":"%s"}}' "$(git -C ~/../remote.git rev-parse main)""#;
-    let api = format!("[ \"$*\" = 'api repos/acme/widgets/git/ref/heads/main' ] && {tip} && exit");
+    let api = format!(
+        "[ \"$*\" = 'api repos/acme/widgets/git/ref/heads/main --hostname=github.com' ] && {tip} && exit"
+    );
     world.program("gh", &format!("{api}\nexec '{}' \"$@\"", gh.display()));
     world.ask("gh pr merge 7").passes();
     teammate_pushes(&world, "one");
