@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Kind, PullRequest, Site, State, number_of};
+use super::{Kind, PullRequest, Site, State, missing, number_of};
 use crate::model::{Oid, Result};
 
 /// It comes after a question to the API, and both must fit within the hook's own deadline.
@@ -57,11 +57,26 @@ impl Site<'_> {
         })
     }
 
-    /// Fetches the head of `pull`, unless it is here.
-    pub fn fetch_head(&self, pull: &PullRequest) -> Result<()> {
-        let Some(remote) = self.remote.filter(|_| !self.repo.has_all_of(&pull.head)) else {
-            return Ok(());
+    /// Looks a pull request up, by git if need be, and fetches its head and its base.
+    pub fn fetch(&self, number: u64) -> Result<PullRequest> {
+        let selector = number.to_string();
+        let pull = match self.forge().and_then(|forge| forge.pull_request(Some(&selector))) {
+            Ok(found) => found.ok_or_else(|| missing(Some(&selector)))?,
+            Err(error) => self.pull_request_by_git(&selector).ok_or(error)?,
         };
+        if let Some(remote) = self.remote {
+            let fetched = self.repo.fetch_branch(remote, &pull.base_branch);
+            if self.repo.target(Some(remote), &pull.base_branch).tip.is_none() {
+                fetched?;
+            }
+            if !self.repo.has_all_of(&pull.head) {
+                self.fetch_head(remote, &pull)?;
+            }
+        }
+        Ok(pull)
+    }
+
+    fn fetch_head(&self, remote: &str, pull: &PullRequest) -> Result<()> {
         // Not every server gives out a commit by its id.
         let fetches = |name: &String| self.repo.fetch_objects(remote, name).is_ok();
         if head_refs(self.kind(), pull.number).iter().any(fetches) {

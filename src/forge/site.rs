@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::gitea::Gitea;
 use super::gitlab::GitLab;
 use super::rest::Rest;
-use super::{Forge, GitHub, Kind, Location, PullRequest, missing, number_of};
+use super::{Forge, GitHub, Kind, Location, number_of};
 use crate::git::Repo;
 use crate::model::{Error, Result, text};
 
@@ -165,15 +165,6 @@ impl<'a> Site<'a> {
             Some(host) => format!("{}/{owner}/{name}", host.host),
             None => format!("{owner}/{name}"),
         })
-    }
-
-    /// Looks a pull request up for a command that can do with a guess at its base.
-    pub fn find(&self, number: u64) -> Result<PullRequest> {
-        let selector = number.to_string();
-        match self.forge().and_then(|forge| forge.pull_request(Some(&selector))) {
-            Ok(found) => found.ok_or_else(|| missing(Some(&selector))),
-            Err(error) => self.pull_request_by_git(&selector).ok_or(error),
-        }
     }
 
     /// Returns a command of the forge's own that merges, and only `commit` if that is given.

@@ -8,7 +8,7 @@ mod true_tip;
 
 pub use decide::{Grounds, Judgement, decide};
 pub use facts::Facts;
-pub use status::{Status, status};
+pub use status::{Status, status, status_of};
 
 use crate::git::{Change, Target};
 use crate::landing::Update;

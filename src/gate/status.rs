@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Facts, Judgement, decide};
+use crate::git::Target;
 use crate::landing::Update;
 use crate::model::{Exit, Finding, Next, Oid, Reason, Result, Standing, Time, Verdict, text};
 use crate::policy::Mode;
@@ -58,14 +59,23 @@ impl fmt::Display for Review {
 
 /// Returns whether HEAD can land on `target`, or on the usual one.
 pub fn status(project: &Project, target: Option<&str>) -> Result<Status> {
-    let commit = project.repo.commit("HEAD")?;
-    let update = Update::Merge { commit: commit.clone(), pull_request: None };
-    let facts = Facts::on_file(project, &project.target(target), &update);
+    Ok(status_of(project, project.repo.commit("HEAD")?, &project.target(target), None))
+}
+
+/// Returns whether `commit`, which may be the head of a pull request, can land on `target`.
+pub fn status_of(
+    project: &Project,
+    commit: Oid,
+    target: &Target,
+    pull_request: Option<u64>,
+) -> Status {
+    let update = Update::Merge { commit: commit.clone(), pull_request };
+    let facts = Facts::on_file(project, target, &update);
     let mut status = Status::of(project, &facts, commit);
     if status.standing.awaits_review() && project.store.is_reviewing(&status.commit) {
         status.standing = Standing::Reviewing;
     }
-    Ok(status)
+    status
 }
 
 impl Status {

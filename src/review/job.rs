@@ -131,18 +131,10 @@ impl Job {
 
 /// Points `request` at the pull request's head and base, fetches both, and returns its branch.
 fn pull_request(project: &Project, number: u64, request: &mut Request) -> Result<String> {
-    let repo = &project.repo;
-    let site = Site::main(repo);
-    let pr = site.find(number)?;
-    if let Some(remote) = repo.main_remote() {
-        let fetched = repo.fetch_branch(remote, &pr.base_branch);
-        if repo.target(Some(remote), &pr.base_branch).tip.is_none() {
-            fetched?;
-        }
-        site.fetch_head(&pr)?;
-    }
+    let site = Site::main(&project.repo);
+    let pr = site.fetch(number)?;
     // Someone has switched it on in the browser, so from now on pushes must ask.
-    if pr.auto_merge == Some(true) {
+    if site.forge().is_ok_and(|forge| forge.auto_merge(&pr) == Some(true)) {
         let remote = site.remote.map(Into::into);
         let url = Some(pr.url.clone()).filter(|url| !url.is_empty());
         project.store.arm(&pr.head_branch, &Armed::new(url, remote, pr.base_branch.clone()))?;

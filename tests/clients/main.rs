@@ -4,6 +4,7 @@
 mod support;
 
 mod first_review;
+mod forges;
 mod gate;
 mod install;
 mod review;

@@ -11,6 +11,7 @@ hook_tools="git=2.56 git-lfs=3.7.1 lefthook=2.1.4"
 git_without_config_hooks="git=2.53"
 hook_tools_from_pypi="pre-commit==4.7.0 prek==0.6.2"
 hook_tools_from_npm="husky@9.1.7"
+forge_packages="gitea=1.25.5 glab=1.91 tea=0.11"
 MERGESEAL_CLIENTS=${MERGESEAL_CLIENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/mergeseal-test-clients}
 export MERGESEAL_CLIENTS
 mkdir -p "$MERGESEAL_CLIENTS"
@@ -41,6 +42,10 @@ holds() {
         "$hooks/py/bin/pip" install --quiet --disable-pip-version-check $hook_tools_from_pypi
         npm install --prefix "$hooks/npm" --ignore-scripts --no-audit --no-fund $hook_tools_from_npm
         echo "$hook_tools $git_without_config_hooks $hook_tools_from_pypi $hook_tools_from_npm" >"$hooks/pinned"
+    fi
+    if ! holds forges "$forge_packages"; then
+        micromamba create --yes --quiet --prefix "$MERGESEAL_CLIENTS/forges" --channel conda-forge $forge_packages
+        echo "$forge_packages" >"$MERGESEAL_CLIENTS/forges/pinned"
     fi
     sh tests/clients/install-runtime.sh "$MERGESEAL_CLIENTS"
 ) 9>"$MERGESEAL_CLIENTS/lock"

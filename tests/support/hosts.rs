@@ -49,6 +49,13 @@ impl Answer {
         assert_eq!(*self, Self::Pass);
     }
 
+    /// Returns what a denial says to do next.
+    #[track_caller]
+    pub fn next(&self) -> &str {
+        let Self::Deny(why) = self else { panic!("it was not refused") };
+        why.rsplit_once("\nNext: ").unwrap().1
+    }
+
     /// Asserts a denial that mentions `text`.
     #[track_caller]
     pub fn denies(&self, text: &str) -> &Self {

@@ -13,13 +13,20 @@ pub struct Args {
     /// The branch to land on [default: the remote's default branch]
     #[arg(long, value_name = "BRANCH")]
     target: Option<String>,
+    /// Judge this pull request, as the forge has it now, in place of HEAD
+    #[arg(long, value_name = "N", conflicts_with = "target")]
+    pr: Option<u64>,
     #[command(flatten)]
     pub format: Format,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::here()?;
-    let status = app::status(&project, args.target.as_deref(), &|line| ui::note(line))?;
+    let say = |line: &str| ui::note(line);
+    let status = match args.pr {
+        Some(number) => app::status_of_pull_request(&project, number, &say)?,
+        None => app::status(&project, args.target.as_deref(), &say)?,
+    };
     let workflow = workflow::summary(&project).unwrap_or_else(|error| {
         // A shut gate names the same file among its reasons.
         if status.can_land {

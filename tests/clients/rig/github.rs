@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -14,6 +15,8 @@ const PULLS: [(u64, &str, &str); 2] = [(7, "feature", "main"), (8, "docs", "feat
 pub struct GitHub {
     _server: Server,
     comments: Arc<Mutex<Vec<Value>>>,
+    /// Set it to have GraphQL refuse every query.
+    pub is_out_of_quota: Arc<AtomicBool>,
 }
 
 impl GitHub {
@@ -27,9 +30,14 @@ impl GitHub {
         let variables =
             [("GH_TOKEN", "dummy"), ("GH_NO_UPDATE_NOTIFIER", "1"), ("GH_TELEMETRY", "0")];
         world.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
-        let api = Api { remote: world.remote.clone(), comments: Arc::default() };
+        let api = Api {
+            remote: world.remote.clone(),
+            comments: Arc::default(),
+            is_out_of_quota: Arc::default(),
+        };
         let comments = Arc::clone(&api.comments);
         Self {
+            is_out_of_quota: Arc::clone(&api.is_out_of_quota),
             _server: Server::on_socket(&socket, move |request| {
                 Response::json(200, &api.answer(request))
             }),
@@ -62,6 +70,7 @@ fn add_comment(comments: &Mutex<Vec<Value>>, author: &str, body: &Value) -> Valu
 struct Api {
     remote: PathBuf,
     comments: Arc<Mutex<Vec<Value>>>,
+    is_out_of_quota: Arc<AtomicBool>,
 }
 
 impl Api {
@@ -69,6 +78,13 @@ impl Api {
         let body = request.json();
         let segments: Vec<_> = request.path.split('/').collect();
         match (request.method.as_str(), segments.as_slice()) {
+            (_, [.., "graphql"]) if self.is_out_of_quota.load(Ordering::Relaxed) => {
+                json!({"errors": [{"type": "RATE_LIMIT", "message": "API rate limit already exceeded"}]})
+            }
+            ("GET", [_, "repos", "acme", "widgets", "pulls", "7"]) => self.rest_pull(PULLS[0]),
+            ("GET", [_, "repos", "acme", "widgets", "stacks"]) => {
+                json!([{"number": 9, "base": {"ref": "main"}, "pull_requests": PULLS.map(|pull| self.rest_pull(pull))}])
+            }
             (_, [.., "graphql"]) => {
                 json!({"data": self.graphql(body["query"].as_str().unwrap(), &body["variables"])})
             }
@@ -117,6 +133,11 @@ impl Api {
             "headRepositoryOwner": {"id": "O_1", "login": "acme"},
             "commits": {"nodes": [{"commit": {"oid": commit}}]},
         })
+    }
+
+    fn rest_pull(&self, (number, head, base): (u64, &str, &str)) -> Value {
+        let head = json!({"ref": head, "sha": self.git(&["rev-parse", head])});
+        json!({"number": number, "state": "open", "head": head, "base": {"ref": base}})
     }
 
     fn git(&self, args: &[&str]) -> String {

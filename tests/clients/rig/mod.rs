@@ -2,12 +2,14 @@
 
 mod agent;
 mod dialects;
+mod gitea;
 mod github;
 mod model;
 
 use std::path::PathBuf;
 
 pub use agent::Agent;
+pub use gitea::Gitea;
 pub use github::GitHub;
 pub use model::{MockModel, Step};
 

@@ -4,6 +4,7 @@ mod bad_input;
 mod corpus;
 mod doors;
 mod faults;
+mod forges;
 mod pushes;
 mod repositories;
 
