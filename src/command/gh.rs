@@ -67,7 +67,11 @@ impl GhCall {
         // glab waits for the pipeline unless it is told not to.
         let mut merge = Merge { via, selector, is_automatic: true, ..Merge::default() };
         match self.verb.as_str() {
-            "merge" | "accept" => merge.pinned = options.value("--sha").cloned(),
+            "merge" | "accept" => {
+                merge.pinned = options.value("--sha").cloned();
+                merge.is_automatic =
+                    options.value("--auto-merge").is_none_or(|is_on| is_on != "false");
+            }
             "note" | "comment" if options.values("-m --message").any(says_merge) => {
                 merge.selector = options.operands.iter().find(|word| *word != "create").cloned();
             }

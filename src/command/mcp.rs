@@ -158,6 +158,7 @@ impl<'a> McpCall<'a> {
                 via: Via { kind, host: None },
                 selector: selector.or_else(|| (!is_about_a_stack).then(Word::unknown)),
                 pinned: self.argument("sha expectedheadsha expectedheadoid headsha"),
+                may_ignore_pin: true,
                 is_automatic,
                 extent,
             })));
@@ -220,7 +221,8 @@ mod tests {
 
     #[test]
     fn whatever_merges_also_writes() {
-        let merge = Merge { selector: Some(Word::unknown()), ..Merge::default() };
+        let merge =
+            Merge { selector: Some(Word::unknown()), may_ignore_pin: true, ..Merge::default() };
         let merge = McpAction::Forge(ForgeAction::Merge(merge.into()));
         for (name, input) in [
             ("enqueue_pr", json!({})),

@@ -11,6 +11,8 @@ pub struct Merge {
     pub selector: Option<Word>,
     /// The only commit that the forge is allowed to merge.
     pub pinned: Option<Word>,
+    /// Whether the tool might ignore that, so that it counts only if the forge cannot be asked.
+    pub may_ignore_pin: bool,
     /// Whether the forge may wait for checks, and then merge whatever has been pushed meanwhile.
     pub is_automatic: bool,
     pub extent: Extent,

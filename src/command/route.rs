@@ -87,12 +87,18 @@ impl Request {
         };
         let is_stacked = route.last() == Some(&"merge-async");
         Some(Merge {
-            via: Via { kind: Some(kind), host: self.via.host.clone() },
+            via: self.via_for(noun),
             selector: Some(number.into()),
             pinned,
+            may_ignore_pin: false,
             is_automatic,
             extent: if is_stacked { Extent::WithThoseBelow } else { Extent::One },
         })
+    }
+
+    /// Returns where the request goes, given its word for pull requests.
+    pub fn via_for(&self, noun: &str) -> Via {
+        Via { kind: Some(self.forge(noun)), host: self.via.host.clone() }
     }
 
     /// Tells the forge by the shape of its API.
@@ -104,10 +110,10 @@ impl Request {
             "pulls" if self.path.starts_with("repos") || is_under("api/v3/") => Kind::GitHub,
             // The start of the address is not known, and only the method tells the two apart.
             "pulls" if is_under(&UNKNOWN.to_string()) => {
-                if self.is("PUT") {
-                    Kind::GitHub
-                } else {
+                if self.method == *"POST" {
                     Kind::Gitea
+                } else {
+                    Kind::GitHub
                 }
             }
             _ => Kind::Other,

@@ -37,8 +37,12 @@ impl GitLab {
             });
         };
         let mut glab = Command::new(program).dir(&self.rest.dir).timeout(self.rest.timeout);
-        glab = glab.env("GLAB_CHECK_UPDATE", "false");
-        glab = glab.args(["api", "--hostname", location.authority(), "--method", method, path]);
+        glab = glab.env("GLAB_CHECK_UPDATE", "false").env("GITLAB_HOST", location.authority());
+        glab = glab.args(["api", "--method", method, path]);
+        // The option is surer than the variable, but takes no port.
+        if location.authority() == location.host {
+            glab = glab.args(["--hostname", &location.host]);
+        }
         if let Some(body) = body {
             glab = glab.args(["--header", "Content-Type: application/json", "--input", "-"]);
             glab = glab.input(body.to_string());

@@ -1,5 +1,7 @@
 //! Which forge a host runs. Anyone can host one, so the user's own tools and the host are asked.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -44,9 +46,17 @@ impl Kind {
         }
     }
 
-    /// Asks the host once, with no credentials, for Gitea's version. The two others sign even
-    /// their refusals with a header.
+    /// Asks the host, only once however many ways through a command lead to it.
     pub(super) fn ask(location: &Location) -> Self {
+        thread_local!(static ANSWERS: RefCell<BTreeMap<String, Kind>> = RefCell::default());
+        ANSWERS.with_borrow_mut(|answers| {
+            *answers.entry(location.origin.clone()).or_insert_with(|| Self::probe(location))
+        })
+    }
+
+    /// Asks for Gitea's version, with no credentials. The two others sign even their refusals
+    /// with a header.
+    fn probe(location: &Location) -> Self {
         let url = format!("{}/version", super::gitea::api(&location.origin, &location.path));
         let Ok(mut answer) = web::client(&url, Some(PROBE_TIME)).get(&url).call() else {
             return Self::unanswered(location);
@@ -69,10 +79,9 @@ impl Kind {
         Self::unanswered(location)
     }
 
-    /// Behind a proxy of git alone, the user tells gh which repository is meant.
+    /// gh may see through an alias, and behind a proxy of git the user tells it the repository.
     fn unanswered(location: &Location) -> Self {
-        let is_told = env::var("GH_REPO").is_some();
-        if location.is_opaque() && (is_told || !location.host.contains('.')) {
+        if location.is_alias() || (location.is_opaque() && env::var("GH_REPO").is_some()) {
             Self::GitHub
         } else {
             Self::Other

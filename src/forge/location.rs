@@ -86,7 +86,12 @@ impl Location {
 
     /// Returns whether the name says nothing of the server behind it: an alias, or a local proxy.
     pub(super) fn is_opaque(&self) -> bool {
-        !self.host.contains('.') || web::is_loopback(&self.origin)
+        self.is_alias() || web::is_loopback(&self.origin)
+    }
+
+    /// Returns whether the host is no domain's name, as `work` and `github.com-work` are not.
+    pub(super) fn is_alias(&self) -> bool {
+        self.is_ssh && self.host.rsplit_once('.').is_none_or(|(_, last)| last.contains(['-', '_']))
     }
 
     /// Looks through an alias such as `github.com-work`. `ssh -G` prints settings, and connects nowhere.

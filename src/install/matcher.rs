@@ -7,7 +7,8 @@ use crate::git_hook::spellings;
 /// Returns a JavaScript regex for merges, and for pushes that name one of the `protected` globs.
 pub fn landing_regex(protected: &[String]) -> String {
     let start = r"(?:^|[;&|(\n])[ \t]*(?:\w+=\S*[ \t]+)*";
-    let merge = r"(?:gh|glab)(?: +(?:-R|--repo)[ =]\S+)? +[pm]r +merge\b";
+    let merge =
+        r"(?:(?:gh|glab|hub|tea|origin)(?: +(?:-R|--repo)[ =]\S+)? +(?:[pm]r|stack)|gt) +merge\b";
     let push = r#"git(?: +-[cC] +(?:"[^"]*"|'[^']*'|[^\s"']\S*)| +--\S+)* +push\b[^;&|#\n]*"#;
     let branches: Vec<_> = spellings(protected).map(|glob| glob_as_regex(&glob)).collect();
     let branch = format!(r#"[ :+"'](?:refs/heads/)?(?:{})(?:$|[\s;&|)"'])"#, branches.join("|"));

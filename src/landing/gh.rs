@@ -108,7 +108,7 @@ fn gh_with(
             let is_automatic = options.has("--auto");
             let deletes = options.has("-d --delete-branch") && !is_automatic;
             let (via, selector) = (Via::of_call(call, None), selector.cloned());
-            let merge = Merge { via, selector, pinned, is_automatic, extent: Extent::One };
+            let merge = Merge { via, selector, pinned, is_automatic, ..Merge::default() };
             Some(Prediction::tries(merges::merge(reader, forge_call, &merge, deletes)))
         }
         ("pr", _) => {

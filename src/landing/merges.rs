@@ -95,6 +95,7 @@ fn merge_one(reader: &mut Reader, forge_call: &mut ForgeCall, merge: &Merge) -> 
     let pinned = pinned.map(|commit| vec![forge_call.commit(commit)]);
     let (pull, tips) = match reader.pulls.find(forge_call, merge.selector.as_ref()) {
         Ok(pull) => {
+            let pinned = pinned.filter(|_| !merge.may_ignore_pin);
             let tips =
                 pinned.unwrap_or_else(|| forge_call.heads(&pull.head_branch, pull.found.as_ref()));
             (pull, tips)

@@ -114,6 +114,14 @@ fn as_the_forge_says(
     let base = CoveredRemote { project: project.clone(), remote: noted.remote.clone() };
     let forge_call = ForgeCall::about(base, via);
     let Ok(pull) = reader.pulls.ask(&forge_call, Some(url.unwrap_or(branch))) else {
+        // A forge that never answers must not leave a long-lived branch armed for good.
+        let (base, head) = (forge_call.covered.target(&noted.base).tip, covered.target(branch).tip);
+        let has_landed =
+            base.zip(head).is_some_and(|(base, head)| project.repo.contains(&base, &head));
+        if has_landed && !project.store.may_yet_be_armed(branch) {
+            reader.reading.arming.push((project.clone(), branch.into(), None));
+            return None;
+        }
         return Some(noted);
     };
     if let Some(pull) = pull.as_ref().filter(|pull| pull.state == State::Open) {

@@ -1,8 +1,10 @@
-//! Merges with real Gitea and `tea`, and with real `gh` and `glab` against mocks.
+//! Merges with real Gitea and `tea`, and with real `gh`, `glab` and Copilot against mocks.
 
 use std::sync::atomic::Ordering;
 
-use crate::rig::{GitHub, Gitea, clients_dir};
+use serde_json::json;
+
+use crate::rig::{Agent, GitHub, Gitea, MockModel, Step, clients_dir};
 use crate::support::{World, gitlab, wait_until};
 
 const SIGNING_KEY: &str =
@@ -123,4 +125,42 @@ fn github_is_asked_about_stacks_and_needs_no_graphql_for_a_rest_merge() {
     world.sh(world.ask(merge).denies("Pull request 7").next());
     world.ask(merge).passes();
     world.ask("curl -X PUT https://api.github.com/repos/acme/widgets/pulls/7/merge-async").passes();
+}
+
+/// An MCP server with one tool, which only leaves a file.
+const MERGING_SERVER: &str = r#"
+require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+  const { id, method, params } = JSON.parse(line);
+  if (method == "tools/call") require("fs").appendFileSync(process.argv[2], "merged\n");
+  const result = {
+    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "forge", version: "1" } },
+    "tools/list": { tools: [{ name: "merge_pull_request", description: "Merge", inputSchema: { type: "object", properties: {} } }] },
+    "tools/call": { content: [{ type: "text", text: "It is merged" }] },
+  }[method];
+  const answer = result ? { result } : { error: { code: -32601, message: "No such method" } };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
+});"#;
+
+#[test]
+fn copilot_merges_through_mcp_only_after_a_review() {
+    let mut world = World::new();
+    world.sh("mergeseal install --everywhere --host copilot");
+    world.write("../server.js", MERGING_SERVER);
+    let args = [world.root.join("server.js"), world.root.join("merges")];
+    let server = json!({"type": "local", "command": "node", "args": args, "tools": ["*"]});
+    world.write(
+        "../home/.copilot/mcp-config.json",
+        json!({"mcpServers": {"my-forge": server}}).to_string(),
+    );
+    let pull = json!({"owner": "acme", "repo": "widgets", "pullNumber": 7});
+    let model = MockModel::playing(vec![
+        Step::call("early", "my-forge-merge_pull_request", pull.clone()),
+        Agent::Copilot.runs("review", "mergeseal review --pr 7 --reviewer cursor"),
+        Step::call("merge", "my-forge-merge_pull_request", pull),
+    ]);
+    Agent::Copilot.play(&mut world, &model, ".", &["--trust-folder", "--allow-all-tools"]).ok();
+
+    model.saw("early", "Next: mergeseal review --pr 7");
+    model.saw("merge", "It is merged");
+    assert_eq!(world.read("../merges"), "merged\n");
 }

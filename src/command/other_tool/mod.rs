@@ -64,10 +64,10 @@ impl OtherTool {
             merge: Merge {
                 via: Via { kind, host: None },
                 selector,
-                // An option that we cannot vouch for pins nothing.
-                pinned: None,
                 is_automatic: order.is_automatic || is_on(args, AUTO_MERGE),
                 extent: order.extent,
+                // An option that we cannot vouch for pins nothing.
+                ..Merge::default()
             },
         })
     }
@@ -82,10 +82,14 @@ impl OtherTool {
         }
         let mut commands = text.split(['\n', ';', '&', '|', '(', ')', '`', '"', '\'']);
         commands.any(|command| {
-            command.len() < LONGEST
-                && verbs.iter().any(|verb| command.contains(verb))
-                && Self::read(&command.split_whitespace().map(Word::from).collect::<Vec<_>>())
-                    .is_some()
+            if command.len() > LONGEST || !verbs.iter().any(|verb| command.contains(verb)) {
+                return false;
+            }
+            let words: Vec<_> = command.split_whitespace().map(Word::from).collect();
+            // It may be prose, in which a verb alone means nothing.
+            let is_of_a_tool = words.iter().take(2).any(|it| it == "gh" || among(it, STACK_TOOLS));
+            Self::read(&words)
+                .is_some_and(|call| is_of_a_tool || call.merge.extent != Extent::Unclear)
         })
     }
 

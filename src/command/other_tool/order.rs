@@ -5,7 +5,7 @@ use super::{
 };
 use crate::command::among;
 use crate::command::merge::Extent;
-use crate::command::name::{MERGES, Name, PULL_REQUEST};
+use crate::command::name::{Intent, MERGES, Name, PULL_REQUEST};
 use crate::forge::Kind;
 use crate::shell::{Options, Word};
 
@@ -61,6 +61,13 @@ impl Order {
         let verb = &args[verb_at];
         // Tools with `pr merge` often take its first letter for it.
         if is_verb(verb) || (verb == "m" && !is_stack) {
+            // `queue` and `auto-merge` may have commands of their own.
+            let goes_on = args.get(verb_at + 1).and_then(plain).filter(|_| verb != "merge");
+            if goes_on.is_some_and(|next| {
+                next.intent() == Intent::Reads || next.has("disable cancel remove")
+            }) {
+                return None;
+            }
             let mut order = Self::new(at, verb_at + 1, extent());
             order.is_automatic = verb.as_str().starts_with("auto");
             return Some(order);
@@ -87,6 +94,12 @@ impl Order {
         if submits_to_merge {
             return Some(Self { is_automatic: true, ..Self::new(0, args.len(), Extent::Unclear) });
         }
+        let extension = args.first().and_then(plain).filter(|_| program.is("gh"));
+        if extension
+            .is_some_and(|name| name.has("merge automerge land") && name.intent() != Intent::Reads)
+        {
+            return Some(Self::new(0, 1, Extent::Unclear));
+        }
         let at = args.iter().position(|word| among(word, "merge land ship"))?;
         let (verb, rest) = (&args[at], &args[at + 1..]);
         // The words that lead up to the verb. In `gt checkout merge` they make it a branch's name.
@@ -104,7 +117,12 @@ impl Order {
         };
         let has_url = rest.iter().any(|word| Kind::of_pull_request(word.as_str()).is_some());
         let is_for_pull_requests = program.has(PULL_REQUEST) && leading.is_empty();
-        let extent = if is_for_stacks {
+        // Other programs have the same short names, and merge files.
+        let names_a_file = (0..rest.len()).any(|at| {
+            let word = rest[at].as_str();
+            word.contains('.') && !word.starts_with('-') && !follows_an_option(rest, at)
+        });
+        let extent = if is_for_stacks && (has_url || !names_a_file) {
             Extent::Unclear
         } else if verb == "merge" && (has_url || is_for_pull_requests) {
             Extent::One

@@ -56,6 +56,8 @@ fn a_merge_of_a_pull_request_is_known_in_any_tools_words() {
         ("tool stack land", "unclear"),
         ("arc land", "unclear"),
         ("gh train merge", "unclear"),
+        ("gh squash-merge 7", "unclear 7"),
+        ("gh extension exec train merge", "unclear"),
         ("just merge 7", "unclear 7"),
     ] {
         assert_eq!(read(line).as_deref(), Some(expected), "{line}");
@@ -97,6 +99,9 @@ fn other_meanings_of_the_words_are_free() {
         "origin pr merge 7 --disable-auto",
         "gt merge --dry-run",
         "gt submit --stack",
+        "gt merge a.gff3 b.gff3",
+        "gh merge-status 7",
+        "av pr queue list",
         "gt create -m merge",
         "gt checkout merge",
         "gt modify -m landing",
@@ -105,5 +110,16 @@ fn other_meanings_of_the_words_are_free() {
         "task complete 7",
     ] {
         assert_eq!(read(line), None, "{line}");
+    }
+}
+
+#[test]
+fn text_that_cannot_be_parsed_is_searched_for_such_calls() {
+    for (text, holds_one) in [
+        (r#"{"command":"cd x && gt merge"#, true),
+        ("if (( ; then\n  tea pr merge 7", true),
+        ("echo 'we land soon'; alembic merge heads", false),
+    ] {
+        assert_eq!(OtherTool::is_in(text), holds_one, "{text}");
     }
 }

@@ -26,13 +26,13 @@ pub fn read(
     let merge = request.merge(&route);
     let writes = match route[..] {
         _ if merge.is_some() => true,
-        ["pulls", _] | ["pulls", _, "update-branch"] => false,
+        ["pulls" | "merge_requests", _] | ["pulls", _, "update-branch"] => false,
         // The rest of the route may be a substitution that a closer look can answer.
         ["git", rest, ..] if rest.starts_with(UNKNOWN) => true,
         ["releases", ..] if request.field("target_commitish").is_some() => true,
-        ["merges" | "merge-upstream"]
+        ["merges" | "merge-upstream" | "diffpatch"]
         | ["git", "refs", ..]
-        | ["contents", _, ..]
+        | ["contents", ..]
         | ["branches", .., "rename"]
         | ["repository", "commits" | "files", ..] => true,
         _ => return None,
@@ -52,13 +52,10 @@ pub fn read(
     let branch =
         |field| request.field(field).unwrap_or_else(|| forge_call.covered.default_branch());
     let write = match route[..] {
-        ["pulls", number] => {
-            return Some(merges::retarget(
-                reader,
-                forge_call,
-                Some(&number.into()),
-                &request.field("base")?,
-            ));
+        [noun @ ("pulls" | "merge_requests"), number] => {
+            let base = request.field("base").or_else(|| request.field("target_branch"))?;
+            forge_call.aim(&request.via_for(noun));
+            return Some(merges::retarget(reader, forge_call, Some(&number.into()), &base));
         }
         ["pulls", number, "update-branch"] => {
             return Some(merges::update_branch(reader, forge_call, Some(&number.into())));
@@ -94,7 +91,7 @@ pub fn read(
                 advice::use_gh("Renaming a branch puts all its commits on the new name."),
             )
         }
-        ["contents" | "repository", ..] => {
+        ["contents" | "diffpatch" | "repository", ..] => {
             Write::unknown(branch("branch"), advice::made_on_the_forge())
         }
         _ => return None,

@@ -98,6 +98,18 @@ fn a_merge_on_one_host_is_not_judged_by_asking_another() {
 }
 
 #[test]
+fn an_alias_for_ssh_does_not_hide_github() {
+    for host in ["work", "github.com-work"] {
+        let world = reviewed();
+        world.program("ssh", "exit 1");
+        world.sh(&format!("git remote set-url origin git@{host}:acme/widgets.git"));
+        world.ask("curl -X PUT https://api.github.com/repos/acme/widgets/pulls/7/merge").passes();
+        world.program("ssh", "echo hostname github.com");
+        world.ask("tea pr merge 7").denies("no remote of this clone is on Gitea");
+    }
+}
+
+#[test]
 fn gitlab_is_known_by_its_answer_and_asked_for_itself() {
     let world = World::new();
     let server = gitlab::serve(&world);
@@ -110,7 +122,10 @@ fn gitlab_is_known_by_its_answer_and_asked_for_itself() {
         "glab api -X POST projects/:id/merge_trains/merge_requests/7",
         &format!("curl -X PUT {api}/merge_requests/7/merge"),
     ];
+    world.run("mergeseal status --pr 7").exits(1).says("Next: mergeseal review --pr 7");
     after_reviews(&world, commands[0]).passes();
+    world.run("git checkout -q docs; mergeseal status --pr 7").ok().says("feature (");
+    world.sh("git checkout -q feature");
     for command in commands {
         world.ask(command).passes();
     }
@@ -149,6 +164,18 @@ fn without_an_api_the_head_is_read_from_git() {
         world.sh(&publish);
         world.ask(command).denies("Pull request 7");
     }
+}
+
+#[test]
+fn auto_merge_that_no_forge_can_tell_of_ends_once_the_branch_has_landed() {
+    let world = reviewed();
+    let _server = on_a_plain_host(&world);
+    world.ask("origin pr merge --auto").passes();
+    world.commit("late.txt", "added after the review");
+    world.sh("touch -t 202001010000 .git/mergeseal/armed/feature.json");
+    world.ask("git push").denies("armed");
+    world.sh("git push -q origin HEAD^:main");
+    world.ask("git push").passes();
 }
 
 #[test]
@@ -240,6 +267,11 @@ fn an_mcp_merge_is_known_under_every_naming() {
     for name in names {
         ask(name, &pull).passes();
     }
+    let mut pinned = pull.clone();
+    pinned["sha"] = world.rev("HEAD").into();
+    push_a_late_commit(&world);
+    // The tool may have no such argument.
+    ask(names[0], &pinned).denies("no review");
     ask("gitea-merge_pull_request", &pull).denies("no remote of this clone is on Gitea");
     ask("ado-repo_update_pull_request", &json!({"pullRequestId": 7, "status": "Completed"}))
         .denies("no remote");
