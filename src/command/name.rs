@@ -8,7 +8,7 @@ pub const PULL_REQUEST: &str =
 /// What they call merging one.
 pub const MERGES: &str =
     "merge automerge mergeasync squashmerge land ship complete autocomplete accept enqueue queue";
-const READ_VERBS: &str =
+pub const READ_VERBS: &str =
     "browse can check count describe diff download fetch find get grep inspect is list log lookup
     preview read retrieve search show snapshot status view";
 const WRITE_VERBS: &str = "accept add append apply approve archive assign automerge cancel checkout clear click close comment

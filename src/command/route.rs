@@ -59,7 +59,7 @@ impl Request {
             [noun @ "merge_requests", number, "notes"] if has_line("/merge") => {
                 (noun, number, true)
             }
-            [noun, number] if is_noun(noun) && !among(noun, "pulls merge_requests") => {
+            [noun, number] if is_noun(noun) && noun != "pulls" && self.is("PATCH") => {
                 let is_automatic = self.fields.contains_key("autoCompleteSetBy");
                 let is_completed =
                     |it: Word| it.may_be("completed") || it == *"Completed" || it == *"3";

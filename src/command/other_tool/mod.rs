@@ -18,13 +18,16 @@ use crate::shell::{Options, Word};
 /// Programs whose arguments are text or files, and never an order.
 const ONLY_MENTION: &str = "echo printf man info tldr help which type whereis whatis apropos grep \
     egrep fgrep rg ag ack sed awk cat head tail less more wc ls find fd mkdir rmdir touch cp mv rm \
-    tee logger say pytest mergeseal";
+    ln tar zip chmod du stat tee logger say pytest mergeseal";
 /// A bare `merge` says nothing of what is merged, so these tools for stacks must be known by name.
 const STACK_TOOLS: &str = "gt graphite spr av gs spice ghstack stack stax jst town trunk";
 /// These run the file that is their first argument.
 const INTERPRETERS: &str = "python python3 node ruby perl bun tsx";
+/// Other systems of version control, whose `merge 7` is about a revision.
+const NUMBER_REVISIONS: &str = "hg svn p4 bzr brz cvs fossil";
 /// One of these is in every such call.
-const VERBS: [&str; 6] = ["merge", "land", "complete", "accept", "queue", "ship"];
+const VERBS: [&str; 9] =
+    ["merge", "land", "complete", "accept", "queue", "ship", "submit", "--stat", "--http-method"];
 const AUTO_MERGE: &str = "--auto --auto-merge --automerge --auto-complete --set-auto-complete \
     --merge-when-ready --merge-when-pipeline-succeeds --when-pipeline-succeeds --when-checks-succeed";
 const NAMES_IT: &str = "--id --pr --mr --number --index --iid --pull-request --pull-request-id";
@@ -38,14 +41,19 @@ pub struct OtherTool {
 impl OtherTool {
     /// Reads a program with its arguments. Returns `None` unless that asks for a merge.
     pub fn read(words: &[Word]) -> Option<Self> {
-        if !words.iter().any(|word| hints_at_a_merge(word.as_str())) && words[0].program() != "gt" {
+        if !words.iter().any(|word| hints_at_a_merge(word.as_str()))
+            && stem(words[0].program()) != "gt"
+        {
             return None;
         }
         let words = as_tool(words)?;
         let (program, args) = (Name::of(stem(words[0].program())), &words[1..]);
         let options = Options::parse(args, "-R -r --repo --repository --remote");
-        if options.has("-h --help --dry-run --dryrun --disable-auto")
-            || options.operands.iter().take(2).any(|word| among(word, "help test search"))
+        let mut commands = (0..args.len())
+            .filter(|at| !args[*at].as_str().starts_with('-') && !follows_an_option(args, *at));
+        if args.iter().any(|word| among(word, "-h --help"))
+            || options.has("--dry-run --dryrun --disable-auto")
+            || commands.next().is_some_and(|at| among(&args[at], "help test search"))
         {
             return None;
         }
@@ -113,7 +121,7 @@ fn hints_at_a_merge(word: &str) -> bool {
 /// Returns the words from the true tool onwards: `spr merge` of `git spr merge`.
 fn as_tool(words: &[Word]) -> Option<Vec<Word>> {
     let program = words[0].program();
-    if among(program, ONLY_MENTION) {
+    if among(program, ONLY_MENTION) || among(program, NUMBER_REVISIONS) {
         return None;
     }
     if program == "git" {

@@ -5,7 +5,7 @@ use super::{
 };
 use crate::command::among;
 use crate::command::merge::Extent;
-use crate::command::name::{Intent, MERGES, Name, PULL_REQUEST};
+use crate::command::name::{MERGES, Name, PULL_REQUEST, READ_VERBS};
 use crate::forge::Kind;
 use crate::shell::{Options, Word};
 
@@ -51,6 +51,11 @@ impl Order {
         if let Some(before) = before.filter(|before| !follows_an_option(args, *before)) {
             return Some(Self::new(before, at + 1, extent()));
         }
+        // `az devops invoke` writes a pull request's state from a file.
+        if value(args, "--http-method").is_some_and(|it| it.as_str().eq_ignore_ascii_case("patch"))
+        {
+            return Some(Self::new(at, args.len(), Extent::Unclear));
+        }
         let verb_at = (at + 1..args.len()).find(|next| {
             let word = &args[*next];
             let is_aside = word.as_str().starts_with('-')
@@ -63,17 +68,17 @@ impl Order {
         if is_verb(verb) || (verb == "m" && !is_stack) {
             // `queue` and `auto-merge` may have commands of their own.
             let goes_on = args.get(verb_at + 1).and_then(plain).filter(|_| verb != "merge");
-            if goes_on.is_some_and(|next| {
-                next.intent() == Intent::Reads || next.has("disable cancel remove")
-            }) {
+            if goes_on.is_some_and(|next| next.has(READ_VERBS) || next.has("disable cancel remove"))
+            {
                 return None;
             }
             let mut order = Self::new(at, verb_at + 1, extent());
             order.is_automatic = verb.as_str().starts_with("auto");
             return Some(order);
         }
-        let is_completed = value(args, "--status --state")
-            .is_some_and(|state| among(state.as_str().to_lowercase(), "completed merged"));
+        let is_completed = value(args, "--status --state").is_some_and(|state| {
+            state.known().is_none_or(|it| among(it.to_lowercase(), "completed merged"))
+        });
         if among(verb, "update edit set") && (is_completed || is_on(args, AUTO_MERGE)) {
             return Some(Self::new(at, verb_at + 1, extent()));
         }
@@ -88,6 +93,9 @@ impl Order {
     /// Reads `gt merge`, `arc land`, `git-pr merge`, `gh some-extension merge` and `tool merge URL`.
     fn by_verb_alone(program: &Name, args: &[Word]) -> Option<Self> {
         let submits_to_merge = is_on(args, "--merge-when-ready")
+            || (program.has(STACK_TOOLS) && is_on(args, "--queue"))
+            || (is_on(args, "--submit")
+                && (program.is("gerrit") || args.contains(&"gerrit".into())))
             || (program.is("gt")
                 && args.first().is_some_and(|verb| among(verb, "submit s ss"))
                 && Options::parse(args, "-r -t").has("-m"));
@@ -95,9 +103,7 @@ impl Order {
             return Some(Self { is_automatic: true, ..Self::new(0, args.len(), Extent::Unclear) });
         }
         let extension = args.first().and_then(plain).filter(|_| program.is("gh"));
-        if extension
-            .is_some_and(|name| name.has("merge automerge land") && name.intent() != Intent::Reads)
-        {
+        if extension.is_some_and(|name| name.has("merge automerge land") && !name.has(READ_VERBS)) {
             return Some(Self::new(0, 1, Extent::Unclear));
         }
         let at = args.iter().position(|word| among(word, "merge land ship"))?;
@@ -128,6 +134,7 @@ impl Order {
             Extent::One
         } else if (verb == "land" && (at == 0 || has_url))
             || (verb != "ship" && leading.len() < 2 && (program.has("gh") || is_just_one(rest)))
+            || (verb == "merge" && program.has("gh") && is_just_one(rest))
         {
             Extent::Unclear
         } else {
