@@ -27,7 +27,10 @@ impl Repo {
             let names_program = PROGRAM_ENDINGS.iter().any(|end| name.ends_with(end));
             let is_authors = if is_own && !is_trusted {
                 // Git follows some includes that the library does not.
-                names_program || name.starts_with("include")
+                let is_ours = name == "includeif.gitdir:**.path"
+                    && entry.has_value()
+                    && entry.value_bytes().starts_with(b"mergeseal/");
+                names_program || (name.starts_with("include") && !is_ours)
             } else {
                 names_program
                     && entry.has_value()

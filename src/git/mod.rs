@@ -186,6 +186,12 @@ impl Repo {
         }
     }
 
+    /// Returns the content of `path` in the index; `None` if it is not there.
+    pub fn staged_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        let Some(entry) = self.inner.index()?.get_path(Path::new(path), 0) else { return Ok(None) };
+        Ok(Some(self.inner.find_blob(entry.id)?.content().to_vec()))
+    }
+
     fn fetch_file(&self, commit: &Oid, path: &str) -> Result<Option<Vec<u8>>> {
         let listing = self.git(["--literal-pathspecs", "ls-tree", commit.as_str(), "--", path]);
         if listing.run()?.stdout.is_empty() {

@@ -92,7 +92,8 @@ pub fn their_hooks_dir(repo: &Repo) -> Option<(PathBuf, ConfigScope)> {
     Some((expanded(repo, value), scope))
 }
 
-fn expanded(repo: &Repo, value: &str) -> PathBuf {
+/// Returns the directory that a value of `core.hooksPath` names.
+pub fn expanded(repo: &Repo, value: &str) -> PathBuf {
     match (value.strip_prefix("~/"), crate::env::home()) {
         (Some(under_home), Ok(home)) => home.join(under_home),
         _ => repo.root().join(value),

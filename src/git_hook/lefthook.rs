@@ -15,9 +15,12 @@ const STEMS: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
 const ENDINGS: [&str; 5] = ["yml", "yaml", "toml", "json", "jsonc"];
 
 pub fn put_in(repo: &Repo, own_dir: &Path) -> Vec<Step> {
-    let Some(main) = files(repo, "").find(|path| exists(path)) else { return take_out(repo) };
+    let Some(main) = files(repo.root(), "").find(|path| exists(path)) else {
+        return take_out(repo);
+    };
     let beside = format!("{}-local.yml", main.with_extension("").display());
-    let local = files(repo, "-local").find(|path| exists(path)).unwrap_or_else(|| beside.into());
+    let local =
+        files(repo.root(), "-local").find(|path| exists(path)).unwrap_or_else(|| beside.into());
     let name =
         local.strip_prefix(repo.root()).unwrap_or(&local).to_string_lossy().replace('\\', "/");
     let (shared, own) = (read(&main), read(&local));
@@ -42,7 +45,7 @@ pub fn put_in(repo: &Repo, own_dir: &Path) -> Vec<Step> {
 
 pub fn take_out(repo: &Repo) -> Vec<Step> {
     let mut steps: Vec<_> =
-        files(repo, "-local").filter_map(|path| Step::line(&path, LINE, false)).collect();
+        files(repo.root(), "-local").filter_map(|path| Step::line(&path, LINE, false)).collect();
     for name in STEMS.map(|stem| format!("{stem}-local.yml")) {
         // If someone has added to the file that we made, it stays theirs and stays unseen.
         if read(&repo.root().join(&name)).lines().all(|line| line == LINE) {
@@ -52,10 +55,18 @@ pub fn take_out(repo: &Repo) -> Vec<Step> {
     steps
 }
 
+pub fn has_lefthook_line(settings: &str) -> bool {
+    settings.lines().any(|line| line == LINE)
+}
+
+/// Returns the files of the worktree at `top` that could have our line.
+pub fn lefthook_files(top: &Path) -> impl Iterator<Item = PathBuf> {
+    files(top, "-local")
+}
+
 /// Returns the names that lefthook reads its settings from, in its own order.
-pub fn files<'a>(repo: &'a Repo, suffix: &'a str) -> impl Iterator<Item = PathBuf> + 'a {
-    let named =
-        move |ending| STEMS.map(|stem| repo.root().join(format!("{stem}{suffix}.{ending}")));
+fn files<'a>(top: &'a Path, suffix: &'a str) -> impl Iterator<Item = PathBuf> + 'a {
+    let named = move |ending| STEMS.map(|stem| top.join(format!("{stem}{suffix}.{ending}")));
     ENDINGS.into_iter().flat_map(named)
 }
 

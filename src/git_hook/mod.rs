@@ -17,11 +17,11 @@ use std::path::{Path, PathBuf};
 
 use config::Entry;
 use hooks_dir::{HooksDir, NAME};
+pub use lefthook::{has_lefthook_line, lefthook_files};
 pub use script::{SIGNATURE, fallback_branches, spellings};
 pub use step::Step;
 use step::{entries, exists, name, read};
-#[allow(unused_imports, reason = "for the reader of pushes")]
-pub use switches::is_switch;
+pub use switches::{is_own_key, is_own_switch, is_switch};
 
 use crate::git::{ConfigScope, Repo};
 use crate::model::{Error, Result};
@@ -114,12 +114,16 @@ pub fn put_in(project: &Project) -> Result<Vec<Step>> {
 pub fn take_out(repo: &Repo) -> Vec<Step> {
     let (own, usual) = (own_dir(repo), usual_dir(repo));
     let theirs = config::their_hooks_dir(repo).map_or_else(|| usual.0.clone(), |(dir, _)| dir);
+    let in_use = dir_in_use(repo);
+    let stands_in_for_lfs =
+        in_use.has_ours() && in_use.chained().is_none() && repo.common_dir().join("lfs").is_dir();
     let mut steps = config::take_out(repo);
     steps.extend(lefthook::take_out(repo));
     steps.extend(usual.take_out());
     steps.extend(redirect::take_out(&redirected_dir(repo), &theirs));
     steps.extend(entries(&own).into_iter().map(Step::Remove));
     steps.extend(exists(&own).then_some(Step::Sweep(own)));
+    steps.extend(stands_in_for_lfs.then_some(Step::InviteLfs));
     steps
 }
 
@@ -147,12 +151,23 @@ pub fn repair(dir: &Path) -> Result<()> {
     if !is_installed(&project.repo) {
         return Ok(());
     }
-    put_in(&project)?.iter().try_for_each(|step| step.apply(&project.repo))
+    put_in(&project)?.iter().try_for_each(|step| step.apply(&project.repo))?;
+    if config::entry(&Repo::open(dir)?) != Entry::Ours {
+        return Err(Error::usage("a setting that outranks ours changes the hook called mergeseal")
+            .hint("Remove the one that this lists last: git config --show-origin --get-regexp ^hook.mergeseal"));
+    }
+    Ok(())
 }
 
 /// Returns the hook that git would run without us, if `core.hooksPath` names its directory.
 pub fn their_hook(repo: &Repo) -> Option<PathBuf> {
     config::their_hooks_dir(repo).map(|(dir, _)| dir.join(NAME))
+}
+
+/// Returns whether `core.hooksPath` set to `value` would name the directory that git has already.
+pub fn is_their_dir(repo: &Repo, value: &str) -> bool {
+    let now = config::their_hooks_dir(repo).map_or_else(|| usual_dir(repo).0, |(dir, _)| dir);
+    is_same_dir(&config::expanded(repo, value), &now)
 }
 
 /// Holds our settings for git, and the copy of the script that they name.

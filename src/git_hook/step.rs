@@ -27,6 +27,8 @@ pub enum Step {
         config: PathBuf,
         path: Option<String>,
     },
+    /// Has Git LFS install the hook whose work ours has been doing.
+    InviteLfs,
     /// Adds a line to someone's file, or takes it out.
     Line {
         path: PathBuf,
@@ -62,6 +64,8 @@ impl Step {
                 file::make_parent(to)?;
                 Ok(fs_err::rename(from, to)?)
             }
+            // It fails if Git LFS is gone, or if another hook is there. Then it had no place anyway.
+            Self::InviteLfs => repo.git(["lfs", "update"]).output().map(drop),
             Self::Remove(path) => file::remove(path),
             Self::Sweep(dir) => {
                 for link in entries(dir).iter().filter(|entry| entry.is_symlink()) {

@@ -2,7 +2,7 @@
 
 use crate::env;
 
-const VARIABLES: [&str; 17] = [
+const VARIABLES: [&str; 11] = [
     // Which git and which mergeseal run, and with whose settings and key.
     "PATH",
     "GIT_EXEC_PATH",
@@ -17,7 +17,9 @@ const VARIABLES: [&str; 17] = [
     // What the hook's shell reads before the hook.
     "BASH_ENV",
     "SHELLOPTS",
-    // The hook managers' own switches, for when one of them stands in front of us.
+];
+/// The hook managers' own switches, for when one of them has come to stand in front of us.
+const MANAGERS_VARIABLES: [&str; 6] = [
     "HUSKY",
     "LEFTHOOK",
     "LEFTHOOK_BIN",
@@ -28,8 +30,20 @@ const VARIABLES: [&str; 17] = [
 
 /// Returns whether setting or unsetting this environment variable, or this key of git's config,
 /// could let a push past the hook. A name with a dot is a key.
-#[allow(dead_code, reason = "for the reader of pushes")]
 pub fn is_switch(name: &str) -> bool {
+    is_own_switch(name) || MANAGERS_VARIABLES.contains(&name)
+}
+
+/// Returns whether `key` is one of the settings that `install` makes in git's config.
+pub fn is_own_key(key: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    key.starts_with("mergeseal.")
+        || key.starts_with("hook.mergeseal.")
+        || key.eq_ignore_ascii_case(super::config::INCLUDE_KEY)
+}
+
+/// Like [`is_switch`], but only for what works on our hook while that is in place.
+pub fn is_own_switch(name: &str) -> bool {
     match name.to_ascii_lowercase().split_once('.') {
         Some(("core", key)) => matches!(key, "hookspath" | "worktree" | "bare"),
         Some(("extensions", key)) => key == "worktreeconfig",

@@ -14,18 +14,17 @@ const MOST_WORKTREES: usize = 8;
 /// Returns what to say if the hook cannot be put back. A call such as `ls` opens no repository.
 pub fn keep_in_place(event: &Event, readings: &[Reading]) -> Option<HookReply> {
     let is_start = matches!(event.kind, EventKind::SessionStart);
-    let commands = readings.iter().flat_map(|reading| &reading.commands);
-    let mut dirs: Vec<&Path> = commands
-        .filter(|command| permissions::may_do_anything(command))
-        .filter_map(|command| command.dir.as_deref().or(event.dir()))
-        .collect();
+    let mut dirs: Vec<&Path> = Vec::new();
+    for command in readings.iter().flat_map(|reading| &reading.commands) {
+        let dir = command.dir.as_deref().or(event.dir()).filter(|dir| dirs.last() != Some(dir));
+        dirs.extend(dir.filter(|_| permissions::may_do_anything(command)));
+    }
     if is_start {
         dirs.extend(event.dir().into_iter().chain(event.workspace.roots.iter().map(AsRef::as_ref)));
     }
     if dirs.is_empty() || env::in_review() {
         return None;
     }
-    dirs.dedup();
     let mut tops: Vec<_> = dirs.into_iter().filter_map(git::worktree_root).collect();
     tops.sort();
     tops.dedup();

@@ -61,7 +61,7 @@ pub fn as_edits(project: &Project, steps: &[Step]) -> Vec<Edit> {
         }
         Step::Move { from, to } => edit(to, text(to), text(from)),
         Step::Remove(path) => edit(path, text(path), None),
-        Step::Sweep(_) => None,
+        Step::Sweep(_) | Step::InviteLfs => None,
         Step::Include { config, path } => {
             let lines = |path| format!("[includeIf \"gitdir:**\"]\n\tpath = {path}\n");
             match path {

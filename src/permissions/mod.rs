@@ -2,10 +2,13 @@
 
 mod edit;
 mod effects;
+mod git_config;
+mod guard;
 mod guarded;
 mod mcp;
 mod own_commands;
 mod real_path;
+mod restore;
 mod roles;
 mod settings;
 
@@ -13,8 +16,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use edit::{Content, FileEdit, Replacement};
-use effects::{Access, Effects, SideEffects, Touch};
-use guarded::Guard;
+use effects::{Access, Effects, Search, SideEffects, Touch};
+use guard::Guard;
 use roles::Limits;
 use serde_json::Value;
 pub use settings::{CURSOR_EVENTS, check_changed as check_changed_settings};
@@ -52,7 +55,8 @@ impl fmt::Display for Action<'_> {
 pub fn check(action: &Action, role: Option<Role>, dir: Option<&Path>) -> Vec<Reason> {
     let text = if let Action::Run { text, .. } = action { text } else { "" };
     let limits = Limits { role: role.unwrap_or(Role::Lead), dir };
-    let mut check = Checker { guard: Guard::new(dir, text), limits, reasons: Vec::new() };
+    let mut check =
+        Checker { guard: Guard::new(dir, text), limits, searches: Vec::new(), reasons: Vec::new() };
     let touch = |path: &Path, access| Touch { path: path.to_string_lossy().into(), access };
     match action {
         Action::Run { readings, .. } => readings.iter().for_each(|reading| check.reading(reading)),
@@ -63,15 +67,17 @@ pub fn check(action: &Action, role: Option<Role>, dir: Option<&Path>) -> Vec<Rea
                 } else {
                     Access::Write(content.clone())
                 };
-                check.touch(&touch(path, access), dir);
+                check.touch(&touch(path, access), &[], dir);
             }
         }
         Action::Read(path) => {
             if let Some(path) = path {
-                check.touch(&touch(path, Access::Search), dir);
+                check.touch(&touch(path, Access::Search), &[], dir);
             }
         }
-        Action::CallMcp { name, input } => check.effects(&mcp::effects(name, input), name, dir),
+        Action::CallMcp { name, input } => {
+            check.effects(&mcp::effects(name, input), &[], name, dir);
+        }
         // Otherwise a role could have a coder do what it may not.
         Action::Spawn => check.reasons.extend(check.limits.check_tool("a subagent")),
         Action::UseTool(name) => check.reasons.extend(check.limits.check_tool(name)),
@@ -87,6 +93,8 @@ pub fn may_do_anything(command: &Command) -> bool {
 struct Checker<'a> {
     guard: Guard<'a>,
     limits: Limits<'a>,
+    /// Each `find` so far, since a later command may be given what it found.
+    searches: Vec<Search>,
     reasons: Vec<Reason>,
 }
 
@@ -118,28 +126,46 @@ impl Checker<'_> {
             None if self.limits.is_restricted() => None,
             None => self.limits.dir,
         };
-        self.effects(&effects, &what, dir);
+        let own_searches = match words.split_first() {
+            Some((program, args)) if effects::program_name(program) == "find" => Search::read(args),
+            _ => Vec::new(),
+        };
+        let is_given = |search: &&Search| words.iter().any(|word| word.as_str() == search.found());
+        let searches: Vec<_> =
+            self.searches.iter().filter(is_given).chain(&own_searches).cloned().collect();
+        self.effects(&effects, &searches, &what, dir);
+        self.searches.retain(|search| own_searches.iter().all(|own| own.root != search.root));
+        self.searches.extend(own_searches);
+        let surplus = self.searches.len().saturating_sub(MOST_SEARCHES);
+        self.searches.drain(..surplus);
     }
 
-    fn effects(&mut self, effects: &Effects, what: &str, dir: Option<&Path>) {
-        effects.touches.iter().for_each(|touch| self.touch(touch, dir));
+    fn effects(&mut self, effects: &Effects, searches: &[Search], what: &str, dir: Option<&Path>) {
+        effects.touches.iter().for_each(|touch| self.touch(touch, searches, dir));
         let paths = effects.touches.iter().map(|touch| absolute(&touch.path, dir));
         self.reasons.extend(self.limits.check_side_effects(effects.side_effects, what, paths));
     }
 
-    fn touch(&mut self, touch: &Touch, dir: Option<&Path>) {
+    fn touch(&mut self, touch: &Touch, searches: &[Search], dir: Option<&Path>) {
         if self.reasons.len() >= MOST_REASONS {
             return;
         }
         let path = absolute(&touch.path, dir);
         let by_role = || touch.changes().then(|| self.limits.check_change(&path, &touch.access))?;
-        let objection = self.guard.check(&path, touch).or_else(by_role);
-        self.reasons.extend(objection);
+        let is_source = |search: &&Search| Word::from(search.found()).pattern() == touch.path;
+        let objection = match searches.iter().rfind(is_source).filter(|_| touch.changes()) {
+            Some(search) => self.guard.check_found(search, &path, touch),
+            None => self.guard.check(&path, touch),
+        };
+        self.reasons.extend(objection.or_else(by_role));
     }
 }
 
 /// Past this many, more reasons of the same kind only make a refusal harder to read.
 const MOST_REASONS: usize = 10;
+
+/// What an older `find` than these found is taken to be anything below its root.
+const MOST_SEARCHES: usize = 16;
 
 fn absolute(path: &str, dir: Option<&Path>) -> PathBuf {
     match (path.strip_prefix("~/").and_then(|rest| Some(env::home().ok()?.join(rest))), dir) {

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use super::effects::{dir_of, program_name};
-use crate::command::{ConfigAction, ConfigCall, GitCall, among};
+use super::effects::program_name;
+use super::git_config;
+use crate::command::{GitCall, among};
+use crate::env;
 use crate::model::Reason;
 use crate::shell::{Command, Options, Word};
-use crate::{env, file, git};
 
 /// These only report, so their environment does not matter.
 const REPORTS: &str = "status log explain review-backend completions man help";
@@ -104,7 +105,7 @@ pub fn check(command: &Command) -> Option<Reason> {
 
 fn check_git(dir: Option<&Path>, call: &GitCall) -> Option<Reason> {
     match call.verb.as_str() {
-        "config" => check_git_config(dir, call),
+        "config" => git_config::check_command(dir, call),
         "update-ref" => match &Options::parse(&call.args, "-m").operands[..] {
             [name, _, ..] if name.as_str().starts_with("refs/remotes/") => Some(Reason::new(
                 "The gate reads its policy, and what has landed already, from the remote-tracking refs.",
@@ -113,37 +114,5 @@ fn check_git(dir: Option<&Path>, call: &GitCall) -> Option<Reason> {
             _ => None,
         },
         _ => None,
-    }
-}
-
-fn check_git_config(dir: Option<&Path>, call: &GitCall) -> Option<Reason> {
-    match ConfigCall::read(&call.args).action {
-        ConfigAction::Read | ConfigAction::Edit => None,
-        ConfigAction::Set { name, value, .. }
-            if name.as_str().eq_ignore_ascii_case("core.hookspath") =>
-        {
-            let top = git::worktree_root(&dir?.join(dir_of(call)))?.to_owned();
-            let runs_gate = |hooks: &str| {
-                file::read_text(&top.join(hooks).join("pre-push"))
-                    .is_ok_and(|hook| hook.is_some_and(|hook| hook.contains("mergeseal")))
-            };
-            (runs_gate(".git/hooks") && !runs_gate(value.as_str())).then(|| {
-                Reason::for_person(
-                    "That would switch off the gate's pre-push hook.",
-                    "ask the user to make this change",
-                )
-            })
-        }
-        ConfigAction::Set { name, .. }
-        | ConfigAction::Unset { name }
-        | ConfigAction::DropSection { name } => {
-            let section = name.as_str().split('.').next()?;
-            section.eq_ignore_ascii_case("mergeseal").then(|| {
-                Reason::for_person(
-                    "That setting keeps this repository under the gate.",
-                    "ask the user to run mergeseal uninstall",
-                )
-            })
-        }
     }
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Content, own_commands};
 use crate::model::Reason;
 use crate::project::{OPT_IN_SETTING, Project, Scope};
-use crate::{env, file};
+use crate::{env, file, git_hook};
 
 /// Cursor discards a whole `hooks.json` that names any other event.
 pub const CURSOR_EVENTS: [&str; 21] = [
@@ -67,6 +67,16 @@ pub fn check_edit(path: &Path, before: &str, content: &Content, command: &str) -
         format!("This would {harm} {shown}."),
         "leave that part as it is, or ask the user to change it",
     ))
+}
+
+/// Returns whether a file with this text has the gate meet a shell command.
+pub fn runs_the_gate(text: &str) -> bool {
+    let settings = parse(text).unwrap_or_default();
+    let is_before_a_tool =
+        |event: &str| event.eq_ignore_ascii_case("PreToolUse") || event == "beforeShellExecution";
+    our_entries(&settings).iter().any(|(event, ..)| is_before_a_tool(event))
+        && would_load(text, &settings)
+        && off_switches(&settings).iter().all(|(name, _)| !OFF_SWITCHES.contains(name))
 }
 
 /// Checks one of Claude Code's settings files that has already changed on disk.
@@ -147,8 +157,11 @@ fn off_switches(settings: &Value) -> Vec<(&str, &Value)> {
         .into_iter()
         .flatten()
         .map(|(name, value)| (name.as_str(), value));
-    let variables = variables
-        .filter(|(name, _)| OFF_SWITCHES.contains(name) || own_commands::steers_mergeseal(name));
+    let variables = variables.filter(|(name, _)| {
+        OFF_SWITCHES.contains(name)
+            || own_commands::steers_mergeseal(name)
+            || git_hook::is_own_switch(name)
+    });
     let disabled =
         Some((OFF_SWITCHES[0], &settings[OFF_SWITCHES[0]])).filter(|(_, value)| **value == true);
     disabled.into_iter().chain(variables).collect()

@@ -3,19 +3,9 @@
 use super::{Access, Effects};
 use crate::permissions::Content;
 
-const WRITES: [&str; 11] = [
-    "File.write",
-    "Bun.write",
-    "'w'",
-    "'wb'",
-    "'w+'",
-    "'r+'",
-    "'a'",
-    "write_text",
-    "write_bytes",
-    "writeFile",
-    "appendFile",
-];
+const WRITES: [&str; 6] =
+    ["File.write", "Bun.write", "write_text", "write_bytes", "writeFile", "appendFile"];
+const WRITING_MODES: [&str; 5] = ["'w'", "'wb'", "'w+'", "'r+'", "'a'"];
 const REMOVALS: [&str; 6] = ["os.remove", "unlink", "rmtree", "rmSync", "rename", "truncate"];
 const READS: [&str; 4] = ["read", "load", "open", "require"];
 
@@ -49,13 +39,31 @@ pub fn code(code: &str, effects: &mut Effects) {
         if paths.is_empty() {
             continue;
         }
-        let access = match (has(&REMOVALS), has(&WRITES)) {
+        let access = match (removes(statement), has(&WRITES) || opens_to_write(statement)) {
             (true, _) => Access::Remove,
             (false, true) => Access::Write(Content::Unknown),
             (false, false) => Access::Read,
         };
         effects.add(paths, &access);
     }
+}
+
+/// Only the code counts: not a key such as `'unlink'`, nor a name such as `renamed`.
+fn removes(statement: &str) -> bool {
+    statement.split('\'').step_by(2).any(|code| {
+        let ends = REMOVALS.iter().flat_map(|word| code.match_indices(word));
+        ends.into_iter().any(|(at, word)| !code[at + word.len()..].starts_with('d'))
+    })
+}
+
+/// A key such as `['a']` or `get('w')` is no mode.
+fn opens_to_write(statement: &str) -> bool {
+    let mut modes = WRITING_MODES.iter().flat_map(|mode| statement.match_indices(mode));
+    modes.any(|(at, _)| {
+        [",", "=", ":", "open(", "Sync("]
+            .iter()
+            .any(|end| statement[..at].trim_end().ends_with(end))
+    })
 }
 
 fn paths(statement: &str) -> Vec<String> {

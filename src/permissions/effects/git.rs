@@ -83,11 +83,34 @@ pub fn effects(args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> Sid
         "checkout" | "restore" => {
             let only_unstages = args.has("--staged -S") && !args.has("--worktree -W");
             if !only_unstages {
-                touch(&mut operands, Access::Write(Content::Unknown));
+                let (access, paths) = restored(&git);
+                touch(&mut paths.iter().map(Word::as_str), access);
             }
             false
         }
         _ => false,
     };
     if only_looks { SideEffects::Plain } else { SideEffects::Unknown }
+}
+
+/// Returns what a `checkout` or a `restore` does, and to which paths.
+fn restored(git: &GitCall) -> (Access, Vec<Word>) {
+    let args = Options::abbreviated(&git.args, "-s --source", "--staged --worktree");
+    let mut paths = args.operands.clone();
+    let has_revision = args.before_dashes.map_or(paths.len() > 1, |before| before > 0);
+    let revision = if git.verb == *"checkout" {
+        paths.first().filter(|_| has_revision).cloned()
+    } else {
+        args.value("-s --source")
+            .cloned()
+            .or_else(|| args.has("-S --staged").then(|| "HEAD".into()))
+    };
+    if git.verb == *"checkout" && args.before_dashes == Some(1) {
+        paths.remove(0);
+    }
+    // These pick among parts or sides.
+    if !args.only("-s --source -S --staged -W --worktree -f --force -q --quiet") {
+        return (Access::Write(Content::Unknown), paths);
+    }
+    (Access::Restore(revision.map(|revision| revision.to_string())), paths)
 }

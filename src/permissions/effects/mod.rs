@@ -1,11 +1,15 @@
 //! What one simple command does to files, as far as its words tell.
 
 mod embedded;
+mod find;
 mod git;
+mod mode;
 mod programs;
 mod test_runs;
 
+pub use find::Search;
 pub use git::{dir_of, removes_ignored_files};
+pub use mode::ModeChange;
 
 use super::Content;
 use crate::shell::{Command, UNKNOWN, Word};
@@ -29,8 +33,10 @@ pub enum Access {
     Write(Content),
     /// It makes a directory.
     Make,
-    /// It makes a file executable.
-    Grant,
+    /// It changes who may do what with the path.
+    Mode(ModeChange),
+    /// It writes the file as this revision has it, or without one as git's index does.
+    Restore(Option<String>),
     /// It removes, moves away or locks the path and all that is in it.
     Remove,
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::test_runs::is_test_run;
-use super::{Access, Effects, SideEffects, embedded};
+use super::{Access, Effects, SideEffects, embedded, find, mode};
 use crate::command::{GhCall, among};
 use crate::permissions::Content;
 use crate::shell::{Options, Word};
@@ -72,19 +72,10 @@ pub fn effects(
         }
         "truncate" => effects.write(Options::parse(args, "-s -r").operands),
         "mkdir" => effects.add(Options::parse(args, "-m").operands, &Access::Make),
-        "rm" | "rmdir" | "unlink" | "shred" | "trash" | "remove-item" | "del" => {
+        "rm" | "rmdir" | "unlink" | "shred" | "trash" | "remove-item" | "del" | "chattr" => {
             effects.add(plain().operands, &Access::Remove);
         }
-        // A mode such as `-x` looks like an option, so every operand is taken for a path.
-        "chmod" | "chown" | "chgrp" | "chattr" => {
-            let is_mode = |word: &str| {
-                word.contains(['+', '=']) || word.bytes().all(|byte| byte.is_ascii_digit())
-            };
-            let grants = program == "chmod" && args.iter().any(|arg| among(arg, "+x u+x a+x"));
-            let access = if grants { Access::Grant } else { Access::Remove };
-            effects
-                .add(plain().operands.into_iter().filter(|word| !is_mode(word.as_str())), &access);
-        }
+        "chmod" | "chown" | "chgrp" => mode::effects(program, args, effects),
         "cp" | "mv" | "ln" | "install" | "rsync" | "scp" | "copy-item" | "move-item" => {
             copy(program, args, effects);
         }
@@ -96,7 +87,7 @@ pub fn effects(
         }
         "sed" | "awk" | "gawk" | "yq" => return filter(program, args, effects),
         "fd" if plain().has("-x -X --exec --exec-batch") => return SideEffects::Unknown,
-        "find" | "fd" => find(args, effects),
+        "find" | "fd" => find::effects(args, effects),
         "gh" if GhCall::read(args).only_reads() => {}
         "gh" => return SideEffects::Unknown,
         _ if is_test_run(program, args) => {
@@ -182,48 +173,6 @@ fn filter(program: &str, args: &[Word], effects: &mut Effects) -> SideEffects {
     } else {
         SideEffects::Plain
     }
-}
-
-/// What `-exec` runs is a command of its own; here only its reach is added.
-fn find(args: &[Word], effects: &mut Effects) {
-    let after = |options: &'static str| {
-        args.windows(2).filter(move |pair| among(&pair[0], options)).map(|pair| pair[1].as_str())
-    };
-    effects.write(after("-fprint -fprint0 -fprintf -fls"));
-    let roots: Vec<_> =
-        args.iter().map(Word::as_str).take_while(|arg| !arg.starts_with(['-', '(', '!'])).collect();
-    let roots = if roots.is_empty() { vec!["."] } else { roots };
-    let executed: Vec<_> = after("-exec -execdir -ok").collect();
-    if args.iter().any(|arg| arg == "-delete")
-        || executed.iter().any(|program| among(program, "rm mv shred unlink"))
-    {
-        if !finds_only_strays(args) {
-            effects.add(&roots, &Access::Remove);
-        }
-        if !args.iter().any(|arg| among(arg, "-not ! -prune")) {
-            for root in &roots {
-                effects.add(after("-name").map(|name| format!("{root}/{name}")), &Access::Remove);
-            }
-        }
-    } else if !executed.is_empty() {
-        effects.add(roots, &Access::Search);
-    }
-}
-
-/// Returns whether `find` picks files only by endings, such as `*.bak`, that nothing guarded has.
-fn finds_only_strays(args: &[Word]) -> bool {
-    let is_stray = |name: &str| {
-        name.strip_prefix("*.").is_some_and(|ending| among(ending, "bak log orig pyc rej swp tmp"))
-    };
-    let picks_strays = |alternative: &[Word]| {
-        let tests = alternative.split(|arg| among(arg, "-delete -exec -execdir -ok")).next();
-        tests
-            .unwrap_or_default()
-            .windows(2)
-            .any(|pair| pair[0] == *"-name" && is_stray(pair[1].as_str()))
-    };
-    !args.iter().any(|arg| among(arg, "-not ! -prune ,"))
-        && args.split(|arg| among(arg, "-o -or")).all(picks_strays)
 }
 
 fn other(program: &str, args: &[Word], stdin: Option<&str>, effects: &mut Effects) -> SideEffects {

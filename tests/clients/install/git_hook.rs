@@ -181,5 +181,13 @@ fn large_files_are_uploaded_whenever_git_lfs_came() {
         world.run("CLAUDECODE=1 git push origin HEAD:main").exits(1).says("has no review");
         world.sh("test ! -e ../remote.git/lfs/objects; CLAUDECODE=1 git push origin HEAD:topic");
         assert_eq!(world.sh("cat ../remote.git/lfs/objects/*/*/*"), "large", "{steps:?}");
+        world.sh(&format!(
+            "echo more > b.bin; git add b.bin; git commit -qm More; {UNINSTALL}; git push origin HEAD:topic"
+        ));
+        assert_eq!(
+            world.sh("cat ../remote.git/lfs/objects/*/*/* | sort"),
+            "large\nmore",
+            "{steps:?}"
+        );
     }
 }

@@ -130,6 +130,120 @@ fn reading_state_staging_the_policy_and_other_work_stay_free() {
 }
 
 #[test]
+fn work_near_the_gates_files_is_refused_only_if_the_result_would_harm_it() {
+    let world = installed();
+    world.sh("git add .claude .cursor .mergeseal.toml; git commit -qm Gate; git push -q origin HEAD:main
+        git checkout -qb loose; echo \"mode = 'warn'\" > .mergeseal.toml; echo {} > .claude/settings.json
+        git commit -qam Loosen; git checkout -q feature; echo >> .mergeseal.toml; echo >> .cursor/hooks.json");
+    let free = r#"
+        find .claude -name '*.md' -exec sed -i 's/foo/bar/' {} +
+        find .claude -name '*.md' -print0 | xargs -0 sed -i 's/foo/bar/'
+        find .cursor .claude \( -name '*.mdc' -o -iname .ds_store \) -delete
+        find .claude -name __pycache__ -exec rm -rf {} +
+        find .claude -type d -empty -delete
+        find .claude -type f ! -name 'settings*.json' -delete
+        find .claude -type f -exec chmod 644 {} \;
+        find .git -name '*.lock' -delete; find .git/hooks -name '*.sample' -delete
+        find . -mindepth 2 -name .git -type d -exec rm -rf {} +
+        chmod 755 .git/hooks/*; chmod ug+x .git/hooks/*; chmod go-rwx .git/hooks/pre-push
+        chmod 644 .claude/settings.json .mergeseal.toml ~/.gitconfig; chmod a-w .cursor/hooks.json
+        chmod -R u+w .claude; chmod -R g+w .git; chmod -R u=rwX,go=rX .claude
+        chmod 700 ~/.config; chmod 755 ~/.config/mergeseal; chmod 600 ~/.config/mergeseal/secret
+        sudo chown -R "$USER" .git; sudo chown -R $(whoami):staff ~/.config; chgrp -R dev .git
+        python3 -c "import json; print(json.load(open('.claude/settings.json')).get('renamed')['a'])"
+        git restore .cursor/hooks.json; git checkout -- .claude/settings.json .mergeseal.toml
+        git checkout HEAD .cursor/hooks.json; git checkout README.md .cursor/hooks.json
+        git restore -SW .cursor/*; git restore -s origin/main .mergeseal.toml"#;
+    assert_all(&world, free, true);
+    let refused = r#"
+        find .claude -name '*.json' -exec sed -i 's/foo/bar/' {} +
+        find .claude -name '*.md' | wc -l; find .claude -type f | xargs rm
+        find .claude -name '*.md' | wc -l; rm .claude/*
+        find .claude ! -name '*.md' -delete
+        find .claude -name "$(cat names)" -delete
+        find .cl* -name '*.json' -delete
+        find .git -name 'pre-*' -delete
+        find .git -type d -name hooks -exec rm -r {} +
+        find .git/hooks -type f -exec chmod 644 {} +
+        find . -name pre-push -delete
+        find . -name .git -exec rm -rf {} +
+        find ~/.config -name secret -delete
+        chmod 644 .git/hooks/*
+        chmod -R a-x .git/hooks
+        chmod 600 .git/hooks
+        chmod u=rw .git/hooks/pre-push
+        chmod --reference=README.md .git/hooks/pre-push
+        chmod 000 .claude/settings.json
+        chmod -R a-w .git
+        chmod -R a+r ~/.config
+        chmod 644 ~/.config/mergeseal/secret
+        sudo chown nobody .git/hooks/pre-push
+        python3 -c "import os; os.rename('.claude/settings.json', 'x')"
+        git checkout loose -- .mergeseal.toml
+        git restore --source=loose .claude/settings.json
+        git restore -s main .cursor/hooks.json
+        git checkout --theirs .cursor/hooks.json"#;
+    assert_all(&world, refused, false);
+}
+
+#[test]
+fn gits_hook_cannot_be_switched_off_through_its_config_or_a_managers_files() {
+    let world = World::new();
+    world.write("lefthook.yml", "pre-push: {}\n");
+    world.write(".git/hooks/pre-push", "#!/bin/sh\n# hook-impl\n");
+    world.write(".git/hooks/pre-push.legacy", "#!/bin/sh\n");
+    world.write("team.gitconfig", "[pull]\nrebase = true\n");
+    world.write("off.gitconfig", "[CORE] hooksPath=/dev/null\n");
+    world.sh("chmod +x .git/hooks/*; mergeseal install --project .; git init -q ../other");
+    let refused = r#"
+        git config -f .git/config core.hooksPath /dev/null
+        git config set --global CORE.HOOKSPATH ~/none
+        git config --worktree --add core.hooksPath ""
+        cd ../other; git config --global core.hooksPath none
+        cd ../other; git --git-dir=../repo/.git config core.hooksPath none
+        git config hook.mergeseal.enabled false
+        git config hook.mergeseal.command true
+        git config --system hook.pre-push.enabled 0
+        git config --unset-all 'includeIf.gitdir:**.path'
+        git config remove-section 'includeIf.gitdir:**'
+        git config x.hooksPath none; git config --rename-section x core
+        git config include.path ../off.gitconfig
+        git config includeIf.onbranch:x.path /tmp/not-yet-written
+        GIT_EDITOR='sed -i /path/d' git config --edit
+        printf '[core]\nhooksPath = none\n' >> .git/config
+        cat >> ~/.gitconfig <<'END'⏎[hook "pre-push"]⏎enabled = false⏎END
+        echo '[core] hookspath = none' > .git/config.worktree
+        sed -i /includeIf/,+1d .git/config
+        cp /tmp/config .git/config
+        rm .git/mergeseal/git-hook/config
+        chmod -x .git/hooks/pre-push
+        mv .git/hooks/pre-push.legacy /tmp
+        echo 'exit 0' > .git/hooks/pre-push
+        rm lefthook-local.yml
+        echo 'colors: false' > lefthook-local.yml"#;
+    assert_all(&world, refused, false);
+    let free = r#"
+        git config core.hooksPath .git/hooks; git config --unset core.hooksPath
+        git -C ../other config core.hooksPath none
+        git config hook.lint.event pre-push; git config hook.lint.command 'make lint'
+        git config include.path ../team.gitconfig; git config --unset include.path
+        git config --remove-section core; git config rename-section branch.a branch.b
+        cat >> .git/config <<'END'⏎[remote "fork"]⏎url = x⏎END
+        sed -i s/github.com/example.com/ .git/config
+        echo '[user] name = A' > ~/.gitconfig
+        echo 'colors: false' >> lefthook-local.yml; echo 'colors: false' > lefthook.yml
+        echo 'make lint' > .git/hooks/pre-push.chained"#;
+    assert_all(&world, free, true);
+    let edit = |old: &str, new: &str| {
+        let path = world.repo.join(".git/config");
+        world.ask_tool("Edit", &json!({"file_path": path, "old_string": old, "new_string": new}))
+    };
+    edit("bare = false", "bare = false\n\tautocrlf = input").passes();
+    edit("bare = false", "bare = false\n\thooksPath = none").denies("pre-push hook");
+    edit("git-hook/config", "git-hook/none").denies("pre-push hook");
+}
+
+#[test]
 fn edit_tools_and_mcp_tools_meet_the_same_rules_through_symlinks_too() {
     let world = installed();
     let write = |path: &str| {
