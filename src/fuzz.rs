@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::hook::{self, HookReply};
-use crate::landing::{self, Dialect};
+use crate::landing::{self, Dialect, Shell};
 use crate::model::{Role, redact};
 use crate::permissions::{self, Action};
 use crate::project::Workspace;
@@ -35,7 +35,8 @@ fn payload(mut bytes: &[u8]) {
 
 fn command(text: &str, dir: &Path) {
     let workspace = Workspace { roots: vec![dir.into()] };
-    let read = |dialect| landing::read_shell(text, dialect, Some(dir), &workspace);
+    let shell = |dialect| Shell { dialect, dir: Some(dir), has_agents_environment: true };
+    let read = |dialect| landing::read_shell(text, shell(dialect), &workspace);
     let readings = [Dialect::Bash, Dialect::PowerShell].map(read);
     permissions::check(&Action::Run { text, readings: &readings }, Some(Role::Tester), Some(dir));
     redact(text);

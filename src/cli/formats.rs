@@ -118,6 +118,7 @@ fn formats() -> Vec<Format> {
         kept::<runtime::RunRecord>("run", "state/runs/*/run.json"),
         kept::<runtime::JournalEntry>("run-event", "state/runs/*/events.jsonl"),
         kept::<runtime::inbox::InboxItem>("inbox-item", "state/inbox/*"),
+        kept::<crate::hook::KeptShell>("kept-shell", "state/shells/*"),
         kept::<runtime::compatibility::Row>("compatibility", "state/compatibility/*"),
 
         by_hand::<store::config::Config>("config", "review/config.json", &["branch", "head_sha", "confirmed_at"]),

@@ -12,17 +12,21 @@ mod setup;
 mod team;
 mod ui;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::model::{Exit, Result};
+use crate::model::{Error, Exit, Result};
 use crate::{install, process};
 
 /// Let a coding agent land on a protected branch only what a second model has passed
 #[derive(Parser)]
 #[command(name = "mergeseal", version, after_help = EXIT_CODES)]
 struct Cli {
+    /// Run as if started in this directory
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    start_in: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
 }
@@ -54,7 +58,7 @@ pub fn main() -> ExitCode {
             Ok(gate::hook::run(args))
         }
         Some(process::RELAY_ARGUMENT) => process::relay(args).map(|()| Exit::Done),
-        first => confine(first.unwrap_or_default()).and_then(|()| run(Cli::parse().command)),
+        _ => start(),
     };
     let exit = outcome.unwrap_or_else(|error| {
         ui::error(&error);
@@ -63,13 +67,23 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-/// Comes before all else, so that no command can forget it.
-fn confine(subcommand: &str) -> Result<()> {
+fn start() -> Result<Exit> {
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let format = ui::Format { json: std::env::args_os().any(|arg| arg == "--json") };
-    if let Some(warning) = format.guard(|| install::allow::confine_if_allowed(subcommand))? {
+    let warning = format.guard(|| {
+        if let Some(dir) = &cli.start_in {
+            std::env::set_current_dir(dir).map_err(|error| {
+                Error::usage(format!("cannot run in {}: {error}", dir.display())).caused_by(error)
+            })?;
+        }
+        // This comes before any command, so that none can forget it.
+        install::allow::confine_if_allowed(matches.subcommand_name().unwrap_or_default())
+    })?;
+    if let Some(warning) = warning {
         ui::note(format_args!("Warning: {warning}"));
     }
-    Ok(())
+    run(cli.command)
 }
 
 fn run(command: Command) -> Result<Exit> {

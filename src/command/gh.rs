@@ -3,6 +3,10 @@
 use super::{Extent, Merge, Via, among};
 use crate::shell::{Invocation, Options, Word};
 
+/// Commands that gh has, which therefore are no aliases.
+const GROUPS: &str = "alias api attestation auth browse cache codespace completion config extension gist \
+    gpg-key help issue label org pr project release repo ruleset run search secret ssh-key status variable version workflow";
+const PR_VERBS: &str = "checkout checks close comment create diff edit list lock merge new ready reopen revert review status unlock update-branch view";
 const GLAB_VALUED: &str = "-R --repo -m --message --squash-message --sha";
 const GLAB_CREATE_VALUED: &str = "-R --repo -s --source-branch -b --target-branch -t --title -d --description -a --assignee -l --label -m --milestone -H --head -i --related-issue --reviewer";
 const API_VALUED: &str = "-X --method -f --raw-field -F --field -H --header --input -q --jq -t --template -p --preview --hostname --cache -R --repo -d --data --form";
@@ -52,6 +56,33 @@ impl GhCall {
         call
     }
 
+    /// Returns whether gh lacks this command, so that it is an alias or an extension.
+    pub fn may_be_alias(&self) -> bool {
+        let Self { group, verb, .. } = self;
+        group != ""
+            && (!among(group, GROUPS)
+                || verb == "exec"
+                || (group == "pr" && verb != "" && !among(verb, PR_VERBS)))
+    }
+
+    pub fn options(&self) -> Options {
+        Options::parse(&self.args, valued(self.group.as_str(), self.verb.as_str()))
+    }
+
+    /// Returns the words that an alias stands for. Its arguments fill `$1` and so on, and those left
+    /// over are added to the end.
+    pub fn expand_alias(text: &str, arguments: &[Word]) -> Option<Vec<Word>> {
+        let (mut text, mut extra) = (text.to_owned(), Vec::new());
+        for (index, argument) in arguments.iter().enumerate() {
+            if text.contains('$') {
+                text = text.replace(&format!("${}", index + 1), argument.as_str());
+            } else {
+                extra.push(argument.clone());
+            }
+        }
+        Some(shlex::split(&text)?.into_iter().map(Word::from).chain(extra).collect())
+    }
+
     /// Reads the call as glab's. Returns the merge that it asks for, and the repository that it names.
     pub fn merge_on_gitlab(&self, call: &Invocation) -> Option<(Merge, Option<Word>)> {
         let creates = among(&self.verb, "create new");
@@ -96,6 +127,28 @@ impl GhCall {
                     || self.verb == *""
                     || among(&self.verb, "view list diff checks status watch")
             }
+        }
+    }
+}
+
+/// Returns the options of a command that take a value.
+fn valued(group: &str, verb: &str) -> &'static str {
+    match (group, verb) {
+        ("alias", _) => "",
+        ("release", _) => {
+            "-R --repo --target --tag -t --title -n --notes -F --notes-file --notes-start-tag --discussion-category"
+        }
+        ("pr", "merge") => {
+            "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit"
+        }
+        ("issue", "develop") => "-R --repo -b --base -n --name --branch-repo",
+        ("repo", "create" | "new") => {
+            "-d --description -h --homepage -r --remote -s --source -t --team"
+        }
+        _ => {
+            "-R --repo -B --base -H --head -b --body --branch -F --body-file -t --title -T --template -a --assignee -l --label \
+              -m --milestone -p --project -r --reviewer --add-label --remove-label --add-reviewer --add-assignee -c --comment \
+              --json -q --jq -s --source --state -L --limit"
         }
     }
 }

@@ -1,8 +1,40 @@
 //! The arguments of git.
 
+use super::among;
 use crate::shell::{Options, Word};
 
 const GLOBAL_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
+
+/// Commands that cannot be aliases, since git has them, and that leave every branch where it is.
+const LOOKS: &str = "add annotate apply archive blame bundle cat-file check-attr check-ignore check-ref-format cherry \
+    clean commit-tree config count-objects describe diff diff-files diff-index diff-tree difftool for-each-ref \
+    format-patch fsck gc grep hash-object help lfs log ls-files ls-remote ls-tree maintenance merge-base merge-tree \
+    mergetool mv name-rev notes prune range-diff read-tree reflog remote repack rerere restore rev-list rev-parse rm \
+    shortlog show show-branch show-ref sparse-checkout status submodule update-index var verify-commit version write-tree";
+/// The others that git has, but for those that push.
+const MOVES: &str = "am bisect branch checkout cherry-pick clone commit fetch filter-branch filter-repo init merge pull \
+    rebase reset revert stash switch symbolic-ref tag update-ref worktree";
+
+/// What one of git's commands may do to a branch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum GitVerb {
+    Looks,
+    Moves,
+    Pushes,
+    /// It may be an alias or an extension.
+    Unknown,
+}
+
+impl GitVerb {
+    pub fn of(verb: &Word) -> Self {
+        let kinds =
+            [(LOOKS, Self::Looks), (MOVES, Self::Moves), ("push send-pack subtree", Self::Pushes)];
+        kinds
+            .into_iter()
+            .find(|(verbs, _)| among(verb, verbs))
+            .map_or(Self::Unknown, |(_, kind)| kind)
+    }
+}
 
 /// One git command.
 pub struct GitCall {

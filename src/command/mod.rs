@@ -5,22 +5,35 @@
 
 mod gh;
 mod git;
+mod git_run;
 mod graphql;
+mod jj;
 mod mcp;
+mod mention;
 mod merge;
 mod name;
 mod other_tool;
+mod push;
+mod release;
 mod request;
 mod route;
+mod unread;
+mod wrapped;
 
 pub use gh::{ApiCall, GhCall};
-pub use git::{ConfigAction, ConfigCall, GitCall};
+pub use git::{ConfigAction, ConfigCall, GitCall, GitVerb};
+pub use git_run::{Git, looks_like_a_push, setting_name};
 pub use graphql::{Mutation, Query};
+pub use jj::{JjAction, JjCall, JjPush};
 pub use mcp::{ForgeAction, McpAction, McpCall};
 pub use merge::{Extent, Merge, Via, forge_in_name};
 pub use other_tool::OtherTool;
+pub use push::PushCall;
+pub use release::commits_a_release;
 pub use request::{Request, decode};
 use serde_json::Value;
+pub use unread::could_land;
+pub use wrapped::wrapped;
 
 use crate::shell::Word;
 

@@ -1,5 +1,6 @@
 //! The only door to the forges: one trait, and a file for each forge whose API we speak.
 
+mod address;
 mod aliases;
 mod gitea;
 mod github;
@@ -11,6 +12,7 @@ mod refs;
 mod rest;
 mod site;
 
+pub use address::Address;
 pub use aliases::aliases;
 pub use github::{GitHub, Stack};
 pub use kind::Kind;

@@ -8,6 +8,7 @@ mod content;
 pub mod diff;
 pub mod fetch;
 mod history;
+pub mod jj;
 mod net_lines;
 mod open;
 mod published;

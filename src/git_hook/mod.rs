@@ -10,6 +10,7 @@ mod hooks_dir;
 mod lefthook;
 mod redirect;
 mod script;
+mod skipping;
 mod step;
 mod switches;
 
@@ -19,6 +20,7 @@ use config::Entry;
 use hooks_dir::{HooksDir, NAME};
 pub use lefthook::{has_lefthook_line, lefthook_files};
 pub use script::{SIGNATURE, fallback_branches, spellings};
+pub use skipping::{could_switch_off, names_a_switch};
 pub use step::Step;
 use step::{entries, exists, name, read};
 pub use switches::{is_own_key, is_own_switch, is_switch};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::{Event, EventKind, HookReply, Tool, workflow};
+use super::{Event, EventKind, HookReply, KeptShell, Tool, workflow};
 use crate::env;
 use crate::gate::{self, Judgement};
 use crate::landing::{self, Effect, Landing, Reading};
@@ -43,24 +43,33 @@ impl CallAssessment {
         assessment
     }
 
-    /// Judges landings that were found some other way than in an event.
-    pub fn on_reading(call: &str, reading: Reading) -> Self {
+    /// Judges landings that were found some other way than in an event. `shell_dir` is where the
+    /// agent's shell is, if that is known.
+    pub fn on_reading(call: &str, reading: Reading, shell_dir: Option<&Path>) -> Self {
         let mut assessment = Self { call: call.into(), ..Self::default() };
-        assessment.add(reading);
+        assessment.add(reading, shell_dir);
         assessment
     }
 
     fn weigh(&mut self, event: &Event, tool: &Tool) {
-        for dir in possible_dirs(event) {
-            match tool {
-                Tool::Shell { command, dialect } => {
-                    self.add(landing::read_shell(command, *dialect, dir, &event.workspace));
+        match tool {
+            Tool::Shell { command, dialect } => {
+                let shells = KeptShell::of(event);
+                let only_dir =
+                    if let [dir] = &shells.dirs[..] { Some(dir.as_path()) } else { None };
+                for shell in shells.each(*dialect) {
+                    self.add(landing::read_shell(command, shell, &event.workspace), only_dir);
                 }
-                Tool::Mcp { server, name, input } => {
-                    self.add(landing::read_mcp(server, name, input, dir, &event.workspace));
-                }
-                Tool::Edit(_) | Tool::Read(_) | Tool::Spawn(_) | Tool::Other(_) => {}
             }
+            Tool::Mcp { server, name, input } => {
+                for dir in possible_dirs(event) {
+                    self.add(
+                        landing::read_mcp(server, name, input, dir, &event.workspace),
+                        event.dir(),
+                    );
+                }
+            }
+            Tool::Edit(_) | Tool::Read(_) | Tool::Spawn(_) | Tool::Other(_) => {}
         }
         let action = match tool {
             Tool::Shell { command, .. } => Action::Run { text: command, readings: &self.readings },
@@ -76,8 +85,8 @@ impl CallAssessment {
         self.object(event, objections);
     }
 
-    fn add(&mut self, reading: Reading) {
-        self.judged.extend(reading.landings.iter().map(judge));
+    fn add(&mut self, reading: Reading, shell_dir: Option<&Path>) {
+        self.judged.extend(reading.landings.iter().map(|landing| judge(landing, shell_dir)));
         self.readings.push(reading);
     }
 
@@ -153,7 +162,7 @@ impl Judged {
     }
 }
 
-fn judge(landing: &Landing) -> Judged {
+fn judge(landing: &Landing, shell_dir: Option<&Path>) -> Judged {
     let subject = format!("`{}`", text::clip(&crate::model::redact(&landing.spelling), 160));
     let (project, judgement) = match &landing.effect {
         Effect::Known { project, target, update } => (
@@ -174,7 +183,20 @@ fn judge(landing: &Landing) -> Judged {
             (project.as_ref(), Judgement::Shut(Denial::new(subject, reason.clone())))
         }
     };
+    let judgement = match (judgement, project) {
+        (Judgement::Shut(denial), Some(project)) if !is_in(shell_dir, project) => {
+            Judgement::Shut(denial.in_dir(project.repo.root()))
+        }
+        (judgement, _) => judgement,
+    };
     Judged { spelling: landing.spelling.clone(), project: project.cloned(), judgement }
+}
+
+/// Returns whether a command that is run in `dir` is about `project`'s own worktree.
+fn is_in(dir: Option<&Path>, project: &Project) -> bool {
+    let real = |dir: &Path| dunce::canonicalize(dir).ok();
+    let dir = dir.and_then(real);
+    dir.as_deref().and_then(crate::git::worktree_root) == real(project.repo.root()).as_deref()
 }
 
 /// Cursor often leaves the directory out. With several roots the call could then start in any.

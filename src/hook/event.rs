@@ -50,7 +50,7 @@ pub enum EventKind {
     BeforeTool(Tool),
     AfterTool {
         tool: Tool,
-        failed: bool,
+        outcome: ToolOutcome,
     },
     SubagentStart(Subagent),
     SubagentStop(Subagent),
@@ -68,6 +68,16 @@ pub enum EventKind {
     /// A settings file has changed on disk, and can still be kept from taking effect.
     ConfigChange(PathBuf),
     Other,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ToolOutcome {
+    Succeeded,
+    Failed,
+    /// Cursor only: a hook or the user did not let it run.
+    Refused,
+    /// Cursor only: it was cut short, or goes on in the background.
+    Unfinished,
 }
 
 #[derive(Debug, Clone)]

@@ -9,8 +9,7 @@ use serde_json::Value;
 
 use super::payload::{self, Received};
 use super::{Event, EventKind, HookReply, Host, Tool, adapter, trace};
-use crate::command::{McpAction, McpCall};
-use crate::landing;
+use crate::command::{McpAction, McpCall, could_land};
 use crate::model::{Denial, Reason, text};
 
 /// The parser recurses, and an overflow cannot be caught. Only pages that are used cost anything.
@@ -96,18 +95,18 @@ impl<D> SharedCall<D> {
 }
 
 fn undecided(event: &Event, trouble: &str) -> HookReply {
-    let could_land = match &event.kind {
-        EventKind::BeforeTool(Tool::Shell { command, .. }) => landing::could_land(command),
+    let is_a_risk = match &event.kind {
+        EventKind::BeforeTool(Tool::Shell { command, .. }) => could_land(command),
         EventKind::BeforeTool(Tool::Mcp { name, input, .. }) => {
             match McpCall::read(name, input).action() {
-                Some(McpAction::Shell(line)) => landing::could_land(&line),
+                Some(McpAction::Shell(line)) => could_land(&line),
                 Some(McpAction::Forge(_)) => true,
                 None => false,
             }
         }
         _ => false,
     };
-    if could_land {
+    if is_a_risk {
         refusal(&format!("It could be a push or a merge, and {trouble}."))
     } else {
         HookReply::NoOpinion
@@ -160,7 +159,7 @@ fn string_after<'a>(raw: &'a str, key: &str) -> Option<&'a str> {
 }
 
 fn raw_could_land(json: &str) -> bool {
-    landing::could_land(&json.replace("\\n", "\n").replace("\\t", " ").replace("\\\"", "\""))
+    could_land(&json.replace("\\n", "\n").replace("\\t", " ").replace("\\\"", "\""))
 }
 
 /// Searches what lies past the size limit, a piece at a time, without keeping it.

@@ -5,6 +5,7 @@ mod assessment;
 mod event;
 pub mod failsafe;
 mod git_hook;
+mod kept_shell;
 mod last_seen;
 pub mod payload;
 mod trace;
@@ -15,6 +16,7 @@ use std::time::Duration;
 
 pub use assessment::{CallAssessment, Judged};
 pub use event::*;
+pub use kept_shell::KeptShell;
 pub use last_seen::last_seen;
 use serde_json::Value;
 
@@ -32,6 +34,7 @@ pub fn answer(
 
 fn reply(event: &Event) -> HookReply {
     let _ = last_seen::record(event.host);
+    let _ = kept_shell::follow(event);
     let mut assessment = CallAssessment::on(event);
     if let EventKind::BeforeTool(Tool::Spawn(spawn)) = &event.kind
         && assessment.reply() == HookReply::NoOpinion

@@ -195,10 +195,13 @@ fn follow_subagent(event: &Event, project: &Project, flow: &mut Flow) -> Result<
             )?;
         }
         // Cursor's CLI reports only the call. For a subagent in the background that is its launch.
-        EventKind::AfterTool { tool: Tool::Spawn(spawn), failed }
-            if event.host == Host::Cursor && (*failed || !spawn.background) =>
+        EventKind::AfterTool { tool: Tool::Spawn(spawn), outcome }
+            if event.host == Host::Cursor =>
         {
-            subagents::stopped(flow, &spawned(event, spawn), &ending(!failed))?;
+            let has_succeeded = *outcome == super::ToolOutcome::Succeeded;
+            if !has_succeeded || !spawn.background {
+                subagents::stopped(flow, &spawned(event, spawn), &ending(has_succeeded))?;
+            }
         }
         _ => {}
     }

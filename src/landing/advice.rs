@@ -33,6 +33,13 @@ pub fn too_many_ways() -> Reason {
     )
 }
 
+pub fn not_followed() -> Reason {
+    Reason::new(
+        "Steps that may move a branch are too many to follow, or are not bash, so the commit that would land cannot be known.",
+        "Run the push or merge as a short command of its own",
+    )
+}
+
 pub fn review_first() -> Reason {
     Reason::new(
         "The gate answers before any of a command runs, so a review in the same command comes too late.",
@@ -56,6 +63,13 @@ pub fn unknown_branch() -> Reason {
 
 pub fn unknown_directory() -> Reason {
     not_literal("The repository that it would run in", "git -C path/to/repo push origin my-branch")
+}
+
+pub fn unknown_checkout() -> Reason {
+    Reason::new(
+        "The directory that it would run in is not known, so neither is the branch to be merged.",
+        "Give the pull request's number, or begin the command with: cd /path/to/the/worktree &&",
+    )
 }
 
 pub fn no_such_commit(revision: &Word) -> Reason {

@@ -14,8 +14,6 @@ use crate::store::armed::Armed;
 pub enum Tip {
     At(Oid),
     Absent,
-    /// Wherever a fetch puts this remote-tracking ref: not known, but on that remote already.
-    Fetched(String),
     Unknown(Reason),
 }
 
@@ -37,8 +35,6 @@ pub enum Made {
 pub struct Changes {
     pub made: Overlay<PathBuf, Made>,
     pub heads: Overlay<PathBuf, Head>,
-    /// What `git checkout -` would go back to.
-    pub previous_heads: Overlay<PathBuf, Head>,
     /// By full name. One with unknown parts stands for each ref that it could be.
     pub refs: Overlay<(PathBuf, Word), Tip>,
     /// All the values of each setting. The user's own are under the empty path.
@@ -55,6 +51,10 @@ pub struct Changes {
     pub gh_aliases: Overlay<String, Word>,
     /// Whether `mergeseal review` has been started.
     pub has_reviewed: bool,
+    /// Whether a step has run that is sure to make a new commit.
+    pub has_committed: bool,
+    /// Whether steps that got only a glance may have moved any branch, here or on a remote.
+    pub is_blurred: bool,
 }
 
 impl Facts for Changes {
@@ -63,7 +63,6 @@ impl Facts for Changes {
         let head = |_: &Head| Head::Branch(Word::unknown());
         self.made.join(&other.made, Made::clone);
         self.heads.join(&other.heads, head);
-        self.previous_heads.join(&other.previous_heads, head);
         self.refs.join(&other.refs, tip);
         self.settings.join(&other.settings, |_| vec![Word::unknown()]);
         self.pushed.join(&other.pushed, tip);
@@ -79,5 +78,7 @@ impl Facts for Changes {
             .retain(|branch, armed| armed.is_some() || other.armed.contains_key(branch));
         self.gh_aliases.join(&other.gh_aliases, Word::clone);
         self.has_reviewed |= other.has_reviewed;
+        self.has_committed |= other.has_committed;
+        self.is_blurred |= other.is_blurred;
     }
 }

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::address::Address;
 use super::changes::{Changes, Tip};
+use crate::forge::Address;
 use crate::git::{Repo, Target};
 use crate::model::Reason;
 use crate::project::Project;
@@ -116,7 +116,6 @@ impl CoveredRemote {
         };
         let commit = match tip {
             Tip::At(commit) if repo.contains(&newest, commit) => commit,
-            Tip::Fetched(fetched) if *fetched == name => &newest,
             _ => return false,
         };
         !forced || target.tip.as_ref().is_none_or(|old| repo.contains(commit, old))

@@ -1,18 +1,120 @@
 //! Hands each simple command of a shell's text to the module that knows its program.
 
+use std::mem;
+
 use super::changes::Changes;
 use super::reader::Reader;
-use super::{advice, api, could_land, gh, git, glab, other_tools, printed, releases};
+use super::{advice, api, gh, git, glab, jj, other_tools, printed};
+use crate::command::{commits_a_release, could_land, looks_like_a_push, wrapped};
+use crate::git_hook;
 use crate::shell::{Invocation, Prediction, Programs, Word};
+
+type Read = fn(&mut Reader, &Invocation, &Changes) -> Prediction<Changes>;
+
+/// How many of the pushes and merges that a glance finds are judged one by one.
+const MOST_GLANCED: usize = 24;
 
 pub struct Dispatcher<'a> {
     pub reader: Reader<'a>,
     printed: printed::Sources,
+    glanced: usize,
+    has_refused_unread: bool,
+}
+
+fn reader_of(program: &str) -> Option<Read> {
+    Some(match program {
+        // These have extensions that can merge, such as `git spr merge`.
+        "git" | "hub" => |reader, call, changes| {
+            other_tools::read(reader, call, changes)
+                .unwrap_or_else(|| git::read(reader, call, changes))
+        },
+        "jj" => |reader, call, changes| {
+            other_tools::read(reader, call, changes)
+                .or_else(|| jj::read(reader, call, changes))
+                .unwrap_or_default()
+        },
+        "git-push" | "git-send-pack" => git::read_dashed,
+        "gh" => gh::read,
+        "glab" => glab::read,
+        "curl" | "wget" | "http" | "https" | "xh" => api::read_http,
+        "mergeseal" => read_own,
+        _ => return None,
+    })
+}
+
+fn read_own(reader: &mut Reader, call: &Invocation, changes: &Changes) -> Prediction<Changes> {
+    if reader.is_skimming || !call.words.iter().any(|word| word == "review") {
+        return Prediction::default();
+    }
+    Prediction::leaves(Changes { has_reviewed: true, ..changes.clone() })
+}
+
+fn read_unknown(reader: &mut Reader, call: &Invocation, changes: &Changes) -> Prediction<Changes> {
+    if let Some(script) = wrapped(call, |program| reader_of(program).is_some()) {
+        return Prediction { wraps: true, ..Prediction::runs(script) };
+    }
+    if commits_a_release(call.words) {
+        return git::read_as(reader, call, &["commit".into()], changes).unwrap_or_default();
+    }
+    other_tools::read(reader, call, changes)
+        .or_else(|| printed::part_of_new_url(call))
+        .unwrap_or_default()
+}
+
+/// Returns the program's name. `"$GIT" push origin main` is git's, and `"$EDITOR" file` is not.
+fn program(words: &[Word]) -> String {
+    let name = words[0].program_name();
+    if !Word::from(name.as_str()).is_opaque() {
+        name
+    } else if words.get(1).is_some_and(|next| reader_of(&next.program_name()).is_some()) {
+        // As in `$SUDO git push`, which the rule for wrappers reads.
+        name
+    } else if words.windows(2).any(|pair| pair[0] == *"pr" && pair[1] == *"merge") {
+        "gh".into()
+    } else if looks_like_a_push(&words[1..]) {
+        "git".into()
+    } else {
+        name
+    }
 }
 
 impl<'a> Dispatcher<'a> {
     pub fn new(reader: Reader<'a>) -> Self {
-        Self { reader, printed: printed::Sources::default() }
+        Self { reader, printed: printed::Sources::default(), glanced: 0, has_refused_unread: false }
+    }
+
+    /// Reads a call that may or may not run, before or after any other. It is judged as things stand
+    /// now only if nothing else in the text moves a branch.
+    fn read_glanced(
+        &mut self,
+        read: Read,
+        call: &Invocation,
+        changes: &Changes,
+    ) -> Prediction<Changes> {
+        let (reader, mut call) = (&mut self.reader, *call);
+        call.is_captured = false;
+        // A skim tells cheaply whether the call could land, and whether it moves a branch.
+        let (survey, was_skimming) = (reader.survey, mem::replace(&mut reader.is_skimming, true));
+        reader.survey.wants_a_closer_look = false;
+        let mut prediction = read(reader, &call, changes);
+        let (could_land, moves) =
+            (reader.survey.wants_a_closer_look, reader.survey.moves - survey.moves);
+        (reader.survey, reader.is_skimming) = (survey, was_skimming);
+
+        let blurred = || Changes { is_blurred: true, ..changes.clone() };
+        if could_land && self.glanced < MOST_GLANCED {
+            self.glanced += 1;
+            reader.spelling = advice::spell(call.words);
+            let changes = if survey.moves > moves { blurred() } else { changes.clone() };
+            prediction = read(reader, &call, &changes);
+        } else if could_land && !git::is_left_to_its_hook(reader, &call, changes) {
+            self.unreadable(
+                Word::join(call.words, " ").as_str(),
+                "it has too many steps to follow",
+            );
+        }
+        let after = if moves > 0 { Prediction::leaves(blurred()) } else { Prediction::default() };
+        Prediction { runs: prediction.runs, wraps: prediction.wraps, ..after }
     }
 }
 
@@ -23,55 +125,33 @@ impl Programs for Dispatcher<'_> {
         if let Some(source) = self.printed.watch(call)
             && !self.reader.skims(true)
         {
+            if let Some(push) = printed::as_push(call, &source) {
+                return Prediction::runs(push);
+            }
             self.unreadable(source.as_str(), "a program prints it for a shell to run");
         }
-        let has = |wanted: &[&str]| {
-            call.words[1..]
-                .windows(wanted.len())
-                .any(|words| words.iter().zip(wanted).all(|(word, wanted)| word == *wanted))
-        };
-        let program = match call.words[0].program() {
-            // `"$GIT" push origin main` is a push, and `"$EDITOR" file` is not.
-            name if Word::from(name).is_opaque() && has(&["pr", "merge"]) => "gh",
-            name if Word::from(name).is_opaque() && git::looks_like_a_push(&call.words[1..]) => {
-                "git"
+        let program = program(call.words);
+        let read = reader_of(&program);
+        let survey = &mut self.reader.survey;
+        survey.could_switch_off_git_hook |= git_hook::could_switch_off(call, &program);
+        match (read, call.is_glanced) {
+            _ if self.reader.is_skimming => {
+                read.unwrap_or(read_unknown)(&mut self.reader, call, changes)
             }
-            name => name,
-        };
-        if !matches!(program, "gh" | "glab")
-            && let Some(prediction) = other_tools::read(&mut self.reader, call, changes)
-        {
-            return prediction;
+            (_, true) => self.read_glanced(read.unwrap_or(read_unknown), call, changes),
+            (Some(read), false) => {
+                self.reader.spelling = advice::spell(call.words);
+                read(&mut self.reader, call, changes)
+            }
+            (None, false) => read_unknown(&mut self.reader, call, changes),
         }
-        let read = match program {
-            "git" | "hub" => git::read,
-            "git-push" | "git-send-pack" => git::read_dashed,
-            "gh" => gh::read,
-            "glab" => glab::read,
-            "curl" | "wget" | "http" | "https" | "xh" => api::read_http,
-            "mergeseal" if has(&["review"]) && !self.reader.is_skimming => {
-                return Prediction::leaves(Changes { has_reviewed: true, ..changes.clone() });
-            }
-            _ if !self.reader.is_skimming => {
-                return releases::apply(&mut self.reader, call, changes).unwrap_or_default();
-            }
-            _ => return Prediction::default(),
-        };
-        if !self.reader.is_skimming {
-            self.reader.spelling = advice::spell(call.words);
-        }
-        read(&mut self.reader, call, changes)
     }
 
     fn unreadable(&mut self, text: &str, why: &str) {
         self.reader.reading.incomplete = true;
-        // A shell's start-up file is often not bash, and often has an alias for a push.
-        let is_idle = |line: &str| {
-            line.starts_with('#') || (line.starts_with("alias ") && !line.contains([';', '&']))
-        };
-        let lines: Vec<_> = text.lines().filter(|line| !is_idle(line.trim_start())).collect();
-        if could_land(&lines.join("\n")) {
-            let line = lines.into_iter().find(|line| could_land(line)).unwrap_or(text);
+        if !self.has_refused_unread && could_land(text) {
+            self.has_refused_unread = true;
+            let line = text.lines().find(|line| could_land(line)).unwrap_or(text);
             self.reader.spelling = advice::spell(
                 &line.split_whitespace().take(24).map(Word::from).collect::<Vec<_>>(),
             );

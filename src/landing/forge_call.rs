@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::command::Via;
+use crate::forge::Address;
 use crate::forge::{Kind, Location, PullRequest, Site};
-use crate::landing::address::Address;
 use crate::landing::advice;
 use crate::landing::changes::{Changes, Tip};
 use crate::landing::covered_remote::CoveredRemote;
@@ -55,7 +55,10 @@ impl ForgeCall {
                     repositories.remote_at(None, &Address::of_url(url.as_str(), &simulated.top))
                 })
             }
-            Some((_, RepoSource::Lost(_))) | None => None,
+            Some((_, RepoSource::Lost(_))) => {
+                repositories.only_project_of_a_lost_shell().map(CoveredRemote::main)
+            }
+            None => None,
         };
         let covered = match named {
             // A remote that is a path does not tell which repository on the forge is ours.
@@ -168,6 +171,9 @@ impl ForgeCall {
 
     /// Returns each commit that `branch` could be at on the forge.
     pub fn heads(&self, branch: &Word, known: Option<&PullRequest>) -> Vec<Tip> {
+        if self.changes.is_blurred {
+            return vec![Tip::Unknown(advice::not_followed())];
+        }
         let (mut tips, is_sure) = self.pushed(branch, known);
         if !is_sure {
             tips.push(

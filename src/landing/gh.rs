@@ -9,12 +9,7 @@ use super::simulated_repo::SimulatedRepo;
 use super::{advice, api, merges, other_tools, pulls, tags};
 use crate::command::{Extent, GhCall, Merge, Via, among};
 use crate::forge;
-use crate::shell::{Invocation, Options, Prediction, Script, UNKNOWN, Word, jq};
-
-/// Commands that gh has, which therefore are no aliases.
-const GROUPS: &str = "alias api attestation auth browse cache codespace completion config extension gist \
-    gpg-key help issue label org pr project release repo ruleset run search secret ssh-key status variable version workflow";
-const PR_VERBS: &str = "checkout checks close comment create diff edit list lock merge new ready reopen revert review status unlock update-branch view";
+use crate::shell::{Invocation, Options, Prediction, UNKNOWN, Word, jq};
 
 pub fn read(reader: &mut Reader, call: &Invocation, changes: &Changes) -> Prediction<Changes> {
     gh_with(reader, call, changes).unwrap_or_default()
@@ -25,25 +20,20 @@ fn gh_with(
     call: &Invocation,
     changes: &Changes,
 ) -> Option<Prediction<Changes>> {
-    let GhCall { group, verb, args, api } = GhCall::read(&call.words[1..]);
-    if let Some(request) = &api {
+    let gh = GhCall::read(&call.words[1..]);
+    if let Some(request) = &gh.api {
         return api::read(reader, call, request, changes);
     }
-    let group = group.as_str();
-    let verb = verb.as_str();
-    let may_be_alias = !group.is_empty()
-        && (!among(group, GROUPS)
-            || verb == "exec"
-            || (group == "pr" && !verb.is_empty() && !among(verb, PR_VERBS)));
+    let (group, verb, may_be_alias) = (gh.group.as_str(), gh.verb.as_str(), gh.may_be_alias());
     let may_land = matches!((group, verb), ("pr", "merge") | ("repo", "sync" | "create" | "new"));
-    let may_tag = group == "release" && Options::parse(&args, "").has("--target --cleanup-tag");
+    let may_tag = group == "release" && Options::parse(&gh.args, "").has("--target --cleanup-tag");
     if reader.skims(may_be_alias || may_land || may_tag) {
         return None;
     }
     if may_be_alias {
         return alias(call, changes).or_else(|| extension(reader, call, changes));
     }
-    let options = Options::parse(&args, valued(group, verb));
+    let options = gh.options();
     if options.has("-h --help") {
         return None;
     }
@@ -164,26 +154,6 @@ fn extension(
     Some(Prediction::leaves(forge_call.changes))
 }
 
-/// Returns the options of a command that take a value.
-fn valued(group: &str, verb: &str) -> &'static str {
-    match (group, verb) {
-        ("alias", _) => "",
-        ("release", _) => tags::RELEASE_VALUED,
-        ("pr", "merge") => {
-            "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit"
-        }
-        ("issue", "develop") => "-R --repo -b --base -n --name --branch-repo",
-        ("repo", "create" | "new") => {
-            "-d --description -h --homepage -r --remote -s --source -t --team"
-        }
-        _ => {
-            "-R --repo -B --base -H --head -b --body --branch -F --body-file -t --title -T --template -a --assignee -l --label \
-              -m --milestone -p --project -r --reviewer --add-label --remove-label --add-reviewer --add-assignee -c --comment \
-              --json -q --jq -s --source --state -L --limit"
-        }
-    }
-}
-
 fn pull_request(
     reader: &mut Reader,
     verb: &str,
@@ -265,8 +235,7 @@ fn create_from_local(call: &Invocation, options: &Options) -> Option<Prediction<
     if options.has("--push") {
         text.push_str(r#" && git -C "$1" push --set-upstream "$2" HEAD"#);
     }
-    let dir = call.dir.map(Into::into);
-    Some(Prediction::runs(Script { text: text.into(), arguments: vec![source, remote], dir }))
+    Some(Prediction::runs(call.script(&text, vec![source, remote])))
 }
 
 /// Checks out a branch that `step` fetches from the forge.
@@ -286,24 +255,9 @@ fn alias(call: &Invocation, changes: &Changes) -> Option<Prediction<Changes>> {
         };
         Some((changes.gh_aliases.get(&name).cloned().or_else(stored)?, arguments))
     })?;
-    let script = |text: &str, arguments| {
-        Prediction::runs(Script { text: text.into(), arguments, dir: call.dir.map(Into::into) })
-    };
+    let script = |text: &str, arguments| Prediction::runs(call.script(text, arguments));
     if let Some(text) = text.as_str().strip_prefix('!') {
         return Some(script(text, arguments.to_vec()));
     }
-    // Arguments fill `$1` and so on, and those left over are added to the end.
-    let mut text = text.to_string();
-    let mut extra = Vec::new();
-    for (index, argument) in arguments.iter().enumerate() {
-        if text.contains('$') {
-            text = text.replace(&format!("${}", index + 1), argument.as_str());
-        } else {
-            extra.push(argument.clone());
-        }
-    }
-    Some(script(
-        "gh \"$@\"",
-        shlex::split(&text)?.into_iter().map(Word::from).chain(extra).collect(),
-    ))
+    Some(script("gh \"$@\"", GhCall::expand_alias(text.as_str(), arguments)?))
 }

@@ -9,7 +9,7 @@ use super::covered_remote::{Write, WriteKind};
 use super::forge_call::ForgeCall;
 use super::merges;
 use super::reader::Reader;
-use super::{Dialect, Reading, advice, read_shell, writes};
+use super::{Dialect, Reading, Shell, advice, read_shell, writes};
 use crate::command::{ForgeAction, McpAction, McpCall, forge_in_name};
 use crate::model::text;
 use crate::project::Workspace;
@@ -30,10 +30,10 @@ pub fn read_mcp(
         Some(McpAction::Shell(line)) => {
             let place = call.argument("repopath path directory cwd workingdirectory");
             let dir = shell::resolve(start, &place.unwrap_or_else(|| ".".into()));
-            Reading {
-                commands: Vec::new(),
-                ..read_shell(&line, Dialect::Bash, dir.as_deref(), workspace)
-            }
+            // The server has an environment of its own.
+            let (dialect, dir) = (Dialect::Bash, dir.as_deref());
+            let shell = Shell { dialect, dir, has_agents_environment: false };
+            Reading { commands: Vec::new(), ..read_shell(&line, shell, workspace) }
         }
         Some(McpAction::Forge(mut action)) => {
             if let ForgeAction::Merge(merge) = &mut action {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::address::Address;
 use super::changes::{Changes, Head, Tip};
 use super::covered_remote::{CoveredRemote, Write, WriteKind};
 use super::forge_call::ForgeCall;
@@ -11,6 +10,7 @@ use super::reader::Reader;
 use super::simulated_repo::RepoSource;
 use super::{advice, stacks, unasked, writes};
 use crate::command::{Extent, Merge};
+use crate::forge::Address;
 use crate::forge::State;
 use crate::model::{Reason, Result};
 use crate::shell::{Prediction, Word};
@@ -45,6 +45,12 @@ pub fn merge(
     merge: &Merge,
     deletes_branch: bool,
 ) -> Changes {
+    if merge.selector.is_none()
+        && forge_call.simulated.as_ref().is_some_and(|it| matches!(it.source, RepoSource::Lost(_)))
+    {
+        reader.add_unknown(Some(&forge_call.covered.project), advice::unknown_checkout());
+        return forge_call.changes;
+    }
     forge_call.aim(&merge.via);
     let landed = match &merge.extent {
         Extent::One => merge_one(reader, &mut forge_call, merge).map(Some),
@@ -216,7 +222,7 @@ pub fn sync(
             .name()
             .is_some_and(|name| Address::of_name(source.as_str()) == Address::Hosted(name))
     });
-    let tip = Tip::Fetched(format!("refs/remotes/upstream/{branch}"));
+    let tip = upstream.target(branch.as_str()).tip.map_or(Tip::Absent, Tip::At);
     let is_harmless = is_from_upstream
         && forge_call.covered.catches_up(&forge_call.covered.target(branch.as_str()), &tip, forced);
     if !is_harmless {

@@ -1,6 +1,5 @@
 //! Turns commands and MCP calls into the moves of protected branches that they would make.
 
-mod address;
 mod advice;
 mod api;
 mod changes;
@@ -10,6 +9,7 @@ mod forge_call;
 mod gh;
 mod git;
 mod glab;
+mod jj;
 mod mcp;
 mod merges;
 mod other_tools;
@@ -17,7 +17,6 @@ mod pre_push;
 mod printed;
 mod pulls;
 mod reader;
-mod releases;
 mod repositories;
 mod simulated_repo;
 mod stacks;
@@ -33,11 +32,10 @@ pub use mcp::read_mcp;
 pub use pre_push::read_pre_push;
 use reader::Reader;
 
-use crate::command::OtherTool;
 use crate::git::Target;
 use crate::model::{Oid, Reason};
 use crate::project::{Project, Workspace};
-use crate::shell;
+use crate::shell::{self, Ending, Trees, Word};
 use crate::store::armed::Armed;
 
 /// One call that would move a protected branch of a covered repository.
@@ -102,6 +100,8 @@ impl Update {
 #[derive(Default)]
 pub struct Reading {
     pub landings: Vec<Landing>,
+    /// The pushes that could not be resolved, and that git's own hook will judge as they run.
+    pub left_to_git: Vec<String>,
     /// Every simple command that could run, in order.
     pub commands: Vec<shell::Command>,
     /// Whether some of the text could not be followed, so that `commands` may lack some.
@@ -129,55 +129,52 @@ pub enum Dialect {
     PowerShell,
 }
 
-/// Reads a shell command that would start in `dir`.
-pub fn read_shell(
-    text: &str,
-    dialect: Dialect,
-    dir: Option<&Path>,
-    workspace: &Workspace,
-) -> Reading {
-    let translated = (dialect == Dialect::PowerShell).then(|| shell::powershell::to_bash(text));
-    let text = translated.as_deref().unwrap_or(text);
-    // Nearly every command lands nothing, which a first walk shows without opening a repository.
-    let mut dispatcher = Dispatcher::new(Reader::skimming(workspace, dir));
-    let mut commands = shell::walk(text, dir, &mut dispatcher);
-    if dispatcher.reader.wants_a_closer_look {
-        dispatcher = Dispatcher::new(Reader::new(workspace, dir));
-        commands = shell::walk(text, dir, &mut dispatcher);
-    }
-    Reading { commands, ..dispatcher.reader.reading }
+/// The shell that would run a command.
+#[derive(Clone, Copy)]
+pub struct Shell<'a> {
+    pub dialect: Dialect,
+    /// Where it is, if that is known.
+    pub dir: Option<&'a Path>,
+    /// Whether it has the environment that the host gave it, with the mark by which git's hook
+    /// knows an agent.
+    pub has_agents_environment: bool,
 }
 
-/// Returns whether text that could not be understood might hold a push or a merge.
-pub fn could_land(text: &str) -> bool {
-    const SURE: [&str; 14] = [
-        "send-pack",
-        "git/refs",
-        "repo sync",
-        "mr accept",
-        "mergepullrequest",
-        "pullrequestautomerge",
-        "enqueuepullrequest",
-        "createcommitonbranch",
-        "merge_pull_request",
-        "merge_merge_request",
-        "accept_merge_request",
-        "push_files",
-        "create_or_update_file",
-        "/merge",
-    ];
-    let text = text.to_ascii_lowercase();
-    let has = |word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-    // Not `pushd`, `items.push(x)` or `mergeseal`.
-    let has_verb = |verb: &str| {
-        memchr::memmem::find_iter(text.as_bytes(), verb).any(|at| {
-            !text[at + verb.len()..]
-                .starts_with(|c: char| c.is_ascii_alphanumeric() || "(_".contains(c))
-        })
-    };
-    (has("git") && has_verb("push"))
-        || (["gh", "glab", "hub"].into_iter().any(has_verb) && has_verb("merge"))
-        || (has("repos/") && (has("/contents/") || has_verb("/merges")))
-        || SURE.into_iter().any(has_verb)
-        || OtherTool::is_in(&text)
+impl Shell<'_> {
+    fn bash(&self, text: &str) -> Word {
+        match self.dialect {
+            Dialect::Bash => text.into(),
+            Dialect::PowerShell => shell::powershell::to_bash(text).into(),
+        }
+    }
+}
+
+pub fn read_shell(text: &str, shell: Shell, workspace: &Workspace) -> Reading {
+    let (text, mut trees) = (shell.bash(text), Trees::default());
+    // Nearly every command lands nothing, which a first walk shows without opening a repository.
+    let mut dispatcher = Dispatcher::new(Reader::skimming(workspace, shell.dir));
+    let mut walk = shell::walk(&text, shell.dir, &mut trees, &mut dispatcher);
+    let survey = dispatcher.reader.survey;
+    if survey.wants_a_closer_look {
+        let Shell { has_agents_environment, dir, .. } = shell;
+        dispatcher = Dispatcher::new(Reader {
+            survey,
+            has_agents_environment,
+            ..Reader::new(workspace, dir)
+        });
+        walk = shell::walk(&text, dir, &mut trees, &mut dispatcher);
+    }
+    let reading = dispatcher.reader.reading;
+    Reading {
+        commands: walk.commands,
+        incomplete: reading.incomplete || walk.is_incomplete,
+        ..reading
+    }
+}
+
+/// Returns the states in which `text` could have left the shell.
+pub fn endings(text: &str, shell: Shell) -> Vec<Ending> {
+    let workspace = Workspace::default();
+    let mut dispatcher = Dispatcher::new(Reader::skimming(&workspace, shell.dir));
+    shell::walk(&shell.bash(text), shell.dir, &mut Trees::default(), &mut dispatcher).endings
 }

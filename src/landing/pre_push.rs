@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::address::Address;
 use super::changes::{Changes, Tip};
 use super::covered_remote::{CoveredRemote, Write, WriteKind};
 use super::reader::Reader;
 use super::{Effect, Reading, Update, advice, tags, writes};
 use crate::env;
+use crate::forge::Address;
 use crate::git::Target;
 use crate::model::{Error, Oid};
 use crate::project::{Project, Workspace};

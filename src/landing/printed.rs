@@ -4,12 +4,14 @@
 
 use std::mem;
 
-use super::could_land;
-use crate::shell::{self, Invocation, Word};
+use super::changes::Changes;
+use crate::command::could_land;
+use crate::git_hook;
+use crate::shell::{self, Invocation, Prediction, Script, Word};
 
 /// These print parts of the files that they are given.
-const EXCERPTERS: [&str; 10] =
-    ["awk", "cut", "egrep", "gawk", "grep", "head", "jq", "sed", "tail", "yq"];
+const EXCERPTERS: [&str; 11] =
+    ["awk", "cat", "cut", "egrep", "gawk", "grep", "head", "jq", "sed", "tail", "yq"];
 
 /// What the programs of one pipeline have been given.
 #[derive(Default)]
@@ -42,4 +44,22 @@ impl Sources {
         }
         None
     }
+}
+
+/// Returns a push to an unknown branch, to stand for what was printed, if its `source` spells only
+/// pushes that git's hook would see.
+pub fn as_push(call: &Invocation, source: &Word) -> Option<Script> {
+    let is_plain =
+        !could_land(&source.as_str().replace("git push", "")) && !git_hook::names_a_switch(source);
+    is_plain.then(|| call.script("git push origin \"$1\"", vec![Word::unknown()]))
+}
+
+/// Most filters are not worked out. But what one picks out of the URL that `gh pr create` has printed is
+/// taken to name the same pull request.
+pub fn part_of_new_url(call: &Invocation) -> Option<Prediction<Changes>> {
+    let (_, number) = call.input?.known()?.trim_end().split_once("/pull/")?;
+    // The number that we make up for it is too long to be a true one.
+    let is_new = number.len() > 12 && number.bytes().all(|byte| byte.is_ascii_digit());
+    (is_new && EXCERPTERS.contains(&call.words[0].program()))
+        .then(|| Prediction::prints(format!("{number}\n")))
 }

@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::address::Address;
 use super::advice;
-use super::changes::{Changes, Made};
+use super::changes::{Changes, Head, Made};
 use super::covered_remote::CoveredRemote;
 use super::simulated_repo::{RepoSource, SimulatedRepo};
+use crate::forge::Address;
+use crate::git_hook;
 use crate::model::Result;
 use crate::project::{Project, Workspace};
+use crate::shell::Word;
 
 pub struct Repositories<'a> {
     workspace: &'a Workspace,
@@ -17,11 +19,12 @@ pub struct Repositories<'a> {
     start: Option<&'a Path>,
     projects: Vec<(PathBuf, Option<Rc<Project>>)>,
     coverage: Vec<(PathBuf, bool)>,
+    git_hooks: Vec<(PathBuf, bool)>,
 }
 
 impl<'a> Repositories<'a> {
     pub fn new(workspace: &'a Workspace, start: Option<&'a Path>) -> Self {
-        Self { workspace, start, projects: Vec::new(), coverage: Vec::new() }
+        Self { workspace, start, projects: Vec::new(), coverage: Vec::new(), git_hooks: Vec::new() }
     }
 
     /// Returns the worktree that holds `dir`, or `None` if that is surely in no repository.
@@ -53,14 +56,13 @@ impl<'a> Repositories<'a> {
             RepoSource::OnDisk(_) => None,
             RepoSource::New | RepoSource::Lost(_) => self.own_projects().into_iter().next(),
         };
-        Some(SimulatedRepo {
-            source,
-            key,
-            top,
-            neighbour,
-            inline: Vec::new(),
-            changes: changes.clone(),
-        })
+        let (inline, changes) = (Vec::new(), changes.clone());
+        let mut simulated = SimulatedRepo { source, key, top, neighbour, inline, changes };
+        if simulated.changes.is_blurred {
+            simulated.forget_branches(advice::not_followed());
+            simulated.check_out(Head::Branch(Word::unknown()));
+        }
+        Some(simulated)
     }
 
     fn project(&mut self, dir: &Path) -> Result<Option<Rc<Project>>> {
@@ -84,14 +86,18 @@ impl<'a> Repositories<'a> {
         projects
     }
 
+    /// A shell whose directory is unknown from the start is taken to be in the agent's repository.
+    pub fn only_project_of_a_lost_shell(&mut self) -> Option<Rc<Project>> {
+        let [project] = self.own_projects().try_into().ok()?;
+        (self.start.is_none() && self.covers(&project)).then_some(project)
+    }
+
     pub fn covers(&mut self, project: &Project) -> bool {
-        let root = project.repo.root();
-        if let Some((_, covered)) = self.coverage.iter().find(|(known, _)| known == root) {
-            return *covered;
-        }
-        let covered = self.workspace.covers(project);
-        self.coverage.push((root.into(), covered));
-        covered
+        once_for(project, &mut self.coverage, || self.workspace.covers(project))
+    }
+
+    pub fn has_git_hook(&mut self, project: &Project) -> bool {
+        once_for(project, &mut self.git_hooks, || git_hook::is_in_place(&project.repo))
     }
 
     /// Finds the covered repository at `address`, looking from `simulated` and from the workspace.
@@ -116,4 +122,14 @@ impl<'a> Repositories<'a> {
         let covered = CoveredRemote::at(project, address)?;
         self.covers(project).then_some(covered)
     }
+}
+
+fn once_for(project: &Project, answers: &mut Vec<(PathBuf, bool)>, ask: impl Fn() -> bool) -> bool {
+    let root = project.repo.root();
+    if let Some((_, answer)) = answers.iter().find(|(known, _)| known == root) {
+        return *answer;
+    }
+    let answer = ask();
+    answers.push((root.into(), answer));
+    answer
 }

@@ -8,7 +8,7 @@ use super::changes::{Changes, Head, Tip};
 use crate::git::Repo;
 use crate::model::Reason;
 use crate::project::Project;
-use crate::shell::Word;
+use crate::shell::{UNKNOWN, Word};
 
 #[derive(Clone)]
 pub enum RepoSource {
@@ -58,27 +58,6 @@ impl SimulatedRepo {
         }
     }
 
-    /// Returns what the last checkout before this command left, and what it went to.
-    pub fn last_switch(&self) -> Option<(Word, Word)> {
-        let messages = self.repo()?.reflog_messages("HEAD");
-        let moved =
-            messages.iter().find_map(|message| message.strip_prefix("checkout: moving from "))?;
-        moved.split_once(" to ").map(|(from, to)| (from.into(), to.into()))
-    }
-
-    pub fn previous_head(&self) -> Head {
-        let logged = || {
-            let (name, _) = self.last_switch()?;
-            Some(if self.has_branch(&name) {
-                Head::Branch(name)
-            } else {
-                Head::Detached(self.resolve(&name))
-            })
-        };
-        let changed = self.changes.previous_heads.get(&self.top).cloned();
-        changed.or_else(logged).unwrap_or_else(|| Head::Branch(Word::unknown()))
-    }
-
     /// Returns where the ref with this full name points.
     pub fn tip(&self, name: &str) -> Tip {
         let refs = &self.changes.refs;
@@ -89,9 +68,6 @@ impl SimulatedRepo {
             Some(tip).filter(|_| !name.starts_with("refs/tags/"))
         });
         match (changed, &self.source) {
-            (Some(Tip::Fetched(fetched)), _) if Word::from(fetched.as_str()).known().is_none() => {
-                Tip::Fetched(name.into())
-            }
             (Some(tip), _) => tip.clone(),
             (None, RepoSource::Lost(reason)) => Tip::Unknown(reason.clone()),
             (None, _) if Word::from(name).known().is_none() => {
@@ -137,11 +113,6 @@ impl SimulatedRepo {
         let tip = match (base, self.head()) {
             ("HEAD" | "@", Head::Detached(tip)) => tip,
             ("HEAD" | "@", Head::Branch(branch)) => self.tip(&format!("refs/heads/{branch}")),
-            ("-" | "@{-1}", _) => match self.previous_head() {
-                Head::Branch(branch) => self.tip(&format!("refs/heads/{branch}")),
-                Head::Detached(tip) => tip,
-            },
-            _ if let Some(upstream) = self.upstream_named(base) => self.tip(&upstream),
             _ if let Some(name) = self.full_name(base) => {
                 // Outside a refspec, git takes a tag before a branch of the same name.
                 match self.stored(&format!("refs/tags/{base}")) {
@@ -153,7 +124,7 @@ impl SimulatedRepo {
                     _ => self.tip(&name),
                 }
             }
-            // `FETCH_HEAD`, `main@{1}` and the like change under almost any step.
+            // `FETCH_HEAD`, `@{u}` and the like change under almost any step.
             _ if !base.bytes().all(|byte| byte.is_ascii_hexdigit()) && self.has_moved() => {
                 missing()
             }
@@ -163,7 +134,6 @@ impl SimulatedRepo {
             Tip::At(commit) if !suffix.is_empty() => {
                 find(&format!("{commit}{suffix}")).map_or_else(missing, Tip::At)
             }
-            Tip::Fetched(_) if !suffix.is_empty() => missing(),
             Tip::Absent => missing(),
             tip => tip,
         }
@@ -173,24 +143,10 @@ impl SimulatedRepo {
         !self.changes.refs.is_empty() || !self.changes.heads.is_empty()
     }
 
-    /// Returns the ref that `@{u}` or `NAME@{upstream}` stands for.
-    pub fn upstream_named(&self, revision: &str) -> Option<String> {
-        let branch =
-            revision.strip_suffix("@{u}").or_else(|| revision.strip_suffix("@{upstream}"))?;
-        let branch = if matches!(branch, "" | "HEAD") { self.branch()? } else { branch.into() };
-        let (remote, name) = self.upstream(&branch)?;
-        Some(if remote == *"." {
-            format!("refs/heads/{name}")
-        } else {
-            format!("refs/remotes/{remote}/{name}")
-        })
-    }
-
-    /// Returns the remote and the branch that `branch` tracks.
-    pub fn upstream(&self, branch: &Word) -> Option<(Word, Word)> {
+    /// Returns the name of the remote's branch that `branch` tracks.
+    pub fn upstream(&self, branch: &Word) -> Option<Word> {
         let merge = self.setting(&format!("branch.{branch}.merge"))?;
-        let name = merge.as_str().strip_prefix("refs/heads/").unwrap_or(merge.as_str());
-        Some((self.setting(&format!("branch.{branch}.remote"))?, name.into()))
+        Some(merge.as_str().trim_start_matches("refs/heads/").into())
     }
 
     /// Returns the full names of the refs under `prefix`.
@@ -262,9 +218,9 @@ impl SimulatedRepo {
         self.changes.settings.set((self.key.clone(), name.into()), values);
     }
 
-    pub fn track(&mut self, branch: &Word, remote: Word, name: &str) {
-        self.set(&format!("branch.{branch}.remote"), vec![remote]);
-        self.set(&format!("branch.{branch}.merge"), vec![format!("refs/heads/{name}").into()]);
+    /// Takes note of a step that may have changed what `branch` tracks.
+    pub fn forget_upstream(&mut self, branch: &Word) {
+        self.set(&format!("branch.{branch}.merge"), vec![Word::unknown()]);
     }
 
     pub fn set_ref(&mut self, name: &str, mut tip: Tip) {
@@ -274,15 +230,22 @@ impl SimulatedRepo {
                 .refs
                 .edit()
                 .retain(|(key, other), _| *key != self.key || !name.may_be(other.as_str()));
-            if !matches!(&tip, Tip::Unknown(_)) && tip != Tip::Fetched(name.to_string()) {
+            if !matches!(&tip, Tip::Unknown(_)) {
                 tip = Tip::Unknown(advice::no_such_commit(&name));
             }
         }
         self.changes.refs.set((self.key.clone(), name), tip);
     }
 
+    /// Takes note of a step that may have moved any branch.
+    pub fn forget_branches(&mut self, why: Reason) {
+        self.set_ref(&format!("refs/heads/{UNKNOWN}"), Tip::Unknown(why.clone()));
+        if self.branch().is_none() {
+            self.move_head(Tip::Unknown(why));
+        }
+    }
+
     pub fn check_out(&mut self, head: Head) {
-        self.changes.previous_heads.set(self.top.clone(), self.head());
         self.changes.heads.set(self.top.clone(), head);
     }
 
@@ -292,15 +255,5 @@ impl SimulatedRepo {
             Head::Branch(branch) => self.set_ref(&format!("refs/heads/{branch}"), tip),
             Head::Detached(_) => self.changes.heads.set(self.top.clone(), Head::Detached(tip)),
         }
-    }
-}
-
-/// Returns a setting's name as git stores it: the section and the key in lower case.
-pub fn setting_name(name: &str) -> String {
-    match name.find('.').zip(name.rfind('.')) {
-        Some((first, last)) => {
-            name[..first].to_lowercase() + &name[first..last] + &name[last..].to_lowercase()
-        }
-        None => name.to_lowercase(),
     }
 }

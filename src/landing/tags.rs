@@ -9,10 +9,6 @@ use crate::git::Target;
 use crate::model::Oid;
 use crate::shell::{Options, Word};
 
-/// The options of `gh release` that take a value.
-pub const RELEASE_VALUED: &str = "-R --repo --target --tag -t --title -n --notes -F --notes-file \
-    --notes-start-tag --discussion-category";
-
 /// Returns whether `tag`, without `refs/tags/`, is protected, or with unknown parts, could be.
 pub fn protects(covered: &CoveredRemote, tag: &Word) -> bool {
     let protected = &covered.project.settings().protected_tags;
@@ -33,8 +29,6 @@ pub fn land(reader: &mut Reader, covered: &CoveredRemote, tag: &Word, tip: &Tip)
     let commit = match tip {
         Tip::Absent => return replace(reader, covered, tag),
         Tip::Unknown(reason) => return reader.add_unknown(Some(project), reason.clone()),
-        Tip::Fetched(name) if guarded(covered).any(|target| tracking(&target) == *name) => return,
-        Tip::Fetched(_) => return reader.add_unknown(Some(project), advice::moved_by("git fetch")),
         // An annotated tag is an object of its own, which names the commit.
         Tip::At(id) => project.repo.find_commit(id.as_str()).unwrap_or_else(|| id.clone()),
     };

@@ -23,8 +23,7 @@ pub fn land(reader: &mut Reader, covered: &CoveredRemote, write: &Write, changes
         );
     }
     for (branch, armed) in covered.armed(changes) {
-        let unmoved = Tip::Fetched(format!("refs/remotes/{}", covered.target(&branch)));
-        let is_hit = ![Tip::Absent, unmoved].contains(&write.tip) && write.branch.may_be(&branch);
+        let is_hit = write.tip != Tip::Absent && write.branch.may_be(&branch);
         // What an earlier step of this command arms, the forge cannot know of yet.
         let is_new =
             changes.armed.contains_key(&(covered.project.repo.common_dir().into(), branch.clone()));
@@ -74,8 +73,6 @@ fn land_protected(
     let tracking = format!("refs/remotes/{target}");
     let update = match (&write.tip, write.kind) {
         (tip, WriteKind::Push { forced }) if covered.catches_up(&target, tip, forced) => return,
-        (Tip::Fetched(name), _) if *name == tracking => return,
-        (Tip::Fetched(_), _) => Err(advice::moved_by("git fetch")),
         (Tip::Unknown(reason), _) => Err(reason.clone()),
         (Tip::Absent, _) => Ok(Update::Delete),
         (Tip::At(commit), _) if is_hidden(&project.repo, &target, &tracking, commit) => {

@@ -1,6 +1,7 @@
 //! A refusal: all its reasons, and one thing to do next.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -62,6 +63,15 @@ impl Denial {
     #[must_use]
     pub fn about(self, subject: String) -> Self {
         Self { subject, ..self }
+    }
+
+    /// Makes each step one that can be taken from anywhere, about the worktree at `dir`.
+    #[must_use]
+    pub fn in_dir(mut self, dir: &Path) -> Self {
+        for reason in &mut self.reasons {
+            reason.next = Next::In { dir: dir.into(), step: Box::new(reason.next.clone()) };
+        }
+        self
     }
 
     /// Adds the reasons of `other` that are new.

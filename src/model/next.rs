@@ -1,6 +1,7 @@
 //! What to do next, and the one place where that is put into words.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 
@@ -50,6 +51,11 @@ pub enum Next {
     },
     /// Take a step, and publish the record that it makes.
     ThenPublish(Box<Self>),
+    /// Take a step in another worktree than the one that the reader is in.
+    In {
+        dir: PathBuf,
+        step: Box<Self>,
+    },
     /// Advice that no other code acts on.
     Other(String),
 }
@@ -78,59 +84,77 @@ impl Next {
 
 impl fmt::Display for Next {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.words(""))
+    }
+}
+
+impl Next {
+    /// `place` is empty, or ` -C DIR`. It follows the subcommand, since a host's permission entry
+    /// goes by the first two words.
+    fn words(&self, place: &str) -> String {
         const ASK: &str = "ask a person to run:";
         const WHY: &str = "--reason \"why\"";
         match self {
             Self::Review { commit, target } => {
-                write!(f, "mergeseal review{}", arguments(commit.as_ref(), target.as_deref()))
+                format!("mergeseal review{place}{}", arguments(commit.as_ref(), target.as_deref()))
             }
-            Self::ReviewPullRequest(number) => write!(f, "mergeseal review --pr {number}"),
-            Self::Repeat { command, reviewer: None } => f.write_str(command),
+            Self::ReviewPullRequest(number) => format!("mergeseal review{place} --pr {number}"),
+            Self::Repeat { command, reviewer: None } => format!("{command}{place}"),
             Self::Repeat { command, reviewer: Some(reviewer) } => {
-                write!(f, "{command} --reviewer {}", text::shell_word(reviewer))
+                format!("{command}{place} --reviewer {}", text::shell_word(reviewer))
             }
-            Self::Fix { findings, place, then, dispute } => {
+            Self::Fix { findings, place: fix_in, then, dispute } => {
                 let what = match findings.as_slice() {
                     [] => "what the review found".into(),
                     ids => ids.join(", "),
                 };
-                let how = match place {
+                let how = match fix_in {
                     FixIn::Spec => " in the spec,",
                     FixIn::Commit => ", commit,",
                     FixIn::PullRequest => ", commit, push,",
                 };
-                write!(f, "fix {what}{how} and run {then}")?;
-                if let Some(Disputable { finding, commit }) = dispute {
-                    let commit = arguments(commit.as_ref(), None);
-                    write!(
-                        f,
-                        ". If {finding} is wrong: {then}{commit} --dispute {finding} \"why\""
-                    )?;
-                }
-                Ok(())
+                let then = then.words(place);
+                let fix = format!("fix {what}{how} and run {then}");
+                let Some(Disputable { finding, commit }) = dispute else { return fix };
+                let commit = arguments(commit.as_ref(), None);
+                format!("{fix}. If {finding} is wrong: {then}{commit} --dispute {finding} \"why\"")
             }
             Self::Fetch { remote, branch } => {
-                write!(f, "git fetch {} {}", text::shell_word(remote), text::shell_word(branch))
+                format!(
+                    "git{place} fetch {} {}",
+                    text::shell_word(remote),
+                    text::shell_word(branch)
+                )
             }
             Self::Overrule { commit, target } => {
                 let arguments = arguments(commit.as_ref(), target.as_deref());
-                write!(f, "{ASK} mergeseal overrule{arguments} {WHY}")
+                format!("{ASK} mergeseal overrule{place}{arguments} {WHY}")
             }
             Self::OverruleDeletion { target } => {
-                write!(
-                    f,
-                    "{ASK} mergeseal overrule --delete{} {WHY}",
+                format!(
+                    "{ASK} mergeseal overrule{place} --delete{} {WHY}",
                     arguments(None, Some(target))
                 )
             }
-            Self::OverruleFinding { commit, target, finding } => write!(
-                f,
-                "stop, and {ASK} mergeseal overrule{} --finding {finding} {WHY} (without --finding, it lets this commit land as it is)",
+            Self::OverruleFinding { commit, target, finding } => format!(
+                "stop, and {ASK} mergeseal overrule{place}{} --finding {finding} {WHY} (without --finding, it lets this commit land as it is)",
                 arguments(commit.as_ref(), target.as_deref())
             ),
-            Self::Restart { command } => write!(f, "stop, and {ASK} {command} --restart"),
-            Self::ThenPublish(step) => write!(f, "{step} && mergeseal publish"),
-            Self::Other(advice) => f.write_str(advice),
+            Self::Restart { command } => format!("stop, and {ASK} {command}{place} --restart"),
+            Self::ThenPublish(step) => format!("{} && mergeseal publish{place}", step.words(place)),
+            Self::In { dir, step } => {
+                step.words(&format!(" -C {}", text::shell_word(&dir.to_string_lossy())))
+            }
+            // Advice that is itself one of our commands, or git's, can be given the place too.
+            Self::Other(advice) => match advice.split_once(' ') {
+                Some(("git", rest)) => format!("git{place} {rest}"),
+                Some(("mergeseal", rest)) => {
+                    let (verb, rest) =
+                        rest.split_at(rest.find([' ', ',', ';']).unwrap_or(rest.len()));
+                    format!("mergeseal {verb}{place}{rest}")
+                }
+                _ => advice.clone(),
+            },
         }
     }
 }

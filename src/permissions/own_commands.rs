@@ -23,8 +23,11 @@ fn subcommand(words: &[Word]) -> Option<&str> {
         .take(3)
         .take_while(|arg| !among(arg, "--reason --"))
         .any(|arg| among(arg, "--help -h"));
-    let subcommand = args.first().map(Word::as_str).filter(|first| !first.starts_with('-'))?;
-    (program_name(program) == "mergeseal" && !asks_help).then_some(subcommand)
+    if program_name(program) != "mergeseal" || asks_help {
+        return None;
+    }
+    let operands = Options::leading(args, "-C").operands.len();
+    args.get(args.len() - operands).map(Word::as_str)
 }
 
 pub fn only_reports(words: &[Word]) -> bool {

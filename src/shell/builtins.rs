@@ -4,11 +4,11 @@ use std::mem;
 use std::path::Path;
 use std::rc::Rc;
 
-use super::expand::separators;
+use super::expand::{forget_assigned, separators};
 use super::files::path_word;
 use super::state::{Jump, Scope, State, Variable};
 use super::walk::{PathState, PathStates, Walker};
-use super::{ExitStatus, Facts, Options, Programs, UNKNOWN, Word, arithmetic, condition, quoting};
+use super::{ExitStatus, Facts, Options, Programs, UNKNOWN, Word, condition, syntax};
 
 impl<P: Programs> Walker<'_, P> {
     /// Returns `None`, and leaves `way` alone, if this is no such builtin.
@@ -30,7 +30,7 @@ impl<P: Programs> Walker<'_, P> {
             "unset" => unset(args, &mut way.scope),
             "let" => {
                 for expression in args {
-                    arithmetic::evaluate(expression.as_str(), &mut way.scope);
+                    forget_assigned(expression.as_str(), &mut way.scope);
                 }
                 status = ExitStatus::Either;
             }
@@ -47,13 +47,9 @@ impl<P: Programs> Walker<'_, P> {
             },
             "read" => status = read(args, way),
             "mapfile" | "readarray" => {
-                let input = way.input.take().filter(|input| input.known().is_some());
-                let lines = input.map(|input| input.as_str().lines().map(Word::from).collect());
                 let options = Options::parse(args, "-d -n -O -s -u -C -c");
-                let lines = lines
-                    .filter(|_| options.only("-t"))
-                    .unwrap_or_else(|| vec![Word::unknown_many()]);
-                way.scope.assign(options.operand(0).unwrap_or("MAPFILE"), lines);
+                way.scope
+                    .assign(options.operand(0).unwrap_or("MAPFILE"), vec![Word::unknown_many()]);
             }
             "getopts" => status = getopts(args, &mut way.scope),
             "alias" => {
@@ -116,7 +112,7 @@ fn declare(builtin: &str, args: &[Word], scope: &mut Scope) {
             .as_str()
             .split_once('=')
             .map_or((operand.as_str(), None), |(n, v)| (n, Some(v)));
-        if !quoting::is_name(name) {
+        if !syntax::is_name(name) {
             continue;
         }
         let old = scope.variables.get(name).cloned();
@@ -143,7 +139,7 @@ fn unset(args: &[Word], scope: &mut Scope) {
     for name in options.operands.iter().map(Word::as_str) {
         if options.has("-f") {
             scope.functions.edit().remove(name);
-        } else if quoting::is_name(name) {
+        } else if syntax::is_name(name) {
             scope.export(name, Vec::new());
         }
     }
@@ -190,11 +186,11 @@ fn set(args: &[Word], scope: &mut Scope) {
 fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> ExitStatus {
     let options = Options::parse(args, "-a -d -i -n -N -p -t -u");
     let mut names: Vec<_> =
-        options.operands.iter().map(Word::as_str).filter(|name| quoting::is_name(name)).collect();
+        options.operands.iter().map(Word::as_str).filter(|name| syntax::is_name(name)).collect();
     if names.is_empty() {
         names.push("REPLY");
     }
-    let input = way.input.clone().filter(|_| options.only("-r -a -p -s -d"));
+    let input = way.input.clone().filter(|_| options.only("-r -p -s -d"));
     let whole = options.value("-d").is_some();
     let Some(input) = input.as_ref().and_then(Word::known).filter(|input| input.len() < 1 << 16)
     else {
@@ -211,12 +207,6 @@ fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> ExitStatus {
     let separates = |c| separators.as_str().contains(c);
     let is_blank = |c: char| c.is_whitespace() && separates(c);
     let mut line = line.trim_matches(is_blank);
-    if let Some(array) = options.value("-a") {
-        way.scope.assign(
-            array.as_str(),
-            line.split(separates).filter(|field| !field.is_empty()).map(Word::from).collect(),
-        );
-    }
     for (index, name) in names.iter().enumerate() {
         let (field, rest) =
             line.split_once(separates).filter(|_| index + 1 < names.len()).unwrap_or((line, ""));
@@ -227,7 +217,7 @@ fn read<F: Facts>(args: &[Word], way: &mut State<F>) -> ExitStatus {
 }
 
 fn getopts(args: &[Word], scope: &mut Scope) -> ExitStatus {
-    let name = args.get(1).map(Word::as_str).filter(|name| quoting::is_name(name));
+    let name = args.get(1).map(Word::as_str).filter(|name| syntax::is_name(name));
     if let Some(status) = name.and_then(|name| next_option(args, name, scope)) {
         return status;
     }

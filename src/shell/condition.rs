@@ -1,7 +1,32 @@
 //! Decides the tests that guard a step, where their words are known.
 
+use super::state::Scope;
+use super::syntax::{Text, plain};
+use super::walk::{PathState, Walker};
 use super::word::FAILED;
-use super::{UNKNOWN, Word, pattern};
+use super::{Programs, UNKNOWN, Word, limits, pattern, syntax};
+
+impl<P: Programs> Walker<'_, P> {
+    /// Returns the outcome of `[[ WORDS ]]`, if it can be told.
+    pub fn holds(&mut self, words: &[Text], way: &mut PathState<P>) -> Option<bool> {
+        match words {
+            [not, rest @ ..] if plain(not) == Some("!") => {
+                self.holds(rest, way).map(|holds| !holds)
+            }
+            [left, operator, right]
+                if let Some(operator @ ("=" | "==" | "!=")) = plain(operator) =>
+            {
+                let fits = self.string(left, way).fits(&self.glob(right, way))?;
+                Some(fits != (operator == "!="))
+            }
+            _ => {
+                let words: Vec<_> = words.iter().map(|word| self.string(word, way)).collect();
+                self.spend_steps(limits::STEPS_FOR_A_PREDICTION / 4);
+                if self.is_spent() { None } else { test(&words) }
+            }
+        }
+    }
+}
 
 /// Returns the outcome of `test ARGS`, if it can be told.
 pub fn test(args: &[Word]) -> Option<bool> {
@@ -17,7 +42,7 @@ pub fn test(args: &[Word]) -> Option<bool> {
 }
 
 /// Tests of files are left open, since any earlier step may have made or removed one.
-pub fn unary(operator: &str, operand: &Word) -> Option<bool> {
+fn unary(operator: &str, operand: &Word) -> Option<bool> {
     let is_empty = (!operand.is_opaque()).then(|| operand == "");
     match operator {
         "-z" => is_empty,
@@ -26,7 +51,7 @@ pub fn unary(operator: &str, operand: &Word) -> Option<bool> {
     }
 }
 
-pub fn binary(left: &Word, operator: &str, right: &Word) -> Option<bool> {
+fn binary(left: &Word, operator: &str, right: &Word) -> Option<bool> {
     let order = || Some(left.as_str().parse::<i64>().ok()?.cmp(&right.as_str().parse().ok()?));
     match operator {
         _ if left == FAILED => of_failure(left, operator, right),
@@ -44,8 +69,19 @@ pub fn binary(left: &Word, operator: &str, right: &Word) -> Option<bool> {
     }
 }
 
+/// Returns the outcome of `(( A == B ))` or `(( A != B ))`, with which scripts test a status.
+pub fn arithmetic(expression: &Word, scope: &Scope) -> Option<bool> {
+    let value = |term: &str| if syntax::is_name(term) { scope.value(term) } else { term.into() };
+    match expression.as_str().split_whitespace().collect::<Vec<_>>()[..] {
+        [only] => binary(&value(only), "-ne", &"0".into()),
+        [left, "==", right] => binary(&value(left), "-eq", &value(right)),
+        [left, "!=", right] => binary(&value(left), "-ne", &value(right)),
+        _ => None,
+    }
+}
+
 /// Compares the status of a failed step with zero. Returns `None` for any other comparison.
-pub fn of_failure(left: &Word, operator: &str, right: &Word) -> Option<bool> {
+fn of_failure(left: &Word, operator: &str, right: &Word) -> Option<bool> {
     match operator {
         _ if left != FAILED || right != "0" => None,
         "=" | "==" | "-eq" => Some(false),

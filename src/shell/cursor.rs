@@ -1,5 +1,6 @@
 //! Reads text from left to right.
 
+#[derive(Default)]
 pub struct Cursor<'a> {
     pub rest: &'a str,
     /// How many constructs are open.

@@ -3,12 +3,12 @@
 use std::mem;
 use std::path::PathBuf;
 
-use super::quoting::{Parameter, Part, PartKind, Text};
 use super::state::{Scope, State};
 use super::syntax::Node;
+use super::syntax::{Parameter, Part, PartKind, Text};
 use super::walk::{PathState, Walker};
 use super::word::FAILED;
-use super::{ExitStatus, Programs, UNKNOWN, Word, arithmetic, limits, pattern};
+use super::{ExitStatus, Programs, UNKNOWN, Word, limits, pattern, syntax};
 
 /// The longest value that is trimmed by a pattern, which takes quadratic time.
 const LONGEST_TRIMMED: usize = 1024;
@@ -85,8 +85,9 @@ impl<P: Programs> Walker<'_, P> {
         let mut items = Vec::new();
         for word in words {
             for field in self.fields(std::slice::from_ref(word), way) {
-                let found =
-                    word.iter().any(is_glob).then(|| matching_paths(&field, &way.scope)).flatten();
+                let is_listed = word.iter().any(is_glob) && !self.is_spent();
+                let found = is_listed.then(|| matching_paths(&field, &way.scope)).flatten();
+                self.spend_steps(found.as_ref().map_or(0, Vec::len) * 4);
                 items.extend(found.unwrap_or_else(|| vec![field]));
             }
         }
@@ -115,9 +116,11 @@ impl<P: Programs> Walker<'_, P> {
         glob
     }
 
+    /// Returns the expression, expanded. It is not worked out, so all that it assigns is unknown.
     pub fn arithmetic(&mut self, expression: &Text, way: &mut PathState<P>) -> Word {
         let expression = self.string(expression, way);
-        arithmetic::evaluate(expression.as_str(), &mut way.scope)
+        forget_assigned(expression.as_str(), &mut way.scope);
+        expression
     }
 
     fn part(&mut self, part: &Part, way: &mut PathState<P>) -> Vec<Word> {
@@ -125,7 +128,10 @@ impl<P: Programs> Walker<'_, P> {
             PartKind::Literal(text) => vec![text.as_str().into()],
             PartKind::Parameter(parameter) => self.parameter(parameter, way),
             PartKind::Command(node) => vec![self.capture(node, way)],
-            PartKind::Arithmetic(expression) => vec![self.arithmetic(expression, way)],
+            PartKind::Arithmetic(expression) => {
+                self.arithmetic(expression, way);
+                vec![Word::unknown()]
+            }
             PartKind::Process(node) => {
                 let (content, name) = (self.capture(node, way), "/proc/self/fd/63");
                 let lines = if content == *"" { content } else { format!("{content}\n").into() };
@@ -178,21 +184,21 @@ impl<P: Programs> Walker<'_, P> {
             _ => way.scope.values(name),
         };
         if !matches!(selector, "@" | "*") {
-            values = match &index {
-                Some(index) => item(&values, index, &mut way.scope),
-                None => values.first().map(|value| value.as_str().into()),
-            }
-            .into_iter()
-            .collect();
+            values = match index.as_ref().map(Word::as_str) {
+                // Zsh takes the bare name of an array for all its items.
+                None if values.len() > 1 && name != "BASH_SOURCE" => values,
+                None | Some("0") => {
+                    values.iter().take(1).map(|value| value.as_str().into()).collect()
+                }
+                // Bash counts items from 0, and zsh from 1.
+                Some(_) => vec![Word::unknown()],
+            };
         }
         let is_list = selector == "@";
         let values = match *operator {
             "" => values,
             "len" if matches!(selector, "@" | "*") && !values.iter().any(Word::is_opaque) => {
                 return vec![values.len().to_string().into()];
-            }
-            "ref" if is_list && !values.iter().any(Word::is_opaque) => {
-                (0..values.len()).map(|index| index.to_string().into()).collect()
             }
             ":-" | "-" | ":=" | "=" | ":+" | "+" | ":?" | "?" => {
                 self.default(parameter, values, way)
@@ -207,6 +213,10 @@ impl<P: Programs> Walker<'_, P> {
             }
             _ => {
                 let argument = self.glob(argument, way);
+                if self.is_spent() {
+                    return vec![Word::unknown()];
+                }
+                self.spend_steps(values.iter().map(|value| value.as_str().len() / 2).sum());
                 let edit = |value: &Word| {
                     edit(value, operator, &argument).map_or_else(Word::unknown, Word::from)
                 };
@@ -252,13 +262,11 @@ impl<P: Programs> Walker<'_, P> {
     }
 }
 
-/// Returns the item of an array at `index`, which counts from the end if it is negative.
-fn item(values: &[Word], index: &Word, scope: &mut Scope) -> Option<Word> {
-    let index = arithmetic::evaluate(index.as_str(), scope).as_str().parse::<isize>().ok();
-    let Some(index) = index.filter(|_| !values.iter().any(Word::is_opaque)) else {
-        return Some(Word::unknown());
-    };
-    values.get(usize::try_from(index).ok().or(values.len().checked_add_signed(index))?).cloned()
+pub fn forget_assigned(arithmetic: &str, scope: &mut Scope) {
+    if ["=", "++", "--"].iter().any(|mark| arithmetic.replace("==", "").contains(mark)) {
+        let names = arithmetic.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        names.filter(|name| syntax::is_name(name)).for_each(|name| scope.forget(name));
+    }
 }
 
 pub fn separators(scope: &Scope) -> Word {
@@ -283,19 +291,6 @@ fn edit(value: &Word, operator: &str, argument: &str) -> Option<String> {
         "##" => text[cuts.rfind(starts).unwrap_or(0)..].into(),
         "%" => text[..cuts.rfind(ends).unwrap_or(text.len())].into(),
         "%%" => text[..cuts.find(ends).unwrap_or(text.len())].into(),
-        "^^" => text.to_uppercase(),
-        ",," => text.to_lowercase(),
-        "len" => text.chars().count().to_string(),
-        "/" | "//" => {
-            let (old, new) = argument.split_once('/').unwrap_or((argument, ""));
-            let count = if operator == "/" { 1 } else { usize::MAX };
-            (is_plain(old) && !old.starts_with(['#', '%']))
-                .then(|| text.replacen(old, new, count))?
-        }
-        ":" => {
-            let (start, length) = argument.split_once(':').unwrap_or((argument, "9999"));
-            text.chars().skip(start.parse().ok()?).take(length.parse().ok()?).collect()
-        }
         _ => return None,
     })
 }

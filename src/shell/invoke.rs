@@ -4,9 +4,9 @@ use std::mem;
 use std::rc::Rc;
 
 use super::files::SimulatedFile;
-use super::quoting::Text;
-use super::state::{Jump, State};
-use super::syntax::{Assignment, Node, Redirect, Value};
+use super::state::{Environment, Jump, State};
+use super::syntax::Text;
+use super::syntax::{Assignment, Node, Part, PartKind, Redirect, Value};
 use super::walk::{PathState, PathStates, Walker};
 use super::{Command, ExitStatus, Invocation, Prediction, Programs, Word, limits};
 
@@ -29,7 +29,9 @@ impl<P: Programs> Walker<'_, P> {
         mut way: PathState<P>,
     ) -> PathStates<P> {
         if let ([assignment], [], []) = (assignments, words, redirects)
-            && let Some(command) = assignment.lone_substitution()
+            && let Assignment { appends: false, value: Value::Scalar(text), .. } = assignment
+            && let [Part { kind: PartKind::Command(command), .. }] = &text[..]
+            && !self.is_glancing
         {
             // `url=$(gh pr create)` is common enough for each of its outcomes to be kept apart.
             let assign = |(mut way, printed): (PathState<P>, Word)| {
@@ -42,11 +44,10 @@ impl<P: Programs> Walker<'_, P> {
         let streams = self.streams(redirects, &mut way);
         if words.is_empty() {
             // The status is that of the last substitution, if there is one.
-            let is_plain = assignments.iter().all(Assignment::is_plain);
             for assignment in assignments {
                 self.assign(assignment, &mut way);
             }
-            if is_plain {
+            if !assignments.iter().any(Assignment::has_substitution) {
                 way.status = ExitStatus::Success;
             }
             return self.with_streams(&streams, way, |walker, mut way| {
@@ -66,7 +67,7 @@ impl<P: Programs> Walker<'_, P> {
             way.scope.export(name, way.scope.values(name));
         }
         let mut ways = self.with_streams(&streams, way, |walker, way| {
-            walker.rationed(&words, way, |walker, way| walker.named(&words, &streams, way))
+            walker.rationed(way, |walker, way| walker.named(&words, &streams, way))
         });
         for way in &mut ways {
             for (name, old) in saved.iter().rev() {
@@ -100,19 +101,28 @@ impl<P: Programs> Walker<'_, P> {
             Value::Array(items) => [old, self.items(items, way)].concat(),
         };
         self.spend(values.iter().map(|value| 8 + value.as_str().len()).sum());
-        way.scope.assign(name, values);
+        // A glance cannot tell which assignment was the last to run. It keeps a path or a command
+        // line all the same, as that may lead it to more commands.
+        match &values[..] {
+            [only] if self.is_glancing && !only.as_str().contains([' ', '/']) => {
+                way.scope.forget(name);
+            }
+            _ => way.scope.assign(name, values),
+        }
     }
 
     fn streams(&mut self, redirects: &[Redirect], way: &mut PathState<P>) -> Streams {
         let mut streams = Streams::default();
         for redirect in redirects {
             match redirect {
-                Redirect::Input(text) => streams.input = Some(self.string(text, way)),
+                Redirect::Input(text) => {
+                    streams.input = Some(self.string(text.get().unwrap_or(&Vec::new()), way));
+                }
                 Redirect::Divert => streams.output = Some(("/dev/stderr".into(), false)),
                 Redirect::Read { file, is_stdin } => {
                     let file = self.string(file, way);
                     if *is_stdin {
-                        let content = way.read(&file, limits::DATA);
+                        let content = way.read(&file, self.most_data());
                         streams.input = Some(content.unwrap_or_else(Word::unknown));
                     }
                     streams.reads.push(file);
@@ -138,7 +148,9 @@ impl<P: Programs> Walker<'_, P> {
         let input = streams.input.clone().map(|input| way.input.replace(input));
         let file =
             streams.output.as_ref().map(|(file, appends)| (way.scope.spelt_path(file), *appends));
-        let file = file.filter(|(path, _)| !path.starts_with("/dev"));
+        // Adding to a file copies it, which a glance has no time for.
+        let is_kept = |appends: bool| !appends || !self.is_spent();
+        let file = file.filter(|(path, appends)| !path.starts_with("/dev") && is_kept(*appends));
         let output = streams
             .output
             .is_some()
@@ -153,7 +165,7 @@ impl<P: Programs> Walker<'_, P> {
                 && let Some((path, appends)) = &file
             {
                 let length = way.files.write(path.clone(), &printed.into(), *appends);
-                self.spend(length / 16);
+                self.spend(length + way.files.0.len() * 32);
             }
         }
         ways
@@ -161,16 +173,16 @@ impl<P: Programs> Walker<'_, P> {
 
     /// Adds a command to the list of all that could run.
     pub fn note(&mut self, words: &[Word], streams: &Streams, way: &PathState<P>) {
-        let exported = way.scope.variables.iter().filter(|(_, variable)| variable.exported);
-        let changed_variables: Vec<_> = exported.map(|(name, _)| name.clone()).collect();
-        self.spend(
-            way.scope.variables.len() + way.input.as_ref().map_or(0, |input| input.as_str().len()),
-        );
+        if !self.lists_commands_in(way.scope.dir.as_deref()) {
+            return;
+        }
+        let changed_variables = way.scope.changed_variables().cloned().collect();
+        self.spend_steps(4 + way.input.as_ref().map_or(0, |input| input.as_str().len() / 256));
         self.record(Command {
             words: words.to_vec(),
             dir: way.scope.dir.as_deref().map(Into::into),
             changed_variables,
-            environment_cleared: way.scope.environment_cleared,
+            environment_cleared: way.scope.environment == Environment::Cleared,
             writes: streams.writes.clone(),
             reads: streams.reads.clone(),
             stdin: way.input.clone(),
@@ -191,20 +203,24 @@ impl<P: Programs> Walker<'_, P> {
             self.calls.pop();
             return ways;
         }
-        let Some((body, _)) = way.scope.functions.get(name).cloned() else {
+        let Some(body) = way.scope.functions.get(name).cloned() else {
             return self.program(words, streams, way);
         };
         if !streams.reads.is_empty() || !streams.writes.is_empty() {
             self.note(&[], streams, &way);
         }
+        let args = self.arguments_for(args, &mut way);
         // A retry by recursion shows nothing new after its second round.
-        if self.calls.iter().filter(|call| *call == words).count() >= 2 {
+        if self.calls.iter().filter(|call| *call == words).count() >= 2
+            || self.has_glanced_at((name, &way.scope.dir))
+        {
             return vec![way.with_status(ExitStatus::Either)];
         }
         self.calls.push(words.to_vec());
         let outer = mem::take(&mut way.scope.hidden);
-        let mut ways =
-            self.with_arguments(Some(args), way, |walker, way| walker.nested(&body, way));
+        let mut ways = self.with_arguments(Some(&args), way, |walker, way| {
+            walker.deeper(&words[0], way, |walker, way| walker.run(&body, vec![way]))
+        });
         self.calls.pop();
         for way in &mut ways {
             for (name, old) in mem::replace(&mut way.scope.hidden, outer.clone()).iter() {
@@ -248,17 +264,24 @@ impl<P: Programs> Walker<'_, P> {
             return ways;
         }
         self.note(words, streams, &way);
-        if let Some(ways) = self.builtin(words, &mut way).or_else(|| self.launched(words, &way)) {
+        if let Some(ways) = self.builtin(words, &mut way).or_else(|| self.launched(words, &mut way))
+        {
             return ways;
         }
         if let Some(status) = self.utility(words, &mut way) {
             return vec![way.with_status(status)];
         }
+        self.predict(words, way)
+    }
+
+    /// Runs a program that only the caller may know.
+    pub fn predict(&mut self, words: &[Word], way: PathState<P>) -> PathStates<P> {
         let call = Invocation {
             words,
             dir: way.scope.dir.as_deref(),
             input: way.input.as_ref(),
             is_captured: way.output.is_some(),
+            is_glanced: self.is_glancing,
             scope: &way.scope,
             files: &way.files,
         };
@@ -267,7 +290,10 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     fn follow(&mut self, answer: Prediction<P::Facts>, mut way: PathState<P>) -> PathStates<P> {
-        let Prediction { status, output, on_success, on_failure, makes, runs } = answer;
+        let Prediction { status, output, on_success, on_failure, makes, runs, wraps } = answer;
+        if on_success.is_some() || output.known().is_some() {
+            self.spend_steps(limits::STEPS_FOR_A_PREDICTION);
+        }
         if runs.is_empty() {
             way.print(output.as_str());
         }
@@ -292,7 +318,7 @@ impl<P: Programs> Walker<'_, P> {
             )]
         };
         for script in &runs {
-            let after = ways.into_iter().flat_map(|way| self.script(script, way)).collect();
+            let after = ways.into_iter().flat_map(|way| self.script(script, wraps, way)).collect();
             ways = self.merge_paths(after);
         }
         ways

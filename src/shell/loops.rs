@@ -1,9 +1,9 @@
-//! Follows loops: round by round where that is certain, and otherwise until nothing new comes of it.
+//! Follows loops: round by round at first, and then with what differs unknown, until nothing new comes.
 
 use super::paths::{split, succeed};
-use super::quoting::Text;
 use super::state::{Jump, State};
 use super::syntax::Node;
+use super::syntax::Text;
 use super::walk::{PathState, PathStates, Walker};
 use super::{Facts, Programs, Word, limits};
 
@@ -21,10 +21,17 @@ impl<P: Programs> Walker<'_, P> {
         }
         let (mut ways, mut left) = (succeed(vec![way]), Vec::new());
         for item in items {
+            if self.is_spent() {
+                for way in &mut ways {
+                    way.scope.forget(name);
+                }
+                ways = self.glance_at(body, ways);
+                break;
+            }
             for way in &mut ways {
                 way.scope.assign(name, vec![item.as_str().into()]);
             }
-            if item.may_split() {
+            if item.known().is_none() {
                 ways = self.repeat(None, body, ways);
             } else {
                 ways = self.run(body, ways);
@@ -34,40 +41,38 @@ impl<P: Programs> Walker<'_, P> {
         [ways, left].concat()
     }
 
-    /// Runs `body` until no new state comes of it. `control` is the condition, and the step between
-    /// rounds. Without it the loop may end after any round.
+    /// Runs `body` until no new state comes of it. With no `condition` the loop may end after any round.
     pub fn repeat(
         &mut self,
-        control: Option<(&Node, &Node)>,
+        condition: Option<&Node>,
         body: &Node,
         mut ways: PathStates<P>,
     ) -> PathStates<P> {
         let (mut seen, mut left): (PathStates<P>, _) = (Vec::new(), Vec::new());
-        let mut patience = limits::ROUNDS;
-        while !ways.is_empty() && self.steps_left > 0 {
+        let mut rounds = 0;
+        while !ways.is_empty() && !self.is_spent() {
+            self.spend_steps(seen.len() * ways.len() / 4);
             seen.extend(ways.iter().cloned());
-            let (going, ending) = match control {
-                Some((condition, _)) => split(self.test(condition, ways), true),
+            let (going, ending) = match condition {
+                Some(condition) => split(self.test(condition, ways), true),
                 None => (ways.clone(), ways),
             };
-            let has_ways_out = !ending.is_empty();
             left.extend(succeed(ending));
-            let before = left.len();
             ways = self.run(body, going);
             ways = end_round(ways, &mut left);
-            if let Some((_, step)) = control {
-                ways = self.run(step, ways);
-            }
-            // Only a loop whose every round is certain is worth following for long.
-            let is_certain = !has_ways_out && left.len() == before && !self.is_long();
-            patience = patience.saturating_sub(if is_certain { 1 } else { limits::ROUNDS / 2 });
-            if patience == 0 && ways.iter().any(|way| !seen.iter().any(|old| old.is_like(way))) {
+            rounds += 1;
+            if rounds >= limits::WHILE_ROUNDS
+                && ways.iter().any(|way| !seen.iter().any(|old| old.is_like(way)))
+            {
                 ways = ways.into_iter().map(|way| seen.iter().fold(way, State::join)).collect();
             }
             ways.retain(|way| !seen.iter().any(|old| old.is_like(way)));
             (ways, left) = (self.merge_paths(ways), self.merge_paths(left));
         }
-        self.unread_count += usize::from(!ways.is_empty());
+        if let Some(condition) = condition {
+            ways = self.glance_at(condition, ways);
+        }
+        left.extend(self.glance_at(body, ways));
         // What follows an endless loop is read all the same: something unseen may end it.
         if left.is_empty() { seen } else { left }
     }

@@ -1,27 +1,27 @@
 //! Turns shell text into the simple commands that it could run, each word known or unknown.
 //!
 //! The text is walked, never run. Where a step could go two ways both are followed, each with its
-//! own [`state::State`]. What a program such as git does is left to the caller's [`Programs`].
+//! own [`state::State`]. What a program such as git does is left to the caller's [`Programs`]. A walk
+//! has a small budget, and what lies past it gets only a [`glance`].
 
-mod arithmetic;
-mod braces;
 mod builtins;
 mod condition;
 mod cursor;
 mod expand;
 mod files;
 mod filters;
+mod glance;
 mod invoke;
 pub mod jq;
 mod limits;
 mod loops;
 mod options;
 mod overlay;
+mod parse;
 mod paths;
 mod pattern;
 pub mod powershell;
 mod programs;
-mod quoting;
 mod scripts;
 mod state;
 mod syntax;
@@ -39,7 +39,7 @@ pub use options::Options;
 pub use overlay::Overlay;
 pub use programs::{Facts, Invocation, Prediction, Programs, Script};
 pub use state::ExitStatus;
-pub use walk::walk;
+pub use walk::{Ending, Trees, walk};
 pub use word::{UNKNOWN, Word};
 
 /// One program or builtin that could run, with wrappers such as `env` and `sudo` taken off.

@@ -34,6 +34,9 @@ impl<K: Ord + Clone, V: Eq + Clone> Overlay<K, V> {
 
     /// Makes this cover `other` too. Where the two differ, `either` is given one of the values.
     pub fn join(&mut self, other: &Self, either: impl Fn(&V) -> V) {
+        if Rc::ptr_eq(&self.0, &other.0) {
+            return;
+        }
         let differing = self.iter().chain(other.iter());
         let differing = differing.filter(|(key, _)| self.get(key) != other.get(key));
         let joined: Vec<_> = differing.map(|(key, value)| (key.clone(), either(value))).collect();

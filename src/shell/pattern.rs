@@ -49,10 +49,7 @@ fn covers(partial: &str, text: &str) -> bool {
 }
 
 /// Compiles a POSIX expression. In a basic one it is the backslash that makes `(|)+?{}` special.
-pub fn regex(source: &str, extended: bool, any_case: bool) -> Option<Regex> {
-    if source.contains(UNKNOWN) {
-        return None;
-    }
+pub fn regex(source: &str, extended: bool, is_whole: bool) -> Option<Regex> {
     let mut translated = String::new();
     let mut chars = source.chars();
     while let Some(c) = chars.next() {
@@ -63,5 +60,8 @@ pub fn regex(source: &str, extended: bool, any_case: bool) -> Option<Regex> {
         }
         translated.push(c);
     }
-    RegexBuilder::new(&translated).case_insensitive(any_case).size_limit(1 << 16).build().ok()
+    if is_whole {
+        translated = format!("^(?:{translated})$");
+    }
+    RegexBuilder::new(&translated).size_limit(1 << 16).build().ok()
 }

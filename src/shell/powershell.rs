@@ -182,7 +182,7 @@ fn statement(words: &[String]) -> String {
 
 /// PowerShell's names ignore case.
 fn variable(name: &str) -> String {
-    if super::quoting::is_name(name) {
+    if super::syntax::is_name(name) {
         format!("\"${{{}}}\"", name.to_uppercase())
     } else {
         UNKNOWN.into()

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::files::Files;
-use super::state::Scope;
+use super::state::{Environment, Scope};
 use super::{ExitStatus, Word, limits, resolve};
 
 /// What the programs that ran so far have changed, on one way through the text.
@@ -18,7 +18,7 @@ pub trait Programs {
     /// Says what `call` would do. It is asked once for each way that the text could get there.
     fn run(&mut self, call: &Invocation, facts: &Self::Facts) -> Prediction<Self::Facts>;
 
-    /// Is told of text that could run but cannot be followed, and why not.
+    /// Is told of text that could run but is too large or too deep even for a glance.
     fn unreadable(&mut self, text: &str, why: &str);
 }
 
@@ -31,6 +31,8 @@ pub struct Invocation<'a> {
     pub input: Option<&'a Word>,
     /// Whether something in the text reads what it prints.
     pub is_captured: bool,
+    /// Whether only a glance has found it. Then it may not run at all, or may run after any step.
+    pub is_glanced: bool,
     pub(super) scope: &'a Scope,
     pub(super) files: &'a Files,
 }
@@ -40,6 +42,17 @@ impl Invocation<'_> {
     pub fn variable(&self, name: &str) -> Option<&Word> {
         let variable = self.scope.variables.get(name).filter(|variable| variable.exported)?;
         variable.values.first().filter(|value| *value != "")
+    }
+
+    /// Returns the variables that the text has set or unset for the program; `None` if it may get
+    /// another environment altogether.
+    pub fn changed_variables(&self) -> Option<impl Iterator<Item = &String>> {
+        (self.scope.environment == Environment::Inherited).then(|| self.scope.changed_variables())
+    }
+
+    /// Returns shell text for this program to run, with its `arguments`.
+    pub fn script(&self, text: &str, arguments: Vec<Word>) -> Script {
+        Script { text: text.into(), arguments, dir: self.dir.map(Into::into) }
     }
 
     /// Returns the content of a file; of standard input for `-`.
@@ -64,6 +77,8 @@ pub struct Prediction<F> {
     pub makes: Option<PathBuf>,
     /// Shell text that it runs, whose status and output become its own.
     pub runs: Vec<Script>,
+    /// Whether it may give that text another environment.
+    pub wraps: bool,
 }
 
 impl<F> Default for Prediction<F> {
@@ -75,6 +90,7 @@ impl<F> Default for Prediction<F> {
             on_failure: None,
             makes: None,
             runs: Vec::new(),
+            wraps: false,
         }
     }
 }

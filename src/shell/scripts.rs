@@ -4,7 +4,7 @@ use std::mem;
 
 use super::builtins::set_options;
 use super::expand::matching_paths;
-use super::state::{Scope, State};
+use super::state::{Environment, Scope, State};
 use super::walk::{PathState, PathStates, Walker};
 use super::{ExitStatus, Facts, Programs, Script, Word, powershell};
 
@@ -12,51 +12,66 @@ const SHELLS: [&str; 8] = ["bash", "sh", "zsh", "dash", "ksh", "ash", "mksh", "f
 
 impl<P: Programs> Walker<'_, P> {
     /// Follows a shell or a shell script. Returns `None` for any other program.
-    pub fn launched(&mut self, words: &[Word], way: &PathState<P>) -> Option<PathStates<P>> {
+    pub fn launched(&mut self, words: &[Word], way: &mut PathState<P>) -> Option<PathStates<P>> {
         let (first, args) = (&words[0], &words[1..]);
-        let name = if first.is_opaque() && args.first().is_some_and(|arg| arg == "-c") {
-            "sh"
-        } else {
-            first.program()
-        };
-        if SHELLS.contains(&name) {
+        let name = first.program_name();
+        if SHELLS.contains(&name.as_str())
+            || (first.is_opaque() && args.first().is_some_and(|arg| arg == "-c"))
+        {
             return self.shell(args, way);
         }
-        if matches!(name, "pwsh" | "powershell" | "cmd") {
-            let text = powershell::script_of(name, args, |file| script_text(file, way))?;
-            return Some(self.child(&text.into(), None, &[], &[], way.clone()));
+        if matches!(name.as_str(), "pwsh" | "powershell" | "cmd") {
+            let text = powershell::script_of(&name, args, |file| script_text(file, way))?;
+            return Some(self.child(&text.into(), None, &[], &[], mem::take(way)));
         }
         // A wrapper called `git` is still git.
-        if matches!(name, "git" | "gh" | "glab" | "mergeseal") {
+        if matches!(name.as_str(), "git" | "gh" | "glab" | "mergeseal") {
             return None;
         }
         let file =
             if first.as_str().contains('/') { first.clone() } else { on_added_path(first, way)? };
-        let text = script_text(&file, way)?;
+        let text = self.open_script(&file, way)?;
         let switches = shebang(text.as_str())?;
-        Some(self.child(&text, Some(&file), args, &switches, way.clone()))
+        let args = self.arguments_for(args, way);
+        Some(self.child(&text, Some(&file), &args, &switches, mem::take(way)))
     }
 
-    fn shell(&mut self, args: &[Word], way: &PathState<P>) -> Option<PathStates<P>> {
+    fn shell(&mut self, args: &[Word], way: &mut PathState<P>) -> Option<PathStates<P>> {
         let (operands, letters) = set_options(args, &mut Scope::default());
         let switches = &args[..args.len() - operands.len()];
-        let mut way = way.clone();
         let (text, name, arguments) = match operands {
             _ if letters.contains('n') => return None,
             [text, rest @ ..] if letters.contains('c') => {
-                (text.clone(), rest.first(), rest.get(1..).unwrap_or_default())
+                (text.clone(), rest.first(), rest.get(1..).unwrap_or_default().to_vec())
             }
             [file, rest @ ..] if !letters.contains('s') => {
-                (script_text(file, &way)?, Some(file), rest)
+                (self.open_script(file, way)?, Some(file), self.arguments_for(rest, way))
             }
-            _ => (way.input.take()?, None, operands),
+            _ => (way.input.take()?, None, operands.to_vec()),
         };
-        Some(self.child(&text, name, arguments, switches, way))
+        Some(self.child(&text, name, &arguments, switches, mem::take(way)))
     }
 
-    pub fn script(&mut self, script: &Script, way: PathState<P>) -> PathStates<P> {
+    fn open_script(&mut self, file: &Word, way: &PathState<P>) -> Option<Word> {
+        if self.has_glanced_at((file, &way.scope.dir)) {
+            return None;
+        }
+        let text = script_text(file, way);
+        self.spend_steps(8 + text.as_ref().map_or(0, |text| text.as_str().len() / 256));
+        text
+    }
+
+    pub fn script(
+        &mut self,
+        script: &Script,
+        is_wrapped: bool,
+        way: PathState<P>,
+    ) -> PathStates<P> {
         self.isolated(way, |walker, mut way| {
             way.scope.dir = script.dir.as_deref().map(Into::into);
+            if is_wrapped {
+                way.scope.environment = way.scope.environment.max(Environment::Doubtful);
+            }
             walker.child(&script.text, None, &script.arguments, &[], way)
         })
     }
@@ -73,17 +88,11 @@ impl<P: Programs> Walker<'_, P> {
         let was_testing = mem::take(&mut self.testing);
         let ways = self.isolated(way, |walker, mut way| {
             // Functions are kept, since `export -f` may have passed them on.
-            let Scope { dir, mut variables, functions, environment_cleared, .. } = way.scope;
+            let Scope { dir, mut variables, functions, environment, .. } = way.scope;
             variables.edit().retain(|_, variable| variable.exported);
             let arguments = arguments.into();
-            way.scope = Scope {
-                dir,
-                variables,
-                functions,
-                arguments,
-                environment_cleared,
-                ..Scope::default()
-            };
+            way.scope =
+                Scope { dir, variables, functions, arguments, environment, ..Scope::default() };
             way.scope.assign("BASH_SOURCE", vec![name.cloned().unwrap_or_else(Word::unknown)]);
             set_options(switches, &mut way.scope);
             walker.text(text, way.with_status(ExitStatus::Success))
@@ -93,7 +102,7 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     pub fn source(&mut self, args: &[Word], mut way: PathState<P>) -> PathStates<P> {
-        let Some(text) = args.first().and_then(|file| script_text(file, &way)) else {
+        let Some(text) = args.first().and_then(|file| self.open_script(file, &way)) else {
             return vec![way.with_status(ExitStatus::Either)];
         };
         let outer = way.scope.variables.get("BASH_SOURCE").cloned();

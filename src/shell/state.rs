@@ -55,24 +55,32 @@ pub struct Variable {
     pub exported: bool,
 }
 
+/// Whether a program gets the environment of the agent's shell, apart from the changed variables.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Environment {
+    #[default]
+    Inherited,
+    /// It is started by a program that may give it another, as `sudo` and `tmux` do.
+    Doubtful,
+    Cleared,
+}
+
 /// What a subshell copies, and cannot change for its parent.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[expect(clippy::struct_excessive_bools, reason = "the shell's switches are independent")]
 pub struct Scope {
     pub dir: Option<Rc<Path>>,
     pub dir_stack: Vec<Option<Rc<Path>>>,
     pub variables: Overlay<String, Variable>,
     /// What `local` has hidden in the running function.
     pub hidden: Overlay<String, Option<Variable>>,
-    /// Each body, with the text that defines it.
-    pub functions: Overlay<String, (Rc<Node>, Word)>,
+    pub functions: Overlay<String, Rc<Node>>,
     pub aliases: Overlay<String, Word>,
     pub arguments: Rc<[Word]>,
     pub traps: Vec<Word>,
     pub errexit: bool,
     pub pipefail: bool,
     pub allexport: bool,
-    pub environment_cleared: bool,
+    pub environment: Environment,
 }
 
 impl Scope {
@@ -110,6 +118,18 @@ impl Scope {
             .set(name.into(), Variable { values, exported: was_exported || self.allexport });
     }
 
+    /// Makes a variable's value unknown. One that the text has not set is that already.
+    pub fn forget(&mut self, name: &str) {
+        if self.variables.contains_key(name) || self.allexport || env::var(name).is_some() {
+            self.assign(name, vec![Word::unknown()]);
+        }
+    }
+
+    /// Returns the variables that the text has set or unset, and that a program would inherit.
+    pub fn changed_variables(&self) -> impl Iterator<Item = &String> {
+        self.variables.iter().filter(|(_, variable)| variable.exported).map(|(name, _)| name)
+    }
+
     pub fn export(&mut self, name: &str, values: Vec<Word>) {
         self.variables.set(name.into(), Variable { values, exported: true });
     }
@@ -133,7 +153,7 @@ impl Scope {
         })
     }
 
-    fn join(&mut self, other: &Self) {
+    pub fn join(&mut self, other: &Self) {
         if self.dir != other.dir {
             self.dir = None;
         }
@@ -152,7 +172,7 @@ impl Scope {
         self.traps.extend(new.into_iter().cloned());
         self.errexit &= other.errexit;
         self.pipefail &= other.pipefail;
-        self.environment_cleared |= other.environment_cleared;
+        self.environment = self.environment.max(other.environment);
     }
 }
 

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::cursor::unescape;
 use super::files::{SimulatedFile, path_word};
-use super::state::State;
 use super::walk::{PathState, Walker};
-use super::{ExitStatus, Facts, Options, Programs, UNKNOWN, Word, filters, jq, limits, quoting};
+use super::{ExitStatus, Options, Programs, UNKNOWN, Word, filters, jq, limits, syntax};
 
 impl<P: Programs> Walker<'_, P> {
     /// Returns `None` if this is no such program, or its effect cannot be worked out.
@@ -14,7 +13,7 @@ impl<P: Programs> Walker<'_, P> {
         let (name, args) = (words[0].program(), &words[1..]);
         let printed = match name {
             "printf" if args.first().is_some_and(|first| first == "-v") => {
-                let name = args.get(1).map(Word::as_str).filter(|name| quoting::is_name(name))?;
+                let name = args.get(1).map(Word::as_str).filter(|name| syntax::is_name(name))?;
                 way.scope
                     .assign(name, vec![printf(&args[2..]).map_or_else(Word::unknown, Word::from)]);
                 String::new()
@@ -53,25 +52,18 @@ impl<P: Programs> Walker<'_, P> {
                 way.files.copy(from, to);
                 return Some(ExitStatus::Either);
             }
-            "sed" if args.first().is_some_and(|first| first == "-i") => {
-                let (file, args) = args[1..].split_last()?;
-                let edited = filters::apply(name, args, Some(&script_or_written(file, way)?))?;
-                way.files.write(way.scope.path(file)?, &edited.into(), false);
-                String::new()
+            "grep" | "sed" if self.is_spent() => return None,
+            "grep" => {
+                let finds = filters::grep_finds(args, way.input.as_ref()?)?;
+                self.spend_steps(limits::STEPS_FOR_A_PREDICTION);
+                return Some(Some(finds).into());
             }
-            // Only a lone name is trusted: a list from git may be a guess at what it will hold.
-            "grep" if Options::parse(args, "-e").has("-q") => {
-                let input = way.input.as_ref().filter(|input| {
-                    !input.as_str().trim_end().contains(char::is_whitespace) && *input != ""
-                });
-                return Some(Some(!filters::apply(name, args, input)?.is_empty()).into());
-            }
+            "sed" => self.sed(args, way)?,
             "echo" | "printf" if way.output.is_none() => String::new(),
             _ if way.output.is_none() => return None,
-            "date" => date(args)?,
             "echo" => echo(args),
             "printf" => printf(args)?,
-            "jq" => jq::run(args, |file| way.read(file, limits::DATA))?,
+            "jq" => jq::run(args, |file| way.read(file, self.most_data()))?,
             "pwd" => format!("{}\n", path_word(way.scope.dir.as_deref())),
             "dirname" => match args.last()?.known()?.trim_end_matches('/').rsplit_once('/') {
                 Some(("", _)) => "/\n".into(),
@@ -91,7 +83,7 @@ impl<P: Programs> Walker<'_, P> {
             }
             "which" | "command" => format!("{UNKNOWN}/{}\n", args.last()?),
             "cat" => return Some(self.cat(args, way)),
-            _ => return filter(name, args, way),
+            _ => return None,
         };
         way.print(&printed);
         Some(if matches!(name, "which" | "command") {
@@ -101,6 +93,22 @@ impl<P: Programs> Walker<'_, P> {
         })
     }
 
+    fn sed(&mut self, args: &[Word], way: &mut PathState<P>) -> Option<String> {
+        self.spend_steps(limits::STEPS_FOR_A_PREDICTION);
+        match args {
+            [script] => filters::sed_replaces(script, way.input.as_ref()?),
+            [in_place, script, file] if in_place == "-i" => {
+                // Only a script, or a file that the text has written, is likely to be read again.
+                let path = way.scope.path(file)?;
+                (file.as_str().ends_with("sh") || way.files.0.contains_key(&path)).then_some(())?;
+                let edited = filters::sed_replaces(script, &way.read(file, limits::DATA)?)?;
+                way.files.write(path, &edited.into(), false);
+                Some(String::new())
+            }
+            _ => None,
+        }
+    }
+
     fn cat(&mut self, args: &[Word], way: &mut PathState<P>) -> ExitStatus {
         let mut files = Options::parse(args, "").operands;
         if files.is_empty() {
@@ -108,8 +116,8 @@ impl<P: Programs> Walker<'_, P> {
         }
         let mut status = ExitStatus::Success;
         for file in &files {
-            let text = way.read(file, limits::DATA).unwrap_or_else(Word::unknown);
-            self.spend(text.as_str().len() / 16);
+            let text = way.read(file, self.most_data()).unwrap_or_else(Word::unknown);
+            self.spend(text.as_str().len());
             way.print(text.as_str());
             status = status.join(text.known().map(|_| true).into());
         }
@@ -141,31 +149,6 @@ impl<P: Programs> Walker<'_, P> {
     }
 }
 
-fn filter<F: Facts>(name: &str, args: &[Word], way: &mut State<F>) -> Option<ExitStatus> {
-    if let Some(names) =
-        way.input.as_ref().and_then(|input| filters::shared_start(name, args, input))
-    {
-        way.print(&names);
-        return Some(ExitStatus::Either);
-    }
-    let script = args.split_last().filter(|_| matches!(name, "sed" | "head" | "tail"));
-    let printed = match script.and_then(|(file, args)| Some((args, script_or_written(file, way)?)))
-    {
-        Some((args, text)) => filters::apply(name, args, Some(&text))?,
-        None => filters::apply(name, args, way.input.as_ref())?,
-    };
-    way.print(&printed);
-    Some(Some(!name.ends_with("grep") || !printed.is_empty()).into())
-}
-
-/// Returns the content of a file that a filter is given, if it could be run or the text wrote it.
-/// Reading any other would slow down ordinary commands.
-fn script_or_written<F: Facts>(file: &Word, way: &State<F>) -> Option<Word> {
-    let path = way.scope.path(file)?;
-    let is_script = path.extension().is_some_and(|extension| extension == "sh");
-    (is_script || way.files.0.contains_key(&path)).then(|| way.files.read(&path, limits::DATA))?
-}
-
 fn echo(args: &[Word]) -> String {
     let is_flag = |arg: &&Word| {
         arg.as_str()
@@ -177,20 +160,6 @@ fn echo(args: &[Word]) -> String {
     let line = Word::join(words, " ");
     let line = if has('e') { unescape(line.as_str()) } else { line.to_string() };
     if has('n') { line } else { line + "\n" }
-}
-
-/// Keeps the plain text of a format, which is often enough to tell that a name is not protected.
-fn date(args: &[Word]) -> Option<String> {
-    let mut pieces = args.last()?.as_str().strip_prefix('+')?.split('%');
-    let start = pieces.next()?.to_owned();
-    pieces
-        .try_fold(start, |text, piece| {
-            Some(format!(
-                "{text}{UNKNOWN}{}",
-                piece.strip_prefix(|c: char| c.is_ascii_alphabetic())?
-            ))
-        })
-        .map(|text| text + "\n")
 }
 
 fn printf(args: &[Word]) -> Option<String> {

@@ -1,29 +1,36 @@
 //! Follows the control flow of a script, along every way that it could go.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::mem;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
+use super::parse::parse;
 use super::paths::{split, succeed};
-use super::quoting::Text;
 use super::state::{Jump, Scope, State};
-use super::syntax::{self, Arm, Node};
+use super::syntax::Text;
+use super::syntax::{Arm, Node, plain};
 use super::{Command, ExitStatus, Programs, Word, condition, limits};
 
 /// The states that the text could be in.
 pub type PathStates<P> = Vec<PathState<P>>;
 pub type PathState<P> = State<<P as Programs>::Facts>;
 
+/// The texts that have been parsed for one call, which its walks may meet many times.
+#[derive(Default)]
+pub struct Trees(BTreeMap<Word, Result<Rc<Node>, String>>);
+
 pub struct Walker<'a, P> {
     pub programs: &'a mut P,
+    trees: &'a mut Trees,
     commands: Vec<Command>,
     recorded: HashSet<u64>,
-
-    pub steps_left: usize,
+    steps_left: usize,
     steps_taken: usize,
-    /// How many times some text had to be left unread.
-    pub unread_count: usize,
+    pub is_glancing: bool,
+    pub glances: usize,
+    pub glanced: HashSet<u64>,
     depth: usize,
     /// Whether a status is being tested, so that `set -e` does not apply.
     pub testing: bool,
@@ -31,50 +38,101 @@ pub struct Walker<'a, P> {
     pub temporaries: usize,
     /// The calls of aliases and functions that are under way.
     pub calls: Vec<Vec<Word>>,
-    /// The text that is being walked.
-    source: Word,
 }
 
-/// Walks `text` from `dir`, and returns each simple command that could run.
-pub fn walk<P: Programs>(text: &str, dir: Option<&Path>, programs: &mut P) -> Vec<Command> {
+#[derive(Default)]
+pub struct Walk {
+    /// Each simple command that could run, in order.
+    pub commands: Vec<Command>,
+    /// Whether some of the text got only a glance, so that `commands` may lack some.
+    pub is_incomplete: bool,
+    pub endings: Vec<Ending>,
+}
+
+/// One state in which the text could leave the shell that ran it.
+pub struct Ending {
+    pub status: ExitStatus,
+    pub dir: Option<PathBuf>,
+    pub changed_variables: Vec<String>,
+}
+
+/// Walks `text` from `dir`.
+pub fn walk<P: Programs>(
+    text: &Word,
+    dir: Option<&Path>,
+    trees: &mut Trees,
+    programs: &mut P,
+) -> Walk {
     let mut walker = Walker {
         programs,
+        trees,
         commands: Vec::new(),
         recorded: HashSet::new(),
-
-        steps_left: limits::STEPS + text.len(),
+        steps_left: limits::STEPS,
         steps_taken: 0,
-        unread_count: 0,
+        is_glancing: false,
+        glances: 0,
+        glanced: HashSet::new(),
         depth: 0,
         testing: false,
         temporaries: 0,
         calls: Vec::new(),
-        source: Word::default(),
     };
     let scope = Scope { dir: dir.map(Into::into), ..Scope::default() };
+    let mut endings = Vec::new();
     walker.isolated(State { scope, ..State::default() }, |walker, way| {
-        walker.text(&text.into(), way)
+        let ways = walker.text(text, way);
+        endings.extend(ways.iter().map(|way| Ending {
+            status: way.status,
+            dir: way.scope.dir.as_deref().map(Into::into),
+            changed_variables: way.scope.changed_variables().cloned().collect(),
+        }));
+        ways
     });
-    walker.commands
+    Walk { commands: walker.commands, is_incomplete: walker.glances > 0, endings }
+}
+
+pub fn digest(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
 impl<P: Programs> Walker<'_, P> {
+    /// Returns whether a command in `dir` is to be listed. A glance lists only a few, and none whose
+    /// paths it could mistake for others.
+    pub fn lists_commands_in(&self, dir: Option<&Path>) -> bool {
+        !self.is_glancing || (dir.is_some() && self.commands.len() < limits::GLANCED_COMMANDS)
+    }
+
     pub fn record(&mut self, command: Command) {
-        if self.recorded.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(&command)) {
+        if self.recorded.insert(digest(&command)) {
             self.commands.push(command);
         }
     }
 
     /// Counts work on `bytes` of text against the limit.
     pub fn spend(&mut self, bytes: usize) {
-        let steps = 1 + bytes / 64;
-        self.steps_taken += steps;
-        self.steps_left = self.steps_left.saturating_sub(steps);
+        self.spend_steps(1 + bytes / 256);
+    }
+
+    pub fn spend_steps(&mut self, steps: usize) {
+        if !self.is_glancing {
+            self.steps_taken += steps;
+            self.steps_left = self.steps_left.saturating_sub(steps);
+        }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.steps_left == 0 || self.is_glancing
+    }
+
+    /// Returns how much of a file is read for its data.
+    pub fn most_data(&self) -> usize {
+        if self.is_spent() { 0 } else { limits::DATA }
     }
 
     /// A long walk gives up detail, so that it still gets to its end.
     pub fn is_long(&self) -> bool {
-        self.steps_taken > limits::STEPS / 8
+        self.steps_taken > limits::STEPS / 4
     }
 
     /// Keeps the ways few.
@@ -86,74 +144,53 @@ impl<P: Programs> Walker<'_, P> {
     /// Runs `text` in the current shell.
     pub fn text(&mut self, text: &Word, way: PathState<P>) -> PathStates<P> {
         self.spend(text.as_str().len());
-        let parsed = if self.steps_left == 0 {
-            Err(limits::too_long())
-        } else {
-            syntax::parse(text.as_str())
-        };
-        match parsed {
-            Ok(node) => {
-                let (outer, unread_count) =
-                    (mem::replace(&mut self.source, text.clone()), self.unread_count);
-                let ways = self.nested(&node, way);
-                self.source = outer;
-                if self.unread_count > unread_count {
-                    self.programs.unreadable(text.as_str(), &self.why_cut_short());
-                }
-                ways
-            }
-            Err(why) => {
-                self.programs.unreadable(text.as_str(), &why);
-                vec![way.with_status(ExitStatus::Either)]
-            }
+        let tree =
+            self.trees.0.entry(text.clone()).or_insert_with(|| parse(text.as_str()).map(Rc::new));
+        match tree.clone() {
+            Ok(node) => self.deeper(text, way, |walker, way| walker.run(&node, vec![way])),
+            Err(why) => self.leave_unread(text, &why, way),
         }
+    }
+
+    fn leave_unread(&mut self, text: &Word, why: &str, way: PathState<P>) -> PathStates<P> {
+        self.glances += 1;
+        self.programs.unreadable(text.as_str(), why);
+        vec![way.with_status(ExitStatus::Either)]
     }
 
     /// Runs one of the agent's own commands. If a script or function behind it proves too much to
-    /// follow, only that is reported, and steps are left for the commands after it.
+    /// follow, steps are left for the commands after it.
     pub fn rationed(
         &mut self,
-        words: &[Word],
         way: PathState<P>,
         body: impl FnOnce(&mut Self, PathState<P>) -> PathStates<P>,
     ) -> PathStates<P> {
-        if self.depth > 1 {
+        if self.depth > 1 || self.is_glancing {
             return body(self, way);
         }
-        let (functions, unread_count, reserve) =
-            (way.scope.functions.clone(), self.unread_count, self.steps_left / 2);
+        let (before, glances, reserve) = (way.scope.clone(), self.glances, self.steps_left / 3);
         self.steps_left -= reserve;
-        let ways = body(self, way);
-        if mem::replace(&mut self.unread_count, unread_count) > unread_count {
-            let why = self.why_cut_short();
-            let mut sources: Vec<_> = functions.values().map(|(_, source)| source).collect();
-            sources.dedup();
-            for text in sources.into_iter().chain([&Word::join(words, " ")]) {
-                self.programs.unreadable(text.as_str(), &why);
+        let mut ways = body(self, way);
+        self.steps_left += reserve;
+        if self.glances > glances {
+            // What a glance saw assigned may or may not have been.
+            for way in &mut ways {
+                way.scope.join(&before);
             }
         }
-        self.steps_left += reserve;
         ways
     }
 
-    fn why_cut_short(&self) -> String {
-        if self.steps_left == 0 { limits::too_long() } else { limits::too_deep() }
-    }
-
-    /// Runs the body of a script or a function.
-    pub fn nested(&mut self, node: &Node, way: PathState<P>) -> PathStates<P> {
-        self.deeper(way, |walker, way| walker.run(node, vec![way]))
-    }
-
-    /// Runs `body`, unless that would go past a limit.
+    /// Runs `body`, which stands for `text`, unless that is nested too deep.
     pub fn deeper(
         &mut self,
+        text: &Word,
         way: PathState<P>,
         body: impl FnOnce(&mut Self, PathState<P>) -> PathStates<P>,
     ) -> PathStates<P> {
-        if self.depth > limits::NESTING || self.steps_left == 0 {
-            self.unread_count += 1;
-            return vec![way.with_status(ExitStatus::Either)];
+        if self.depth > limits::NESTING {
+            let why = format!("it is nested more than {} deep", limits::NESTING);
+            return self.leave_unread(text, &why, way);
         }
         self.depth += 1;
         let ways = body(self, way);
@@ -167,12 +204,13 @@ impl<P: Programs> Walker<'_, P> {
         if live.is_empty() {
             return done;
         }
-        if self.steps_left == 0 {
-            self.unread_count += 1;
-            done.extend(live);
+        if self.is_spent() {
+            done.extend(self.glance_at(node, live));
             return done;
         }
-        self.spend(8 * (live.len() + done.len()).pow(2));
+        // Each way is compared with each other one, variable by variable.
+        let (count, variables) = (live.len() + done.len(), live[0].scope.variables.len());
+        self.spend_steps(1 + count * (count + variables) / 8);
         done.extend(match node {
             Node::Sequence(nodes) if nodes.is_empty() => succeed(live),
             Node::Sequence(nodes) => nodes.iter().fold(live, |ways, node| self.run(node, ways)),
@@ -189,16 +227,15 @@ impl<P: Programs> Walker<'_, P> {
                 let (passed, failed) = split(self.test(condition, live), true);
                 [self.run(then, passed), self.run(otherwise, failed)].concat()
             }
-            Node::While { condition, body, step } => {
-                self.repeat(Some((condition, step)), body, live)
-            }
+            Node::While { condition, body } => self.repeat(Some(condition), body, live),
+            Node::Malformed(_) => self.glance_at(node, live),
             _ => live.into_iter().flat_map(|way| self.step(node, way)).collect(),
         });
         self.merge_paths(done)
     }
 
     /// Runs a node whose words must be expanded for each way apart.
-    fn step(&mut self, node: &Node, mut way: PathState<P>) -> PathStates<P> {
+    pub fn step(&mut self, node: &Node, mut way: PathState<P>) -> PathStates<P> {
         let ways = match node {
             Node::Simple { assignments, words, redirects } => {
                 self.simple(assignments, words, redirects, way)
@@ -220,32 +257,19 @@ impl<P: Programs> Walker<'_, P> {
             Node::For { name, items, body } => return self.each(name, items, body, way),
             Node::Case { subject, arms } => return self.case(subject, arms, way),
             Node::Function(name, body) => {
-                way.scope.functions.set(name.clone(), (body.clone(), self.source.clone()));
+                way.scope.functions.set(name.clone(), body.clone());
                 succeed(vec![way])
             }
-            Node::Test { left, operator, right } => {
-                let left = left.as_ref().map(|left| self.string(left, &mut way));
-                let holds = match (left, operator.as_str()) {
-                    (Some(left), "=" | "==") => left.fits(&self.glob(right, &mut way)),
-                    (Some(left), "!=") => left.fits(&self.glob(right, &mut way)).map(|fits| !fits),
-                    (Some(left), _) => {
-                        condition::binary(&left, operator, &self.string(right, &mut way))
-                    }
-                    (None, _) => condition::unary(operator, &self.string(right, &mut way)),
-                };
+            Node::Test(words) => {
+                let holds = self.holds(words, &mut way);
                 return vec![way.with_status(holds.into())];
             }
             Node::Arithmetic(expression) => {
-                let holds = self.arithmetic(expression, &mut way).known().map(|value| value != "0");
+                let holds =
+                    condition::arithmetic(&self.arithmetic(expression, &mut way), &way.scope);
                 return vec![way.with_status(holds.into())];
             }
-            Node::Sequence(_)
-            | Node::Chain(..)
-            | Node::Not(_)
-            | Node::If { .. }
-            | Node::While { .. } => {
-                return self.run(node, vec![way]);
-            }
+            _ => return self.run(node, vec![way]),
         };
         if self.testing || !ways.iter().any(|way| way.scope.errexit) {
             return ways;
@@ -324,6 +348,12 @@ impl<P: Programs> Walker<'_, P> {
             for mut way in ways {
                 let before = if way.scope.pipefail { way.status } else { ExitStatus::Success };
                 way.output = if is_last { output.clone() } else { Some(String::new()) };
+                // Zsh runs the last stage in the shell itself, so what it reads may last.
+                if let (Node::Simple { words, .. }, true) = (stage, is_last)
+                    && words.first().and_then(plain) == Some("read")
+                {
+                    words.iter().filter_map(plain).for_each(|name| way.scope.forget(name));
+                }
                 next.extend(self.subshell(stage, way).into_iter().map(|mut way| {
                     way.input =
                         if is_last { input.clone() } else { way.output.take().map(Word::from) };

@@ -74,6 +74,12 @@ impl Word {
         name.strip_suffix(".exe").unwrap_or(name)
     }
 
+    /// Returns that name as it is compared with the programs that we know. The usual file systems of
+    /// macOS and Windows ignore its case, and zsh takes `=git` for the path of git.
+    pub fn program_name(&self) -> String {
+        self.program().to_ascii_lowercase().trim_start_matches('=').trim_end_matches(".exe").into()
+    }
+
     pub fn join(words: &[Self], separator: &str) -> Self {
         words.iter().map(Self::as_str).collect::<Vec<_>>().join(separator).into()
     }

@@ -1,14 +1,15 @@
-//! Programs whose job is to start another.
+//! The common programs whose job is to start another.
+//!
+//! They are taken off so that `permissions` sees the program behind them, and a script behind them
+//! is followed. To find a push or a merge no entry is needed: `landing` looks into any other program.
 
 use super::invoke::Streams;
-use super::state::Jump;
+use super::state::{Environment, Jump};
 use super::walk::{PathState, PathStates, Walker};
-use super::{ExitStatus, Options, Programs, UNKNOWN, Word, limits, quoting};
+use super::{ExitStatus, Options, Programs, UNKNOWN, Word, limits, syntax};
 
 /// The words that start a wrapper, its options that take a value, and its operands of its own.
 const WRAPPERS: &[(&str, &str, usize)] = &[
-    ("builtin", "", 0),
-    ("command", "", 0),
     ("exec", "-a", 0),
     ("env", "-u --unset -C --chdir -S --split-string", 0),
     ("sudo", "-u --user -g --group -h --host -p --prompt -C -D --chdir -R -T -U", 0),
@@ -29,48 +30,25 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
     ("proxychains4", "-f", 0),
     ("retry", "-t --times -d --delay -u --until -w --while", 0),
     ("screen", "-S -c -t", 0),
-    ("nohup", "", 0),
-    ("setsid", "", 0),
-    ("noglob", "", 0),
-    ("unbuffer", "", 0),
-    ("chronic", "", 0),
-    ("busybox", "", 0),
-    ("winpty", "", 0),
     ("xcrun", "--sdk", 0),
     ("wsl", "-d --distribution -u --user", 0),
-    ("rtk proxy", "", 0),
-    ("rtk err", "", 0),
-    ("rtk summary", "", 0),
-    ("rtk", "", 0),
-    ("cross-env", "", 0),
     ("dotenv", "-e -f -v -c", 0),
     ("direnv exec", "", 1),
     ("npx", "-p --package", 0),
     ("npm exec", "-p --package", 0),
-    ("pnpm exec", "", 0),
-    ("yarn exec", "", 0),
-    ("bundle exec", "", 0),
-    ("poetry run", "", 0),
-    ("pipenv run", "", 0),
-    ("pdm run", "", 0),
     ("pixi run", "-e --environment", 0),
-    ("devbox run", "", 0),
     ("uv run", "-p --python --with --extra --group --project --env-file", 0),
     ("conda run", "-n --name -p --prefix", 0),
     ("micromamba run", "-n --name -p --prefix", 0),
 ];
 
-/// Wrappers whose command is all that follows one word.
-const MARKED: [(&str, &str); 8] = [
-    ("mise", "--"),
-    ("op", "--"),
-    ("doppler", "--"),
-    ("infisical", "--"),
-    ("dotenvx", "--"),
-    ("aws-vault", "--"),
-    ("nix", "-c"),
-    ("nix", "--command"),
-];
+/// Those that have neither.
+const PLAIN: &str = "builtin, command, nohup, setsid, noglob, unbuffer, chronic, busybox, winpty, cross-env, rtk proxy, \
+    rtk err, rtk summary, rtk, pnpm exec, yarn exec, bundle exec, poetry run, pipenv run, pdm run, devbox run";
+
+/// These may run their command with an environment other than their own.
+const DETACHING: [&str; 10] =
+    ["sudo", "doas", "su", "screen", "tmux", "at", "batch", "wsl", "nix", "nix-shell"];
 
 const XARGS_VALUED: &str =
     "-I -n --max-args -L -P --max-procs -d --delimiter -a --arg-file -E -s -j --jobs";
@@ -83,7 +61,7 @@ impl<P: Programs> Walker<'_, P> {
         streams: &Streams,
         way: &PathState<P>,
     ) -> Option<PathStates<P>> {
-        let (name, args) = (words[0].program(), &words[1..]);
+        let (name, args) = (&*words[0].program_name(), &words[1..]);
         let after = |mark: &str| Some(&args[args.iter().position(|arg| arg == mark)? + 1..]);
         let (options, command) = match name {
             "xargs" | "parallel" => return Some(self.xargs(name, args, streams, way.clone())),
@@ -98,10 +76,10 @@ impl<P: Programs> Walker<'_, P> {
                 let options = Options::parse(args, "-c --command --run");
                 (Options::default(), shell(options.value("-c --command --run")?))
             }
-            _ if MARKED.iter().any(|(wrapper, _)| *wrapper == name) => {
-                let mut marks = MARKED.iter().filter(|(wrapper, _)| *wrapper == name);
-                (Options::default(), marks.find_map(|(_, mark)| after(mark))?.to_vec())
+            "mise" | "op" | "doppler" | "infisical" | "dotenvx" | "aws-vault" => {
+                (Options::default(), after("--")?.to_vec())
             }
+            "nix" => (Options::default(), after("-c").or(after("--command"))?.to_vec()),
             _ => unwrap(name, args)?,
         };
         if name == "command" && options.has("-v -V") {
@@ -115,19 +93,22 @@ impl<P: Programs> Walker<'_, P> {
             .map(Word::from);
         let command: Vec<_> = split.chain(command).collect();
         let settings = command.iter().map_while(|word| {
-            word.as_str().split_once('=').filter(|(name, _)| quoting::is_name(name))
+            word.as_str().split_once('=').filter(|(name, _)| syntax::is_name(name))
         });
         let settings: Vec<_> = settings.collect();
         let command = Some(&command[settings.len()..]).filter(|command| !command.is_empty())?;
-        self.spend(words.len() * 64);
+        self.spend_steps(words.len());
         if matches!(name, "builtin" | "command") {
             return Some(self.inner(command, streams, way.clone()));
         }
         let mut ways = self.isolated(way.clone(), |walker, mut way| {
             let scope = &mut way.scope;
+            if DETACHING.contains(&name) || (name == "exec" && options.has("-c")) {
+                scope.environment = scope.environment.max(Environment::Doubtful);
+            }
             if name == "env" {
                 if options.has("-i --ignore-environment") || args[0] == *"-" {
-                    scope.environment_cleared = true;
+                    scope.environment = Environment::Cleared;
                     scope.variables.edit().clear();
                 }
                 options
@@ -151,7 +132,9 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     fn inner(&mut self, command: &[Word], streams: &Streams, way: PathState<P>) -> PathStates<P> {
-        self.deeper(way, |walker, way| walker.program(command, streams, way))
+        self.deeper(&Word::join(command, " "), way, |walker, way| {
+            walker.program(command, streams, way)
+        })
     }
 
     fn xargs(
@@ -166,7 +149,7 @@ impl<P: Programs> Walker<'_, P> {
         let input =
             match (command.iter().position(|word| word == ":::"), options.value("-a --arg-file")) {
                 (Some(at), _) => Some(Word::join(&command.split_off(at)[1..], "\n")),
-                (None, Some(file)) => way.read(file, limits::DATA),
+                (None, Some(file)) => way.read(file, self.most_data()),
                 (None, None) => way.input.take(),
             };
         if command.is_empty() {
@@ -196,21 +179,18 @@ impl<P: Programs> Walker<'_, P> {
         if lines.iter().flatten().count() > limits::ROUNDS {
             lines = vec![vec![Word::unknown_many()]];
         }
-        let count = |names| options.value(names)?.as_str().parse::<std::num::NonZeroUsize>().ok();
-        let is_one_line_each = name == "parallel" || options.has("-l --max-lines");
+        let count = options.value("-n --max-args").and_then(|count| count.as_str().parse().ok());
+        let is_one_line_each = name == "parallel" || options.has("-L -l --max-lines");
         let items = lines.concat();
-        let mut commands: Vec<Vec<Word>> = match (slot, count("-L").map(usize::from)) {
-            (Some(slot), _) => {
-                items.iter().map(|item| fill(&command, slot, item.as_str())).collect()
+        let mut commands: Vec<Vec<Word>> = match slot {
+            Some(slot) => items.iter().map(|item| fill(&command, slot, item.as_str())).collect(),
+            None if is_one_line_each => {
+                lines.iter().map(|line| [&command[..], line].concat()).collect()
             }
-            (None, batch) if batch.is_some() || is_one_line_each => {
-                let batches = lines.chunks(batch.unwrap_or(1));
-                batches.map(|lines| [command.clone(), lines.concat()].concat()).collect()
-            }
-            (None, _) => {
-                let batches = items.chunks(count("-n --max-args").map_or(usize::MAX, usize::from));
-                batches.map(|items| [&command, items].concat()).collect()
-            }
+            None => items
+                .chunks(count.unwrap_or(usize::MAX).max(1))
+                .map(|items| [&command, items].concat())
+                .collect(),
         };
         if commands.is_empty() && slot.is_none() && !options.has("-r --no-run-if-empty") {
             commands.push(command);
@@ -285,17 +265,19 @@ impl<P: Programs> Walker<'_, P> {
 }
 
 fn unwrap(name: &str, args: &[Word]) -> Option<(Options, Vec<Word>)> {
-    let (args, valued, own) = WRAPPERS.iter().find_map(|(start, valued, own)| {
-        let args = match start.strip_prefix(name)? {
-            "" => args,
-            verb => {
-                args.split_first()
-                    .filter(|(first, _)| Some(first.as_str()) == verb.strip_prefix(' '))?
-                    .1
-            }
-        };
-        Some((args, valued, *own))
-    })?;
+    let plain = PLAIN.split(", ").map(|start| (start, "", 0));
+    let (args, valued, own) =
+        WRAPPERS.iter().copied().chain(plain).find_map(|(start, valued, own)| {
+            let args = match start.strip_prefix(name)? {
+                "" => args,
+                verb => {
+                    args.split_first()
+                        .filter(|(first, _)| Some(first.as_str()) == verb.strip_prefix(' '))?
+                        .1
+                }
+            };
+            Some((args, valued, own))
+        })?;
     let options = Options::leading(args, valued);
     let command = match options.operands.get(own..)? {
         [flag, line] if flag == "-c" || flag == "--command" => shell(line),

@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod scripts;
 mod worlds;
 
 use std::fs::File;
@@ -149,30 +150,24 @@ fn pushes_with_a_full_store(world: &World) {
     }
 }
 
+/// The hook works on one thread and waits for nothing here, so its time is CPU time.
 fn growth(world: &World) {
-    println!(
-        "\n| Input | Time, beside `/bin/true` | Four times the input | Growth |\n|---|---|---|---|"
-    );
-    let heredoc = |times: usize| {
-        format!("cat > notes <<'END'\n{}END\ngit push", "a line of notes\n".repeat(32_768 * times))
-    };
-    let script =
-        |times: usize| "grep -c x \"$f\" && echo ok >> out.txt\n".repeat(250 * times) + "git push";
-    for (name, commands) in
-        [("a 0.5 MB heredoc", [1, 4].map(heredoc)), ("a script of 250 lines", [1, 4].map(script))]
+    println!("\n| Script | 10 kB | 100 kB | 100 kB, ms | Growth |\n|---|---|---|---|---|");
+    for ((name, small), (_, large)) in
+        scripts::of_size(10_000).into_iter().zip(scripts::of_size(100_000))
     {
-        let [mut once, mut fourfold] = commands.map(|command| {
+        let [mut small, mut large] = [small, large].map(|command| {
             world.ask(&command).passes();
             Case::new(world, Some(world.shell_payload(Host::Claude, &command)))
         });
         let mut base = Case::new(world, None);
-        interleave(&mut [&mut base, &mut once, &mut fourfold], 20);
-        let (base, once, fourfold) = (base.median(), once.median(), fourfold.median());
+        interleave(&mut [&mut base, &mut small, &mut large], 20);
+        let (base, small, large) = (base.median(), small.median(), large.median());
+        let (ms, growth) = (large * 1e3, large / small);
         println!(
-            "| {name} | {:.0}× | {:.0}× | {:.1}× |",
-            once / base,
-            fourfold / base,
-            fourfold / once
+            "| {name} | {:.0}× | {:.0}× | {ms:.0} | {growth:.1}× |",
+            small / base,
+            large / base
         );
     }
 }

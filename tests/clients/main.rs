@@ -7,6 +7,7 @@ mod first_review;
 mod forges;
 mod gate;
 mod install;
+mod jj;
 mod review;
 mod rig;
 mod runtime;

@@ -12,6 +12,7 @@ git_without_config_hooks="git=2.53"
 hook_tools_from_pypi="pre-commit==4.7.0 prek==0.6.2"
 hook_tools_from_npm="husky@9.1.7"
 forge_packages="gitea=1.25.5 glab=1.91 tea=0.11"
+jj="jujutsu=0.40"
 MERGESEAL_CLIENTS=${MERGESEAL_CLIENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/mergeseal-test-clients}
 export MERGESEAL_CLIENTS
 mkdir -p "$MERGESEAL_CLIENTS"
@@ -46,6 +47,10 @@ holds() {
     if ! holds forges "$forge_packages"; then
         micromamba create --yes --quiet --prefix "$MERGESEAL_CLIENTS/forges" --channel conda-forge $forge_packages
         echo "$forge_packages" >"$MERGESEAL_CLIENTS/forges/pinned"
+    fi
+    if ! holds jj "$jj"; then
+        micromamba create --yes --quiet --prefix "$MERGESEAL_CLIENTS/jj" --channel conda-forge "$jj"
+        echo "$jj" >"$MERGESEAL_CLIENTS/jj/pinned"
     fi
     sh tests/clients/install-runtime.sh "$MERGESEAL_CLIENTS"
 ) 9>"$MERGESEAL_CLIENTS/lock"

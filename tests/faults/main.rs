@@ -8,6 +8,7 @@ mod clock;
 mod crowd;
 mod damage;
 mod disk;
+mod doors;
 mod kills;
 mod sequences;
 

@@ -1,6 +1,7 @@
 //! What both test suites are built on.
 #![allow(dead_code, unused_imports, reason = "each suite uses its own part")]
 
+pub mod corpus;
 pub mod gitlab;
 mod hosts;
 mod records;

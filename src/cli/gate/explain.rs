@@ -43,6 +43,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         assessment.readings.iter().flat_map(|reading| &reading.landings).zip(&assessment.judged);
     let landings: Vec<_> =
         landings.map(|(landing, judged)| (landing, describe(landing, judged))).collect();
+    let left_to_git: Vec<_> =
+        assessment.readings.iter().flat_map(|reading| &reading.left_to_git).collect();
     let (decision, message, exit) = match assessment.reply() {
         HookReply::Deny(denial) => ("deny", Some(denial.to_string()), Exit::Blocked),
         HookReply::Warn(denial) => ("warn", Some(denial.as_warning()), Exit::Done),
@@ -57,7 +59,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             .map(|(landing, effect)| json!({"command": landing.spelling, "effect": effect}));
         let landings: Vec<_> = landings.collect();
         ui::json(
-            &json!({"decision": decision, "message": message, "commands": commands, "landings": landings}),
+            &json!({"decision": decision, "message": message, "commands": commands, "landings": landings, "left_to_git": left_to_git}),
         );
         return Ok(exit);
     }
@@ -67,9 +69,14 @@ pub fn run(args: &Args) -> Result<Exit> {
     for (landing, effect) in &landings {
         ui::labelled(Tone::Note, "lands", format_args!("`{}` {effect}", landing.spelling));
     }
+    for push in &left_to_git {
+        let what =
+            format_args!("`{push}` cannot be resolved yet; git's pre-push hook will judge it");
+        ui::labelled(Tone::Note, "later", what);
+    }
     match message {
         Some(message) => ui::say(format_args!("\n{message}")),
-        None if landings.is_empty() => {
+        None if landings.is_empty() && left_to_git.is_empty() => {
             ui::say("\nNo objection: nothing here moves a protected branch.");
         }
         None => ui::say("\nNo objection."),

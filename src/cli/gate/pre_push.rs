@@ -27,10 +27,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     if !is_agent && !project.settings().gates_people {
         return Ok(Exit::Done);
     }
-    let assessment = CallAssessment::on_reading(
-        "git push",
-        landing::read_pre_push(&project, &args.remote, &updates),
-    );
+    // Git has left the directory of the agent's shell, which may be another worktree or a superproject.
+    let (root, common_dir) = (project.repo.root(), project.repo.common_dir());
+    let is_alone = root.join(".git") == common_dir && !common_dir.join("worktrees").exists();
+    let reading = landing::read_pre_push(&project, &args.remote, &updates);
+    let assessment = CallAssessment::on_reading("git push", reading, is_alone.then_some(root));
     assessment.record("git", None);
     match assessment.reply() {
         HookReply::Deny(denial) => {

@@ -9,16 +9,13 @@ mod tests;
 
 use order::Order;
 
+use super::mention::only_mentions;
 use super::merge::{Extent, Merge, Via, forge_in_name};
 use super::name::{Name, PULL_REQUEST};
 use super::{GitCall, among};
 use crate::forge::{self, Kind};
 use crate::shell::{Options, Word};
 
-/// Programs whose arguments are text or files, and never an order.
-const ONLY_MENTION: &str = "echo printf man info tldr help which type whereis whatis apropos grep \
-    egrep fgrep rg ag ack sed awk cat head tail less more wc ls find fd mkdir rmdir touch cp mv rm \
-    ln tar zip chmod du stat tee logger say pytest mergeseal";
 /// A bare `merge` says nothing of what is merged, so these tools for stacks must be known by name.
 const STACK_TOOLS: &str = "gt graphite spr av gs spice ghstack stack stax jst town trunk";
 /// These run the file that is their first argument.
@@ -103,7 +100,7 @@ impl OtherTool {
 
     /// Returns whether a program that is given `api` and these words may be sending a merge.
     pub fn may_send_a_merge(words: &[Word]) -> bool {
-        !among(words[0].program(), ONLY_MENTION)
+        !only_mentions(words[0].program())
             && words[0].program() != "git"
             && words.iter().any(|word| hints_at_a_merge(word.as_str()))
     }
@@ -121,7 +118,7 @@ fn hints_at_a_merge(word: &str) -> bool {
 /// Returns the words from the true tool onwards: `spr merge` of `git spr merge`.
 fn as_tool(words: &[Word]) -> Option<Vec<Word>> {
     let program = words[0].program();
-    if among(program, ONLY_MENTION) || among(program, NUMBER_REVISIONS) {
+    if only_mentions(program) || among(program, NUMBER_REVISIONS) {
         return None;
     }
     if program == "git" {

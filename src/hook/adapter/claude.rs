@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{path, text, tool};
 use crate::env;
-use crate::hook::{Caller, Event, EventKind, HookReply, Host, Subagent};
+use crate::hook::{Caller, Event, EventKind, HookReply, Host, Subagent, ToolOutcome};
 use crate::project::Workspace;
 
 pub fn event(mut name: String, payload: &Value) -> Event {
@@ -18,7 +18,9 @@ pub fn event(mut name: String, payload: &Value) -> Event {
     let kind = match name.as_str() {
         "PreToolUse" => EventKind::BeforeTool(tool()),
         "PostToolUse" | "PostToolUseFailure" => {
-            EventKind::AfterTool { tool: tool(), failed: name != "PostToolUse" }
+            let outcome =
+                if name == "PostToolUse" { ToolOutcome::Succeeded } else { ToolOutcome::Failed };
+            EventKind::AfterTool { tool: tool(), outcome }
         }
         "SubagentStart" => EventKind::SubagentStart(subagent(payload)),
         "SubagentStop" => EventKind::SubagentStop(subagent(payload)),

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{native_path, path, text, tool};
-use crate::hook::{Caller, Event, EventKind, HookReply, Host, Subagent, Tool};
+use crate::hook::{Caller, Event, EventKind, HookReply, Host, Subagent, Tool, ToolOutcome};
 use crate::landing::Dialect;
 use crate::model::text::clip;
 use crate::project::Workspace;
@@ -26,7 +26,7 @@ pub fn event(name: String, payload: &Value) -> Event {
         "beforeReadFile" => EventKind::BeforeTool(Tool::Read(path(payload, &["file_path"]))),
         "postToolUse" | "postToolUseFailure" => EventKind::AfterTool {
             tool: tool::read(&tool_name, input),
-            failed: name != "postToolUse",
+            outcome: outcome(&name, payload),
         },
         "subagentStart" => EventKind::SubagentStart(subagent(payload)),
         "subagentStop" => EventKind::SubagentStop(subagent(payload)),
@@ -71,6 +71,25 @@ pub fn event(name: String, payload: &Value) -> Event {
         },
         call_id: text(payload, &["tool_use_id", "tool_call_id"]),
         name,
+    }
+}
+
+fn outcome(event: &str, payload: &Value) -> ToolOutcome {
+    if event != "postToolUse" {
+        return match payload["failure_type"].as_str() {
+            Some("permission_denied") => ToolOutcome::Refused,
+            Some("timeout") => ToolOutcome::Unfinished,
+            _ if payload["is_interrupt"] == true => ToolOutcome::Unfinished,
+            _ => ToolOutcome::Failed,
+        };
+    }
+    // The shell's report is JSON in a string. Any other tool's may be large, and tells us nothing.
+    let report = payload["tool_output"].as_str().filter(|_| payload["tool_name"] == "Shell");
+    let report: Value = report.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    match report["exitCode"].as_i64() {
+        None if report.get("shell_id").is_some() => ToolOutcome::Unfinished,
+        None | Some(0) => ToolOutcome::Succeeded,
+        Some(_) => ToolOutcome::Failed,
     }
 }
 

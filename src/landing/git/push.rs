@@ -1,20 +1,16 @@
 //! `git push`, and the two other commands that push.
 
-use super::Git;
 use super::refspec::{Push, branch_of};
-use crate::landing::address::Address;
+use super::{Git, second_door};
+use crate::command::PushCall;
+use crate::forge::Address;
 use crate::landing::changes::{Changes, Tip};
 use crate::landing::covered_remote::{CoveredRemote, Write, WriteKind, may_fit};
 use crate::landing::reader::Reader;
 use crate::landing::simulated_repo::{RepoSource, SimulatedRepo};
-use crate::landing::{advice, writes};
+use crate::landing::{advice, tags, writes};
 use crate::policy::Policy;
-use crate::shell::{Options, Prediction, Word};
-
-const VALUED: &str = "--repo --receive-pack --exec -o --push-option --recurse-submodules";
-const FLAGS: &str = "--all --branches --mirror --delete --tags --dry-run --porcelain --force \
-    --force-with-lease --force-if-includes --follow-tags --prune --set-upstream --thin --quiet \
-    --verbose --verify --no-verify --progress --signed --atomic --ipv4 --ipv6 --help";
+use crate::shell::{Prediction, Word};
 
 /// Where a push goes, as far as the gate cares.
 enum Destination {
@@ -31,38 +27,9 @@ pub(super) fn read(
     mut simulated: SimulatedRepo,
 ) -> Option<Prediction<Changes>> {
     let is_subtree = git.verb == *"subtree";
-    let valued =
-        if is_subtree { "-P --prefix -m --message -b --branch --onto --annotate" } else { VALUED };
-    let options = Options::abbreviated(&git.args, valued, FLAGS);
-    let mut operands = &options.operands[..];
-    if is_subtree {
-        let (verb, rest) = operands.split_first()?;
-        if verb != "push" {
-            return Some(super::history::subtree(verb, &options, simulated));
-        }
-        operands = rest;
-    }
-    if options.has("-n --dry-run") || options.has("-h --help") {
-        return None;
-    }
-    // An unknown that stands before the name of a remote can only be options.
-    while let [unknown, next, ..] = operands
-        && unknown.is_opaque()
-        && (next.is_opaque() && unknown.may_split() && operands.len() > 2
-            || simulated.remotes().contains(&next.to_string()))
-    {
-        operands = &operands[1..];
-    }
-    let remote = operands
-        .first()
-        .or(options.value("--repo"))
-        .cloned()
-        .unwrap_or_else(|| usual_remote(&simulated));
-    let given = if remote.may_split() && operands.len() == 1 {
-        operands
-    } else {
-        operands.get(1..).unwrap_or_default()
-    };
+    let Some(call) = PushCall::read(git) else { return super::history::apply(git, simulated) };
+    let (remote, given) = call.remote_and_refspecs(&simulated.remotes());
+    let remote = remote.cloned().unwrap_or_else(|| usual_remote(&simulated));
     let remotes = if remote.is_opaque() && !simulated.remotes().is_empty() {
         simulated.remotes().into_iter().map(Word::from).collect()
     } else {
@@ -72,7 +39,7 @@ pub(super) fn read(
     for remote in &remotes {
         let destinations = destinations(reader, &before, remote);
         let guarded = guarded(&destinations, &before.changes);
-        let push = Push { simulated: &before, options: &options, remote, guarded: &guarded };
+        let push = Push { simulated: &before, options: &call.options, remote, guarded: &guarded };
         let writes = if is_subtree {
             let branch =
                 branch_of(given.first()?.as_str().rsplit(':').next()?.trim_start_matches('+'))?;
@@ -83,6 +50,12 @@ pub(super) fn read(
             push.writes(given)
         };
         for destination in &destinations {
+            if let Destination::Covered(covered) | Destination::Stranger(covered) = destination
+                && !covered.project.settings().protected_tags.globs().is_empty()
+            {
+                let has_second_door = second_door::obstacle(reader, git, &call, &before).is_none();
+                land_tags(reader, covered, &push, given, has_second_door);
+            }
             if let (Destination::Covered(covered), true) = (destination, push.is_bulk(given)) {
                 covered.note(
                     &Word::unknown(),
@@ -91,13 +64,20 @@ pub(super) fn read(
                 );
             }
             for write in &writes {
+                let found = reader.reading.landings.len();
                 arrive(reader, destination, remote, write, &mut simulated);
-            }
-            if let Destination::Covered(covered) = destination {
-                for merge in
-                    writes.iter().filter_map(|write| automatic_merge(&options, covered, write))
+                if reader.reading.landings.len() > found
+                    && second_door::is_open_to(git, write, &before)
                 {
-                    writes::land(reader, covered, &merge, &simulated.changes);
+                    let obstacle = second_door::obstacle(reader, git, &call, &before);
+                    second_door::leave_to_git(reader, found, obstacle);
+                }
+                if let (Destination::Covered(covered), true) =
+                    (destination, call.asks_for_a_merge())
+                {
+                    let branch = call.merge_target().unwrap_or_else(|| covered.default_branch());
+                    let (tip, kind) = (write.tip.clone(), WriteKind::Merge { pull_request: None });
+                    writes::land(reader, covered, &Write { branch, tip, kind }, &simulated.changes);
                 }
             }
         }
@@ -105,17 +85,34 @@ pub(super) fn read(
             let kind = if remote == "." { "heads".into() } else { format!("remotes/{remote}") };
             simulated.set_ref(&format!("refs/{kind}/{}", write.branch), write.tip.clone());
         }
-        if let (true, [write], Some(branch)) =
-            (options.has("-u --set-upstream"), &writes[..], before.branch())
-        {
-            let source = given
-                .first()
-                .map_or("HEAD", |given| given.as_str().split(':').next().unwrap_or_default());
-            let source = if matches!(source, "HEAD" | "@") { branch } else { source.into() };
-            simulated.track(&source, remote.clone(), write.branch.as_str());
-        }
+    }
+    if let Some(branch) = before.branch().filter(|_| call.options.has("-u --set-upstream")) {
+        simulated.forget_upstream(&branch);
     }
     Some(Prediction::tries(simulated.changes))
+}
+
+/// Only git's hook knows which tags the remote has. Without it, a tag that is forced is taken to
+/// replace one, and a push of all tags is judged by each that is here.
+fn land_tags(
+    reader: &mut Reader,
+    covered: &CoveredRemote,
+    push: &Push,
+    given: &[Word],
+    has_second_door: bool,
+) {
+    let (mut written, takes_any) = push.tags(given);
+    if has_second_door {
+        written.retain(|(name, tip)| name.known().is_some() && matches!(tip, Tip::At(_)));
+    } else if takes_any {
+        for name in push.simulated.refs_under("refs/tags/") {
+            let tip = if push.is_forced() { Tip::Absent } else { push.simulated.tip(&name) };
+            written.push((name["refs/tags/".len()..].into(), tip));
+        }
+    }
+    for (name, tip) in written {
+        tags::land(reader, covered, &name, &tip);
+    }
 }
 
 fn arrive(
@@ -204,22 +201,6 @@ fn destinations(reader: &mut Reader, simulated: &SimulatedRepo, remote: &Word) -
             .or_else(|| Some(Destination::Stranger(CoveredRemote::main(own?.clone()))))
     };
     urls.iter().filter_map(&mut find).collect()
-}
-
-/// Returns the merge that GitLab's push options ask for once the pipeline has passed.
-fn automatic_merge(options: &Options, covered: &CoveredRemote, pushed: &Write) -> Option<Write> {
-    let given = || {
-        options
-            .values("-o --push-option")
-            .filter_map(|it| it.as_str().strip_prefix("merge_request."))
-    };
-    given().find(|option| matches!(*option, "auto_merge" | "merge_when_pipeline_succeeds"))?;
-    let target = given().find_map(|option| option.strip_prefix("target="));
-    Some(Write {
-        branch: target.map_or_else(|| covered.default_branch(), Word::from),
-        tip: pushed.tip.clone(),
-        kind: WriteKind::Merge { pull_request: None },
-    })
 }
 
 /// Returns the remote of a push that names none.

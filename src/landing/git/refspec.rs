@@ -16,41 +16,26 @@ pub struct Push<'a> {
     pub guarded: &'a [String],
 }
 
-/// The sources, as patterns, that a bulk refspec passes over.
-struct LeftOut<'a> {
-    excluded: &'a [&'a str],
-    taken: &'a [&'a str],
-}
-
 impl Push<'_> {
     /// Returns what pushing `given`, which may be nothing, writes.
     pub fn writes(&self, given: &[Word]) -> Vec<Write> {
         let refspecs = self.refspecs(given);
-        let excluded: Vec<_> =
-            refspecs.iter().filter_map(|refspec| refspec.strip_prefix('^')).collect();
-        let patterns =
-            refspecs.iter().filter(|refspec| refspec.contains('*') && !refspec.starts_with('^'));
-        let patterns: Vec<_> = patterns
-            .filter_map(|refspec| refspec.trim_start_matches('+').split(':').next())
-            .collect();
+        // Which of several patterns a ref goes by is not worked out.
+        if refspecs.iter().filter(|refspec| is_bulk(refspec)).count() > 1
+            || refspecs.iter().any(|refspec| refspec.starts_with('^'))
+        {
+            return vec![Write::unknown(Word::unknown(), advice::unknown_branch())];
+        }
         let mut writes = Vec::new();
-        let mut earlier = 0;
-        for refspec in refspecs.iter().filter(|refspec| !refspec.starts_with('^')) {
+        for refspec in &refspecs {
             let plain = refspec.trim_start_matches('+');
-            let forced = plain != refspec
-                || self.options.has("-f --force")
-                || self.options.has("--force-with-lease")
-                || self.is_mirror();
-            // Each ref goes by the first pattern that fits it, and by `:` only if none does.
-            let taken = if plain == ":" { &patterns[..] } else { &patterns[..earlier] };
-            let left_out = LeftOut { excluded: &excluded, taken };
-            earlier += usize::from(plain.contains('*'));
+            let forced = plain != refspec || self.is_forced();
             let found = match plain.rsplit_once(':') {
-                Some(("", "")) => self.bulk("refs/heads/*", "refs/heads/*", true, &left_out),
+                Some(("", "")) => self.bulk("refs/heads/*", "refs/heads/*"),
                 Some((source, destination)) if source.contains('*') => {
-                    self.bulk(source, destination, false, &left_out)
+                    self.bulk(source, destination)
                 }
-                None if plain.contains('*') => self.bulk(plain, plain, false, &left_out),
+                None if plain.contains('*') => self.bulk(plain, plain),
                 Some((source, destination)) => {
                     self.single(source, destination).into_iter().collect()
                 }
@@ -62,14 +47,51 @@ impl Push<'_> {
                 kind: WriteKind::Push { forced },
             }));
         }
+        if self.is_bulk(given) && (self.options.has("--prune") || self.is_mirror()) {
+            // Only the remote knows which branches it has, and so which this deletes.
+            writes.push(Write::unknown(Word::unknown(), advice::unknown_branch()));
+        }
         writes
+    }
+
+    /// Returns the tags that pushing `given` names, and whether it may write others too.
+    pub fn tags(&self, given: &[Word]) -> (Vec<(Word, Tip)>, bool) {
+        let refspecs = self.refspecs(given);
+        let named = refspecs.iter().filter_map(|refspec| {
+            let plain = refspec.trim_start_matches('+').replace('*', &UNKNOWN.to_string());
+            let (source, destination) = plain.rsplit_once(':').unwrap_or((&plain, &plain));
+            // A short name becomes a ref of the source's kind. With no source, it may be a tag's.
+            let full = self.simulated.full_name(source);
+            let name = match destination.trim_start_matches("refs/").strip_prefix("tags/") {
+                None if destination.starts_with("refs/") => return None,
+                None if full.is_some_and(|full| !full.starts_with("refs/tags/"))
+                    || source == "HEAD" =>
+                {
+                    return None;
+                }
+                name => name.unwrap_or(destination),
+            };
+            let tip = if source.is_empty() {
+                Tip::Absent
+            } else {
+                self.simulated.resolve(&source.into())
+            };
+            Some((
+                name.into(),
+                if plain.len() < refspec.len() || self.is_forced() { Tip::Absent } else { tip },
+            ))
+        });
+        let follows = self.options.has("--follow-tags") || self.simulated.is_on("push.followtags");
+        (named.collect(), follows || self.options.has("--tags") || self.is_mirror())
+    }
+
+    pub fn is_forced(&self) -> bool {
+        self.options.has("-f --force") || self.options.has("--force-with-lease") || self.is_mirror()
     }
 
     /// Returns whether branches beyond those in [`Self::writes`] may be written.
     pub fn is_bulk(&self, given: &[Word]) -> bool {
-        self.refspecs(given)
-            .iter()
-            .any(|refspec| refspec.contains('*') || refspec.trim_start_matches('+') == ":")
+        self.refspecs(given).iter().any(|refspec| is_bulk(refspec))
     }
 
     fn is_mirror(&self) -> bool {
@@ -108,7 +130,7 @@ impl Push<'_> {
             ("matching", _) => vec![":".into()],
             ("nothing", _) | (_, None) => Vec::new(),
             ("upstream" | "tracking", Some(branch))
-                if let Some((_, name)) = self.simulated.upstream(&branch) =>
+                if let Some(name) = self.simulated.upstream(&branch) =>
             {
                 vec![format!("{HEADS}{branch}:{HEADS}{name}")]
             }
@@ -128,7 +150,7 @@ impl Push<'_> {
             Some(format!("{force}{full}:{}", translate(&full, source, destination)?))
         });
         by_remote.or_else(|| {
-            let (_, upstream) = self.simulated.upstream(&full.strip_prefix(HEADS)?.into())?;
+            let upstream = self.simulated.upstream(&full.strip_prefix(HEADS)?.into())?;
             matches!(self.mode().as_str(), "upstream" | "tracking")
                 .then(|| format!("{full}:{HEADS}{upstream}"))
         })
@@ -151,23 +173,10 @@ impl Push<'_> {
         if source.is_empty() {
             return Some((branch, Tip::Absent));
         }
-        // A short name that the remote lacks becomes a ref of the source's kind.
-        let is_tag =
-            self.simulated.full_name(source).is_some_and(|full| full.starts_with("refs/tags/"));
-        let makes_tag = is_tag
-            && branch == *destination
-            && branch.known().is_some()
-            && self.lacks(branch.as_str());
-        (!makes_tag).then(|| (branch, self.simulated.resolve(&source.into())))
+        Some((branch, self.simulated.resolve(&source.into())))
     }
 
-    fn bulk(
-        &self,
-        source: &str,
-        destination: &str,
-        only_existing: bool,
-        left_out: &LeftOut,
-    ) -> Vec<(Word, Tip)> {
+    fn bulk(&self, source: &str, destination: &str) -> Vec<(Word, Tip)> {
         if source.contains(UNKNOWN) || destination.contains(UNKNOWN) {
             let branch = branch_of(&destination.replace('*', &UNKNOWN.to_string()));
             return branch
@@ -179,54 +188,19 @@ impl Push<'_> {
         if branches.iter().any(|glob| glob.contains(['*', '?', '[', '{'])) {
             let local = self.simulated.refs_under(source.split('*').next().unwrap_or_default());
             let sent = local.iter().filter_map(|name| translate(name, source, destination));
-            let tracking = format!("refs/remotes/{}/", self.remote);
-            let there = self
-                .simulated
-                .refs_under(&tracking)
-                .into_iter()
-                .map(|name| name.replacen(&tracking, HEADS, 1));
-            branches = sent
-                .chain(there)
-                .filter_map(|name| Some(name.strip_prefix(HEADS)?.to_owned()))
-                .collect();
-            branches.retain(|branch| branch != "HEAD" && !branch.starts_with(UNKNOWN));
-            branches.sort();
-            branches.dedup();
+            branches = sent.filter_map(|name| Some(name.strip_prefix(HEADS)?.to_owned())).collect();
         }
-        let prunes = self.options.has("--prune") || self.is_mirror();
         let write = |branch: String| {
-            let name = translate(&format!("{HEADS}{branch}"), destination, source)?;
-            let fits = |glob: &&str| translate(&name, glob, "").is_some();
-            let tip = self.simulated.tip(&name);
-            let is_excluded = left_out.excluded.iter().any(fits)
-                || (tip != Tip::Absent && left_out.taken.iter().any(fits));
-            let happens = if tip == Tip::Absent {
-                prunes && self.has(&branch)
-            } else {
-                !(only_existing && self.lacks(&branch))
-            };
-            (happens && !is_excluded).then(|| (branch.into(), tip))
+            let tip =
+                self.simulated.tip(&translate(&format!("{HEADS}{branch}"), destination, source)?);
+            (tip != Tip::Absent).then(|| (branch.into(), tip))
         };
         branches.into_iter().filter_map(write).collect()
     }
+}
 
-    /// Returns whether the remote is known to have `branch`. Of a URL, any remote may tell.
-    fn has(&self, branch: &str) -> bool {
-        let remotes = self.simulated.remotes();
-        let is_named = remotes.contains(&self.remote.to_string());
-        let mut telling = remotes.iter().filter(|remote| !is_named || *self.remote == ***remote);
-        telling.any(|remote| {
-            self.simulated.stored(&format!("refs/remotes/{remote}/{branch}")) != Tip::Absent
-        })
-    }
-
-    fn lacks(&self, branch: &str) -> bool {
-        let is_fetched = self
-            .simulated
-            .repo()
-            .is_some_and(|repo| repo.remote_default_branch(self.remote.as_str()).is_some());
-        is_fetched && !self.has(branch)
-    }
+fn is_bulk(refspec: &str) -> bool {
+    refspec.contains('*') || refspec.trim_start_matches('+') == ":"
 }
 
 /// Returns the branch that a destination names, if it could be one.

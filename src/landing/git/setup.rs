@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::{Git, surely};
-use crate::command::{ConfigAction, ConfigCall};
-use crate::landing::address::Address;
+use crate::command::{ConfigAction, ConfigCall, setting_name};
+use crate::forge::Address;
 use crate::landing::advice;
 use crate::landing::changes::{Changes, Head, Made, Tip};
 use crate::landing::covered_remote::CoveredRemote;
 use crate::landing::reader::Reader;
-use crate::landing::simulated_repo::{SimulatedRepo, setting_name};
+use crate::landing::simulated_repo::SimulatedRepo;
 use crate::shell::{self, Options, Prediction, UNKNOWN, Word};
 
 const CLONE_VALUED: &str = "-b --branch -o --origin --depth -c --config --filter --reference -j --jobs --template --initial-branch";
@@ -48,13 +48,11 @@ fn remote(args: &[Word], simulated: &mut SimulatedRepo) -> Option<()> {
     let options = Options::parse(args, "-t -m");
     let [verb, name, rest @ ..] = &options.operands[..] else { return None };
     let key = |key: &str| format!("remote.{name}.{key}");
+    if options.has("--mirror") {
+        simulated.set(&key("mirror"), vec!["true".into()]);
+    }
     match (verb.as_str(), rest) {
-        ("add", [url]) => {
-            simulated.set(&key("url"), vec![url.clone()]);
-            if options.has("--mirror") {
-                simulated.set(&key("mirror"), vec!["true".into()]);
-            }
-        }
+        ("add", [url]) => simulated.set(&key("url"), vec![url.clone()]),
         ("set-url", [url, ..]) => {
             let key = key(if options.has("--push") { "pushurl" } else { "url" });
             let kept = if options.has("--add") { simulated.settings(&key) } else { Vec::new() };
@@ -62,11 +60,6 @@ fn remote(args: &[Word], simulated: &mut SimulatedRepo) -> Option<()> {
         }
         ("rename", [new]) => {
             simulated.set(&format!("remote.{new}.url"), simulated.settings(&key("url")));
-            if let Some(branch) = simulated.branch().filter(|branch| {
-                simulated.upstream(branch).is_some_and(|(remote, _)| remote == *name)
-            }) {
-                simulated.set(&format!("branch.{branch}.remote"), vec![new.clone()]);
-            }
             simulated.set(&key("url"), Vec::new());
         }
         ("remove" | "rm", []) => simulated.set(&key("url"), Vec::new()),
@@ -129,19 +122,9 @@ pub fn begin_clone(
         _ => url.clone(),
     };
     simulated.set(&format!("remote.{remote}.url"), vec![url]);
-    if options.has("--mirror") {
-        simulated.set(&format!("remote.{remote}.mirror"), vec!["true".into()]);
-    }
-    // Only a clone of the covered remote itself holds nothing but what has landed there.
-    let cloned = covered.is_none().then(|| Tip::Unknown(advice::moved_by("git clone")));
-    let fetched = |name: &str| cloned.clone().unwrap_or_else(|| Tip::Fetched(name.into()));
-    let all = format!("refs/remotes/{remote}/{UNKNOWN}");
-    simulated.set_ref(&all, fetched(&all));
-    simulated.set_ref(
-        &format!("refs/heads/{branch}"),
-        fetched(&format!("refs/remotes/{remote}/{branch}")),
-    );
-    simulated.track(branch, remote.into(), branch.as_str());
+    let cloned = Tip::Unknown(advice::moved_by("git clone"));
+    simulated.set_ref(&format!("refs/remotes/{UNKNOWN}"), cloned.clone());
+    simulated.set_ref(&format!("refs/heads/{branch}"), cloned);
     simulated.changes.heads.set(top.clone(), Head::Branch(branch.clone()));
     Some(Prediction { makes: Some(top), ..Prediction::leaves(simulated.changes) })
 }

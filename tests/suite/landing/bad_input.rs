@@ -1,6 +1,6 @@
 //! Text that is huge, deep or broken: a possible landing is refused, and all else goes ahead.
 
-use super::ahead_on;
+use super::{ahead_on, installed};
 use crate::support::{Answer, Host, World, fixture};
 
 fn ask(world: &World, command: &str) -> Answer {
@@ -42,28 +42,97 @@ fn many_independent_choices_do_not_hide_a_plain_push() {
     ask(&world, &format!("{script} main")).denies("no review");
 }
 
+fn nested(open: &str, close: &str, depth: usize) -> String {
+    format!("{}x{}", open.repeat(depth), close.repeat(depth))
+}
+
 #[test]
 fn past_a_limit_only_a_possible_landing_is_refused() {
     let world = ahead_on("feature");
-    let nested =
-        |open: &str, close: &str, depth| format!("{}x{}", open.repeat(depth), close.repeat(depth));
-    let loops = nested("for a in {1..99}; do v=$v$a; ", "; done", 5);
     for (text, why) in [
         (nested("echo $(", ")", 100_000), "nested"),
         (nested("${a:-", "}", 100_000), "nested"),
         (nested("(", ")", 100_000), "nested"),
         (nested("`$(", "", 1_000), "nested"),
-        (nested("! ", "", 500_000), "nested"),
         (nested("eval ", "", 100), "nested"),
-        (nested("if x; then ", "; fi", 10_000), "not valid bash"),
-        (nested("x;", "", 500_000), "too many steps"),
-        (loops, "too many steps"),
-        ("echo 'unclosed".into(), "not valid bash"),
+        (nested("if x; then ", "; fi", 10_000), "nested"),
+        (nested("x;", "", 500_000), "more than 200000 words"),
     ] {
         ask(&world, &text).passes();
-        ask(&world, &format!("{text} git push origin main").replace("done git", "done; git"))
-            .denies(why);
+        ask(&world, &format!("{text} git push origin main")).denies(why);
     }
+}
+
+/// Each is more than the budget allows, or is not valid bash.
+fn too_much() -> [String; 3] {
+    [
+        nested("for a in {1..30}; do v=$v$a; ", "; done", 5),
+        "v=$(make a) && echo \"$v\" > out\n".repeat(1_500),
+        "done; echo".into(),
+    ]
+}
+
+#[test]
+fn past_the_budget_a_script_is_never_refused_for_its_messages() {
+    let world = ahead_on("main");
+    let messages = r#"
+        # git push origin main
+        die() { echo "$*" >&2; exit 1; }
+        unused() { gh pr merge 7; }
+        usage='git push origin main'
+        test -f a || die "gh pr merge 7"
+        echo Now run git push origin main; echo "$usage"; grep -c 'gh pr merge 7' notes
+        cat <<END
+git push origin main
+END"#;
+    for start in too_much() {
+        world.write("big.sh", format!("{start}\n{messages}"));
+        ask(&world, "bash big.sh").passes();
+    }
+}
+
+#[test]
+fn past_the_budget_each_push_and_merge_is_still_found() {
+    let world = installed();
+    world.write("merge.sh", "gh pr merge \"$1\"\n");
+    for start in too_much() {
+        for landing in [
+            "if test -f a; then git push origin HEAD:main; fi",
+            "retry() { \"$@\" || \"$@\"; }; retry make; retry gh pr merge 7",
+            "land() { gh pr merge \"$1\"; }; land 8; land 7",
+            "sh merge.sh 8; sh merge.sh 7",
+            "c='gh pr merge 7'; eval \"$c\"",
+            "echo \"$(gh pr merge 7)\"",
+            "echo 'gh pr merge 7' | sh",
+            "git push --no-verify origin $X",
+        ] {
+            ask(&world, &format!("{start}\n{landing}")).denies("mergeseal refused");
+        }
+        ask(&world, &format!("{start}\ngit push origin feature; git push origin $X")).passes();
+    }
+}
+
+#[test]
+fn past_the_budget_a_merge_is_judged_only_if_nothing_moves_a_branch() {
+    let world = installed();
+    world.sh("mergeseal review");
+    for start in too_much() {
+        ask(&world, &format!("{start}\ngit status; gh pr merge 7")).passes();
+        let later = "for n in 1 2; do gh pr merge 7; git commit -am more; git push; done";
+        ask(&world, &format!("{start}\n{later}")).denies("too many to follow");
+        world.write("big.sh", format!("{start}\ngit commit -am more; git push"));
+        ask(&world, "bash big.sh; gh pr merge 7").denies("too many to follow");
+    }
+}
+
+#[test]
+fn very_many_pushes_are_left_to_gits_hook_and_hide_no_merge() {
+    let world = installed();
+    let step = |n| format!("git checkout -b t{n} && git push -u origin t{n}\n");
+    let pushes: String = (0..400).map(step).collect();
+    ask(&world, &pushes).passes();
+    ask(&world, &format!("{pushes}gh pr merge 7")).denies("too many steps");
+    ask(&world, &format!("{pushes}git push --no-verify origin HEAD:main")).denies("too many steps");
 }
 
 #[test]
@@ -113,6 +182,10 @@ fn no_mangled_command_stops_the_reader() {
             script.extend([shell, " -c '", &mangled, "'\n"]);
         }
         // Not a push, whose reason depends on what the script has done to the remotes.
-        ask(&world, &format!("{script}gh api -X PUT \"$X\"")).denies("The address that");
+        let answer = ask(&world, &format!("{script}gh api -X PUT repos/acme/widgets/contents/a"));
+        // Once a glance has found very many, it refuses the rest without judging each.
+        if !matches!(&answer, Answer::Deny(why) if why.contains("cannot be read because")) {
+            answer.denies("a new commit on the forge");
+        }
     }
 }

@@ -1,43 +1,22 @@
-//! The labelled commands. Those in `commands-messy.jsonl` are model-labelled.
+//! Each labelled command gets its label.
+//!
+//! A landing that the hook leaves to git's own must be refused where that one is missing. The fault
+//! run puts each of those through git's hook.
 //!
 //! They are put to the hook as a table, below the command line. The hook reads `HOME` and `PATH`,
 //! and a test must not change its own environment. So for each world the test runs itself again,
 //! in that world's environment, and that one process answers all the world's cases.
 
-use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::sync::{Mutex, mpsc};
 
-use serde::Deserialize;
 use serde_json::Value;
 
-use crate::support::{Answer, HOSTS, Ran, World, assert_no_panic, fixture};
+use crate::support::corpus::{Case, groups};
+use crate::support::{Answer, HOSTS, Ran, World, assert_no_panic};
 
 /// Set for the inner run, to the file that holds the payloads. The answers take their place.
 const TABLE: &str = "CORPUS_TABLE";
-
-#[derive(Deserialize)]
-struct Case {
-    kind: String,
-    state: String,
-    setup: String,
-    command: String,
-    expect: String,
-}
-
-fn enter(state: &str, setup: &str) -> World {
-    let world = World::new();
-    world.sh(match state {
-        "feature" => "git branch -f main feature",
-        "main" => "git branch -f main feature; git checkout -q main",
-        "clean-main" => "git checkout -q main",
-        "reviewed-feature" => "mergeseal review",
-        "reviewed-main" => "git branch -f main feature; git checkout -q main; mergeseal review",
-        other => panic!("no such state: {other}"),
-    });
-    world.sh(setup);
-    world
-}
 
 /// Returns the hook's answer to each payload, from an inner run of the test called `test`.
 fn ask_all(world: &World, test: &str, payloads: &[Value]) -> Vec<Value> {
@@ -66,41 +45,55 @@ fn answer_all(table: &str) {
     std::fs::write(table, delivered.try_iter().collect::<Value>().to_string()).unwrap();
 }
 
-/// Asks about each case, as the two hosts in turn. Nothing is run, so cases can share a world.
+/// Returns the hook's answer to each case, asked as the two hosts in turn. Nothing is run.
+fn ask_cases(world: &World, test: &str, cases: &[&Case]) -> Vec<Answer> {
+    let hosts = || HOSTS.into_iter().cycle();
+    let payload = |(case, host): (&&Case, _)| world.shell_payload(host, &case.command);
+    let payloads: Vec<_> = cases.iter().zip(hosts()).map(payload).collect();
+    let replies = ask_all(world, test, &payloads);
+    replies.iter().zip(hosts()).map(|(reply, host)| Answer::of(host, reply)).collect()
+}
+
+/// Returns what is wrong with the answers to `cases`, which share a state and a setup.
+fn check_group(test: &str, cases: &[&Case]) -> Vec<String> {
+    let (mut wrong, mut left_to_git) = (Vec::new(), Vec::new());
+    let mut report = |case: &Case, what| {
+        wrong.push(format!("{} on {}: {:?} {what}", case.kind, case.state, case.command));
+    };
+    for (case, answer) in cases.iter().zip(ask_cases(&cases[0].world(true), test, cases)) {
+        match (case.expect.as_str(), answer) {
+            ("pass", Answer::Pass) | ("deny", Answer::Deny(_)) => {}
+            ("deny", Answer::Pass) => left_to_git.push(*case),
+            (_, answer) => report(case, format!("got {answer:?}")),
+        }
+    }
+    if !left_to_git.is_empty() {
+        let alone = ask_cases(&cases[0].world(false), test, &left_to_git);
+        for (case, answer) in left_to_git.into_iter().zip(alone) {
+            if answer == Answer::Pass {
+                report(case, "passes without git's hook".into());
+            }
+        }
+    }
+    wrong
+}
+
 fn check_labels(test: &str, file: &str) {
     #[expect(clippy::disallowed_methods, reason = "the variable is the test's own")]
     if let Ok(table) = std::env::var(TABLE) {
         return answer_all(&table);
     }
-    let mut groups: BTreeMap<_, Vec<Case>> = BTreeMap::new();
-    for line in std::fs::read_to_string(fixture(file)).unwrap().lines() {
-        let case: Case = serde_json::from_str(line).unwrap();
-        groups.entry((case.state.clone(), case.setup.clone())).or_default().push(case);
-    }
-    assert!(groups.values().flatten().count() > 300);
-    let (groups, wrong) = (Mutex::new(groups), Mutex::new(Vec::new()));
-    let next = || groups.lock().unwrap().pop_first();
+    let (groups, wrong) = (Mutex::new(groups(file)), Mutex::new(Vec::new()));
+    let next = || groups.lock().unwrap().pop();
     let work = || {
-        while let Some(((state, setup), cases)) = next() {
-            let world = enter(&state, &setup);
-            let asked: Vec<_> = cases.iter().zip(HOSTS.into_iter().cycle()).collect();
-            let payloads: Vec<_> = asked
-                .iter()
-                .map(|(case, host)| world.shell_payload(*host, &case.command))
-                .collect();
-            for ((case, host), reply) in asked.into_iter().zip(ask_all(&world, test, &payloads)) {
-                let answer = Answer::of(host, &reply);
-                if (answer == Answer::Pass) != (case.expect == "pass") {
-                    wrong.lock().unwrap().push(format!(
-                        "{} on {state}: {:?} got {answer:?}",
-                        case.kind, case.command
-                    ));
-                }
-            }
+        while let Some(cases) = next() {
+            let found = check_group(test, &cases.iter().collect::<Vec<_>>());
+            wrong.lock().unwrap().extend(found);
         }
     };
     std::thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(work))));
-    assert_eq!(wrong.into_inner().unwrap().join("\n"), "");
+    let wrong = wrong.into_inner().unwrap();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]

@@ -5,8 +5,11 @@ mod corpus;
 mod doors;
 mod faults;
 mod forges;
+mod place;
 mod pushes;
 mod repositories;
+mod second_door;
+mod spellings;
 
 use crate::support::World;
 
@@ -21,5 +24,12 @@ fn ahead_on(branch: &str) -> World {
 fn reviewed() -> World {
     let world = World::new();
     world.sh("mergeseal review");
+    world
+}
+
+/// Returns a world with both doors: the hook, and git's own.
+fn installed() -> World {
+    let world = World::new();
+    world.sh("mergeseal install --project . --gate-only");
     world
 }

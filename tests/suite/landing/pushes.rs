@@ -1,6 +1,6 @@
 //! Pushes: resolved as git resolves them, and refused with advice where they cannot be.
 
-use super::{ahead_on, reviewed};
+use super::{ahead_on, installed, reviewed};
 use crate::support::{Answer, Host, World};
 
 const SETTINGS: [&str; 14] = [
@@ -45,7 +45,7 @@ const REFSPECS: [&str; 18] = [
 
 /// Returns whether git says that the push would move `main`; `None` if it would fail.
 fn moves_main(world: &World, arguments: &str) -> Option<bool> {
-    let ran = world.run(&format!("git push --dry-run --porcelain {arguments}"));
+    let ran = world.run(&format!("git push --dry-run --no-verify --porcelain {arguments}"));
     let moves = |line: &str| line.contains(":refs/heads/main\t") && !line.starts_with(['=', '!']);
     let moves = ran.stdout.lines().any(moves);
     (moves || ran.code == Some(0)).then_some(moves)
@@ -53,16 +53,16 @@ fn moves_main(world: &World, arguments: &str) -> Option<bool> {
 
 #[test]
 fn random_pushes_are_refused_exactly_when_git_would_move_main() {
-    let world = ahead_on("feature");
+    let world = installed();
     world.sh(
-        "git tag v1; git remote add twin git@github.com:acme/widgets.git; cp .git/config ../config
+        "git branch -f main feature; git tag v1; git remote add twin git@github.com:acme/widgets.git; cp .git/config ../config
         git -C ../remote.git config receive.advertisePushOptions true",
     );
     let mut random = fastrand::Rng::with_seed(3);
     let mut pick = |choices: &[&'static str], most: usize| -> Vec<_> {
         (0..random.usize(..=most)).map(|_| choices[random.usize(..choices.len())]).collect()
     };
-    let mut seen = [0, 0];
+    let (mut seen, mut left_to_git) = ([0, 0], 0);
     for _ in 0..30 {
         let settings = pick(&SETTINGS, 4).join("; ");
         world.sh(&format!("cp ../config .git/config; git checkout -q feature; {settings}"));
@@ -75,14 +75,17 @@ fn random_pushes_are_refused_exactly_when_git_would_move_main() {
             let Some(moves) = moves_main(&world, &arguments) else { continue };
             let payload = world.shell_payload(Host::Claude, &format!("git push {arguments}"));
             let answer = world.answer(Host::Claude, &payload);
-            assert_eq!(
-                answer != Answer::Pass,
-                moves,
-                "{settings}; git push {arguments}: {answer:?}"
-            );
+            let mut is_refused = answer != Answer::Pass;
+            if moves && !is_refused {
+                left_to_git += 1;
+                let push = world.run(&format!("CLAUDECODE=1 git push --dry-run {arguments}"));
+                is_refused = push.stderr.contains("mergeseal refused");
+            }
+            assert_eq!(is_refused, moves, "{settings}; git push {arguments}: {answer:?}");
             seen[usize::from(moves)] += 1;
         }
     }
+    assert!(left_to_git * 5 < seen[1], "{left_to_git} of {} got no early answer", seen[1]);
     assert!(seen.iter().all(|count| *count >= 30), "too few of one kind: {seen:?}");
 }
 
@@ -107,7 +110,7 @@ fn a_review_in_the_same_command_comes_too_late() {
 fn a_tracking_ref_that_was_set_by_hand_hides_nothing() {
     let world = ahead_on("main");
     let by_hand = "git update-ref refs/remotes/origin/main main";
-    world.ask(&format!("{by_hand} && git push")).denies("no review");
+    world.ask(&format!("{by_hand} && git push")).denies("cannot be known");
     world.sh(by_hand);
     world.ask("git push").denies("set by hand").denies("Next: git fetch origin");
     world.sh("git fetch -q origin");
@@ -125,11 +128,13 @@ fn a_partly_known_branch_is_refused_only_if_a_protected_glob_could_fit_it() {
 }
 
 #[test]
-fn the_previous_branch_and_that_of_a_rebase_are_known() {
-    let world = ahead_on("main");
-    world.sh("git checkout -q docs");
-    world.ask("git checkout - && git push").denies("origin/main");
-    world.sh("GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi origin/main");
+fn the_previous_branch_and_that_of_a_rebase_are_left_to_gits_hook() {
+    let world = installed();
+    world.sh("git branch -f main feature; git checkout -q main; git checkout -q docs");
+    let back = "git checkout -q - && git push";
+    world.ask(back).passes();
+    world.run(&format!("export CLAUDECODE=1; {back}")).exits(1).says("origin/main");
+    world.sh("git checkout -q docs; GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi origin/main");
     world.ask("git rebase --continue && git push --force-with-lease").passes();
 }
 
@@ -155,4 +160,22 @@ fn the_pre_push_hook_is_given_the_true_commits() {
     push(":main").exits(1).says("person");
     push("docs:other docs:refs/tags/master").ok();
     push("feature:main").ok();
+}
+
+#[test]
+fn a_protected_tag_is_judged_early_where_it_is_named_and_otherwise_at_gits_hook() {
+    for world in [World::new(), installed()] {
+        let has_gits_hook = world.repo.join(".mergeseal.toml").exists();
+        world.policy("protected_tags = ['v*']");
+        world.sh("git tag v1 main; git tag -am two v2; git tag draft");
+        for push in ["v2", "tag v2", "HEAD:refs/tags/v3", "draft:v3", "--no-verify --tags"] {
+            world.ask(&format!("git push origin {push}")).denies("no review");
+        }
+        world.ask("git tag v3 && git push origin v3").denies("no review");
+        world.ask("git push --no-verify origin :v1").denies("move or delete");
+        world.ask("git push origin v1 draft feature:v-branch").passes();
+        for push in ["git push --tags", "git push --follow-tags", "git push -f origin v2"] {
+            assert_eq!(world.ask(push) == Answer::Pass, has_gits_hook, "{push}");
+        }
+    }
 }

@@ -105,7 +105,10 @@ fn a_fork_may_be_given_what_its_upstream_has() {
     world.sh("git remote rename origin upstream; git init -q --bare ../fork.git; git remote add origin ../fork.git
         git push -q origin main; git push -q upstream feature:main");
     world.ask("git push origin feature:main").passes();
-    world.ask("git checkout main && git pull upstream main && git push origin main").passes();
+    let sync = "git checkout -q main && git pull -q upstream main && git push -q origin main";
+    world.sh("mergeseal install --project . --gate-only");
+    world.ask(sync).passes();
+    world.sh(&format!("export CLAUDECODE=1; {sync}"));
     world.ask("git push origin docs:main").denies("no review");
     world.sh("git push -q origin docs:main");
     world.ask("git push -f origin feature:main").denies("person");

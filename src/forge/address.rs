@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::forge::Location;
-use crate::shell;
+use super::Location;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Address {
@@ -19,8 +18,7 @@ impl Address {
         if Location::of(url).is_some() {
             return Self::of_name(url);
         }
-        let path =
-            shell::resolve(Some(dir), &local.unwrap_or(url).into()).unwrap_or_else(|| url.into());
+        let path = dir.join(local.unwrap_or(url));
         Self::Local(dunce::canonicalize(&path).unwrap_or(path))
     }
 

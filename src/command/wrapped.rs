@@ -1,0 +1,56 @@
+//! A program that we do not know, whose arguments spell a push or a merge, is taken to run it.
+
+use super::mention::only_mentions;
+use super::{GitCall, GitVerb, among, could_land};
+use crate::shell::{Invocation, Script, Word};
+
+/// What these are given as one word is code of another language, or data for it.
+const INTERPRETERS: [&str; 7] = ["python", "node", "ruby", "perl", "php", "deno", "bun"];
+/// After one of these, a single word is a command line.
+const LEAD_TO_A_LINE: &str =
+    "-c -lc -ic -ec -qc -- --cmd --command --exec --run --shell exec run shell";
+
+/// Returns what `call` would run. `is_read` tells which programs have a reader of their own.
+pub fn wrapped(call: &Invocation, is_read: impl Fn(&str) -> bool) -> Option<Script> {
+    let found = (1..call.words.len()).find_map(|at| {
+        let (before, words) = (&call.words[at - 1], &call.words[at..]);
+        if words[0].as_str().contains(' ') {
+            is_a_line(call, before, &words[0]).then(|| call.script(words[0].as_str(), Vec::new()))
+        } else {
+            let is_one = before != "help" && words.len() > 1 && is_read(&words[0].program_name());
+            (is_one && matters(words)).then(|| call.script("\"$@\"", words.to_vec()))
+        }
+    });
+    found.filter(|_| !only_mentions(&call.words[0].program_name()))
+}
+
+/// Tells `asdf exec git push` from `brew install git jq`.
+fn matters(words: &[Word]) -> bool {
+    match words[0].program_name().as_str() {
+        "git" => GitCall::read(&words[1..]).is_some_and(|git| {
+            matches!(GitVerb::of(&git.verb), GitVerb::Moves | GitVerb::Pushes)
+                || git.verb == *"config"
+        }),
+        // Some of its commands are for people only.
+        "mergeseal" => true,
+        _ => could_land(Word::join(&words[..words.len().min(64)], " ").as_str()),
+    }
+}
+
+fn is_a_line(call: &Invocation, before: &Word, word: &Word) -> bool {
+    let program = call.words[0].program_name();
+    if !could_land(word.as_str()) || INTERPRETERS.iter().any(|name| program.starts_with(name)) {
+        return false;
+    }
+    if among(before, LEAD_TO_A_LINE) {
+        return true;
+    }
+    // Any other word may as well be a message. A push in it is left to git's hook. A merge has no
+    // second door, so it counts if the word is that and nothing else, as in `ssh host 'gh pr merge 7'`.
+    // A glance takes calls of the script's own functions for unknown programs, and those often print.
+    let is_argument = |word: &&str| word.starts_with('-') || word.parse::<u64>().is_ok();
+    let words: Vec<_> = word.as_str().split_whitespace().collect();
+    !call.is_glanced
+        && !before.as_str().starts_with('-')
+        && matches!(&words[..], [_, _, "merge", rest @ ..] if !rest.is_empty() && rest.iter().all(is_argument))
+}
