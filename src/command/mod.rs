@@ -13,6 +13,7 @@ mod mention;
 mod merge;
 mod name;
 mod other_tool;
+mod printed;
 mod push;
 mod release;
 mod request;
@@ -22,18 +23,19 @@ mod wrapped;
 
 pub use gh::{ApiCall, GhCall};
 pub use git::{ConfigAction, ConfigCall, GitCall, GitVerb};
-pub use git_run::{Git, looks_like_a_push, setting_name};
+pub use git_run::{Git, setting_name};
 pub use graphql::{Mutation, Query};
 pub use jj::{JjAction, JjCall, JjPush};
 pub use mcp::{ForgeAction, McpAction, McpCall};
 pub use merge::{Extent, Merge, Via, forge_in_name};
 pub use other_tool::OtherTool;
+pub use printed::{PrintedFrom, picks_a_new_number};
 pub use push::PushCall;
 pub use release::commits_a_release;
 pub use request::{Request, decode};
 use serde_json::Value;
 pub use unread::could_land;
-pub use wrapped::wrapped;
+pub use wrapped::{program, wrapped};
 
 use crate::shell::Word;
 

@@ -1,5 +1,6 @@
 //! A program that we do not know, whose arguments spell a push or a merge, is taken to run it.
 
+use super::git_run::looks_like_a_push;
 use super::mention::only_mentions;
 use super::{GitCall, GitVerb, among, could_land};
 use crate::shell::{Invocation, Script, Word};
@@ -53,4 +54,21 @@ fn is_a_line(call: &Invocation, before: &Word, word: &Word) -> bool {
     !call.is_glanced
         && !before.as_str().starts_with('-')
         && matches!(&words[..], [_, _, "merge", rest @ ..] if !rest.is_empty() && rest.iter().all(is_argument))
+}
+
+/// Returns the program's name. `"$GIT" push origin main` is git's, and `"$EDITOR" file` is not.
+pub fn program(words: &[Word], is_read: impl Fn(&str) -> bool) -> String {
+    let name = words[0].program_name();
+    if !Word::from(name.as_str()).is_opaque() {
+        name
+    } else if words.get(1).is_some_and(|next| is_read(&next.program_name())) {
+        // As in `$SUDO git push`, which the rule for wrappers reads.
+        name
+    } else if words.windows(2).any(|pair| pair[0] == *"pr" && pair[1] == *"merge") {
+        "gh".into()
+    } else if looks_like_a_push(&words[1..]) {
+        "git".into()
+    } else {
+        name
+    }
 }

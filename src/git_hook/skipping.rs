@@ -1,5 +1,7 @@
 //! The steps of a command that could keep git's hook from seeing a push in the same command.
 
+use std::path::Path;
+
 use crate::command::{ConfigAction, ConfigCall, GitCall};
 use crate::shell::{Invocation, Word};
 
@@ -32,4 +34,10 @@ pub fn names_a_switch(word: &Word) -> bool {
         ["-no-v", "jj git", "hookspath", ".git/hooks", "pre-push", "husky", "lefthook"];
     let word = word.as_str().to_ascii_lowercase();
     SIGNS.iter().any(|sign| word.contains(sign))
+}
+
+/// Returns whether the program with this path is in a directory of `PATH`.
+pub fn is_on_path(program: &str) -> bool {
+    let dirs = crate::env::path("PATH").unwrap_or_default();
+    std::env::split_paths(&dirs).any(|dir| Path::new(program).parent() == Some(&dir))
 }

@@ -4,8 +4,8 @@ use std::mem;
 
 use super::changes::Changes;
 use super::reader::Reader;
-use super::{advice, api, gh, git, glab, jj, other_tools, printed};
-use crate::command::{commits_a_release, could_land, looks_like_a_push, wrapped};
+use super::{advice, api, gh, git, glab, jj, other_tools};
+use crate::command::{self, PrintedFrom, commits_a_release, could_land, wrapped};
 use crate::git_hook;
 use crate::shell::{Invocation, Prediction, Programs, Word};
 
@@ -16,7 +16,7 @@ const MOST_GLANCED: usize = 24;
 
 pub struct Dispatcher<'a> {
     pub reader: Reader<'a>,
-    printed: printed::Sources,
+    printed: PrintedFrom,
     glanced: usize,
     has_refused_unread: bool,
 }
@@ -57,30 +57,13 @@ fn read_unknown(reader: &mut Reader, call: &Invocation, changes: &Changes) -> Pr
         return git::read_as(reader, call, &["commit".into()], changes).unwrap_or_default();
     }
     other_tools::read(reader, call, changes)
-        .or_else(|| printed::part_of_new_url(call))
+        .or_else(|| command::picks_a_new_number(call).map(Prediction::prints))
         .unwrap_or_default()
-}
-
-/// Returns the program's name. `"$GIT" push origin main` is git's, and `"$EDITOR" file` is not.
-fn program(words: &[Word]) -> String {
-    let name = words[0].program_name();
-    if !Word::from(name.as_str()).is_opaque() {
-        name
-    } else if words.get(1).is_some_and(|next| reader_of(&next.program_name()).is_some()) {
-        // As in `$SUDO git push`, which the rule for wrappers reads.
-        name
-    } else if words.windows(2).any(|pair| pair[0] == *"pr" && pair[1] == *"merge") {
-        "gh".into()
-    } else if looks_like_a_push(&words[1..]) {
-        "git".into()
-    } else {
-        name
-    }
 }
 
 impl<'a> Dispatcher<'a> {
     pub fn new(reader: Reader<'a>) -> Self {
-        Self { reader, printed: printed::Sources::default(), glanced: 0, has_refused_unread: false }
+        Self { reader, printed: PrintedFrom::default(), glanced: 0, has_refused_unread: false }
     }
 
     /// Reads a call that may or may not run, before or after any other. It is judged as things stand
@@ -125,12 +108,17 @@ impl Programs for Dispatcher<'_> {
         if let Some(source) = self.printed.watch(call)
             && !self.reader.skims(true)
         {
-            if let Some(push) = printed::as_push(call, &source) {
-                return Prediction::runs(push);
+            // If it spells only pushes that git's hook would see, it is one more unresolved push.
+            if !could_land(&source.as_str().replace("git push", ""))
+                && !git_hook::names_a_switch(&source)
+            {
+                return Prediction::runs(
+                    call.script("git push origin \"$1\"", vec![Word::unknown()]),
+                );
             }
             self.unreadable(source.as_str(), "a program prints it for a shell to run");
         }
-        let program = program(call.words);
+        let program = command::program(call.words, |program| reader_of(program).is_some());
         let read = reader_of(&program);
         let survey = &mut self.reader.survey;
         survey.could_switch_off_git_hook |= git_hook::could_switch_off(call, &program);

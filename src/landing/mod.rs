@@ -14,7 +14,6 @@ mod mcp;
 mod merges;
 mod other_tools;
 mod pre_push;
-mod printed;
 mod pulls;
 mod reader;
 mod repositories;

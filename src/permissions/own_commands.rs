@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::effects::program_name;
 use super::git_config;
 use crate::command::{GitCall, among};
 use crate::env;
@@ -23,7 +22,7 @@ fn subcommand(words: &[Word]) -> Option<&str> {
         .take(3)
         .take_while(|arg| !among(arg, "--reason --"))
         .any(|arg| among(arg, "--help -h"));
-    if program_name(program) != "mergeseal" || asks_help {
+    if program.program_name() != "mergeseal" || asks_help {
         return None;
     }
     let operands = Options::leading(args, "-C").operands.len();
@@ -31,7 +30,7 @@ fn subcommand(words: &[Word]) -> Option<&str> {
 }
 
 pub fn only_reports(words: &[Word]) -> bool {
-    words.first().is_some_and(|program| program_name(program) == "mergeseal")
+    words.first().is_some_and(|program| program.program_name() == "mergeseal")
         && subcommand(words).is_none_or(|subcommand| among(subcommand, REPORTS))
 }
 
@@ -59,7 +58,7 @@ fn steers_reviewer(name: &str) -> bool {
 pub fn check(command: &Command) -> Option<Reason> {
     let words = &command.words;
     let (program, args) = words.split_first()?;
-    let removes_mergeseal = match program_name(program).as_str() {
+    let removes_mergeseal = match program.program_name().as_str() {
         "git" => return check_git(command.dir.as_deref(), &GitCall::read(args)?),
         "cargo" => {
             args.first().is_some_and(|verb| verb == "uninstall")

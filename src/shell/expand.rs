@@ -4,8 +4,7 @@ use std::mem;
 use std::path::PathBuf;
 
 use super::state::{Scope, State};
-use super::syntax::Node;
-use super::syntax::{Parameter, Part, PartKind, Text};
+use super::syntax::{Node, Parameter, Part, PartKind, Text};
 use super::walk::{PathState, Walker};
 use super::word::FAILED;
 use super::{ExitStatus, Programs, UNKNOWN, Word, limits, pattern, syntax};

@@ -4,9 +4,9 @@ use std::mem;
 use std::rc::Rc;
 
 use super::files::SimulatedFile;
+use super::paths::merge_paths;
 use super::state::{Environment, Jump, State};
-use super::syntax::Text;
-use super::syntax::{Assignment, Node, Part, PartKind, Redirect, Value};
+use super::syntax::{Assignment, Node, Part, PartKind, Redirect, Text, Value};
 use super::walk::{PathState, PathStates, Walker};
 use super::{Command, ExitStatus, Invocation, Prediction, Programs, Word, limits};
 
@@ -319,7 +319,7 @@ impl<P: Programs> Walker<'_, P> {
         };
         for script in &runs {
             let after = ways.into_iter().flat_map(|way| self.script(script, wraps, way)).collect();
-            ways = self.merge_paths(after);
+            ways = merge_paths(after);
         }
         ways
     }

@@ -7,8 +7,7 @@ pub const DATA: usize = 128 << 10;
 /// How deep function calls, scripts and wrappers may nest.
 pub const NESTING: usize = 32;
 /// How many ways through the text are kept apart before they are blurred into one.
-pub const WAYS: usize = 16;
-pub const WAYS_IN_A_LONG_WALK: usize = 4;
+pub const WAYS: usize = 12;
 /// How many items of a list, and how many rounds of a `while`, are followed one by one.
 pub const ROUNDS: usize = 128;
 pub const WHILE_ROUNDS: usize = 4;

@@ -1,9 +1,8 @@
 //! Follows loops: round by round at first, and then with what differs unknown, until nothing new comes.
 
-use super::paths::{split, succeed};
+use super::paths::{merge_paths, split, succeed};
 use super::state::{Jump, State};
-use super::syntax::Node;
-use super::syntax::Text;
+use super::syntax::{Node, Text};
 use super::walk::{PathState, PathStates, Walker};
 use super::{Facts, Programs, Word, limits};
 
@@ -67,7 +66,7 @@ impl<P: Programs> Walker<'_, P> {
                 ways = ways.into_iter().map(|way| seen.iter().fold(way, State::join)).collect();
             }
             ways.retain(|way| !seen.iter().any(|old| old.is_like(way)));
-            (ways, left) = (self.merge_paths(ways), self.merge_paths(left));
+            (ways, left) = (merge_paths(ways), merge_paths(left));
         }
         if let Some(condition) = condition {
             ways = self.glance_at(condition, ways);

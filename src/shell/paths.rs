@@ -30,13 +30,11 @@ pub fn split<F: Facts>(ways: Vec<State<F>>, wanted: bool) -> (Vec<State<F>>, Vec
 }
 
 /// Drops repeated ways. If too many are left, it joins those that lose the least by it.
-///
-/// Past `most`, ways are joined that agree on where they are and on what git would do.
-pub fn merge_paths<F: Facts>(mut ways: Vec<State<F>>, most: usize) -> Vec<State<F>> {
+pub fn merge_paths<F: Facts>(mut ways: Vec<State<F>>) -> Vec<State<F>> {
     let rules: [(usize, Likeness<F>); 4] = [
         (1, State::is_like),
-        (most, |a, b| a.jump.is_some() && (a.jump, a.status) == (b.jump, b.status)),
-        (most, |a, b| {
+        (limits::WAYS, |a, b| a.jump.is_some() && (a.jump, a.status) == (b.jump, b.status)),
+        (limits::WAYS, |a, b| {
             (a.jump, a.status, &a.scope.dir, &a.facts) == (b.jump, b.status, &b.scope.dir, &b.facts)
         }),
         (limits::WAYS, |a, b| (a.jump, a.status) == (b.jump, b.status)),

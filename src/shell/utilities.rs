@@ -128,23 +128,14 @@ impl<P: Programs> Walker<'_, P> {
     fn temporary(&mut self, args: &[Word], way: &mut PathState<P>) -> Option<PathBuf> {
         let options = Options::parse(args, "-p --suffix");
         let template = options.operands.first();
-        let dir = match options.value("-p --tmpdir") {
-            Some(dir) => way.scope.path(dir),
-            None if template.is_some() && !options.has("-t --tmpdir") => {
-                way.scope.dir.as_deref().map(Into::into)
-            }
-            None => None,
-        };
+        let dir = options.value("-p --tmpdir").and_then(|dir| way.scope.path(dir));
         let dir = dir.unwrap_or_else(std::env::temp_dir);
         self.temporaries += 1;
         let stem = template.and_then(Word::known).unwrap_or("tmp.XXXXXX");
         let path = super::resolve(Some(&dir), &format!("{stem}{}", self.temporaries).into())?;
-        let entry = if options.has("-d --directory") {
-            SimulatedFile::Directory
-        } else {
-            SimulatedFile::File(Word::default())
-        };
-        way.files.0.set(path.clone(), entry);
+        if options.has("-d --directory") {
+            way.files.0.set(path.clone(), SimulatedFile::Directory);
+        }
         Some(path)
     }
 }

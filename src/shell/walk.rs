@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::parse::parse;
-use super::paths::{split, succeed};
+use super::paths::{merge_paths, split, succeed};
 use super::state::{Jump, Scope, State};
-use super::syntax::Text;
-use super::syntax::{Arm, Node, plain};
+use super::syntax::{Arm, Node, Text, plain};
 use super::{Command, ExitStatus, Programs, Word, condition, limits};
 
 /// The states that the text could be in.
@@ -27,7 +26,6 @@ pub struct Walker<'a, P> {
     commands: Vec<Command>,
     recorded: HashSet<u64>,
     steps_left: usize,
-    steps_taken: usize,
     pub is_glancing: bool,
     pub glances: usize,
     pub glanced: HashSet<u64>,
@@ -69,7 +67,6 @@ pub fn walk<P: Programs>(
         commands: Vec::new(),
         recorded: HashSet::new(),
         steps_left: limits::STEPS,
-        steps_taken: 0,
         is_glancing: false,
         glances: 0,
         glanced: HashSet::new(),
@@ -116,7 +113,6 @@ impl<P: Programs> Walker<'_, P> {
 
     pub fn spend_steps(&mut self, steps: usize) {
         if !self.is_glancing {
-            self.steps_taken += steps;
             self.steps_left = self.steps_left.saturating_sub(steps);
         }
     }
@@ -128,17 +124,6 @@ impl<P: Programs> Walker<'_, P> {
     /// Returns how much of a file is read for its data.
     pub fn most_data(&self) -> usize {
         if self.is_spent() { 0 } else { limits::DATA }
-    }
-
-    /// A long walk gives up detail, so that it still gets to its end.
-    pub fn is_long(&self) -> bool {
-        self.steps_taken > limits::STEPS / 4
-    }
-
-    /// Keeps the ways few.
-    pub fn merge_paths(&self, ways: PathStates<P>) -> PathStates<P> {
-        let most = if self.is_long() { limits::WAYS_IN_A_LONG_WALK } else { limits::WAYS };
-        super::paths::merge_paths(ways, most)
     }
 
     /// Runs `text` in the current shell.
@@ -231,7 +216,7 @@ impl<P: Programs> Walker<'_, P> {
             Node::Malformed(_) => self.glance_at(node, live),
             _ => live.into_iter().flat_map(|way| self.step(node, way)).collect(),
         });
-        self.merge_paths(done)
+        merge_paths(done)
     }
 
     /// Runs a node whose words must be expanded for each way apart.
@@ -303,7 +288,7 @@ impl<P: Programs> Walker<'_, P> {
                 self.run(node, going)
             };
             ways.extend(skipping);
-            ways = self.merge_paths(ways);
+            ways = merge_paths(ways);
         }
         ways
     }
@@ -327,7 +312,7 @@ impl<P: Programs> Walker<'_, P> {
             for trap in traps {
                 let resumed = ways.into_iter().map(|way| State { jump: None, ..way });
                 let after = resumed.flat_map(|way| self.text(&trap, way)).collect();
-                ways = self.merge_paths(after);
+                ways = merge_paths(after);
             }
             ended.extend(ways.into_iter().map(|way| State {
                 scope: scope.clone(),
@@ -336,7 +321,7 @@ impl<P: Programs> Walker<'_, P> {
                 ..way
             }));
         }
-        self.merge_paths(ended)
+        merge_paths(ended)
     }
 
     fn pipeline(&mut self, stages: &[Node], mut way: PathState<P>) -> PathStates<P> {
@@ -363,7 +348,7 @@ impl<P: Programs> Walker<'_, P> {
                     way
                 }));
             }
-            ways = self.merge_paths(next);
+            ways = merge_paths(next);
         }
         ways
     }

@@ -4,6 +4,7 @@
 //! is followed. To find a push or a merge no entry is needed: `landing` looks into any other program.
 
 use super::invoke::Streams;
+use super::paths::merge_paths;
 use super::state::{Environment, Jump};
 use super::walk::{PathState, PathStates, Walker};
 use super::{ExitStatus, Options, Programs, UNKNOWN, Word, limits, syntax};
@@ -259,7 +260,7 @@ impl<P: Programs> Walker<'_, P> {
         commands.iter().fold(vec![way.with_status(ExitStatus::Success)], |ways, command| {
             let run = |way| self.isolated(way, |walker, way| walker.inner(command, streams, way));
             let after = ways.into_iter().flat_map(run).collect();
-            self.merge_paths(after)
+            merge_paths(after)
         })
     }
 }

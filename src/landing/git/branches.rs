@@ -12,14 +12,9 @@ pub fn apply(git: &Git, mut simulated: SimulatedRepo) -> Option<Prediction<Chang
         "checkout" | "switch" => return checkout(git, simulated),
         "branch" => branch(args, &mut simulated)?,
         "worktree" => return worktree(git, simulated),
+        "stash" if args.first()? != "branch" => return None,
+        "symbolic-ref" if Options::parse(args, "-m").operands.len() < 2 => return None,
         "stash" | "symbolic-ref" | "bisect" => {
-            let operands = Options::parse(args, "-m").operands;
-            let switches = match git.verb.as_str() {
-                "stash" => operands.first()? == "branch",
-                "symbolic-ref" => operands.len() > 1,
-                _ => true,
-            };
-            switches.then_some(())?;
             simulated.forget_branches(advice::moved_by(&format!("git {}", git.verb)));
             simulated.check_out(Head::Branch(Word::unknown()));
         }
@@ -30,11 +25,8 @@ pub fn apply(git: &Git, mut simulated: SimulatedRepo) -> Option<Prediction<Chang
                 .first()
                 .filter(|_| !options.has("-l --list -d --delete -v -n --contains --points-at"))?;
             let tip = simulated.resolve(options.operands.get(1).unwrap_or(&"HEAD".into()));
-            let is_new = simulated.stored(&format!("refs/tags/{name}")) == Tip::Absent;
             simulated.set_ref(&format!("refs/tags/{name}"), tip);
-            if is_new {
-                return Some(Prediction::leaves(simulated.changes));
-            }
+            return Some(Prediction::leaves(simulated.changes));
         }
         _ => return None,
     }

@@ -1,5 +1,5 @@
-//! The commands that move a branch. Only where a reset puts it is worked out: what any other makes
-//! is for git's hook to judge, or for a later command.
+//! The commands that move a branch. Where to is not worked out: that is for git's hook to judge, or
+//! for a later command.
 
 use super::Git;
 use crate::landing::advice;
@@ -17,7 +17,7 @@ pub fn apply(git: &Git, mut simulated: SimulatedRepo) -> Option<Prediction<Chang
         _ if options.has("--dry-run --help") => return None,
         "cherry-pick" | "revert" if options.has("-n --no-commit") => return None,
         "merge" if options.has("--squash --abort --quit") => return None,
-        "reset" => return reset(git, &options, simulated),
+        "reset" if only_unstages(git, &options) => return None,
         "remote" if options.operand(0) == Some("update") => {
             fetch(&Options::default(), &mut simulated);
         }
@@ -38,7 +38,7 @@ pub fn apply(git: &Git, mut simulated: SimulatedRepo) -> Option<Prediction<Chang
             simulated.move_head(Tip::Unknown(moved));
             return Some(Prediction::tries(simulated.changes));
         }
-        "commit" | "am" | "merge" | "cherry-pick" | "revert" => {
+        "commit" | "am" | "merge" | "reset" | "cherry-pick" | "revert" => {
             simulated.changes.has_committed |= verb == "commit" || options.has("--no-ff");
             simulated.move_head(Tip::Unknown(moved));
         }
@@ -50,24 +50,12 @@ pub fn apply(git: &Git, mut simulated: SimulatedRepo) -> Option<Prediction<Chang
     Some(Prediction::leaves(simulated.changes))
 }
 
-fn reset(
-    git: &Git,
-    options: &Options,
-    mut simulated: SimulatedRepo,
-) -> Option<Prediction<Changes>> {
-    let [revision] = &options.operands[..] else { return None };
+fn only_unstages(git: &Git, options: &Options) -> bool {
+    let [revision] = &options.operands[..] else { return true };
     let is_path = shell::resolve(git.dir.as_deref(), revision).is_some_and(|path| path.exists());
-    if options.before_dashes == Some(0) || (is_path && !simulated.has_branch(revision)) {
-        return None;
-    }
-    let tip = simulated.resolve(revision);
-    let cannot_fail = options.has("--hard") && matches!(tip, Tip::At(_));
-    simulated.move_head(tip);
-    Some(if cannot_fail {
-        super::surely(simulated.changes)
-    } else {
-        Prediction::tries(simulated.changes)
-    })
+    revision == "HEAD"
+        || options.before_dashes == Some(0)
+        || (is_path && !options.has("--hard --soft"))
 }
 
 fn fetch(options: &Options, simulated: &mut SimulatedRepo) {

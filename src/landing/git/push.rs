@@ -17,8 +17,6 @@ enum Destination {
     Covered(CoveredRemote),
     /// From a covered repository, to a place of which it has no record.
     Stranger(CoveredRemote),
-    /// The repository itself is not known, and the agent has none of its own.
-    Anywhere,
 }
 
 pub(super) fn read(
@@ -49,10 +47,15 @@ pub(super) fn read(
         } else {
             push.writes(given)
         };
+        // With no repository in sight, the usual branches are taken to be protected.
+        if let (RepoSource::Lost(reason), []) = (&before.source, &destinations[..])
+            && writes.iter().any(|write| may_fit(&write.branch, &Policy::default().protected))
+        {
+            reader.add_unplaced(reason.clone());
+        }
         for destination in &destinations {
-            if let Destination::Covered(covered) | Destination::Stranger(covered) = destination
-                && !covered.project.settings().protected_tags.globs().is_empty()
-            {
+            let (Destination::Covered(covered) | Destination::Stranger(covered)) = destination;
+            if !covered.project.settings().protected_tags.globs().is_empty() {
                 let has_second_door = second_door::obstacle(reader, git, &call, &before).is_none();
                 land_tags(reader, covered, &push, given, has_second_door);
             }
@@ -139,15 +142,7 @@ fn arrive(
                 advice::unknown_remote(remote, &write.branch.pattern()),
             );
         }
-        Destination::Anywhere if may_fit(&write.branch, &Policy::default().protected) => {
-            let reason = if let RepoSource::Lost(reason) = &simulated.source {
-                reason.clone()
-            } else {
-                advice::unknown_directory()
-            };
-            reader.add_unknown(None, reason);
-        }
-        Destination::Stranger(_) | Destination::Anywhere => {}
+        Destination::Stranger(_) => {}
     }
 }
 
@@ -160,9 +155,6 @@ fn destinations(reader: &mut Reader, simulated: &SimulatedRepo, remote: &Word) -
         RepoSource::New if urls.iter().all(|url| url.known().is_some()) => None,
         RepoSource::New | RepoSource::Lost(_) => {
             let projects = reader.repositories.own_projects();
-            if projects.is_empty() {
-                return vec![Destination::Anywhere];
-            }
             let covered =
                 projects.into_iter().filter(|project| reader.repositories.covers(project));
             return covered
@@ -222,12 +214,9 @@ fn urls(simulated: &SimulatedRepo, remote: &Word) -> Vec<Word> {
 }
 
 fn guarded(destinations: &[Destination], changes: &Changes) -> Vec<String> {
-    let globs = |destination: &Destination| match destination {
-        Destination::Covered(covered) | Destination::Stranger(covered) => {
-            let armed = covered.armed(changes).into_iter().map(|(branch, _)| branch);
-            covered.project.protected().globs().iter().cloned().chain(armed).collect()
-        }
-        Destination::Anywhere => Policy::default().protected,
+    let globs = |(Destination::Covered(covered) | Destination::Stranger(covered)): &Destination| {
+        let armed = covered.armed(changes).into_iter().map(|(branch, _)| branch);
+        covered.project.protected().globs().iter().cloned().chain(armed).collect::<Vec<_>>()
     };
     destinations.iter().flat_map(globs).collect()
 }

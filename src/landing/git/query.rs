@@ -3,6 +3,7 @@
 //! Any other answer is unknown. A push that rests on it is left to git's hook.
 
 use super::Git;
+use crate::command::among;
 use crate::landing::changes::{Changes, Tip};
 use crate::landing::simulated_repo::{RepoSource, SimulatedRepo};
 use crate::shell::{Options, Prediction, UNKNOWN, Word};
@@ -73,16 +74,10 @@ pub fn answer(git: &Git, simulated: &SimulatedRepo) -> Option<Prediction<Changes
 
 /// Decides whether a branch exists, which guards many a `git checkout -b`.
 pub fn check(git: &Git, simulated: &SimulatedRepo) -> Option<Prediction<Changes>> {
-    let options = Options::parse(&git.args, "");
-    let [name] = &options.operands[..] else { return None };
-    let is_asked = matches!(git.verb.as_str(), "show-ref" | "rev-parse") && options.has("--verify");
-    let name = name.known().filter(|_| is_asked)?;
-    match simulated.full_name(name).map(|full| simulated.tip(&full)) {
-        Some(Tip::At(_)) => Some(Prediction::prints(Word::unknown())),
-        None if !name.contains(['~', '^', '@', ':']) && !name.ends_with("HEAD") => {
-            simulated.repo()?.find_commit(name).is_none().then(Prediction::fails)
-        }
-        _ => None,
+    let name = git.args.last()?.known().filter(|_| among(&git.verb, "show-ref rev-parse"))?;
+    match simulated.tip(&simulated.full_name(name).unwrap_or(name.into())) {
+        Tip::At(_) => Some(Prediction::prints(Word::unknown())),
+        tip => (tip == Tip::Absent && name.starts_with("refs/")).then(Prediction::fails),
     }
 }
 

@@ -22,7 +22,14 @@ pub fn obstacle(
     if !reader.repositories.has_git_hook(project) {
         return Some("it is not in place here (mergeseal doctor says why)".into());
     }
-    if git.verb == *"send-pack" || git.place != git.dir || push.options.has("--no-verify") {
+    // The hook is only known to be in place for the gits on `PATH`.
+    let program = git.call.words[0].as_str();
+    let is_another_git = program.contains('/') && !git_hook::is_on_path(program);
+    if is_another_git
+        || git.verb == *"send-pack"
+        || git.place != git.dir
+        || push.options.has("--no-verify")
+    {
         return Some("this push may skip it".into());
     }
     if !git.verb.is_opaque() && push.may_hide_options() {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Access, Effects, SideEffects, embedded, program_name};
+use super::{Access, Effects, SideEffects, embedded};
 use crate::command::{ConfigAction, ConfigCall, GitCall, among};
 use crate::file::REVIEW_DIR;
 use crate::permissions::Content;
@@ -21,7 +21,7 @@ pub fn dir_of(git: &GitCall) -> PathBuf {
 /// Returns whether this is a git command that takes away all ignored files, and so `.review/`.
 pub fn removes_ignored_files(words: &[Word]) -> bool {
     let git = match words {
-        [program, args @ ..] if program_name(program) == "git" => GitCall::read(args),
+        [program, args @ ..] if program.program_name() == "git" => GitCall::read(args),
         _ => None,
     };
     let Some(git) = git else { return false };

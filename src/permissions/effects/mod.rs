@@ -67,7 +67,7 @@ impl Effects {
         let (program, args) = command
             .words
             .split_first()
-            .map_or((String::new(), &[][..]), |(first, rest)| (program_name(first), rest));
+            .map_or((String::new(), &[][..]), |(first, rest)| (first.program_name(), rest));
         effects.side_effects = match program.as_str() {
             "git" => git::effects(args, stdin, &mut effects),
             _ => programs::effects(&program, args, stdin, &mut effects),
@@ -99,11 +99,6 @@ impl Effects {
         let files = paths.into_iter().filter(|path| !is_device(path));
         self.add(files, &Access::Write(Content::Unknown));
     }
-}
-
-/// Returns `git` for `/usr/bin/git` and for `Git.EXE`.
-pub fn program_name(word: &Word) -> String {
-    word.program().to_ascii_lowercase().trim_end_matches(".exe").into()
 }
 
 fn is_device(path: impl AsRef<str>) -> bool {

@@ -1,6 +1,5 @@
 //! The usual ways to run tests, type checks and linters, and to ask a package manager what it has.
 
-use super::program_name;
 use crate::command::among;
 use crate::shell::{Options, Word};
 
@@ -18,7 +17,7 @@ pub fn is_test_run(program: &str, args: &[Word]) -> bool {
     let [first, second, third] = [(); 3].map(|()| words.next().unwrap_or_default());
     let has = |options| args.iter().any(|arg| among(arg, options));
     let runs = |args: &[Word]| {
-        args.split_first().is_some_and(|(program, args)| is_test_run(&program_name(program), args))
+        args.split_first().is_some_and(|(program, args)| is_test_run(&program.program_name(), args))
     };
     let runs_after = |word: &str| {
         args.iter().position(|arg| arg == word).is_some_and(|at| runs(&args[at + 1..]))

@@ -43,6 +43,7 @@ fn whatever_could_skip_gits_hook_is_refused_with_the_cause() {
     for (command, cause) in [
         ("git push --no-verify origin $X", "skip it"),
         ("git push origin $X --no-verif", "skip it"),
+        ("/opt/old/bin/git push origin $X", "skip it"),
         ("git quick origin $X", "skip it"),
         ("git send-pack git@github.com:acme/widgets.git $X", "skip it"),
         ("git push $FLAGS origin HEAD:$X", "could be --no-verify"),
@@ -72,7 +73,7 @@ fn whatever_could_skip_gits_hook_is_refused_with_the_cause() {
     }
     for command in [
         "git commit --no-verify -m 'Fix the pre-push hook' && git push origin $X",
-        "GIT_TRACE=1 nice git push -u $REMOTE $BRANCH",
+        "GIT_TRACE=1 nice /usr/bin/git push -u $REMOTE $BRANCH",
         "git worktree add ../wt && git -C ../wt push origin $X",
     ] {
         world.ask(command).passes();

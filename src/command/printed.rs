@@ -4,10 +4,8 @@
 
 use std::mem;
 
-use super::changes::Changes;
-use crate::command::could_land;
-use crate::git_hook;
-use crate::shell::{self, Invocation, Prediction, Script, Word};
+use super::could_land;
+use crate::shell::{self, Invocation, Word};
 
 /// These print parts of the files that they are given.
 const EXCERPTERS: [&str; 11] =
@@ -15,13 +13,13 @@ const EXCERPTERS: [&str; 11] =
 
 /// What the programs of one pipeline have been given.
 #[derive(Default)]
-pub struct Sources {
+pub struct PrintedFrom {
     texts: Vec<Word>,
     /// Most pipelines never reach a shell, so these are read only when one does.
     files: Vec<String>,
 }
 
-impl Sources {
+impl PrintedFrom {
     /// Takes note of `call`. If it runs what was printed, returns the source that spells a landing.
     pub fn watch(&mut self, call: &Invocation) -> Option<Word> {
         let earlier = mem::take(self);
@@ -46,20 +44,11 @@ impl Sources {
     }
 }
 
-/// Returns a push to an unknown branch, to stand for what was printed, if its `source` spells only
-/// pushes that git's hook would see.
-pub fn as_push(call: &Invocation, source: &Word) -> Option<Script> {
-    let is_plain =
-        !could_land(&source.as_str().replace("git push", "")) && !git_hook::names_a_switch(source);
-    is_plain.then(|| call.script("git push origin \"$1\"", vec![Word::unknown()]))
-}
-
-/// Most filters are not worked out. But what one picks out of the URL that `gh pr create` has printed is
-/// taken to name the same pull request.
-pub fn part_of_new_url(call: &Invocation) -> Option<Prediction<Changes>> {
+/// Most filters are not worked out. But what one picks out of the URL that `gh pr create` has printed
+/// is taken to name the same pull request. Returns its number.
+pub fn picks_a_new_number<'a>(call: &Invocation<'a>) -> Option<&'a str> {
     let (_, number) = call.input?.known()?.trim_end().split_once("/pull/")?;
     // The number that we make up for it is too long to be a true one.
     let is_new = number.len() > 12 && number.bytes().all(|byte| byte.is_ascii_digit());
-    (is_new && EXCERPTERS.contains(&call.words[0].program()))
-        .then(|| Prediction::prints(format!("{number}\n")))
+    (is_new && EXCERPTERS.contains(&call.words[0].program())).then_some(number)
 }
