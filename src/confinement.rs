@@ -15,7 +15,8 @@ use crate::env;
 use crate::model::{Error, Result, text};
 
 /// The subcommands that the permission entries name.
-pub const ALLOWED_COMMANDS: [&str; 5] = ["review", "review-backend", "status", "log", "explain"];
+pub const ALLOWED_COMMANDS: [&str; 6] =
+    ["review", "review-backend", "status", "show", "log", "explain"];
 
 /// Tells a worker that the command which started it was confined.
 pub const VARIABLE: &str = "MERGESEAL_CONFINED";

@@ -5,6 +5,7 @@
 
 mod app;
 mod backend;
+mod briefing;
 mod cli;
 mod command;
 mod confinement;
@@ -26,6 +27,7 @@ mod landing;
 mod launch;
 mod mcp;
 mod model;
+mod notify;
 mod permissions;
 mod platform;
 mod policy;

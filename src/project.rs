@@ -40,6 +40,12 @@ impl Project {
         Self::open(&std::env::current_dir()?)
     }
 
+    /// For reports that must not touch the network. Call it before the policy is read.
+    #[must_use]
+    pub fn offline(self) -> Self {
+        Self { repo: self.repo.offline(), ..self }
+    }
+
     /// For CI, where the work tree is the change's own: the defaults stand in for a missing policy.
     pub fn ignoring_work_tree(self) -> Self {
         Self { settings: Settings::load_committed(&self.repo).into(), ..self }
@@ -79,15 +85,21 @@ impl Project {
     /// Returns the target that someone named. Unnamed, it is the checked-out branch if that is
     /// protected, and otherwise the default branch.
     pub fn target(&self, name: Option<&str>) -> Target {
-        let repo = &self.repo;
-        match repo.head_branch() {
-            Some(branch) if name.is_none() && self.protected().contains(&branch) => {
-                let tracked = repo.config(&format!("branch.{branch}.remote"));
-                let remote = tracked.filter(|remote| repo.remotes().contains(remote));
-                repo.target(remote.or_else(|| repo.main_remote()), &branch)
-            }
-            _ => repo.named_target(name),
+        match self.repo.head_branch() {
+            Some(branch) if name.is_none() => self.target_of(&branch),
+            _ => self.repo.named_target(name),
         }
+    }
+
+    /// Returns the usual target of `branch`, whichever one is checked out.
+    pub fn target_of(&self, branch: &str) -> Target {
+        let repo = &self.repo;
+        if !self.protected().contains(branch) {
+            return repo.default_target();
+        }
+        let tracked = repo.config(&format!("branch.{branch}.remote"));
+        let remote = tracked.filter(|remote| repo.remotes().contains(remote));
+        repo.target(remote.or_else(|| repo.main_remote()), branch)
     }
 
     /// Returns HEAD, measured against its usual target.

@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::backend::Cause;
+use crate::briefing::Work;
 use crate::confinement::Confinement;
-use crate::model::{Error, ReceiptKind, Result, text};
+use crate::model::{Error, Oid, ReceiptKind, Result, text};
 use crate::project::Project;
-use crate::review::{self, Job, Kind, Outcome, Report, Request};
+use crate::review::{self, Job, Kind, Outcome, Report, Request, ShowLive};
 use crate::store::Key;
-use crate::{file, sandbox};
+use crate::{env, file, sandbox};
 
 pub struct Options<'a> {
     /// Whether a person has granted more rounds.
     pub restart: bool,
     /// Where to write a copy of the receipt.
     pub copy_to: Option<&'a Path>,
+    pub show_live: Option<ShowLive<'a>>,
 }
 
 pub fn run(request: &Request, options: &Options, say: &dyn Fn(&str)) -> Result<Report> {
@@ -37,7 +39,7 @@ pub fn run(request: &Request, options: &Options, say: &dyn Fn(&str)) -> Result<R
         super::fetch_published(&project, &job.whole.commit, &job.whole.target, say);
     }
     if options.restart {
-        super::overrule::restart(&project, &job)?;
+        say(&super::overrule::restart_job(&project, &job)?);
     }
     let started = review::start_job(&project, job)?;
     if started.joined {
@@ -47,10 +49,24 @@ pub fn run(request: &Request, options: &Options, say: &dyn Fn(&str)) -> Result<R
     if is_head && !matches!(request.kind, Kind::Plan) && project.repo.has_uncommitted_edits() {
         say("Uncommitted changes are not part of the review");
     }
-    let mut report = started.wait(say)?;
+    let mut report = started.wait(say, options.show_live)?;
     name_sandbox(&mut report);
     copy_receipt(&report, options.copy_to)?;
     Ok(report)
+}
+
+/// Stops the reviews of a pull request, a branch or a commit; by default of the checked-out branch.
+/// Returns their commits.
+pub fn cancel(name: Option<&str>, pull_request: Option<u64>) -> Result<Vec<Oid>> {
+    let project = &Project::here()?;
+    let by = if env::agent_mark().is_some() { "an agent".into() } else { project.repo.user() };
+    if pull_request.is_some() {
+        return review::cancel(project, &by, |job| job.pr == pull_request);
+    }
+    let work = Work::named(project, name, None)?;
+    review::cancel(project, &by, |job| {
+        job.change.commit == work.commit || (job.branch.is_some() && job.branch == work.branch)
+    })
 }
 
 /// If a sandbox is why the review did not run, leaving it comes before any other cure.

@@ -12,7 +12,7 @@ use crate::model::{Error, Next, Oid, Reason, Record, Result, Verdict, text};
 use crate::policy::POLICY_FILE;
 use crate::process;
 use crate::project::Project;
-use crate::review::{self, Job, Outcome, Quorum};
+use crate::review::{self, Job, Outcome, Quorum, Watch};
 use crate::team::{self, Missing, PublishedRecords};
 
 const FETCH_TIMEOUT: Duration = Duration::from_mins(10);
@@ -177,7 +177,12 @@ fn review_here(
     team::sync(project, commit, target)?;
     let models = Demands::of_policy(project, &job.change)?.models;
     process::interrupt::catch()?;
-    let report = review::perform(project, &job, &Quorum { models, ..Quorum::default() }, say)?;
+    let report = review::perform(
+        project,
+        &job,
+        &Quorum { models, ..Quorum::default() },
+        Watch { say, dir: None },
+    )?;
     let has_blocked = report.receipts.iter().any(|receipt| !receipt.passed());
     if report.outcome != Outcome::Passed && !has_blocked {
         let error = Error::new(report.outcome.exit(), report.reasons.join(" "));
@@ -191,7 +196,12 @@ fn review_here(
 
 /// Adds what differs from a laptop: a record counts only once a listed signer has published it.
 fn advise(status: &mut Status, project: &Project, untrusted: usize) {
-    let Some(next) = status.next.take() else { return };
+    let next = match status.next.take() {
+        None => return,
+        // Whoever reads a job's log may have no clone that holds the reviews.
+        Some(Next::Decide { commit, target }) => Next::Overrule { commit, target },
+        Some(next) => next,
+    };
     // The way out of a policy that cannot be read ends in an overrule too.
     let must_publish = next.makes_a_record() || project.policy().is_err();
     status.next = Some(if must_publish { Next::ThenPublish(Box::new(next)) } else { next });

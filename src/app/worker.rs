@@ -5,7 +5,7 @@ use crate::gate::{self, Facts, Judgement};
 use crate::landing::Update;
 use crate::model::{ReceiptKind, Result, Standing};
 use crate::project::Project;
-use crate::review::{self, Job, Kind, Outcome, Quorum, Report};
+use crate::review::{self, Job, Kind, Outcome, Quorum, Report, Watch};
 use crate::store::Store;
 use crate::workflow;
 
@@ -18,18 +18,18 @@ pub fn run(name: &str) -> Result<()> {
         }
         workflow::review_ended(project)
     };
-    review::work(project, name, |job, progress| perform(project, job, progress), then)
+    review::work(project, name, |job, watch| perform(project, job, watch), then)
 }
 
-fn perform(project: &Project, job: &Job, progress: &dyn Fn(&str)) -> Result<Report> {
-    let mut report = check_and_review(project, job, progress)?;
+fn perform(project: &Project, job: &Job, watch: Watch) -> Result<Report> {
+    let mut report = check_and_review(project, job, watch)?;
     if job.kind.receipt_kind() == ReceiptKind::Implementation {
         add_the_gates_word(project, job, &mut report);
     }
     Ok(report)
 }
 
-fn check_and_review(project: &Project, job: &Job, progress: &dyn Fn(&str)) -> Result<Report> {
+fn check_and_review(project: &Project, job: &Job, watch: Watch) -> Result<Report> {
     let mut quorum = Quorum::default();
     if job.is_for_the_gate() {
         quorum.models = gate::models_needed(project, &job.change)?.max(1);
@@ -40,7 +40,7 @@ fn check_and_review(project: &Project, job: &Job, progress: &dyn Fn(&str)) -> Re
         // caller has tried this already, and has given the warning.
         super::fetch_published(project, &job.whole.commit, &job.whole.target, &|_| {});
         // No model is paid to read what fails its own checks.
-        let failed = workflow::run_demanded(project, &job.whole, progress)?;
+        let failed = workflow::run_demanded(project, &job.whole, watch.say)?;
         if !failed.is_empty() {
             let mut report = Report::new(Outcome::Blocked);
             for reason in failed {
@@ -49,7 +49,7 @@ fn check_and_review(project: &Project, job: &Job, progress: &dyn Fn(&str)) -> Re
             return Ok(report);
         }
     }
-    review::perform(project, job, &quorum, progress)
+    review::perform(project, job, &quorum, watch)
 }
 
 /// Asks the gate itself, so that a review never says one thing and the push another.

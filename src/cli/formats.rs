@@ -105,6 +105,7 @@ fn formats() -> Vec<Format> {
         sealed::<store::roles::RoleRecord>("role", "review/roles/*"),
         sealed::<store::demands::WorkflowRun>("demands", "ledger/demands/*"),
         sealed::<store::test_runs::TestRun>("test-run", "review/reports/{baseline,regression}-*"),
+        sealed::<store::PauseRecord>("pause", "private/pauses/*"),
         sealed::<crate::app::migrate::Migration>("migrate-manifest", "review/migrate-manifest.json"),
 
         kept::<team::Signed>("published-record", "published/*/*"),
@@ -114,6 +115,9 @@ fn formats() -> Vec<Format> {
         kept::<store::armed::Armed>("armed-branch", "ledger/armed/*"),
         kept::<review::Job>("review-job", "ledger/jobs/*/job.json"),
         kept::<review::Report>("review-report", "ledger/jobs/*/report.json"),
+        kept::<crate::notify::Notice>("notice", "private/notices/*.json"),
+        kept::<store::clones::KnownClone>("known-clone", "state/clones/*"),
+        kept::<crate::briefing::Cached>("overview-cache", "cache/overview/*"),
         kept::<hints::Survey>("survey", "ledger/survey.json"),
         kept::<runtime::RunRecord>("run", "state/runs/*/run.json"),
         kept::<runtime::JournalEntry>("run-event", "state/runs/*/events.jsonl"),

@@ -4,6 +4,7 @@ mod flow;
 #[cfg(test)]
 mod formats;
 mod gate;
+mod help;
 #[cfg(test)]
 mod reference;
 mod review;
@@ -58,6 +59,7 @@ pub fn main() -> ExitCode {
             Ok(gate::hook::run(args))
         }
         Some(process::RELAY_ARGUMENT) => process::relay(args).map(|()| Exit::Done),
+        None if std::env::args_os().len() == 1 => Ok(greet()),
         _ => start(),
     };
     let exit = outcome.unwrap_or_else(|error| {
@@ -67,8 +69,15 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
+/// Answers the bare command with the help, and in a gated repository with how things stand there.
+fn greet() -> Exit {
+    ui::note(help::grouped(Cli::command()).render_help());
+    gate::status::one_line().into_iter().for_each(ui::note);
+    Exit::Usage
+}
+
 fn start() -> Result<Exit> {
-    let matches = Cli::command().get_matches();
+    let matches = help::grouped(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let format = ui::Format { json: std::env::args_os().any(|arg| arg == "--json") };
     let warning = format.guard(|| {

@@ -3,14 +3,14 @@
 //! A closed pipe is not an error: the exit code must still tell the verdict.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::debug_log;
 use crate::model::{Error, Result, redact, text};
-use crate::sandbox;
+use crate::process::{self, Command};
+use crate::{debug_log, env, sandbox};
 
 /// The `--json` flag of every reporting command.
 #[derive(clap::Args, Debug, Clone, Copy, Default)]
@@ -47,7 +47,7 @@ pub enum Tone {
 }
 
 impl Tone {
-    fn style(self) -> Style {
+    pub fn style(self) -> Style {
         match self {
             Self::Good => AnsiColor::Green.on_default(),
             Self::Bad => AnsiColor::Red.on_default().bold(),
@@ -65,6 +65,77 @@ pub fn say(message: impl Display) {
 pub fn labelled(tone: Tone, label: &str, rest: impl Display) {
     let (style, rest) = (tone.style(), text::line(&rest.to_string()));
     let _ = writeln!(anstream::stdout(), "{style}{}{style:#} {rest}", text::plain(label));
+}
+
+/// Text with some lines in colour. It is inert like all that is printed.
+#[derive(Default)]
+pub struct Page(String);
+
+impl Page {
+    pub fn add(&mut self, line: &str) {
+        self.0.extend([&text::plain(line).replace('\n', " "), "\n"]);
+    }
+
+    pub fn add_labelled(&mut self, tone: Tone, label: &str, rest: &str) {
+        let (style, label) = (tone.style(), text::line(label));
+        self.0.extend([format!("{style}{label}{style:#}")]);
+        self.add(rest);
+    }
+
+    pub fn print(&self) {
+        let _ = write!(anstream::stdout(), "{}", self.0);
+    }
+
+    /// Prints it through the pager, if a person is there to read it.
+    pub fn page(&self) {
+        let Some(pager) = pager() else { return self.print() };
+        let text = match anstream::AutoStream::choice(&std::io::stdout()) {
+            anstream::ColorChoice::Never => anstream::adapter::strip_str(&self.0).to_string(),
+            _ => self.0.clone(),
+        };
+        // Ctrl-C is the pager's to answer. If it ended us, the shell and the pager would share the keys.
+        let _ = process::interrupt::catch();
+        // 126 and 127 are how a shell says that it could not start the program.
+        if matches!(pager.input(text).at_terminal(), Err(_) | Ok(Some(126 | 127))) {
+            self.print();
+        }
+    }
+}
+
+/// It is never git's `core.pager`, which the author of a change could have set.
+fn pager() -> Option<Command> {
+    if env::agent_mark().is_some() || !std::io::stdout().is_terminal() {
+        return None;
+    }
+    let pager = match env::var("PAGER") {
+        Some(line) => Command::shell(&line),
+        None if env::is_set("PAGER") || env::var("TERM").is_none_or(|it| it == "dumb") => {
+            return None;
+        }
+        None => Command::new(process::find("less")?),
+    };
+    // As git has it: keep the colours, and quit at once if all fits on one screen.
+    Some(pager.env("LESS", env::var("LESS").unwrap_or_else(|| "FRX".into())))
+}
+
+/// Puts `question` to a person. Returns `None` once their input has ended.
+pub fn ask(question: &str) -> Result<Option<String>> {
+    raw(format!("{} ", text::line(question)));
+    let mut answer = String::new();
+    let has_ended = std::io::stdin().read_line(&mut answer)? == 0;
+    Ok((!has_ended).then(|| answer.trim().into()))
+}
+
+/// Returns a Markdown code block that no line can close, since none holds a fence. A mention or a
+/// tag is broken as well, for the bots and mail readers that look at the raw text.
+pub fn code_block(lines: &[String], most_characters: usize) -> String {
+    let lines: Vec<_> = lines.iter().map(|line| text::plain(line).replace('\n', " ")).collect();
+    let inert = lines
+        .join("\n")
+        .replace("```", "`\u{200b}`\u{200b}`\u{200b}")
+        .replace('@', "@\u{200b}")
+        .replace('<', "<\u{200b}");
+    format!("```text\n{}\n```\n", text::clip(&inert, most_characters))
 }
 
 /// Prints progress or a warning to standard error.
@@ -104,4 +175,11 @@ pub fn not_read(files: &[String]) -> Option<String> {
     }
     let names = text::line(&text::clip(&files.join(", "), 500));
     Some(format!("The content of {} was not read: {names}", text::count(files.len(), "file")))
+}
+
+#[test]
+fn nothing_breaks_out_of_a_code_block() {
+    let block = code_block(&["a\n```\n@team </details> `````".into(), "```".into()], 1000);
+    assert_eq!(block.matches("```").count(), 2);
+    assert!(!block.contains("@team") && !block.contains("</details>"), "{block}");
 }

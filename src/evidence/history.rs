@@ -75,6 +75,14 @@ impl<'a> GitHistory<'a> {
         }
     }
 
+    pub fn target_has_all_lines(&self) -> bool {
+        let Some(tip) = &self.change.target.tip else { return false };
+        let ours = self.net_lines();
+        let paths: Vec<_> = ours.paths.iter().cloned().collect();
+        let gained = self.repo.net_lines(&self.change.base, tip, &paths);
+        !ours.lines.is_empty() && gained.is_ok_and(|gained| ours.lines.is_subset(&gained.lines))
+    }
+
     pub fn target(&self) -> &Target {
         &self.change.target
     }
@@ -169,6 +177,6 @@ fn is_at(repo: &Repo, branch: &str, commit: &Oid) -> bool {
     repo.reference(&format!("refs/heads/{branch}")).as_ref() == Some(commit)
 }
 
-fn authorship(repo: &Repo, commit: &Oid) -> Result<String> {
+pub(super) fn authorship(repo: &Repo, commit: &Oid) -> Result<String> {
     Ok(text::digest(&repo.authorship(commit)?))
 }

@@ -3,20 +3,23 @@
 
 mod files;
 mod history;
+mod traces;
 mod version1;
 
 use files::Files;
 use history::GitHistory;
 pub use history::{branch_at, describe};
+pub use traces::Traces;
 
 use crate::git::{Change, Target};
 use crate::model::{
-    Fact, Finding, Oid, Receipt, Record, Result, Review, ReviewId, SCHEMA_VERSION, Stage, Subject,
+    Fact, Finding, Oid, Receipt, Record, Result, Review, ReviewId, SCHEMA_VERSION, Stage, Standing,
+    Subject,
 };
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::records::too_new;
-use crate::verdict::{self, Assessment, Destination, Question, Topic};
+use crate::verdict::{self, Assessment, Destination, History, Question, Topic};
 
 /// What is asked, and about which change.
 pub struct Inquiry<'a> {
@@ -154,6 +157,16 @@ impl<'a> Evidence<'a> {
         let is_gated = project.protected().contains(&target.branch)
             && target.remote.as_deref() == project.repo.main_remote();
         self.assessment.earlier_blocks(|block| is_gated || !self.history.base_has_part_of(block))
+    }
+
+    /// Returns whether the target has gained the change's lines under another commit, as by a
+    /// squash. What can land is taken to have landed with half of them, since later work edits some.
+    pub fn has_landed(&self) -> bool {
+        let subject = self.subject();
+        match self.assessment.standing {
+            Standing::Passed | Standing::Overruled(_) => self.history.has_landed(subject),
+            _ => self.history.target_has_all_lines(),
+        }
     }
 
     /// Puts `fact` on record, as an answer to these blocks, and assesses the change again.

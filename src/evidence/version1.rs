@@ -89,7 +89,11 @@ fn decisions(reviewed: &ReviewedChange, subject: &Subject, id: &ReviewId) -> Vec
         records.push(Record::new(fact, Vec::new()));
     }
     if reviewed.released {
-        let restart = Fact::Restart { commit: reviewed.commit.clone(), by: "a person".into() };
+        let restart = Fact::Restart {
+            commit: reviewed.commit.clone(),
+            by: "a person".into(),
+            timestamp: None,
+        };
         records.push(Record::new(restart, vec![id.clone()]));
     }
     records

@@ -7,7 +7,9 @@ use super::demands::Demands;
 use super::facts::Reviews;
 use crate::git::Change;
 use crate::landing::Update;
-use crate::model::{Denial, Error, Exit, FixIn, Next, Overrule, Reason, Receipt, Standing, text};
+use crate::model::{
+    Denial, Error, Exit, FixIn, Next, Oid, Overrule, Pause, Reason, Receipt, Standing, text,
+};
 use crate::policy::Policy;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,7 +25,17 @@ pub enum Grounds {
     NothingNew,
     /// These reviewers passed it; none, if it holds nothing that needs a review.
     Reviewed(Vec<String>),
+    /// It was blocked, and a person has set these findings aside.
+    FindingsOverruled {
+        reviewers: Vec<String>,
+        findings: Vec<String>,
+    },
     Overruled(Overrule),
+    /// It would have been refused.
+    Paused {
+        commit: Oid,
+        pause: Pause,
+    },
 }
 
 impl fmt::Display for Grounds {
@@ -32,6 +44,15 @@ impl fmt::Display for Grounds {
             Self::NothingNew => f.write_str("the target has it already"),
             Self::Reviewed(reviewers) if reviewers.is_empty() => f.write_str("it needs no review"),
             Self::Reviewed(reviewers) => write!(f, "passed by {}", reviewers.join(", ")),
+            Self::FindingsOverruled { reviewers, findings } => write!(
+                f,
+                "reviewed by {}, with {} overruled by a person",
+                reviewers.join(", "),
+                findings.join(", ")
+            ),
+            Self::Paused { commit, pause } => {
+                write!(f, "{} is not cleared to land, but {pause}", commit.short())
+            }
             Self::Overruled(overrule) => {
                 write!(f, "overruled by {}: {}", overrule.by, overrule.reason)
             }
@@ -74,24 +95,23 @@ pub fn decide(facts: &Facts) -> Judgement {
         [facts.policy.as_ref().err(), facts.unreadable.as_ref(), facts.demands.as_ref().err()];
     reasons.extend(faults.into_iter().flatten().cloned().map(Reason::from));
 
-    let mut reviewers = Vec::new();
+    let mut grounds = Grounds::Reviewed(Vec::new());
     if let (Some(change), Ok(policy), Some(reviews)) = (change, &facts.policy, &facts.reviews) {
         let wording = Wording { facts, change, policy, reviews };
         match &facts.standing {
-            Standing::Passed | Standing::Overruled(_) => reviewers = wording.passed_by(),
+            Standing::Passed | Standing::Overruled(_) => grounds = wording.grounds(),
             Standing::Blocked { .. } | Standing::NeedsPerson => reasons.extend(wording.blocks()),
             Standing::Short { have, need } => {
                 let lack = format!("needs {need} distinct models to pass it, and has {have}");
                 reasons.push(wording.lacks(&lack));
             }
-            Standing::Unreviewed | Standing::Reviewing => {
-                reasons.push(wording.lacks(&wording.no_review()));
-            }
+            Standing::Reviewing => reasons.push(wording.under_review()),
+            Standing::Unreviewed => reasons.push(wording.lacks(&wording.no_review())),
         }
     }
     reasons.extend(facts.demands.iter().flat_map(Demands::unmet));
     Denial::of(&format!("a change to {target}"), reasons)
-        .map_or(Judgement::Open(Grounds::Reviewed(reviewers)), Judgement::Shut)
+        .map_or(Judgement::Open(grounds), Judgement::Shut)
 }
 
 /// Says why the commit could not be measured against the target.
@@ -120,10 +140,30 @@ struct Wording<'a> {
 }
 
 impl Wording<'_> {
-    fn passed_by(&self) -> Vec<String> {
+    fn grounds(&self) -> Grounds {
         let counted = self.policy.rules(1).counted(&self.reviews.assessment.reviews);
         let reviews = counted.into_iter().filter(|pass| pass.mode != Receipt::EMPTY_MODE);
-        reviews.map(|pass| pass.spec.clone()).collect()
+        let reviewers = reviews.map(|pass| pass.spec.clone()).collect();
+        match self.reviews.assessment.set_aside() {
+            findings if findings.is_empty() => Grounds::Reviewed(reviewers),
+            findings => Grounds::FindingsOverruled { reviewers, findings },
+        }
+    }
+
+    fn under_review(&self) -> Reason {
+        let mut why = format!("{} is being reviewed", self.subject());
+        if let Some(running) = &self.facts.running {
+            if !running.reviewers.is_empty() {
+                why.extend([" by ", &running.reviewers.join(", ")]);
+            }
+            // With seconds, the two hooks that some hosts run for one call would not agree.
+            match running.since.elapsed() {
+                took if took.as_secs() < 60 => why.push_str(" for under a minute"),
+                took => why.extend([" for ", &text::age(took)]),
+            }
+        }
+        why.push_str(". Asking for the review again waits for its verdict.");
+        Reason::new(why, review(self.facts))
     }
 
     fn blocks(&self) -> Vec<Reason> {
@@ -144,7 +184,9 @@ impl Wording<'_> {
         }
         why.push('.');
         let Standing::Blocked { open, .. } = &self.facts.standing else {
-            return for_person(self.facts, why);
+            let commit = Some(self.change.commit.clone());
+            let target = Some(explicit_target(self.facts));
+            return Reason::for_person(why, Next::Decide { commit, target });
         };
         let (place, then) = match self.facts.update {
             Update::Merge { pull_request: Some(number), .. } => {
@@ -185,9 +227,8 @@ impl Wording<'_> {
             );
         }
         let Some(stale) = stale else { return "has no review".into() };
-        let outcome = if stale.passed { "passed" } else { "was blocked" };
         let since = text::count(stale.commits_since, "commit");
-        format!("has no review ({} {outcome}; {since} since)", stale.commit.short())
+        format!("has no review ({} {}; {since} since)", stale.commit.short(), stale.outcome)
     }
 
     /// Returns the start of a sentence about the commit.
@@ -206,13 +247,17 @@ impl Wording<'_> {
 }
 
 fn for_person(facts: &Facts, why: String) -> Reason {
-    // A person may run this in any checkout, so it leaves nothing to be assumed.
-    let target = target_argument(facts).unwrap_or_else(|| facts.target.branch.clone());
+    let target = explicit_target(facts);
     let next = match facts.update.commit() {
         Some(commit) => Next::Overrule { commit: Some(commit.clone()), target: Some(target) },
         None => Next::OverruleDeletion { target },
     };
     Reason::for_person(why, next)
+}
+
+/// A person may run a command in any checkout, so advice to one leaves nothing to be assumed.
+fn explicit_target(facts: &Facts) -> String {
+    target_argument(facts).unwrap_or_else(|| facts.target.branch.clone())
 }
 
 fn review(facts: &Facts) -> Next {

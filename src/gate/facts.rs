@@ -7,6 +7,7 @@ use crate::landing::Update;
 use crate::model::{Error, Oid, Result, Standing};
 use crate::policy::Policy;
 use crate::project::Project;
+use crate::store::jobs::Running;
 use crate::verdict::{self, Assessment};
 
 /// How many commits back to look for a review that has gone stale. It only improves a message.
@@ -27,6 +28,8 @@ pub struct Facts {
     /// Why the records could not be read.
     pub unreadable: Option<Error>,
     pub demands: Result<Demands>,
+    /// The review that is under way, if the standing is `Reviewing`.
+    pub running: Option<Running>,
     /// What commands assume when given no arguments, so that advice can leave those out.
     pub head: Option<Oid>,
     pub usual_target: Target,
@@ -45,7 +48,8 @@ pub struct Reviews {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StaleReview {
     pub commit: Oid,
-    pub passed: bool,
+    /// How it ended, as the rest of a sentence.
+    pub outcome: &'static str,
     pub commits_since: usize,
 }
 
@@ -63,6 +67,29 @@ impl Facts {
         records: &Result<Records>,
     ) -> Self {
         Self::gather(project, target, update, Some(records))
+    }
+
+    /// Adds that the review which the change lacks is under way, if it is.
+    #[must_use]
+    pub fn with_running_review(mut self, project: &Project) -> Self {
+        if let (true, Some(commit)) = (self.standing.awaits_review(), self.update.commit()) {
+            self.running = project.store.running_reviews(Some(commit)).into_iter().next();
+        }
+        if self.running.is_some() {
+            self.standing = Standing::Reviewing;
+        }
+        self
+    }
+
+    /// Returns whether the update could take from the remote something that it has.
+    pub fn may_destroy(&self) -> bool {
+        match self.update {
+            Update::Delete | Update::Retag { .. } => true,
+            Update::Push { forced, .. } => {
+                forced && !self.measured().is_some_and(Change::is_fast_forward)
+            }
+            Update::Merge { .. } | Update::Tag { .. } => false,
+        }
     }
 
     /// Returns the change, if it could be measured.
@@ -86,6 +113,7 @@ impl Facts {
             reviews: None,
             unreadable: None,
             demands: Ok(Demands::default()),
+            running: None,
             head: project.repo.reference("HEAD"),
             usual_target: project.target(None),
         };
@@ -155,7 +183,12 @@ fn stale_review(
         let tree = project.repo.tree_of(&commit).ok()?;
         let reviews = assessment.earlier.iter().filter(|review| review.subject().tree == tree);
         let verdicts = reviews.filter(|review| review.passes() || review.blocks());
-        let passed = verdicts.map(verdict::Reviewed::passes).min()?;
-        Some(StaleReview { commit, passed, commits_since })
+        let mut findings = verdicts.clone().flat_map(|review| &review.receipt.findings);
+        let outcome = match verdicts.map(verdict::Reviewed::passes).min()? {
+            false => "was blocked",
+            true if findings.any(verdict::finding::is_overruled) => "was overruled",
+            true => "passed",
+        };
+        Some(StaleReview { commit, outcome, commits_since })
     })
 }

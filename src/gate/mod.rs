@@ -21,13 +21,30 @@ pub fn judge(project: &Project, target: &Target, update: &Update) -> Judgement {
 }
 
 /// Judges an update that is about to happen.
-///
+pub fn judge_landing(project: &Project, target: &Target, update: &Update) -> Judgement {
+    let facts = Facts::on_file(project, target, update).with_running_review(project);
+    let judgement = at_true_tip(project, &facts);
+    // A pause spares work its review. It is no leave to delete or to rewrite a branch.
+    if let (Judgement::Shut(_), Some(commit)) = (&judgement, update.commit())
+        && !facts.may_destroy()
+        && let Some(pause) = project.store.pause()
+    {
+        return Judgement::Open(Grounds::Paused { commit: commit.clone(), pause });
+    }
+    judgement
+}
+
 /// A push meets git's `pre-push` hook, which is told the target's true tip. A merge on the forge
 /// meets nothing else, so here the tip is fetched before the gate opens for one.
-pub fn judge_landing(project: &Project, target: &Target, update: &Update) -> Judgement {
-    let judgement = judge(project, target, update);
-    let rests_on_the_tip =
-        matches!(judgement, Judgement::Open(Grounds::NothingNew | Grounds::Reviewed(_)));
+fn at_true_tip(project: &Project, facts: &Facts) -> Judgement {
+    let Facts { target, update, .. } = facts;
+    let judgement = decide(facts);
+    let rests_on_the_tip = matches!(
+        judgement,
+        Judgement::Open(
+            Grounds::NothingNew | Grounds::Reviewed(_) | Grounds::FindingsOverruled { .. }
+        )
+    );
     if !rests_on_the_tip || !matches!(update, Update::Merge { .. }) {
         return judgement;
     }

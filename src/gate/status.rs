@@ -7,9 +7,13 @@ use serde::Serialize;
 use super::{Facts, Judgement, decide};
 use crate::git::Target;
 use crate::landing::Update;
-use crate::model::{Exit, Finding, Next, Oid, Reason, Result, Standing, Time, Verdict, text};
+use crate::model::{
+    Exit, Finding, Next, Oid, Pause, Reason, Result, Standing, Time, Verdict, text,
+};
 use crate::policy::Mode;
 use crate::project::Project;
+use crate::store::jobs::Running;
+use crate::verdict::finding;
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -29,6 +33,15 @@ pub struct Status {
     pub mode: Option<Mode>,
     /// Where the policy was read.
     pub policy: String,
+    /// The review that is under way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub running: Option<Running>,
+    /// With a pause it can land, whatever `reasons` there are against that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pause: Option<Pause>,
+    /// What else the reader should know, in sentences.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// One implementation review of the commit at its present base.
@@ -46,13 +59,11 @@ pub struct Review {
 
 impl fmt::Display for Review {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}: {}, {}",
-            self.reviewer,
-            self.verdict,
-            text::count(self.findings.len(), "finding")
-        )?;
+        let verdict = match self.verdict {
+            Verdict::Ship if self.findings.iter().any(finding::is_overruled) => "overruled".into(),
+            verdict => verdict.to_string(),
+        };
+        write!(f, "{}: {verdict}, {}", self.reviewer, text::count(self.findings.len(), "finding"))?;
         self.carried_from.iter().try_for_each(|from| write!(f, ", carried from {}", from.short()))
     }
 }
@@ -70,12 +81,8 @@ pub fn status_of(
     pull_request: Option<u64>,
 ) -> Status {
     let update = Update::Merge { commit: commit.clone(), pull_request };
-    let facts = Facts::on_file(project, target, &update);
-    let mut status = Status::of(project, &facts, commit);
-    if status.standing.awaits_review() && project.store.is_reviewing(&status.commit) {
-        status.standing = Standing::Reviewing;
-    }
-    status
+    let facts = Facts::on_file(project, target, &update).with_running_review(project);
+    Status::of(project, &facts, commit)
 }
 
 impl Status {
@@ -107,7 +114,23 @@ impl Status {
             reasons: denial.map(|denial| denial.reasons().to_vec()).unwrap_or_default(),
             mode: facts.policy.as_ref().ok().map(|policy| policy.mode),
             policy: project.settings().source.to_string(),
+            running: facts.running.clone(),
+            pause: None,
+            notes: Vec::new(),
         }
+    }
+
+    /// Adds what holds in this clone alone. Workflows and CI go without it, so that a pause neither
+    /// moves a phase on nor turns a check green.
+    #[must_use]
+    pub fn in_this_clone(mut self, project: &Project) -> Self {
+        self.notes.extend(project.settings().unapplied_edit(&project.repo));
+        self.pause = project.store.pause();
+        if let (Some(pause), false) = (&self.pause, self.can_land) {
+            self.can_land = true;
+            self.grounds = Some(pause.to_string());
+        }
+        self
     }
 
     pub fn exit(&self) -> Exit {

@@ -76,6 +76,12 @@ impl Repo {
             .collect()
     }
 
+    /// Returns where the ref called `name` has been, newest first. A rename keeps that.
+    pub fn former_tips(&self, name: &str) -> Vec<Oid> {
+        let Ok(log) = self.inner.reflog(name) else { return Vec::new() };
+        log.iter().map(|entry| ours(entry.id_new())).collect()
+    }
+
     /// Returns the commits in the history of `commit` but not of `base`, which may be the empty tree.
     pub fn commits_between(&self, base: &Oid, commit: &Oid) -> Result<Vec<Oid>> {
         let mut walk = self.inner.revwalk()?;

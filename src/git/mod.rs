@@ -14,6 +14,7 @@ mod open;
 mod published;
 mod remote;
 mod replay;
+mod worktrees;
 
 use std::cell::OnceCell;
 use std::ffi::OsStr;
@@ -25,6 +26,7 @@ use git2::ObjectFormat;
 pub use net_lines::NetLines;
 pub use published::PUBLISHED_REF;
 pub use remote::host_and_path;
+pub use worktrees::Worktree;
 
 use crate::confinement::Confinement;
 use crate::env;
@@ -55,17 +57,24 @@ pub fn command(dir: &Path, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Comma
 pub struct Repo {
     inner: git2::Repository,
     config: OnceCell<config::Config>,
+    is_offline: bool,
 }
 
 impl Repo {
     /// Opens the repository that holds `dir`, if one does.
     pub fn find(dir: &Path) -> Result<Option<Self>> {
-        Ok(open::find(dir)?.map(|inner| Self { inner, config: OnceCell::new() }))
+        Ok(open::find(dir)?.map(|inner| Self { inner, config: OnceCell::new(), is_offline: false }))
     }
 
     pub fn open(dir: &Path) -> Result<Self> {
         Self::find(dir)?
             .ok_or_else(|| Error::usage(format!("{} is not in a git repository", dir.display())))
+    }
+
+    /// Keeps git from every remote, even for what a partial clone lacks.
+    #[must_use]
+    pub fn offline(self) -> Self {
+        Self { is_offline: true, ..self }
     }
 
     /// Opens the repository that git runs a hook for.
@@ -109,7 +118,10 @@ impl Repo {
 
     /// Returns `git ARGS`, to be run at [`Self::root`].
     pub fn git(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
-        let git = command(self.root(), args);
+        let mut git = command(self.root(), args);
+        if self.is_offline {
+            git = git.env("GIT_ALLOW_PROTOCOL", "none");
+        }
         match Confinement::current() {
             Some(confinement) => self.confine(git, confinement),
             None => git,
@@ -185,6 +197,13 @@ impl Repo {
             Err(error) if error.class() == git2::ErrorClass::Odb => self.fetch_file(commit, path),
             content => Ok(content?),
         }
+    }
+
+    /// Returns a file of `commit` as a reviewer reads it; `None` if it is binary, or not at hand.
+    pub fn text_at(&self, commit: &Oid, path: &str) -> Option<String> {
+        let bytes = self.file_at(commit, path).ok()??;
+        let text = content::Encoding::of(&bytes).comparable(&bytes)?;
+        Some(String::from_utf8_lossy(&text).into())
     }
 
     /// Returns the content of `path` in the index; `None` if it is not there.

@@ -129,17 +129,32 @@ impl CallAssessment {
         if let Some((judged, project)) =
             deciding.find_map(|judged| Some((judged, judged.project.as_ref()?)))
         {
-            project.store.log(Logged::Decision {
-                host: host.into(),
-                call: call_id.map(text::digest),
-                command: judged.spelling.clone(),
-                decision,
-                reasons: match &judged.judgement {
-                    Judgement::Open(grounds) => vec![grounds.to_string()],
-                    Judgement::Shut(_) => reasons.into_iter().map(|reason| reason.why).collect(),
+            let branch = self.checked_out_branch_of(judged);
+            project.store.log_on(
+                branch.as_deref(),
+                Logged::Decision {
+                    host: host.into(),
+                    call: call_id.map(text::digest),
+                    command: judged.spelling.clone(),
+                    decision,
+                    reasons: match &judged.judgement {
+                        Judgement::Open(grounds) => vec![grounds.to_string()],
+                        Judgement::Shut(_) => {
+                            reasons.into_iter().map(|reason| reason.why).collect()
+                        }
+                    },
                 },
-            });
+            );
         }
+    }
+
+    /// Returns the branch that is landed, if it is the checked-out one. The command names any other.
+    fn checked_out_branch_of(&self, judged: &Judged) -> Option<String> {
+        let mut landings = self.readings.iter().flat_map(|reading| &reading.landings);
+        let landing = landings.find(|landing| landing.spelling == judged.spelling)?;
+        let Effect::Known { project, update, .. } = &landing.effect else { return None };
+        let is_head = project.repo.reference("HEAD").as_ref() == Some(update.commit()?);
+        project.repo.head_branch().filter(|_| is_head)
     }
 }
 

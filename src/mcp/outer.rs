@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::Server;
 use super::tool::Tool;
+use crate::briefing::overview::Overview;
 use crate::cursor::runtime::inbox::{self, Decision, Inbox};
 use crate::cursor::runtime::{self, Id, RunRecord, RunRequest, Wishes, project_dir, sessions};
 use crate::model::{Error, Result};
@@ -120,7 +121,8 @@ pub fn tools() -> Vec<Tool> {
         Tool::new("doctor", "Check the hooks, the reviewers and the transports.", doctor).slow(),
         Tool::new(
             "inbox",
-            "List the pending proposals, with their events, and the pending approvals.",
+            "List the work that needs a person, the pending proposals with their events, and the \
+             pending approvals.",
             list_inbox,
         )
         .read_only(),
@@ -182,8 +184,10 @@ fn doctor(server: &Server, args: &DoctorArgs) -> Result<Value> {
         .ok_or_else(|| Error::failed("doctor did not finish"))
 }
 
-fn list_inbox(_: &Server, args: &InboxArgs) -> Result<Value> {
-    Ok(json!(Inbox::read(args.all)?))
+fn list_inbox(server: &Server, args: &InboxArgs) -> Result<Value> {
+    let mut inbox = json!(Inbox::read(args.all)?);
+    inbox["work"] = json!(Overview::of_all(&server.project)?.for_a_person().work);
+    Ok(inbox)
 }
 
 fn inbox_resolve(_: &Server, args: &ResolveArgs) -> Result<Value> {

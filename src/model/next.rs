@@ -39,11 +39,10 @@ pub enum Next {
     OverruleDeletion {
         target: String,
     },
-    /// Ask a person to set a finding aside.
-    OverruleFinding {
+    /// Ask a person to read the reviews, and then to overrule findings or grant more rounds.
+    Decide {
         commit: Option<Oid>,
         target: Option<String>,
-        finding: String,
     },
     /// Ask a person to grant more rounds to the review that `command` runs.
     Restart {
@@ -136,8 +135,8 @@ impl Next {
                     arguments(None, Some(target))
                 )
             }
-            Self::OverruleFinding { commit, target, finding } => format!(
-                "stop, and {ASK} mergeseal overrule{place}{} --finding {finding} {WHY} (without --finding, it lets this commit land as it is)",
+            Self::Decide { commit, target } => format!(
+                "ask a person, and stop. They can run mergeseal review --restart or mergeseal overrule, after reading: mergeseal show{place}{}",
                 arguments(commit.as_ref(), target.as_deref())
             ),
             Self::Restart { command } => format!("stop, and {ASK} {command}{place} --restart"),
@@ -159,6 +158,7 @@ impl Next {
     }
 }
 
+/// Returns how a command names them, with a space in front of each.
 fn arguments(commit: Option<&Oid>, target: Option<&str>) -> String {
     let mut arguments = String::new();
     if let Some(commit) = commit {

@@ -38,6 +38,15 @@ pub enum Fact {
     Restart {
         commit: Oid,
         by: String,
+        /// Release 0.1 did not note it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        timestamp: Option<Time>,
+    },
+    /// Someone stopped a review before its end. It has no bearing on the standing.
+    Cancelled {
+        commit: Oid,
+        by: String,
+        timestamp: Time,
     },
     /// A trusted teammate published something in a format from a later release.
     Unreadable {
@@ -110,6 +119,7 @@ impl Record {
             Fact::Overrule(Overrule { commit, .. })
             | Fact::NoVerdict { commit, .. }
             | Fact::Restart { commit, .. }
+            | Fact::Cancelled { commit, .. }
             | Fact::Unreadable { commit, .. } => commit,
         }
     }

@@ -94,6 +94,16 @@ pub fn duration(duration: Duration) -> String {
     }
 }
 
+/// Returns "41s", "2m", "3h" or "12d", for an age of which only the size matters.
+pub fn age(duration: Duration) -> String {
+    match duration.as_secs() {
+        s @ ..60 => format!("{s}s"),
+        s @ ..3600 => format!("{}m", s / 60),
+        s @ ..172_800 => format!("{}h", s / 3600),
+        s => format!("{}d", s / 86_400),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,12 +1,12 @@
 //! Moments, as stored.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A moment, written in RFC 3339. Clocks jump, so nothing that opens the gate may depend on one.
+/// A moment, written in RFC 3339. Clocks jump, so no verdict may depend on one.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -21,6 +21,21 @@ impl Time {
     /// Returns how long ago this was: zero if the clock has since been set back.
     pub fn elapsed(self) -> Duration {
         jiff::Timestamp::now().duration_since(self.0).try_into().unwrap_or_default()
+    }
+
+    /// Returns how long it is until this: zero if it has passed.
+    pub fn remaining(self) -> Duration {
+        self.0.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default()
+    }
+
+    #[must_use]
+    pub fn after(self, duration: Duration) -> Self {
+        Self(self.0.checked_add(duration).unwrap_or(jiff::Timestamp::MAX))
+    }
+
+    /// Converts a file's time, as `Metadata::modified` gives it.
+    pub fn of_file(time: SystemTime) -> Option<Self> {
+        time.try_into().ok().map(Self)
     }
 }
 

@@ -127,9 +127,7 @@ impl Checker<'_> {
             None => self.limits.dir,
         };
         let own_searches = match words.split_first() {
-            Some((program, args)) if program.program_name() == "find" => {
-                Search::read(args)
-            }
+            Some((program, args)) if program.program_name() == "find" => Search::read(args),
             _ => Vec::new(),
         };
         let is_given = |search: &&Search| words.iter().any(|word| word.as_str() == search.found());

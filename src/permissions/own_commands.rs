@@ -9,7 +9,7 @@ use crate::model::Reason;
 use crate::shell::{Command, Options, Word};
 
 /// These only report, so their environment does not matter.
-const REPORTS: &str = "status log explain review-backend completions man help";
+const REPORTS: &str = "status show log explain review-backend completions man help";
 /// These change a workflow's state.
 const WORKFLOW_COMMANDS: &str = "flow advance-fix-queue advance-critic-queue migrate";
 
@@ -76,6 +76,14 @@ pub fn check(command: &Command) -> Option<Reason> {
         "overrule" => Some(Reason::for_person(
             "Overruling is a person's decision.",
             "tell the user what is blocked and why, and ask them to run mergeseal overrule in their own terminal",
+        )),
+        "pause" | "resume" => Some(Reason::for_person(
+            "Pausing the gate, and resuming it, are a person's decisions.",
+            "tell the user what is in the way, and leave that decision to them",
+        )),
+        _ if args.iter().any(|arg| arg == "--restart") => Some(Reason::for_person(
+            "Granting more rounds is a person's decision.",
+            "tell the user what is blocked and why, and ask them to run this command in their own terminal",
         )),
         "hook" | "pre-push" => Some(Reason::new(
             "Only a host may send mergeseal events.",

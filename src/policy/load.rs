@@ -60,6 +60,37 @@ impl Settings {
         Self::read(on_default_branch(repo, &defaults), defaults)
     }
 
+    /// Says why the policy in this work tree is not the one in force, if someone has edited it.
+    pub fn unapplied_edit(&self, repo: &Repo) -> Option<String> {
+        // Git may have checked the file out with other line endings, which is no edit.
+        let lines = |bytes: Option<Vec<u8>>| {
+            bytes.map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))
+        };
+        let here = lines(file::read(&repo.root().join(POLICY_FILE)).ok()?);
+        let at = |commit| repo.file_at(commit, POLICY_FILE).ok().map(lines);
+        let cause = match &self.source {
+            Source::Branch(target) => {
+                let tip = target.tip.as_ref()?;
+                if at(tip)? == here || repo.root() == repo.common_dir() {
+                    return None;
+                }
+                // A branch that is merely behind has an older policy, which nobody has edited.
+                let base = repo.merge_base(&repo.reference("HEAD")?, tip).ok()??;
+                if at(&base)? == here {
+                    return None;
+                }
+                format!(
+                    "the policy is read from {target}, so that no change can loosen its own gate. Land the edit there, and fetch"
+                )
+            }
+            Source::WorkTree(path) if here.is_some() && lines(file::read(path).ok()?) != here => {
+                format!("until a policy has landed, {} is the one that counts", path.display())
+            }
+            Source::WorkTree(_) | Source::Defaults => return None,
+        };
+        Some(format!("The edit of {POLICY_FILE} here has no effect yet: {cause}."))
+    }
+
     fn read(found: Option<Found>, defaults: Vec<Target>) -> Self {
         let (source, content) = found.unwrap_or((Source::Defaults, Ok(Vec::new())));
         let text = content.and_then(|bytes| Ok(text::decode(&bytes, &source)?.to_owned()));

@@ -24,6 +24,10 @@ pub struct UserConfig {
     pub models: BTreeMap<String, Vec<String>>,
     /// Other programs to use as reviewers, each under its backend name.
     pub commands: BTreeMap<String, CommandReviewer>,
+    /// A program and its arguments, run once for each event with one JSON object on its stdin.
+    pub notify: Vec<String>,
+    /// How many seconds that program may take; 30 by default.
+    pub notify_timeout: Option<NonZeroU32>,
     pub cursor: CursorConfig,
 }
 

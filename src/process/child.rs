@@ -60,8 +60,13 @@ impl Child {
 
     /// Waits for the child's next line or its end, but not past `deadline`.
     pub fn next(&mut self, deadline: Instant) -> Next {
+        self.next_unless(deadline, interrupt::is_cancelled)
+    }
+
+    /// A child that has ended is heard out, even once `is_cancelled`.
+    pub(super) fn next_unless(&mut self, deadline: Instant, is_cancelled: fn() -> bool) -> Next {
         loop {
-            if interrupt::take() {
+            if interrupt::take() || (is_cancelled() && self.exited().is_none()) {
                 return Next::Interrupted;
             }
             let Some(left) = deadline.checked_duration_since(Instant::now()) else {

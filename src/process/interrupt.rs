@@ -9,6 +9,7 @@ use crate::model::Result;
 use crate::platform;
 
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static CANCELLED: AtomicBool = AtomicBool::new(false);
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
 /// From now on, a signal to stop is reported by [`take`] and no longer ends this process.
@@ -39,5 +40,15 @@ pub fn take() -> bool {
 
 /// Like [`take`], but also true if the request was taken earlier, as by a wait for some other child.
 pub fn has_happened() -> bool {
-    take() || TAKEN.load(Ordering::Relaxed)
+    take() || TAKEN.load(Ordering::Relaxed) || is_cancelled()
+}
+
+/// Ends every wait for a long-running child, now and from now on. Unlike a signal, it reaches each
+/// thread, and it lets the short commands finish with which an answer that has come is recorded.
+pub fn cancel() {
+    CANCELLED.store(true, Ordering::Relaxed);
+}
+
+pub fn is_cancelled() -> bool {
+    CANCELLED.load(Ordering::Relaxed)
 }

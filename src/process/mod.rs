@@ -5,6 +5,7 @@ mod detach;
 pub mod interrupt;
 
 use std::ffi::{OsStr, OsString};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -170,7 +171,7 @@ impl Command {
         let deadline = Instant::now() + timeout;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         loop {
-            match child.next(deadline) {
+            match child.next_unless(deadline, || false) {
                 Next::Stdout(line) => stdout.extend(line),
                 Next::Stderr(line) => stderr.extend(line),
                 Next::Exited(code) => {
@@ -201,6 +202,18 @@ impl Command {
         let said = redact(&text::clip(output.stderr.trim(), 1000));
         let status = output.code.map_or("was killed".into(), |code| format!("exited with {code}"));
         Err(Error::failed(format!("`{shown}` {status}: {said}")))
+    }
+
+    /// Hands the terminal to the child, such as a pager, until it ends. Returns its exit code.
+    ///
+    /// It has no deadline, as it waits for a person.
+    pub fn at_terminal(mut self) -> Result<Option<i32>> {
+        let mut child = self.inner.stdin(Stdio::piped()).spawn()?;
+        if let Some(mut stdin) = child.stdin.take() {
+            // A person may quit before the end of the text.
+            let _ = stdin.write_all(&self.input.unwrap_or_default());
+        }
+        Ok(child.wait()?.code())
     }
 
     fn name(&self) -> String {

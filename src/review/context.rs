@@ -3,12 +3,14 @@
 use super::checkout::ReviewCheckout;
 use super::job::NO_TASK;
 use super::{Job, Kind, Spec, parts};
-use crate::backend::Registry;
+use crate::backend::{Registry, Reviewer};
 use crate::evidence::Evidence;
 use crate::git::diff::FileDiff;
 use crate::model::{Oid, Receipt, ReceiptKind, Result, text};
 use crate::policy::Policy;
 use crate::project::Project;
+use crate::store::jobs::JobDir;
+use crate::store::log::Logged;
 use crate::verdict::Assessment;
 
 pub struct Context<'a> {
@@ -23,7 +25,15 @@ pub struct Context<'a> {
     pub diff: Vec<FileDiff>,
     /// Where the whole change stood, if `--base` has narrowed the job.
     pub whole: Option<Assessment>,
-    pub progress: &'a dyn Fn(&str),
+    pub watch: Watch<'a>,
+}
+
+/// How others follow a job.
+#[derive(Clone, Copy)]
+pub struct Watch<'a> {
+    pub say: &'a dyn Fn(&str),
+    /// The job's directory, if a worker runs it.
+    pub dir: Option<&'a JobDir>,
 }
 
 impl<'a> Context<'a> {
@@ -33,7 +43,7 @@ impl<'a> Context<'a> {
         job: &'a Job,
         assessment: &Assessment,
         whole: Option<Assessment>,
-        progress: &'a dyn Fn(&str),
+        watch: Watch<'a>,
     ) -> Result<Self> {
         let diff = match job.kind.receipt_kind() {
             ReceiptKind::Plan => Vec::new(),
@@ -56,12 +66,23 @@ impl<'a> Context<'a> {
             spec,
             diff,
             whole,
-            progress,
+            watch,
         })
     }
 
     pub fn say(&self, line: &str) {
-        (self.progress)(line);
+        (self.watch.say)(line);
+    }
+
+    pub fn log(&self, event: Logged) {
+        self.project.store.log_on(self.job.branch.as_deref(), event);
+    }
+
+    /// Shows `reviewer` as being at work, or no longer.
+    pub fn set_asking(&self, reviewer: &Reviewer, is_asked: bool) {
+        if let Some(dir) = self.watch.dir {
+            dir.set_asking(&reviewer.spec.to_string(), is_asked);
+        }
     }
 
     /// Says what is about to be reviewed.

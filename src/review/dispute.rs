@@ -6,7 +6,7 @@ use super::ending::{conclude, conclude_blocked};
 use super::prompt::{self, Prompt};
 use super::responses::Responses;
 use super::second_opinion::{FollowUp, SecondOpinion, review_to_extend};
-use super::{Outcome, Reply, Report, parts};
+use super::{Outcome, Reply, Report, own_words, parts};
 use crate::evidence::Evidence;
 use crate::git::diff::FileDiff;
 use crate::model::{
@@ -212,8 +212,8 @@ fn implied_ruling(disputed: &Finding, responses: &Responses) -> Ruling {
         reply.verdict == Some(Verdict::Ship)
             && !reply.findings.iter().any(|it| finding::says_the_same(it, disputed))
     };
-    let prose = responses.replies.first().map_or("", |reply| &reply.prose);
-    let reason = text::clip(prose, 600).into_owned();
+    let prose = own_words(responses.replies.first().map_or("", |reply| &reply.prose));
+    let reason = text::clip(&prose, 600).into_owned();
     if responses.replies.iter().all(withdraws) {
         Ruling::Refuted { reason }
     } else {

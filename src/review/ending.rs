@@ -44,10 +44,10 @@ pub fn conclude_blocked(cx: &Context, assessment: &Assessment, report: &mut Repo
         let next = if is_of_a_spec {
             Next::Restart { command: cx.job.again.clone() }
         } else {
-            Next::OverruleFinding {
-                commit: cx.commit_argument(),
+            // A person may have another branch checked out by the time that they read it.
+            Next::Decide {
+                commit: Some(cx.job.change.commit.clone()),
                 target: cx.target_argument(),
-                finding: open.first().map_or("ID".into(), |finding| finding.id.clone()),
             }
         };
         report.outcome = Outcome::NeedsPerson;
@@ -87,7 +87,7 @@ pub fn say_why_no_review(cx: &Context, assessment: &Assessment, report: &mut Rep
                         from: from.clone(),
                         verdict: receipt.verdict,
                     };
-                    cx.project.store.log_once(carried);
+                    cx.project.store.log_once(cx.job.branch.as_deref(), carried);
                     if from == commit {
                         "Carried over from its review against another base, with no model call."
                             .into()
@@ -97,6 +97,10 @@ pub fn say_why_no_review(cx: &Context, assessment: &Assessment, report: &mut Rep
                             from.short()
                         )
                     }
+                }
+                None if receipt.passed() && !assessment.set_aside().is_empty() => {
+                    "A person has overruled what blocked this commit, so no model was called."
+                        .into()
                 }
                 None if receipt.passed() => {
                     "This commit has passed already, so no model was called.".into()

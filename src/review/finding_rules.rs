@@ -13,6 +13,20 @@ use crate::policy::Policy;
 use crate::project::Project;
 use crate::verdict::{Assessment, finding};
 
+/// Returns the findings that `receipt` only counts, read again from the reviewer's text.
+pub fn dropped_as_unsure(receipt: &Receipt) -> Vec<Finding> {
+    let replies: Vec<_> = match receipt.calls {
+        _ if receipt.suppressed_count.is_empty() => Vec::new(),
+        ..=1 => vec![&receipt.review[..]],
+        _ => receipt.review.split(Receipt::BETWEEN_REPLIES).collect(),
+    };
+    replies.into_iter().flat_map(|text| Reply::read(text).findings).filter(is_too_unsure).collect()
+}
+
+fn is_too_unsure(finding: &Finding) -> bool {
+    finding.confidence < if finding.severity == Severity::P0 { 50 } else { 75 }
+}
+
 pub struct FindingRules<'a> {
     repo: &'a Repo,
     policy: &'a Policy,
@@ -121,8 +135,7 @@ impl<'a> FindingRules<'a> {
             receipt.protected_path_count += 1;
             return;
         }
-        let least_confidence = if finding.severity == Severity::P0 { 50 } else { 75 };
-        if finding.confidence < least_confidence {
+        if is_too_unsure(&finding) {
             *receipt.suppressed_count.entry(finding.confidence.to_string()).or_default() += 1;
             return;
         }

@@ -4,6 +4,7 @@
 
 mod advice;
 mod available;
+mod cancel;
 mod checkout;
 mod choice;
 mod context;
@@ -12,6 +13,7 @@ mod dispute;
 mod ending;
 mod finding_rules;
 mod job;
+mod notice;
 mod panel;
 mod parts;
 mod prompt;
@@ -29,15 +31,19 @@ mod triage;
 mod worker;
 
 pub use available::available_models;
+pub use cancel::cancel;
 pub use checkout::prune_checkouts;
 pub use choice::Choice;
+pub use context::Watch;
+pub use finding_rules::dropped_as_unsure;
 pub use job::Job;
+pub use notice::tell_user;
 pub use queue::Quorum;
-pub use reply::{Reply, findings_in_lines};
+pub use reply::{Reply, findings_in_lines, own_words};
 pub use report::{Outcome, Report};
 pub use request::{Kind, Request};
 pub use run::{load, lock, perform};
 pub use spec::{Spec, refuse_outside_if_confined};
 pub use steering::steers;
 pub use subagent::receipt_from_reply;
-pub use worker::{WORKER_COMMAND, start, start_job, work};
+pub use worker::{ShowLive, WORKER_COMMAND, start, start_job, work};

@@ -7,7 +7,9 @@ use super::report::Outage;
 use super::{Reply, Report};
 use crate::backend::{Answer, Call, Failure, Reviewer};
 use crate::model::{Receipt, Tokens, text};
+use crate::process::interrupt;
 use crate::store::log::Logged;
+use crate::verdict::finding;
 
 /// One reviewer's answers to the parts of one prompt.
 #[derive(Default)]
@@ -96,6 +98,7 @@ pub fn session_of<'a>(receipt: &'a Receipt, reviewer: &Reviewer) -> Option<&'a s
 }
 
 pub fn say_asking(cx: &Context, reviewer: &Reviewer, calls: usize) {
+    cx.set_asking(reviewer, true);
     if calls > 1 {
         cx.say(&format!("Asking {}, in {calls} calls as the diff is large", reviewer.spec));
     } else {
@@ -105,6 +108,36 @@ pub fn say_asking(cx: &Context, reviewer: &Reviewer, calls: usize) {
 
 /// Says and logs that `responses` have brought a review to `receipt`.
 pub fn say_finished(cx: &Context, reviewer: &Reviewer, responses: &Responses, receipt: &Receipt) {
+    say_answered(cx, reviewer, responses, receipt);
+    cx.log(Logged::Review {
+        commit: receipt.commit.clone(),
+        reviewer: reviewer.spec.to_string(),
+        verdict: receipt.verdict,
+        round: receipt.round,
+        duration_ms: responses.duration_ms(),
+        tokens: responses.tokens(),
+    });
+}
+
+/// Says and logs that `responses` have given the rulings in `receipt`.
+pub fn say_ruled(cx: &Context, reviewer: &Reviewer, responses: &Responses, receipt: &Receipt) {
+    say_answered(cx, reviewer, responses, receipt);
+    let ids = |is_refuted: bool| {
+        let ruled = receipt.findings.iter().filter(|it| finding::is_settled(it) == is_refuted);
+        ruled.map(|finding| finding.id.clone()).collect()
+    };
+    cx.log(Logged::Dispute {
+        commit: receipt.commit.clone(),
+        reviewer: reviewer.spec.to_string(),
+        upheld: ids(false),
+        refuted: ids(true),
+        duration_ms: responses.duration_ms(),
+        tokens: responses.tokens(),
+    });
+}
+
+fn say_answered(cx: &Context, reviewer: &Reviewer, responses: &Responses, receipt: &Receipt) {
+    cx.set_asking(reviewer, false);
     let mut facts =
         vec![format!("{} finished in {}", reviewer.spec, text::duration(responses.took))];
     if let Some(tokens) = responses.tokens() {
@@ -117,25 +150,21 @@ pub fn say_finished(cx: &Context, reviewer: &Reviewer, responses: &Responses, re
         facts.push(format!("tool calls refused: {refused}"));
     }
     cx.say(&facts.join(", "));
-    cx.project.store.log(Logged::Review {
-        commit: receipt.commit.clone(),
-        reviewer: reviewer.spec.to_string(),
-        verdict: receipt.verdict,
-        round: receipt.round,
-        duration_ms: responses.duration_ms(),
-        tokens: responses.tokens(),
-    });
 }
 
 pub fn say_failed(cx: &Context, reviewer: &Reviewer, failure: Failure, report: &mut Report) {
+    cx.set_asking(reviewer, false);
     let name = reviewer.spec.to_string();
     let Failure { cause, message, hint } = failure;
-    cx.say(&format!("{name} did not run ({cause}): {message}"));
-    cx.project.store.log(Logged::DidNotRun {
-        commit: cx.job.change.commit.clone(),
-        reviewer: name.clone(),
-        cause: format!("{cause}: {message}"),
-    });
+    // Whoever cancelled it has logged that, and it is no fault of the reviewer's.
+    if !interrupt::is_cancelled() {
+        cx.say(&format!("{name} did not run ({cause}): {message}"));
+        cx.log(Logged::DidNotRun {
+            commit: cx.job.change.commit.clone(),
+            reviewer: name.clone(),
+            cause: format!("{cause}: {message}"),
+        });
+    }
     let cure = hint.unwrap_or_else(|| reviewer.cure(cause));
     report.failures.push(Outage { reviewer: name, cause, message, cure });
 }

@@ -1,24 +1,26 @@
 //! One job from start to end: the cheapest way to a verdict, and when to stop.
 
-use super::context::Context;
+use std::path::Path;
+use std::time::Duration;
+
+use super::cancel::cancel_abandoned;
+use super::context::{Context, Watch};
 use super::ending::{conclude, say_why_no_review};
 use super::{Job, Kind, Outcome, Quorum, Report, deep, dispute, panel, triage};
 use crate::backend::Registry;
 use crate::evidence::{Evidence, Inquiry};
 use crate::git::Change;
-use crate::model::{Next, Oid, ReceiptKind, Result, Standing};
+use crate::model::{Error, Next, Oid, ReceiptKind, Result, Standing};
 use crate::policy::UserConfig;
+use crate::process::interrupt;
 use crate::project::Project;
 use crate::store::{Key, Lock};
 
-/// Does `job` in this process, telling `progress` each step.
-pub fn perform(
-    project: &Project,
-    job: &Job,
-    quorum: &Quorum,
-    progress: &dyn Fn(&str),
-) -> Result<Report> {
-    let _turn = await_turn(project, job, progress)?;
+const LOCK_POLL: Duration = Duration::from_millis(20);
+
+/// Does `job` in this process, telling `watch` each step.
+pub fn perform(project: &Project, job: &Job, quorum: &Quorum, watch: Watch) -> Result<Report> {
+    let _turn = await_turn(project, job, watch.say)?;
     let _lock = lock(project, &job.change.commit)?;
     let user = UserConfig::load()?;
     let registry = Registry::new(&user)?;
@@ -27,7 +29,7 @@ pub fn perform(
     let evidence = &mut load(project, job, &job.change, quorum.models)?;
     let whole =
         if job.is_narrowed() { Some(load(project, job, &job.whole, 1)?.assessment) } else { None };
-    let cx = &Context::new(project, &registry, job, &evidence.assessment, whole, progress)?;
+    let cx = &Context::new(project, &registry, job, &evidence.assessment, whole, watch)?;
     let mut report = Report::new(Outcome::DidNotRun);
     let ended = match &job.kind {
         Kind::Implementation | Kind::Plan | Kind::Completion => {
@@ -75,15 +77,37 @@ fn await_turn(project: &Project, job: &Job, progress: &dyn Fn(&str)) -> Result<O
     if let Some(turn) = Lock::try_acquire(&path)? {
         return Ok(Some(turn));
     }
-    progress("Waiting for an earlier review of this branch");
-    Lock::acquire(&path).map(Some)
+    let abandoned = cancel_abandoned(project, job)?;
+    for commit in &abandoned {
+        progress(&format!(
+            "Cancelled the review of {}, which this branch has left",
+            commit.short()
+        ));
+    }
+    if abandoned.is_empty() {
+        progress("Waiting for an earlier review of this branch");
+    }
+    wait_for(&path).map(Some)
+}
+
+/// Like [`Lock::acquire`], but a job that is cancelled stops waiting.
+fn wait_for(path: &Path) -> Result<Lock> {
+    loop {
+        if interrupt::is_cancelled() {
+            return Err(Error::failed("The review was cancelled"));
+        }
+        if let Some(lock) = Lock::try_acquire(path)? {
+            return Ok(lock);
+        }
+        std::thread::sleep(LOCK_POLL);
+    }
 }
 
 /// Whoever adds to a commit's records holds this, so that no model is asked the same twice. It goes
 /// by the tree, so that a commit that is reworded during its review waits for that verdict.
 pub fn lock(project: &Project, commit: &Oid) -> Result<Lock> {
     let tree = project.repo.tree_of(commit)?;
-    Lock::acquire(&project.store.tree_locks_dir().join(tree.as_str()))
+    wait_for(&project.store.tree_locks_dir().join(tree.as_str()))
 }
 
 fn review(

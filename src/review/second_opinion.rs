@@ -3,7 +3,7 @@
 use super::checkout::ReviewCheckout;
 use super::context::Context;
 use super::prompt::Prompt;
-use super::responses::{Responses, say_asking, say_failed, say_finished, session_of};
+use super::responses::{Responses, say_asking, say_failed, say_finished, say_ruled, session_of};
 use super::{Quorum, Reply, Report, panel};
 use crate::backend::{Call, Reviewer};
 use crate::evidence::Evidence;
@@ -101,11 +101,15 @@ impl SecondOpinion<'_> {
         (stage, receipt): (Stage, Receipt),
         answers: Vec<ReviewId>,
     ) -> Result<()> {
+        let rulings = matches!(stage, Stage::Dispute { .. }).then(|| receipt.clone());
         let stage =
             Review { id: review.id.clone(), stage, subject: review.subject().clone(), receipt };
         evidence.append(Fact::Review(Box::new(stage)), answers)?;
         let now = evidence.assessment.review(&review.id).unwrap_or(review);
-        say_finished(cx, &self.reviewer, &self.responses, &now.receipt);
+        match &rulings {
+            Some(rulings) => say_ruled(cx, &self.reviewer, &self.responses, rulings),
+            None => say_finished(cx, &self.reviewer, &self.responses, &now.receipt),
+        }
         Ok(())
     }
 }

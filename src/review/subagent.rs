@@ -3,9 +3,10 @@
 use super::Reply;
 use super::finding_rules::FindingRules;
 use super::run::lock;
+use super::{Outcome, Report, tell_user};
 use crate::evidence::{Evidence, Inquiry};
 use crate::git::Change;
-use crate::model::{Error, Receipt, Result, Stage};
+use crate::model::{Error, Receipt, Result, Stage, Standing};
 use crate::project::Project;
 use crate::store::log::Logged;
 
@@ -41,13 +42,24 @@ pub fn receipt_from_reply(
         .judge(&[reply], &mut receipt);
     let answers = evidence.blocks_answered_by_a_review();
     evidence.add_review(Stage::Whole { parts: Vec::new() }, receipt.clone(), answers)?;
-    project.store.log(Logged::Review {
-        commit: receipt.commit.clone(),
-        reviewer: receipt.spec.clone(),
-        verdict: receipt.verdict,
-        round: receipt.round,
-        duration_ms: 0,
-        tokens: None,
-    });
+    let branch = evidence.subject().branch.as_deref();
+    project.store.log_on(
+        branch,
+        Logged::Review {
+            commit: receipt.commit.clone(),
+            reviewer: receipt.spec.clone(),
+            verdict: receipt.verdict,
+            round: receipt.round,
+            duration_ms: 0,
+            tokens: None,
+        },
+    );
+    let outcome = match evidence.assessment.standing {
+        Standing::NeedsPerson => Outcome::NeedsPerson,
+        Standing::Blocked { .. } => Outcome::Blocked,
+        _ => Outcome::Passed,
+    };
+    let report = Report { receipts: evidence.assessment.receipts(), ..Report::new(outcome) };
+    tell_user(project, &change.commit, branch, &report);
     Ok(receipt)
 }

@@ -76,7 +76,7 @@ pub fn pass_if_trivial(
     receipt.verdict = Verdict::Ship;
     receipt.reviewer_verdict = Verdict::Ship;
     evidence.add_review(Stage::Whole { parts: Vec::new() }, receipt, Vec::new())?;
-    cx.project.store.log(Logged::Triaged { commit: change.commit.clone() });
+    cx.log(Logged::Triaged { commit: change.commit.clone() });
     Ok(true)
 }
 

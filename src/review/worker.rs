@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use super::{Job, Report, Request};
+use super::{Job, Outcome, Report, Request, Watch, tell_user};
 use crate::model::{Error, Result, text};
 use crate::project::Project;
-use crate::store::jobs::JobDir;
+use crate::store::jobs::{Asked, JobDir};
 use crate::{env, file, process};
 
 /// The hidden subcommand that calls [`work`].
@@ -17,6 +17,8 @@ const START_TIMEOUT: Duration = Duration::from_mins(1);
 const HEARTBEAT: Duration = Duration::from_secs(30);
 /// How many finished jobs' files are kept. By age, a jump of the clock could take an unread report.
 const KEPT: usize = 50;
+
+pub type ShowLive<'a> = &'a dyn Fn(&[Asked]);
 
 /// A job that a worker has taken up.
 pub struct Started {
@@ -45,8 +47,8 @@ pub fn start_job(project: &Project, job: Job) -> Result<Started> {
     let _turn = dir.turn()?;
     let joined = dir.is_taken()?;
     if !joined {
-        file::remove(&dir.report())?;
-        file::remove(&dir.progress())?;
+        dir.clear()?;
+        project.store.enlist();
         file::write_json(&dir.job(), &job)?;
         process::detach(project.repo.root(), [WORKER_COMMAND, &name])?;
         let start = Instant::now();
@@ -63,8 +65,9 @@ pub fn start_job(project: &Project, job: Job) -> Result<Started> {
 }
 
 impl Started {
-    /// Waits for the worker to end, handing each line of its progress to `show`.
-    pub fn wait(&self, show: impl Fn(&str)) -> Result<Report> {
+    /// Waits for the worker to end, handing each line of its progress to `show`. Many times a
+    /// second, `show_live` is told who is at work.
+    pub fn wait(&self, show: impl Fn(&str), show_live: Option<ShowLive>) -> Result<Report> {
         let (start, mut shown, mut quiet_since) = (Instant::now(), 0, Instant::now());
         loop {
             let turn = self.dir.turn()?;
@@ -83,7 +86,9 @@ impl Started {
                 let why = "The review did not run to its end: its worker was stopped, or could not write to the disk";
                 return report.ok_or_else(|| Error::failed(why).hint(&self.job.again));
             }
-            if quiet_since.elapsed() > HEARTBEAT {
+            if let Some(show_live) = show_live {
+                show_live(&self.dir.asked());
+            } else if quiet_since.elapsed() > HEARTBEAT {
                 let waited = text::duration(start.elapsed());
                 show(&format!(
                     "Still reviewing after {waited}. If this command is cut off, run it again to rejoin."
@@ -99,7 +104,7 @@ impl Started {
 pub fn work(
     project: &Project,
     name: &str,
-    perform: impl FnOnce(&Job, &dyn Fn(&str)) -> Result<Report>,
+    perform: impl FnOnce(&Job, Watch) -> Result<Report>,
     then: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
     let dir = project.store.job_dir(name);
@@ -111,7 +116,17 @@ pub fn work(
     let progress =
         |line: &str| drop(log.file().write_all(format!("{}\n", text::line(line)).as_bytes()));
     process::interrupt::catch()?;
-    file::write_json(&dir.report(), &perform(&job, &progress).unwrap_or_else(Report::from))?;
+    watch_for_cancel(project.store.job_dir(name));
+    let watch = Watch { say: &progress, dir: Some(&dir) };
+    let mut report = perform(&job, watch).unwrap_or_else(Report::from);
+    // A verdict that came in time stands. Short of one, the report tells nothing of how it went.
+    if process::interrupt::is_cancelled() && report.outcome == Outcome::DidNotRun {
+        let why = "The review was cancelled, so no round was used.";
+        report = Error::failed(why).hint(&job.again).into();
+    } else if job.is_for_the_gate() || report.outcome != Outcome::Passed {
+        tell_user(project, &job.change.commit, job.branch.as_deref(), &report);
+    }
+    file::write_json(&dir.report(), &report)?;
     if let Err(error) = then() {
         progress(&format!("The workflow could not be moved on: {error}"));
     }
@@ -119,4 +134,13 @@ pub fn work(
     others.sort_by_cached_key(JobDir::last_used);
     let mut old = others.into_iter().rev().skip(KEPT).filter(|dir| !dir.is_busy());
     old.try_for_each(JobDir::remove)
+}
+
+fn watch_for_cancel(dir: JobDir) {
+    std::thread::spawn(move || {
+        while !dir.is_cancelled() {
+            std::thread::sleep(POLL * 5);
+        }
+        process::interrupt::cancel();
+    });
 }

@@ -28,6 +28,18 @@ impl Lock {
         }
     }
 
+    /// Returns whether someone holds the lock at `path`, while holding the one at `turn`. It makes
+    /// neither file, so that a report can ask.
+    pub fn is_held(path: &Path, turn: &Path) -> bool {
+        let open = |path| std::fs::OpenOptions::new().append(true).open(path);
+        let (Ok(turn), Ok(lock)) = (open(turn), open(path)) else { return false };
+        let is_held =
+            turn.lock().is_ok() && matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
+        // Before the turn is over, or the next to look would take us for the holder.
+        drop(lock);
+        is_held
+    }
+
     fn open(path: &Path) -> Result<Self> {
         file::make_parent(path)?;
         Ok(Self(fs_err::OpenOptions::new().create(true).append(true).open(path)?))

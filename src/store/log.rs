@@ -23,6 +23,9 @@ const SAME_CALL_WINDOW: Duration = Duration::from_secs(2);
 pub struct Entry {
     pub schema_version: u32,
     pub time: Time,
+    /// The branch that the work was on, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     #[serde(flatten)]
     pub event: Logged,
 }
@@ -48,6 +51,17 @@ pub enum Logged {
         duration_ms: u64,
         tokens: Option<Tokens>,
     },
+    /// A model judged findings again.
+    Dispute {
+        commit: Oid,
+        reviewer: String,
+        upheld: Vec<String>,
+        refuted: Vec<String>,
+        duration_ms: u64,
+        tokens: Option<Tokens>,
+    },
+    /// A review was stopped before its end.
+    Cancelled { commit: Oid, by: String },
     /// A reviewer could not run.
     DidNotRun { commit: Oid, reviewer: String, cause: String },
     /// A verdict was carried over by replay, saving a model call.
@@ -56,6 +70,14 @@ pub enum Logged {
     Triaged { commit: Oid },
     /// A person overruled the gate, a finding or a workflow's demands.
     Overrule { subject: String, by: String, reason: String },
+    /// A person granted more rounds.
+    Restart { commit: Oid, by: String },
+    /// A person opened the gate for a while.
+    Paused { until: Time, by: String, reason: String },
+    /// A person ended a pause early.
+    Resumed { by: String },
+    /// The user's `notify` program failed to take an event.
+    NotifyFailed { about: String, cause: String },
     /// A script run by `adapt` objected at an event that can only be observed.
     Observed { command: String, message: String },
 }
@@ -72,16 +94,30 @@ pub enum Outcome {
 impl Store {
     /// Adds to the log, without credentials. A log that cannot be written changes no answer.
     pub fn log(&self, event: Logged) {
-        let entry =
-            Entry { schema_version: SCHEMA_VERSION, time: Time::now(), event: cleaned(event) };
-        let _ = self.add_to_log(&entry);
+        self.log_on(None, event);
+    }
+
+    /// Like [`Self::log`], for the work on `branch`.
+    pub fn log_on(&self, branch: Option<&str>, event: Logged) {
+        // The log's own time may be all that shows a pause to be over, and is about to be replaced.
+        let _ = self.end_lapsed_pause();
+        let _ = self.add_to_log(&Entry {
+            schema_version: SCHEMA_VERSION,
+            time: Time::now(),
+            branch: branch.map(Into::into),
+            event: cleaned(event),
+        });
     }
 
     /// Adds `event` unless the log has it.
-    pub fn log_once(&self, event: Logged) {
+    pub fn log_once(&self, branch: Option<&str>, event: Logged) {
         if !self.logged().is_ok_and(|entries| entries.iter().any(|entry| entry.event == event)) {
-            self.log(event);
+            self.log_on(branch, event);
         }
+    }
+
+    pub(super) fn last_logged(&self) -> Option<Time> {
+        Time::of_file(self.log_path().metadata().ok()?.modified().ok()?)
     }
 
     /// Returns the entries, oldest first, passing over any line that a crash cut short.
@@ -155,11 +191,20 @@ fn cleaned(mut event: Logged) -> Logged {
         Logged::Decision { command, reasons, .. } => {
             [command].into_iter().chain(reasons).for_each(clean);
         }
-        Logged::DidNotRun { cause: said, .. } | Logged::Overrule { reason: said, .. } => {
+        Logged::DidNotRun { cause: said, .. }
+        | Logged::Overrule { reason: said, .. }
+        | Logged::Paused { reason: said, .. }
+        | Logged::NotifyFailed { cause: said, .. } => {
             clean(said);
         }
         Logged::Observed { command, message } => [command, message].into_iter().for_each(clean),
-        Logged::Review { .. } | Logged::Carried { .. } | Logged::Triaged { .. } => {}
+        Logged::Review { .. }
+        | Logged::Dispute { .. }
+        | Logged::Cancelled { .. }
+        | Logged::Restart { .. }
+        | Logged::Resumed { .. }
+        | Logged::Carried { .. }
+        | Logged::Triaged { .. } => {}
     }
     event
 }

@@ -1,6 +1,7 @@
 //! What mergeseal keeps about a repository: where it lives, and how it is written and sealed.
 
 pub mod armed;
+pub mod clones;
 pub mod config;
 pub mod demands;
 pub mod index;
@@ -8,6 +9,7 @@ pub mod jobs;
 mod lock;
 pub mod log;
 pub mod markers;
+mod pause;
 mod prune;
 mod record_dir;
 pub mod records;
@@ -21,6 +23,8 @@ pub mod version1;
 use std::path::{Path, PathBuf};
 
 pub use lock::Lock;
+#[cfg(test)]
+pub use pause::PauseRecord;
 pub use seal::{Key, Sealed};
 
 use crate::env;
@@ -65,6 +69,11 @@ impl Store {
     /// What must survive `git clean`, in git's own directory: records, the log, demands and locks.
     pub fn private(&self) -> &Path {
         &self.private
+    }
+
+    /// Holds a file for each event that `notify` has been given.
+    pub fn notices_dir(&self) -> PathBuf {
+        self.private.join("notices")
     }
 
     /// Holds a lock for each tree that has been reviewed, by its id.

@@ -41,6 +41,12 @@ impl Store {
         }
         let is_held = |lock: &Path| matches!(Lock::try_acquire(lock), Ok(None));
         prunable.retain(|path| !(path.starts_with(self.tree_locks_dir()) && is_held(path)));
+        let mut notices: Vec<_> = entries(&self.notices_dir()).collect();
+        notices
+            .sort_by_cached_key(|file| Reverse(file.metadata().and_then(|it| it.modified()).ok()));
+        // Each has two files.
+        prunable.extend(notices.into_iter().skip(2 * Self::KEEP));
+        prunable.extend(super::clones::prunable());
         for dir in self.record_dirs().chain([self.shared.clone(), self.private.clone()]) {
             prunable.extend(entries(&dir).filter(|path| is_abandoned(path)));
         }

@@ -65,6 +65,11 @@ impl<'a> RecordDir<'a> {
         self.listed.is_none() && self.index.as_ref().is_some_and(is_whole)
     }
 
+    pub fn branches(&self) -> Vec<String> {
+        let filed = self.index.as_ref().and_then(Index::values::<Filed>).unwrap_or_default();
+        filed.into_iter().filter_map(|Filed(_, label)| label?.1).collect()
+    }
+
     /// Returns the files that have one of `tags`, or may have.
     pub fn find(&self, tags: &BTreeSet<Hash>) -> Vec<Found> {
         let unknown = |name| Found { name, filed: None };

@@ -23,7 +23,7 @@ const NO_LINES: &str = "commit";
 const UNKNOWN_LINES: &str = "unknown";
 
 /// The name that the copies of one record have. The oldest sorts first.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RecordFile {
     name: String,
 }
@@ -99,6 +99,11 @@ impl RecordSearch<'_> {
         files
     }
 
+    /// Returns the branches that the indexed records were made on.
+    pub fn branches(&self) -> BTreeSet<String> {
+        self.0.iter().flat_map(RecordDir::branches).collect()
+    }
+
     pub fn open(&self, file: &RecordFile, key: &Key) -> Result<Option<Record>> {
         file.open(self.0.iter().map(|dir| &dir.path), key)
     }
@@ -145,6 +150,7 @@ impl Store {
         let in_clone = dirs.next().unwrap_or_default();
         key.write(&in_clone.join(&name), record)?;
         reindex(&in_clone, key);
+        self.enlist();
         // A teammate's record is on the remote, which is where other clones get it.
         if let (Some(users), None) = (dirs.next(), &record.signer) {
             // A review has been paid for by now, and holds in this clone whatever becomes of this.

@@ -44,7 +44,7 @@ pub fn is_settled(finding: &Finding) -> bool {
     matches!(finding.ruling, Some(Ruling::Refuted { .. } | Ruling::Overruled { .. }))
 }
 
-pub(super) fn is_overruled(finding: &Finding) -> bool {
+pub fn is_overruled(finding: &Finding) -> bool {
     matches!(finding.ruling, Some(Ruling::Overruled { .. }))
 }
 

@@ -186,6 +186,13 @@ impl Assessment {
         finding::blockers(self.blocks().into_iter().map(|block| &block.receipt))
     }
 
+    /// Returns the ids of the findings in this change's own reviews that a person has set aside.
+    /// With any of those it may land, but nobody may say that its reviewer passed it.
+    pub fn set_aside(&self) -> Vec<String> {
+        let findings = finding::merged(self.reviews.iter().map(|review| &review.receipt));
+        findings.into_iter().filter(finding::is_overruled).map(|finding| finding.id).collect()
+    }
+
     /// Returns the open finding that someone has named, and a block that holds it.
     pub fn open_finding(&self, id: &str) -> Result<(Finding, &Reviewed)> {
         for block in self.blocks() {

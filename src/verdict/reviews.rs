@@ -201,6 +201,9 @@ fn releases(record: &Record, review: &Reviewed) -> bool {
         Fact::Overrule(_) | Fact::FindingOverruled { .. } | Fact::Restart { .. } => {
             record.answers(&review.id)
         }
-        Fact::Review(_) | Fact::NoVerdict { .. } | Fact::Unreadable { .. } => false,
+        Fact::Review(_)
+        | Fact::NoVerdict { .. }
+        | Fact::Cancelled { .. }
+        | Fact::Unreadable { .. } => false,
     }
 }

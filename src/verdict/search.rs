@@ -39,7 +39,7 @@ impl Tag {
         Self(format!("tree {tree}"))
     }
 
-    fn authorship(authorship: &str) -> Self {
+    pub fn authorship(authorship: &str) -> Self {
         Self(format!("authorship {authorship}"))
     }
 

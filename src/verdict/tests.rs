@@ -291,7 +291,8 @@ impl Toy {
                 self.records.push(Record::new(Fact::Overrule(overrule), assessment.all_blocks()));
             }
             Restart => {
-                let restart = Fact::Restart { commit: work.head(), by: "person".into() };
+                let restart =
+                    Fact::Restart { commit: work.head(), by: "person".into(), timestamp: None };
                 self.records.push(Record::new(restart, assessment.all_blocks()));
             }
         }

@@ -188,10 +188,52 @@ fn second_review(world: &World) {
     println!("({:.1}× the {status:.2} s of `git status` there)", second / status);
 }
 
+/// The first look judges every branch. Later ones judge only the repositories that have changed.
+fn status_of_everything(world: &World) {
+    let time = |arguments: &[&str]| {
+        let mut command = world.command(world.bin.join("mergeseal"));
+        command.args(arguments).stdout(Stdio::null());
+        let start = Instant::now();
+        assert!(command.status().unwrap().success());
+        start.elapsed().as_secs_f64()
+    };
+    let forget = |files: &str| world.sh(&format!("cd ~/.cache/mergeseal/overview; rm {files}"));
+    let listed = world.run("mergeseal status --all --json").json();
+    let work = listed["work"].as_array().unwrap();
+    assert_eq!(work.iter().filter(|work| work["standing"] == "passed").count(), 1000);
+    let mut times = [const { Vec::new() }; 4];
+    for _ in 0..15 {
+        times[0].push(time(&["status"]));
+        times[1].push(time(&["status", "--all"]));
+        forget("$(ls | head -n 1)");
+        times[2].push(time(&["status", "--all"]));
+        forget("*");
+        times[3].push(time(&["status", "--all"]));
+    }
+    assert!(!world.home.join("reached").exists(), "a remote was asked");
+    let [one, all @ ..] = times.map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
+    });
+    println!("\nOne `status`: {:.1} ms\n", one * 1e3);
+    println!(
+        "| `status --all`, 20 repositories of 50 reviewed branches | Beside one `status` |\n|---|---|"
+    );
+    let names = ["nothing has changed", "one repository has changed", "the first look"];
+    for (name, time) in names.iter().zip(all) {
+        println!("| {name} | {:.1}× |", time / one);
+    }
+}
+
 fn main() {
     let binary = PathBuf::from(
         std::env::args_os().nth(1).expect("the binary to measure: use tests/bench/run.sh"),
     );
+    status_of_everything(&worlds::many_repositories(&binary));
+    // That case takes seconds and the rest minutes, so it can be asked for alone.
+    if std::env::args().nth(2).as_deref() == Some("status") {
+        return;
+    }
     let small = worlds::small(&binary);
     hook_calls(&small, &worlds::long_history(&binary));
     growth(&small);

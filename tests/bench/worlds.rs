@@ -68,3 +68,32 @@ fn install_and_review(world: &World, binary: &Path) {
     world.sh("mergeseal install --project . --gate-only; git checkout -q main; git add .; git commit -qm Gate; git push -q");
     world.sh("git rebase -q main feature; git rebase -q feature docs; git checkout -q feature; mergeseal review");
 }
+
+/// Twenty clones, of a remote each, with fifty branches. Every branch has a pass on record.
+pub fn many_repositories(binary: &Path) -> World {
+    let world = World::empty();
+    world.link("mergeseal", binary);
+    let mut stream = format!("commit refs/heads/main\n{COMMITTER} 1500000000 +0000\ndata 1\nx\n");
+    stream += "M 644 inline .mergeseal.toml\ndata 0\n";
+    for number in 0..50 {
+        let file = format!("M 644 inline lib/{number}.py\ndata <<END\nvalue = {number}\nEND");
+        let commit = format!(
+            "{COMMITTER} {} +0000\ndata 1\nx\nfrom refs/heads/main",
+            1_500_000_001 + number
+        );
+        writeln!(stream, "commit refs/heads/work-{number}\n{commit}\n{file}").unwrap();
+    }
+    world.write("../stream", stream);
+    // Only the first has real reviews. The others are copies, which each put on the user's list
+    // with one more review.
+    world.sh("git init -q; git fast-import --quiet < ../stream; git checkout -q work-0
+        git init -q --bare ../remote.git; git remote add origin git@github.com:acme/widgets.git
+        git push -q origin main
+        for number in $(seq 1 49); do mergeseal review work-$number; done
+        for number in $(seq 2 20); do
+            cp -R . ../repo-$number; git -C ../repo-$number remote set-url origin git@github.com:acme/$number.git
+        done
+        for dir in ../repo*; do (cd $dir; mergeseal review); done
+        git config --global core.sshCommand 'touch ~/reached; false'");
+    world
+}

@@ -76,6 +76,7 @@ fn the_modules_inside_a_layer_do_not_import_each_other_in_a_circle() {
     const HELD: &[&str] = &[
         "app",
         "backend",
+        "briefing",
         "cli",
         "command",
         "cursor",

@@ -11,6 +11,7 @@ mod imports;
 mod install;
 mod landing;
 mod layout;
+mod person;
 mod portable;
 mod review;
 mod runtime;

@@ -39,6 +39,7 @@ pub fn examine(places: &[Place], depth: Depth, show: &dyn Fn(&Check)) -> Vec<Che
     add(Host::ALL.into_iter().filter(is_used).map(|host| allow::check(places, host)).collect());
     if let Some(project) = project {
         add(vec![policy(project)]);
+        add(pause(project).into_iter().collect());
     }
     let specs = reviewers::in_order(project);
     match &specs {
@@ -96,6 +97,11 @@ pub fn policy(project: &Project) -> Check {
             format!("{source}; it protects {}", project.protected().globs().join(", ")),
         ),
     }
+}
+
+fn pause(project: &Project) -> Option<Check> {
+    let pause = project.store.pause()?;
+    Some(Check::gap("pause", pause.to_string()).cure("To end it now, run: mergeseal resume"))
 }
 
 /// Only a clone records the default branch, and after `git remote add` we can but guess usual names.

@@ -39,7 +39,8 @@ fn print_entry(entry: &Entry) {
     let (tone, label, rest) = match &entry.event {
         Logged::Decision { host, command, decision, reasons, .. } => {
             let (tone, label) = match decision {
-                Outcome::Pass => (Tone::Good, "passed"),
+                // Not "passed": the grounds may be an overrule or a pause.
+                Outcome::Pass => (Tone::Good, "allowed"),
                 Outcome::Deny => (Tone::Bad, "refused"),
                 Outcome::Warn => (Tone::Note, "warned"),
             };
@@ -57,6 +58,26 @@ fn print_entry(entry: &Entry) {
                 ),
             )
         }
+        Logged::Dispute { commit, reviewer, upheld, refuted, duration_ms, .. } => {
+            let upheld = upheld.iter().map(|id| format!("{id} upheld, "));
+            let rulings: String =
+                upheld.chain(refuted.iter().map(|id| format!("{id} refuted, "))).collect();
+            let rest = format!("{} {rulings}by {reviewer}, {}", commit.short(), took(*duration_ms));
+            (Tone::Note, "disputed", rest)
+        }
+        Logged::Cancelled { commit, by } => {
+            (Tone::Note, "cancelled", format!("{}, by {by}", commit.short()))
+        }
+        Logged::Restart { commit, by } => {
+            (Tone::Note, "restarted", format!("{} gets more rounds, by {by}", commit.short()))
+        }
+        Logged::Paused { until, by, reason } => {
+            (Tone::Note, "paused", format!("until {until}, by {by}: {reason}"))
+        }
+        Logged::Resumed { by } => (Tone::Note, "resumed", format!("by {by}")),
+        Logged::NotifyFailed { about, cause } => {
+            (Tone::Bad, "notify", format!("failed for the event {about}: {cause}"))
+        }
         Logged::DidNotRun { commit, reviewer, cause } => {
             (Tone::Note, "no review", format!("{} {reviewer} did not run: {cause}", commit.short()))
         }
@@ -73,7 +94,8 @@ fn print_entry(entry: &Entry) {
             (Tone::Note, "observed", format!("{command}: {message}"))
         }
     };
-    ui::labelled(tone, &format!("{} {label:9}", entry.time), rest);
+    let branch = entry.branch.as_ref().map(|branch| format!("[{branch}] ")).unwrap_or_default();
+    ui::labelled(tone, &format!("{} {label:9}", entry.time), format_args!("{branch}{rest}"));
 }
 
 fn print_stats(stats: &Stats) {
@@ -87,10 +109,21 @@ fn print_stats(stats: &Stats) {
     ui::say(format_args!("Rounds       {rounds} (at most {most_rounds} in a row)"));
     ui::say(format_args!("Calls saved  {carried} by carrying, {triaged} by triage"));
     ui::say(format_args!(
-        "Refusals     {} ({} passed, {} warned)",
+        "Refusals     {} ({} allowed, {} warned)",
         stats.refusals, stats.passes, stats.warnings
     ));
     ui::say(format_args!("Overrules    {}", stats.overrules));
+    let Stats { disputes, restarts, cancelled, pauses, .. } = stats;
+    for (name, count) in [
+        ("Disputes", disputes),
+        ("Restarts", restarts),
+        ("Cancelled", cancelled),
+        ("Pauses", pauses),
+    ] {
+        if *count > 0 {
+            ui::say(format_args!("{name:12} {count}"));
+        }
+    }
     for (model, used) in &stats.models {
         let (model, reviews) = (text::line(model), text::count(used.reviews, "review"));
         let tokens = format!("{} tokens in, {} out", used.input_tokens, used.output_tokens);

@@ -1,23 +1,27 @@
 //! `mergeseal overrule`
 
 use crate::app::overrule;
+use crate::briefing::Work;
 use crate::cli::ui::{self, Format};
-use crate::git::Change;
-use crate::model::{Error, Exit, Result};
+use crate::model::{Exit, Finding, Result};
 use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The commit that may land [default: HEAD]
-    commit: Option<String>,
+    /// The commit or the branch, checked out or not [default: HEAD]
+    #[arg(value_name = "COMMIT|BRANCH")]
+    name: Option<String>,
+    /// Decide on this pull request, as the forge has it now
+    #[arg(long, value_name = "N", conflicts_with_all = ["name", "target", "delete"])]
+    pr: Option<u64>,
     /// The branch that it may land on [default: the remote's default branch]
     #[arg(long, value_name = "BRANCH")]
     target: Option<String>,
-    /// Set this finding aside, in this round and in later ones, in place of opening the gate
-    #[arg(long, value_name = "ID", conflicts_with = "delete")]
-    finding: Option<String>,
+    /// Set these findings aside, in this round and in later ones, in place of opening the gate
+    #[arg(long, value_name = "ID[,ID]", value_delimiter = ',', conflicts_with = "delete")]
+    finding: Vec<String>,
     /// Let the target be deleted, as it is now
-    #[arg(long, conflicts_with = "commit", requires = "target")]
+    #[arg(long, conflicts_with = "name", requires = "target")]
     delete: bool,
     /// Why; it is sealed and logged with the decision
     #[arg(long, value_name = "TEXT")]
@@ -28,21 +32,19 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     super::require_person("Overruling")?;
-    if args.reason.trim().is_empty() {
-        return Err(Error::usage("The reason is empty")
-            .hint("Say why: --reason \"the finding is about dead code\""));
-    }
-    let project = Project::here()?;
-    let target = project.target(args.target.as_deref());
-    let reason = args.reason.trim();
-    let decided = if args.delete {
-        overrule::deletion(&project, &target, reason)?
+    let reason = super::checked_reason(&args.reason)?;
+    let project = &Project::here()?;
+    let (decided, target) = if args.delete {
+        let target = project.target(args.target.as_deref());
+        (overrule::deletion(project, &target, reason)?, target)
     } else {
-        let commit = project.repo.commit_or_full_id(args.commit.as_deref().unwrap_or("HEAD"))?;
-        if let Some(id) = &args.finding {
-            return set_aside(&project, &project.repo.change(&commit, &target)?, id, args);
+        let work = work(project, args)?;
+        if !args.finding.is_empty() {
+            let open = overrule::findings(project, &work, &args.finding, reason)?;
+            print_set_aside(&args.finding, &open, args.format);
+            return Ok(Exit::Done);
         }
-        overrule::landing(&project, &commit, &target, reason)?
+        (overrule::landing(project, &work, reason)?, work.target)
     };
     if args.format.json {
         ui::json(&decided);
@@ -53,15 +55,29 @@ pub fn run(args: &Args) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn set_aside(project: &Project, change: &Change, id: &str, args: &Args) -> Result<Exit> {
-    let open = overrule::finding(project, change, id, args.reason.trim())?;
-    let open: Vec<_> = open.iter().map(|finding| finding.id.as_str()).collect();
-    if args.format.json {
-        ui::json(&serde_json::json!({"finding": id, "open": open}));
-    } else if open.is_empty() {
-        ui::say(format_args!("Overruled {id}. No finding blocks any more."));
-    } else {
-        ui::say(format_args!("Overruled {id}. Still blocking: {}", open.join(", ")));
+fn work(project: &Project, args: &Args) -> Result<Work> {
+    if let Some(number) = args.pr {
+        return Work::of_pull_request(project, number);
     }
-    Ok(Exit::Done)
+    let mut work = Work::named(project, args.name.as_deref(), args.target.as_deref())?;
+    // Leave to land is for the branch that a push would go to, whatever a review was measured from.
+    if args.finding.is_empty() && args.target.is_none() {
+        work.target = match &work.branch {
+            Some(branch) => project.target_of(branch),
+            None => project.target(None),
+        };
+    }
+    Ok(work)
+}
+
+pub fn print_set_aside(ids: &[String], open: &[Finding], format: Format) {
+    let open: Vec<_> = open.iter().map(|finding| finding.id.as_str()).collect();
+    let named = ids.join(", ");
+    if format.json {
+        ui::json(&serde_json::json!({"finding": ids.first(), "findings": ids, "open": open}));
+    } else if open.is_empty() {
+        ui::say(format_args!("Overruled {named}. No finding blocks any more."));
+    } else {
+        ui::say(format_args!("Overruled {named}. Still blocking: {}", open.join(", ")));
+    }
 }

@@ -1,32 +1,47 @@
 //! `mergeseal status`
 
+use std::path::PathBuf;
+
 use crate::app;
+use crate::briefing::Work;
+use crate::briefing::overview::Overview;
 use crate::cli::ui::{self, Format, Tone};
 use crate::gate::Status;
-use crate::model::{Exit, Result, text};
+use crate::model::{Exit, Next, Result, StandingName, text};
 use crate::policy::Mode;
 use crate::project::Project;
 use crate::workflow;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The branch or the commit to judge, checked out or not [default: HEAD]
+    #[arg(value_name = "BRANCH")]
+    name: Option<String>,
+    /// List all unlanded work that has a review, in every repository that you gate
+    #[arg(long, conflicts_with_all = ["name", "target", "pr"])]
+    all: bool,
     /// The branch to land on [default: the remote's default branch]
     #[arg(long, value_name = "BRANCH")]
     target: Option<String>,
     /// Judge this pull request, as the forge has it now, in place of HEAD
-    #[arg(long, value_name = "N", conflicts_with = "target")]
+    #[arg(long, value_name = "N", conflicts_with_all = ["name", "target"])]
     pr: Option<u64>,
+    #[arg(from_global)]
+    start_in: Option<PathBuf>,
     #[command(flatten)]
     pub format: Format,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
+    if args.all {
+        return super::overview::run(args.format);
+    }
     let project = Project::here()?;
-    let say = |line: &str| ui::note(line);
-    let status = match args.pr {
-        Some(number) => app::status_of_pull_request(&project, number, &say)?,
-        None => app::status(&project, args.target.as_deref(), &say)?,
+    let work = match args.pr {
+        Some(number) => Work::of_pull_request(&project, number)?,
+        None => Work::named(&project, args.name.as_deref(), args.target.as_deref())?,
     };
+    let mut status = app::status(&project, &work, &|line| ui::note(line))?;
     let workflow = workflow::summary(&project).unwrap_or_else(|error| {
         // A shut gate names the same file among its reasons.
         if status.can_land {
@@ -42,9 +57,47 @@ pub fn run(args: &Args) -> Result<Exit> {
         if let Some(workflow) = &workflow {
             ui::say(format_args!("{workflow}\n"));
         }
+        if matches!(status.next, Some(Next::Decide { .. }))
+            && args.start_in.is_none()
+            && super::is_person()
+        {
+            status.next = Some(format!("mergeseal show {}", work.name()).into());
+        }
+        // With nothing to land here, "OPEN" alone would hide that other work waits.
+        if args.name.is_none() && status.base.as_ref() == Some(&status.commit) {
+            status.notes.extend(what_waits(&project));
+        }
         print(&status);
     }
     Ok(status.exit())
+}
+
+/// Says in short how the checked-out branch stands, if this is a repository that has opted in.
+pub fn one_line() -> Option<String> {
+    let project = &Some(Project::here().ok()?.offline()).filter(Project::has_opted_in)?;
+    let work = Work::named(project, None, None).ok()?;
+    let status = work.status(project).ok()?;
+    let how = match status.can_land {
+        _ if status.base.as_ref() == Some(&status.commit) => "has nothing to",
+        true => "can",
+        false => "cannot yet",
+    };
+    let rest = what_waits(project).unwrap_or_else(|| "See: mergeseal status".into());
+    Some(text::line(&format!("Here, {} {how} land on {}. {rest}", work.name(), status.target)))
+}
+
+/// Says which work in this repository needs a person, if any does.
+fn what_waits(project: &Project) -> Option<String> {
+    let repo = &project.repo;
+    let root = repo.main_worktree().unwrap_or_else(|| repo.common_dir().into());
+    let work = Overview::of(&[root]).work;
+    let waiting: Vec<_> = work
+        .iter()
+        .filter(|item| item.row.standing == StandingName::NeedsPerson)
+        .map(|item| item.row.branch.as_deref().unwrap_or(item.row.commit.short()))
+        .collect();
+    (!waiting.is_empty())
+        .then(|| format!("Waiting for a person: {}. See: mergeseal inbox", waiting.join(", ")))
 }
 
 pub fn print(status: &Status) {
@@ -77,6 +130,15 @@ pub fn print(status: &Status) {
     }
     if status.mode == Some(Mode::Warn) {
         ui::say("  The policy's mode is warn, so nothing is refused.");
+    }
+    if let Some(pause) = &status.pause {
+        let left = text::duration(pause.until.remaining());
+        ui::say(format_args!(
+            "  The gate is paused for another {left}, so work lands without a review. To end that: mergeseal resume"
+        ));
+    }
+    for note in &status.notes {
+        ui::say(format_args!("  {}", text::line(note)));
     }
     if let Some(next) = &status.next {
         ui::say(format_args!("Next: {}", text::line(&next.to_string())));

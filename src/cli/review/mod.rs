@@ -3,6 +3,7 @@
 mod args;
 mod backend;
 mod check;
+mod live;
 mod print;
 mod run;
 mod run_checks;
@@ -11,9 +12,9 @@ mod which;
 pub use backend::BackendCommand;
 use clap::Subcommand;
 
-use crate::app;
 use crate::model::{Exit, Result};
 use crate::review::WORKER_COMMAND;
+use crate::{app, notify};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -39,6 +40,8 @@ pub enum Command {
     Rp(BackendCommand),
     #[command(name = WORKER_COMMAND, hide = true)]
     Worker { job: String },
+    #[command(name = notify::WORKER_COMMAND, hide = true)]
+    Notifier { notice: String },
 }
 
 impl Command {
@@ -52,6 +55,7 @@ impl Command {
             Self::Claude(command) => command.run("claude"),
             Self::Copilot(command) => command.run("copilot"),
             Self::Rp(command) => command.run("rp"),
+            Self::Notifier { notice } => notify::work(&notice).map(|()| Exit::Done),
             Self::Worker { job } => app::worker::run(&job).map(|()| Exit::Done),
         }
     }

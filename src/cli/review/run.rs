@@ -3,19 +3,21 @@
 use clap::Subcommand;
 
 use super::args::{Asks, Common, Deep, OfSpec, Plan, Validate};
+use super::live::Live;
 use super::{check, print};
 use crate::app;
 use crate::cli::{gate, ui};
 use crate::model::{Error, Exit, Result};
 use crate::project::Project;
-use crate::review::{Kind, Request, Spec};
+use crate::review::{Kind, Request, ShowLive, Spec};
+use crate::store::jobs::Asked;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Args {
     #[command(subcommand)]
     other: Option<Other>,
-    /// The commit to review [default: HEAD]
+    /// The commit or the branch to review [default: HEAD]
     #[arg(conflicts_with = "pr")]
     commit: Option<String>,
     /// The id or path of the task or spec that the change is for
@@ -27,6 +29,12 @@ pub struct Args {
     /// Have one finding judged again, once
     #[arg(long, num_args = 2, value_names = ["ID", "WHY"], action = clap::ArgAction::Set)]
     dispute: Option<Vec<String>>,
+    /// Grant more rounds, with the findings still open, and then review. Only a person may
+    #[arg(long, conflicts_with = "dispute")]
+    restart: bool,
+    /// Stop the review that is under way. It uses no round, and a block that has arrived stays
+    #[arg(long, conflicts_with_all = ["dispute", "restart", "task", "focus"])]
+    cancel: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -53,6 +61,7 @@ enum Other {
 impl Args {
     pub fn run(&self) -> Result<Exit> {
         match &self.other {
+            None if self.cancel => self.common.format.guard(|| self.cancel()),
             None => review(self, None),
             Some(Other::Plan(args)) => review(args, None),
             Some(Other::Completion(args)) => review(args, None),
@@ -61,11 +70,30 @@ impl Args {
             Some(Other::Check { backend, args }) => check::run(args, backend),
         }
     }
+
+    /// Says nothing of how far the review had come, so that nobody can shop for a verdict with it.
+    fn cancel(&self) -> Result<Exit> {
+        let commits = app::review::cancel(self.commit.as_deref(), self.common.pr)?;
+        if self.common.format.json {
+            ui::json(&serde_json::json!({"cancelled": commits}));
+        } else if commits.is_empty() {
+            ui::say("No review of this work is under way.");
+        } else {
+            for commit in commits {
+                ui::say(format_args!("Cancelled the review of {}.", commit.short()));
+            }
+        }
+        Ok(Exit::Done)
+    }
 }
 
 impl Asks for Args {
     fn common(&self) -> &Common {
         &self.common
+    }
+
+    fn restarts(&self) -> bool {
+        self.restart
     }
 
     fn request(&self) -> Result<Request> {
@@ -97,9 +125,17 @@ pub fn review(args: &impl Asks, backend: Option<&str>) -> Result<Exit> {
         if args.restarts() {
             gate::require_person("Restarting the rounds")?;
         }
-        let options =
-            app::review::Options { restart: args.restarts(), copy_to: common.receipt.as_deref() };
-        app::review::run(&request, &options, &|line| ui::note(line))
+        let live = Live::new();
+        let show_live = live.as_ref().map(|live| move |asked: &[Asked]| live.show(asked));
+        let options = app::review::Options {
+            restart: args.restarts(),
+            copy_to: common.receipt.as_deref(),
+            show_live: show_live.as_ref().map(|show| show as ShowLive),
+        };
+        app::review::run(&request, &options, &|line| match &live {
+            Some(live) => live.note(line),
+            None => ui::note(line),
+        })
     })?;
     print::report(&report, common.format)?;
     Ok(report.outcome.exit())

@@ -2,8 +2,10 @@
 
 use clap::Subcommand;
 
-use super::{progress, report, say_line};
-use crate::cli::gate::require_person;
+use super::{progress, report, say_line, walk};
+use crate::briefing::Work;
+use crate::briefing::overview::Overview;
+use crate::cli::gate::{is_person, overview, require_person};
 use crate::cli::ui::{self, Format};
 use crate::cursor::runtime::inbox::{self, Decision, Inbox, InboxItem};
 use crate::cursor::transport::PermissionRequest;
@@ -51,7 +53,7 @@ impl Args {
         let format = Format { json: self.json };
         format.guard(|| {
             let (decision, Resolution { id, note }) = match self.command {
-                None => return Ok(report(format, &Inbox::read(self.all)?, show)),
+                None => return list(self.all, format),
                 Some(Command::Accept(item)) => (Decision::Accept, item),
                 Some(Command::Reject(item)) => (Decision::Reject, item),
                 Some(Command::Done(item)) => (Decision::Done, item),
@@ -65,11 +67,35 @@ impl Args {
     }
 }
 
+fn list(resolved_too: bool, format: Format) -> Result<Exit> {
+    let inbox = Inbox::read(resolved_too)?;
+    let Overview { work, notes } = Overview::of_all(&std::env::current_dir()?)?.for_a_person();
+    for note in notes {
+        ui::note(text::line(&note));
+    }
+    if format.json {
+        let mut json = serde_json::to_value(&inbox)?;
+        json["work"] = serde_json::to_value(&work)?;
+        ui::json(&json);
+        return Ok(Exit::Done);
+    }
+    overview::print(&work);
+    if !inbox.approvals.is_empty() || !inbox.proposals.is_empty() {
+        show(&inbox);
+    } else if work.is_empty() {
+        ui::say("The inbox is empty.");
+    }
+    if is_person() {
+        walk::through(&work);
+    }
+    Ok(Exit::Done)
+}
+
 fn overrule(item: &InboxItem, note: Option<&str>) -> Result<()> {
     require_person("Accepting an overrule")?;
     let project = Project::open(&item.project)?;
-    let change = project.head_change()?;
-    let open = evidence::open_findings(&project, &change)?;
+    let work = Work::named(&project, None, None)?;
+    let open = evidence::open_findings(&project, &work.change(&project)?)?;
     let is_open =
         |named: &&Finding| open.iter().any(|it| (&it.id, &it.title) == (&named.id, &named.title));
     let finding = item.finding.as_ref().filter(is_open).ok_or_else(|| {
@@ -77,14 +103,11 @@ fn overrule(item: &InboxItem, note: Option<&str>) -> Result<()> {
             .hint(format!("Check out its branch, or run `mergeseal inbox reject {}`", item.id))
     })?;
     let reason = text::line(note.unwrap_or(&item.text));
-    app::overrule::finding(&project, &change, &finding.id, &reason)?;
+    app::overrule::findings(&project, &work, std::slice::from_ref(&finding.id), &reason)?;
     Ok(())
 }
 
 fn show(inbox: &Inbox) {
-    if inbox.approvals.is_empty() && inbox.proposals.is_empty() {
-        return ui::say("The inbox is empty.");
-    }
     inbox.approvals.iter().for_each(show_item);
     for proposal in &inbox.proposals {
         show_item(&proposal.item);

@@ -8,6 +8,7 @@ mod progress;
 mod run;
 mod sdk;
 mod sessions;
+mod walk;
 
 use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
@@ -26,7 +27,10 @@ pub enum Command {
     /// Use Cursor as a reviewer, or hand it a job
     #[command(subcommand)]
     Cursor(Box<Cursor>),
-    /// Show and resolve what runs propose, and the approvals that they wait for
+    /// Show what waits for a person, and decide on it
+    ///
+    /// That is the work whose rounds are used up, what runs propose, and the approvals that they
+    /// wait for. At a terminal it walks through the work, to overrule, restart or skip each.
     Inbox(inbox::Args),
     /// Serve mergeseal's tools over MCP, on standard input and output
     Mcp {

@@ -32,29 +32,9 @@ pub fn summary(status: &Status) -> String {
         }
     }
     lines.extend(status.next.iter().flat_map(|next| [String::new(), format!("Next: {next}")]));
-    format!("### mergeseal: `{}` {outcome}\n\n{}", status.commit.short(), code_block(&lines))
-}
-
-/// No line can close the block, since none holds a fence. A mention or a tag is broken as well, for
-/// the bots and mail readers that look at the raw text.
-fn code_block(lines: &[String]) -> String {
-    let lines: Vec<_> = lines.iter().map(|line| text::plain(line).replace('\n', " ")).collect();
-    let inert = lines
-        .join("\n")
-        .replace("```", "`\u{200b}`\u{200b}`\u{200b}")
-        .replace('@', "@\u{200b}")
-        .replace('<', "<\u{200b}");
-    format!("```text\n{}\n```\n", text::clip(&inert, MOST_CHARACTERS))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::code_block;
-
-    #[test]
-    fn nothing_breaks_out_of_the_block() {
-        let block = code_block(&["a\n```\n@team </details> `````".into(), "```".into()]);
-        assert_eq!(block.matches("```").count(), 2);
-        assert!(!block.contains("@team") && !block.contains("</details>"), "{block}");
-    }
+    format!(
+        "### mergeseal: `{}` {outcome}\n\n{}",
+        status.commit.short(),
+        ui::code_block(&lines, MOST_CHARACTERS)
+    )
 }

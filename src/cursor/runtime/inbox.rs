@@ -11,6 +11,8 @@ use super::files::write_private;
 use super::{Id, JournalEntry, RunRecord, sessions};
 use crate::cursor::transport::{PermissionRequest, RunEvent};
 use crate::model::{Error, Finding, Result, SCHEMA_VERSION, Time, redact};
+use crate::notify::{self, Event, Notice};
+use crate::project::Project;
 use crate::store::Lock;
 use crate::{env, file};
 
@@ -129,6 +131,11 @@ impl InboxItem {
         let (id, kind) = (self.id.to_string(), self.kind.to_string());
         let event = self.run.append(RunEvent::Proposal { id, kind, text: self.text.clone() })?;
         write_private(&path(&self.id)?, &self)?;
+        if let Ok(Some(project)) = Project::find(&self.project) {
+            let what = format!("{} in the inbox: {}", self.kind, self.text);
+            let notice = Notice::new(&project, Event::Inbox, &what, "inbox");
+            notify::send(&project, &self.id.to_string(), &notice);
+        }
         Ok((self, event))
     }
 

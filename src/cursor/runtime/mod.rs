@@ -34,8 +34,8 @@ use crate::model::Result;
 use crate::policy::{CursorConfig, Route};
 
 /// The tools of `mergeseal mcp` that change nothing.
-pub const READ_ONLY_TOOLS: [&str; 6] =
-    ["status", "findings", "latest", "events", "project_context", "sdk_status"];
+pub const READ_ONLY_TOOLS: [&str; 7] =
+    ["status", "show", "findings", "latest", "events", "project_context", "sdk_status"];
 
 /// Lists the models of a transport. The CLI and the API, which the SDK uses, name them differently.
 pub fn models(config: &CursorConfig, route: Option<Route>) -> Result<Vec<String>> {

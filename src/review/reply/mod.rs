@@ -3,9 +3,11 @@
 mod finding;
 mod markdown;
 mod unread;
+mod words;
 
 pub use finding::findings_in_lines;
 use serde_json::Value;
+pub use words::own_words;
 
 use crate::backend::{Cause, Failure};
 use crate::model::{Finding, Verdict, text};

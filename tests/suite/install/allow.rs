@@ -33,7 +33,7 @@ fn each_host_gets_its_entries_where_no_teammate_sees_them_and_install_says_so_in
     assert_eq!(
         said,
         [
-            "note allowed: mergeseal review, review-backend, status, log, explain: with no prompt and \
+            "note allowed: mergeseal review, review-backend, status, show, log, explain: with no prompt and \
           outside the sandbox, in Cursor, Claude Code, Codex, Copilot CLI. To do without, give --no-allow"
         ]
     );

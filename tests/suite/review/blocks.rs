@@ -361,8 +361,8 @@ fn advice_about_another_commit_names_it() {
         .review_with(BLOCK, "feature")
         .exits(1)
         .says(&format!("mergeseal review {feature} --dispute f1"));
-    let overrule = format!("mergeseal overrule {docs} --target origin/feature --finding f");
-    world.review_with("<verdict>NEEDS_HUMAN</verdict>", "--pr 8").exits(4).says(&overrule);
+    let show = format!("mergeseal show {docs} --target origin/feature");
+    world.review_with("<verdict>NEEDS_HUMAN</verdict>", "--pr 8").exits(4).says(&show);
 }
 
 #[test]

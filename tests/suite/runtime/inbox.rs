@@ -127,3 +127,17 @@ fn only_a_person_accepts_an_overrule() {
     assert_eq!(mcp.call("findings", &json!({}))["findings"], json!([]));
     assert!(pending(&world).is_empty());
 }
+
+#[test]
+fn the_user_is_told_of_a_proposal() {
+    let world = World::new();
+    let config = "notify = ['sh', '-c', 'cat > part; mv part told']";
+    world.write(world.home.join(".config/mergeseal/config.toml"), config);
+    Mcp::start(&world, &[]).propose("question", "Which API?");
+    crate::support::wait_until("the user is told", || world.home.join("told").exists());
+    let told = world.read_json("../home/told");
+    assert_eq!(
+        json!([told["event"], told["summary"]]),
+        json!(["inbox", "repo: question in the inbox: Which API?"])
+    );
+}

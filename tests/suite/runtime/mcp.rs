@@ -18,7 +18,7 @@ fn only_the_outer_server_can_start_or_resolve_anything() {
     let mut inner = Mcp::start(&world, &[]);
     assert_eq!(
         tools(&mut inner, true),
-        ["events", "findings", "latest", "project_context", "sdk_status", "status"]
+        ["events", "findings", "latest", "project_context", "sdk_status", "show", "status"]
     );
     assert_eq!(tools(&mut inner, false), ["append_event", "propose"]);
     inner.refusal("run", &json!({"prompt": "job"}));
@@ -168,4 +168,18 @@ fn a_slow_call_holds_up_no_other_and_a_cancelled_one_is_not_waited_for() {
     ];
     let answered: Vec<_> = exchange(&world, &lines).iter().map(|one| one["id"].clone()).collect();
     assert_eq!(answered, ["quick", "last"]);
+}
+
+#[test]
+fn a_review_is_read_back_as_the_command_line_gives_it() {
+    let world = World::new();
+    world.policy("max_rounds = 1");
+    world.reviewer_replies(crate::support::BLOCK);
+    world.run("mergeseal review; git checkout -q main; git branch -D docs").ok();
+    let mut mcp = Mcp::start(&world, &["--outer"]);
+    let shown = mcp.call("show", &json!({"name": "feature"}));
+    assert_eq!(shown, world.run("mergeseal show feature --json").json());
+    assert_eq!(shown["findings"][0]["excerpt"]["lines"][2], "    return a / b");
+    assert_eq!(mcp.call("status", &json!({"branch": "feature"}))["standing"], "needs_person");
+    assert_eq!(mcp.call("inbox", &json!({}))["work"][0]["branch"], "feature");
 }

@@ -1,0 +1,162 @@
+//! Finds the work that someone has named, whatever they have checked out.
+
+use crate::evidence::{Evidence, Inquiry, Records, branch_at};
+use crate::forge::Site;
+use crate::gate::{self, Status};
+use crate::git::{Change, Target};
+use crate::model::{Error, Next, Oid, ReceiptKind, Result, Review, text};
+use crate::project::Project;
+
+/// How many of a branch's latest commits are looked at for the target of its last review.
+const DEPTH: usize = 20;
+
+/// A commit, and where it is meant to land.
+#[derive(Debug, Clone)]
+pub struct Work {
+    pub branch: Option<String>,
+    pub commit: Oid,
+    pub target: Target,
+    pub pull_request: Option<u64>,
+}
+
+impl Work {
+    /// `name` is a branch, here or on the remote, or a commit; with none it is HEAD.
+    pub fn named(project: &Project, name: Option<&str>, target: Option<&str>) -> Result<Self> {
+        let repo = &project.repo;
+        let Some(name) = name.filter(|name| *name != "HEAD") else {
+            let (commit, target) = (repo.commit("HEAD")?, project.target(target));
+            return Ok(Self { branch: repo.head_branch(), commit, target, pull_request: None });
+        };
+        let on_remote = || repo.named_target(Some(name));
+        let (branch, commit) = if let Some(tip) = repo.reference(&format!("refs/heads/{name}")) {
+            (Some(name.to_owned()), tip)
+        } else if let Target { branch, tip: Some(tip), .. } = on_remote() {
+            (Some(branch), tip)
+        } else {
+            let commit = repo.commit_or_full_id(name).map_err(|_| {
+                Error::usage(format!("`{name}` does not name a commit or a branch here"))
+                    .hint("`mergeseal status --all` lists the work that has a review")
+            })?;
+            (None, commit)
+        };
+        let mut work = Self::at(project, branch, commit);
+        if target.is_some() {
+            work.target = project.target(target);
+        }
+        Ok(work)
+    }
+
+    /// Like [`Self::named`], but HEAD too is taken against the target that it was reviewed against.
+    pub fn to_read(project: &Project, name: Option<&str>, target: Option<&str>) -> Result<Self> {
+        let work = Self::named(project, name, target)?;
+        Ok(match (name, target) {
+            (None | Some("HEAD"), None) => Self::at(project, work.branch, work.commit),
+            _ => work,
+        })
+    }
+
+    /// Asks the forge, and fetches what this clone lacks.
+    pub fn of_pull_request(project: &Project, number: u64) -> Result<Self> {
+        let pull = Site::main(&project.repo).fetch(number)?;
+        Ok(Self {
+            branch: Some(pull.head_branch).filter(|branch| !branch.is_empty()),
+            commit: pull.head,
+            target: project.target(Some(&format!("refs/heads/{}", pull.base_branch))),
+            pull_request: Some(number),
+        })
+    }
+
+    /// Takes the target that the work was last reviewed against, or else the usual one.
+    pub fn at(project: &Project, branch: Option<String>, commit: Oid) -> Self {
+        let repo = &project.repo;
+        let usual =
+            branch.as_ref().map_or_else(|| repo.default_target(), |it| project.target_of(it));
+        let reviewed = repo.first_parents(&commit).take(DEPTH).find_map(|older| {
+            let review = last_review(project, &older)?;
+            let is_ours = older == commit || (branch.is_some() && review.subject.branch == branch);
+            Some(is_ours.then_some(review.receipt.target))
+        });
+        let reviewed = reviewed.flatten().map(|name| repo.target(usual.remote.as_deref(), &name));
+        let target = reviewed.filter(|target| target.tip.is_some()).unwrap_or(usual);
+        Self { branch, commit, target, pull_request: None }
+    }
+
+    pub fn change(&self, project: &Project) -> Result<Change> {
+        project.repo.change(&self.commit, &self.target)
+    }
+
+    /// Returns the change as it was reviewed, even if it has landed since.
+    pub(super) fn reviewed_change(&self, project: &Project) -> Result<Change> {
+        let change = self.change(project)?;
+        if !change.is_empty() {
+            return Ok(change);
+        }
+        // A squash or a merge has no record of its own. It makes the reviewed change on its parent.
+        let base = last_review(project, &self.commit)
+            .map(|review| review.subject.base)
+            .or_else(|| project.repo.first_parents(&self.commit).nth(1));
+        Ok(Change { base: base.map_or_else(|| project.repo.empty_tree(), Ok)?, ..change })
+    }
+
+    /// Returns the evidence about `change`, with the standing that the gate finds.
+    pub fn evidence<'a>(&self, project: &'a Project, change: &Change) -> Result<Evidence<'a>> {
+        let inquiry = Inquiry {
+            // The gate names a demand that cannot be read, which is no reason to hide the reviews.
+            models: gate::models_needed(project, change).unwrap_or(1),
+            branch: self.branch.clone().or_else(|| branch_at(&project.repo, &self.commit)),
+            is_to_land: true,
+            ..Inquiry::about(change)
+        };
+        Evidence::load(project, &inquiry)
+    }
+
+    /// Returns whether it can land, judged in the worktree that has it checked out.
+    pub fn status(&self, project: &Project) -> Result<Status> {
+        let of = |project: &Project| {
+            let status =
+                gate::status_of(project, self.commit.clone(), &self.target, self.pull_request);
+            let branch = self.branch.clone().or(status.branch.clone());
+            Status { branch, ..status.in_this_clone(project) }
+        };
+        if self.branch.is_none() || self.branch == project.repo.head_branch() {
+            return Ok(of(project));
+        }
+        let Some(home) = project.repo.worktrees().into_iter().find(|it| it.branch == self.branch)
+        else {
+            return Ok(of(project));
+        };
+        let mut status = of(&Project::open(&home.root)?);
+        status.next = status.next.map(|step| Next::In { dir: home.root, step: Box::new(step) });
+        Ok(status)
+    }
+
+    /// Returns the branch or else the commit, as a command takes it.
+    pub fn name(&self) -> String {
+        self.branch.as_deref().map_or_else(|| self.commit.short().into(), text::shell_word)
+    }
+
+    /// Returns the arguments by which `review` and `overrule` mean this work, each after a space.
+    pub(super) fn arguments(&self, project: &Project) -> String {
+        if let Some(number) = self.pull_request {
+            return format!(" --pr {number}");
+        }
+        let repo = &project.repo;
+        let mut arguments = String::new();
+        if repo.reference("HEAD").as_ref() != Some(&self.commit) {
+            let is_named = self.branch.as_ref().and_then(|name| repo.find_commit(name));
+            let is_named = is_named.as_ref() == Some(&self.commit);
+            arguments
+                .extend([" ", &if is_named { self.name() } else { self.commit.short().into() }]);
+        }
+        if self.target != project.target(None) {
+            arguments.extend([" --target ", &text::shell_word(&self.target.to_string())]);
+        }
+        arguments
+    }
+}
+
+fn last_review(project: &Project, commit: &Oid) -> Option<Review> {
+    let records = Records::of_commit(project, commit).ok()?.all;
+    let mut reviews = records.iter().filter_map(|record| record.review());
+    reviews.rfind(|review| review.receipt.kind == ReceiptKind::Implementation).cloned()
+}
