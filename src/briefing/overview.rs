@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Serialize;
 use serde_json::json;
@@ -45,22 +46,30 @@ impl Overview {
             }
         }
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        // One repository that has changed costs more than many that have not, so each thread takes
+        // the next one that is left.
+        let taken = AtomicUsize::new(0);
+        let look = || {
+            let mine = std::iter::from_fn(|| roots.get(taken.fetch_add(1, Ordering::Relaxed)));
+            Self::of(mine)
+        };
         let mut all = Self::default();
         std::thread::scope(|scope| {
-            let shares = roots.chunks(roots.len().div_ceil(threads).max(1));
-            let looks: Vec<_> = shares.map(|share| scope.spawn(|| Self::of(share))).collect();
+            let looks: Vec<_> = (0..threads.min(roots.len())).map(|_| scope.spawn(look)).collect();
             for look in looks {
                 let found = look.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
                 all.work.extend(found.work);
                 all.notes.extend(found.notes);
             }
         });
+        all.notes.sort();
+        all.work.sort_by(|one, other| one.repository.cmp(&other.repository));
         all.work.sort_by_key(|item| (urgency(item.row.standing), Reverse(item.row.since)));
         Ok(all)
     }
 
     /// Looks at the clones at `roots`. One that cannot be read is skipped with a note.
-    pub fn of(roots: &[PathBuf]) -> Self {
+    pub fn of<'a>(roots: impl IntoIterator<Item = &'a PathBuf>) -> Self {
         let mut overview = Self::default();
         for root in roots {
             let shown = root.display();
