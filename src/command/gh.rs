@@ -56,6 +56,21 @@ impl GhCall {
         call
     }
 
+    /// Takes `gh pr "$verb"` for a merge. In a glance any argument of a function is unknown, and a
+    /// call that spells a merge is read apart.
+    #[must_use]
+    pub fn at_its_worst(mut self, call: &Invocation) -> Self {
+        let is_hinted = self.group == *"pr" || self.verb == *"merge";
+        if is_hinted && !call.is_glanced && self.group.may_be("pr") && self.verb.may_be("merge") {
+            // An unknown that splits may hold the number too.
+            if self.verb.may_split() && self.args.iter().all(|arg| arg.as_str().starts_with('-')) {
+                self.args.push(Word::unknown());
+            }
+            (self.group, self.verb) = ("pr".into(), "merge".into());
+        }
+        self
+    }
+
     /// Returns whether gh lacks this command, so that it is an alias or an extension.
     pub fn may_be_alias(&self) -> bool {
         let Self { group, verb, .. } = self;

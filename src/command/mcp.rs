@@ -41,7 +41,19 @@ pub enum ForgeAction {
 
 impl<'a> McpCall<'a> {
     pub fn read(name: &str, input: &'a Value) -> Self {
-        Self { name: Name::of(name), input }
+        let name = Name::of(name);
+        // A gateway has one tool that calls any other.
+        let inner = ["name", "tool", "tool_name"].iter().find_map(|key| input[key].as_str());
+        let arguments = ["arguments", "args", "input"]
+            .iter()
+            .map(|key| &input[key])
+            .find(|value| value.is_object());
+        match inner.zip(arguments) {
+            Some((inner, arguments)) if name.has("exec execute call invoke run use") => {
+                Self::read(inner, arguments)
+            }
+            _ => Self { name, input },
+        }
     }
 
     /// Returns whether the tool's name says that it changes something.

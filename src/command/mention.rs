@@ -7,6 +7,6 @@ pub fn only_mentions(program: &str) -> bool {
     const PROGRAMS: &str = "ack ag alias apropos awk cat cheat chmod claude codex command complete copilot cp \
         cursor-agent du echo egrep fd fgrep find gemini grep hash head help info less ln logger ls man mergeseal \
         mkdir more mv notify-send pgrep pkill print printf pytest rg rm rmdir say sed stat tail tar tee tldr touch \
-        type wc whatis whereis which write-host write-output zip";
+        type wc whatis whence where whereis which write-host write-output zip";
     among(program, PROGRAMS)
 }

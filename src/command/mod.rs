@@ -8,6 +8,7 @@ mod git;
 mod git_run;
 mod graphql;
 mod jj;
+pub mod jq;
 mod mcp;
 mod mention;
 mod merge;
@@ -34,14 +35,16 @@ pub use push::PushCall;
 pub use release::commits_a_release;
 pub use request::{Request, decode};
 use serde_json::Value;
-pub use unread::could_land;
+pub use unread::{SIGNS, could_land};
 pub use wrapped::{program, wrapped};
 
 use crate::shell::Word;
 
 /// Returns whether `word` is in `list`, whose words are separated by white space.
 pub fn among(word: impl AsRef<str>, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word.as_ref())
+    // The search is much quicker than the split, and most words are in no list.
+    list.contains(word.as_ref())
+        && list.split_ascii_whitespace().any(|listed| listed == word.as_ref())
 }
 
 /// Returns a JSON string, number or boolean as the argument that it stands for.

@@ -9,7 +9,7 @@ pub const PULL_REQUEST: &str =
 pub const MERGES: &str =
     "merge automerge mergeasync squashmerge land ship complete autocomplete accept enqueue queue";
 pub const READ_VERBS: &str =
-    "browse can check count describe diff download fetch find get grep inspect is list log lookup
+    "wait browse can check count describe diff download fetch find get grep inspect is list log lookup
     preview read retrieve search show snapshot status view";
 const WRITE_VERBS: &str = "accept add append apply approve archive assign automerge cancel checkout clear click close comment
     commit complete copy create delete deploy destroy disable dismiss drop edit editor enable enqueue eval evaluate exec execute fork format

@@ -15,14 +15,29 @@ const EXCERPTERS: [&str; 11] =
 #[derive(Default)]
 pub struct PrintedFrom {
     texts: Vec<Word>,
+    /// The values from which the words of the next call are cut, as by `${steps[i]}`.
+    values: Vec<Word>,
     /// Most pipelines never reach a shell, so these are read only when one does.
     files: Vec<String>,
 }
 
 impl PrintedFrom {
+    pub fn add_values(&mut self, values: &[Word]) {
+        const MOST: usize = 8;
+        if self.values.len() < MOST {
+            self.values.push(Word::join(&values[..values.len().min(64)], " "));
+        }
+    }
+
     /// Takes note of `call`. If it runs what was printed, returns the source that spells a landing.
     pub fn watch(&mut self, call: &Invocation) -> Option<Word> {
-        let earlier = mem::take(self);
+        let mut earlier = mem::take(self);
+        let mut values = mem::take(&mut earlier.values).into_iter();
+        if call.words[0].is_opaque()
+            && let Some(value) = values.find(|value| could_land(value.as_str()))
+        {
+            return Some(value);
+        }
         // With input left to read it is a filter, such as `$PAGER`, and not what was printed.
         if matches!(call.words, [only] if only.is_opaque()) && call.input.is_none() {
             let files = earlier.files.iter().map(|file| call.read(file));

@@ -35,3 +35,8 @@ pub fn could_land(text: &str) -> bool {
         || SURE.into_iter().any(has_verb)
         || OtherTool::is_in(&text)
 }
+
+/// One of these is in the text of any command that lands, changes what lands, or touches the gate:
+/// the programs and the verbs, the variables on which git's hook rests, and the guarded directories.
+pub const SIGNS: &str = "git gh glab hub jj gt push merge land ship complete accept queue submit version release \
+    repos projects graphql hook husky no-v path= home= claude cursor codex copilot agent .review .sh ./ $@ $*";

@@ -13,6 +13,13 @@ const LEAD_TO_A_LINE: &str =
 
 /// Returns what `call` would run. `is_read` tells which programs have a reader of their own.
 pub fn wrapped(call: &Invocation, is_read: impl Fn(&str) -> bool) -> Option<Script> {
+    // A runner such as `devbox run` has been taken off, and has left a whole line.
+    if call.words[0].as_str().contains(' ')
+        && !call.is_captured
+        && could_land(call.words[0].as_str())
+    {
+        return Some(call.script(call.words[0].as_str(), Vec::new()));
+    }
     let found = (1..call.words.len()).find_map(|at| {
         let (before, words) = (&call.words[at - 1], &call.words[at..]);
         if words[0].as_str().contains(' ') {
@@ -46,14 +53,17 @@ fn is_a_line(call: &Invocation, before: &Word, word: &Word) -> bool {
     if among(before, LEAD_TO_A_LINE) {
         return true;
     }
-    // Any other word may as well be a message. A push in it is left to git's hook. A merge has no
-    // second door, so it counts if the word is that and nothing else, as in `ssh host 'gh pr merge 7'`.
-    // A glance takes calls of the script's own functions for unknown programs, and those often print.
+    // Any other word may as well be a message, and a push in it is left to git's hook. What has no
+    // second door counts if it stands there as a whole command, as in `ssh host 'cd app && gh pr merge 7'`.
     let is_argument = |word: &&str| word.starts_with('-') || word.parse::<u64>().is_ok();
-    let words: Vec<_> = word.as_str().split_whitespace().collect();
-    !call.is_glanced
-        && !before.as_str().starts_with('-')
-        && matches!(&words[..], [_, _, "merge", rest @ ..] if !rest.is_empty() && rest.iter().all(is_argument))
+    let has_no_second_door = |command: &str| match &command.split_whitespace().collect::<Vec<_>>()[..]
+    {
+        [_, _, "merge", rest @ ..] => !rest.is_empty() && rest.iter().all(is_argument),
+        ["git", "push", rest @ ..] => rest.contains(&"--no-verify") && rest.len() > 2,
+        _ => false,
+    };
+    !before.as_str().starts_with('-')
+        && word.as_str().split([';', '&', '|', '\n']).any(has_no_second_door)
 }
 
 /// Returns the program's name. `"$GIT" push origin main` is git's, and `"$EDITOR" file` is not.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::command::{ConfigAction, ConfigCall, GitCall};
-use crate::shell::{Invocation, Word};
+use crate::shell::{self, Invocation, Word};
 
 pub fn could_switch_off(call: &Invocation, program: &str) -> bool {
     let is_switch = |key: &str| Word::from(key).is_opaque() || super::is_switch(key);
@@ -36,8 +36,28 @@ pub fn names_a_switch(word: &Word) -> bool {
     SIGNS.iter().any(|sign| word.contains(sign))
 }
 
-/// Returns whether the program with this path is in a directory of `PATH`.
-pub fn is_on_path(program: &str) -> bool {
+/// The hook is only known to be in place for the gits on `PATH`.
+pub fn is_another_git(call: &Invocation) -> bool {
     let dirs = crate::env::path("PATH").unwrap_or_default();
-    std::env::split_paths(&dirs).any(|dir| Path::new(program).parent() == Some(&dir))
+    let dir = Path::new(call.words[0].as_str()).parent().filter(|dir| dir.iter().count() > 0);
+    dir.is_some_and(|dir| std::env::split_paths(&dirs).all(|listed| listed != dir))
+}
+
+/// Returns a variable on which the hook rests, if the command has changed one for `call`.
+pub fn changed_switch<'a>(call: &'a Invocation) -> Option<&'a String> {
+    call.changed_variables()?
+        .find(|name| super::is_switch(name) && !(*name == "PATH" && only_adds_tools(call)))
+}
+
+/// Returns whether `PATH` has only gained directories with no git and no mergeseal, as a virtualenv's.
+fn only_adds_tools(call: &Invocation) -> bool {
+    let dirs = call.variable("PATH").map_or("", Word::as_str).split(':').map(Word::from);
+    // The one unknown is the `PATH` that the shell had.
+    let (unknown, added): (Vec<_>, Vec<_>) = dirs.partition(Word::is_opaque);
+    let is_harmless = |dir: &Word| {
+        let has =
+            |dir: &Path| ["git", "mergeseal"].iter().any(|name| call.has_file(&dir.join(name)));
+        shell::resolve(call.dir, dir).is_some_and(|dir| !has(&dir))
+    };
+    unknown.len() == 1 && added.iter().all(is_harmless)
 }

@@ -36,6 +36,11 @@ fn reply(event: &Event) -> HookReply {
     let _ = last_seen::record(event.host);
     let _ = kept_shell::follow(event);
     let mut assessment = CallAssessment::on(event);
+    let upkeep = git_hook::keep_in_place(event, &assessment.readings);
+    if upkeep.has_repaired && assessment.reply() != HookReply::NoOpinion {
+        // A push may have been refused only because git's hook was gone.
+        assessment = CallAssessment::on(event);
+    }
     if let EventKind::BeforeTool(Tool::Spawn(spawn)) = &event.kind
         && assessment.reply() == HookReply::NoOpinion
     {
@@ -48,7 +53,7 @@ fn reply(event: &Event) -> HookReply {
         }
         other => other,
     };
-    let observed = match (observed, git_hook::keep_in_place(event, &assessment.readings)) {
+    let observed = match (observed, upkeep.trouble) {
         (HookReply::Context(first), Some(HookReply::Context(second))) => {
             HookReply::Context(format!("{first}\n\n{second}"))
         }

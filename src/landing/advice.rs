@@ -26,16 +26,9 @@ pub fn moved_by(step: &str) -> Reason {
     )
 }
 
-pub fn too_many_ways() -> Reason {
-    Reason::new(
-        "What would land depends on which earlier steps of this command succeed.",
-        "Split the command: run the push or merge as a separate command",
-    )
-}
-
 pub fn not_followed() -> Reason {
     Reason::new(
-        "Steps that may move a branch are too many to follow, or are not bash, so the commit that would land cannot be known.",
+        "The steps before it are too many to follow, or are not valid shell, so the commit that would land cannot be known.",
         "Run the push or merge as a short command of its own",
     )
 }

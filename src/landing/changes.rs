@@ -58,8 +58,12 @@ pub struct Changes {
 }
 
 impl Facts for Changes {
+    fn size(&self) -> usize {
+        self.refs.len() + self.pushed.len() + self.settings.len()
+    }
+
     fn join(&mut self, other: &Self) {
-        let tip = |_: &Tip| Tip::Unknown(advice::too_many_ways());
+        let tip = |_: &Tip| Tip::Unknown(advice::not_followed());
         let head = |_: &Head| Head::Branch(Word::unknown());
         self.made.join(&other.made, Made::clone);
         self.heads.join(&other.heads, head);

@@ -18,6 +18,7 @@ pub struct Dispatcher<'a> {
     pub reader: Reader<'a>,
     printed: PrintedFrom,
     glanced: usize,
+    has_judged_a_glance: bool,
     has_refused_unread: bool,
 }
 
@@ -57,17 +58,19 @@ fn read_unknown(reader: &mut Reader, call: &Invocation, changes: &Changes) -> Pr
         return git::read_as(reader, call, &["commit".into()], changes).unwrap_or_default();
     }
     other_tools::read(reader, call, changes)
+        .or_else(|| command::jq::run(call).map(Prediction::prints))
         .or_else(|| command::picks_a_new_number(call).map(Prediction::prints))
         .unwrap_or_default()
 }
 
 impl<'a> Dispatcher<'a> {
     pub fn new(reader: Reader<'a>) -> Self {
-        Self { reader, printed: PrintedFrom::default(), glanced: 0, has_refused_unread: false }
+        let printed = PrintedFrom::default();
+        Self { reader, printed, glanced: 0, has_judged_a_glance: false, has_refused_unread: false }
     }
 
     /// Reads a call that may or may not run, before or after any other. It is judged as things stand
-    /// now only if nothing else in the text moves a branch.
+    /// now only if no other call that the glance finds moves a branch.
     fn read_glanced(
         &mut self,
         read: Read,
@@ -77,32 +80,43 @@ impl<'a> Dispatcher<'a> {
         let (reader, mut call) = (&mut self.reader, *call);
         call.is_captured = false;
         // A skim tells cheaply whether the call could land, and whether it moves a branch.
-        let (survey, was_skimming) = (reader.survey, mem::replace(&mut reader.is_skimming, true));
-        reader.survey.wants_a_closer_look = false;
+        let wants_another_walk = mem::take(&mut reader.wants_a_closer_look);
+        (reader.is_skimming, reader.has_skimmed_a_move) = (true, false);
         let mut prediction = read(reader, &call, changes);
-        let (could_land, moves) =
-            (reader.survey.wants_a_closer_look, reader.survey.moves - survey.moves);
-        (reader.survey, reader.is_skimming) = (survey, was_skimming);
+        let (could_land, moves) = (reader.wants_a_closer_look, reader.has_skimmed_a_move);
+        let comes_late = moves && self.has_judged_a_glance;
+        (reader.is_skimming, reader.wants_a_closer_look) =
+            (false, wants_another_walk || comes_late);
+        reader.survey.moves_after_a_landing |= comes_late;
 
         let blurred = || Changes { is_blurred: true, ..changes.clone() };
+        let has_second_door = could_land && git::is_left_to_its_hook(reader, &call, changes);
         if could_land && self.glanced < MOST_GLANCED {
             self.glanced += 1;
             reader.spelling = advice::spell(call.words);
-            let changes = if survey.moves > moves { blurred() } else { changes.clone() };
+            let changes =
+                if reader.survey.moves_after_a_landing { blurred() } else { changes.clone() };
+            self.has_judged_a_glance |= !changes.is_blurred && !has_second_door;
             prediction = read(reader, &call, &changes);
-        } else if could_land && !git::is_left_to_its_hook(reader, &call, changes) {
+        } else if could_land && !has_second_door {
             self.unreadable(
                 Word::join(call.words, " ").as_str(),
                 "it has too many steps to follow",
             );
         }
-        let after = if moves > 0 { Prediction::leaves(blurred()) } else { Prediction::default() };
+        let after = if moves { Prediction::leaves(blurred()) } else { Prediction::default() };
         Prediction { runs: prediction.runs, wraps: prediction.wraps, ..after }
     }
 }
 
 impl Programs for Dispatcher<'_> {
     type Facts = Changes;
+
+    const SIGNS: &'static str = command::SIGNS;
+
+    fn wants_a_glance(&mut self) -> bool {
+        !self.reader.skims(true)
+    }
 
     fn run(&mut self, call: &Invocation, changes: &Changes) -> Prediction<Changes> {
         if let Some(source) = self.printed.watch(call)
@@ -116,23 +130,23 @@ impl Programs for Dispatcher<'_> {
                     call.script("git push origin \"$1\"", vec![Word::unknown()]),
                 );
             }
-            self.unreadable(source.as_str(), "a program prints it for a shell to run");
+            self.unreadable(source.as_str(), "what is run of it is only known as it runs");
         }
         let program = command::program(call.words, |program| reader_of(program).is_some());
         let read = reader_of(&program);
         let survey = &mut self.reader.survey;
         survey.could_switch_off_git_hook |= git_hook::could_switch_off(call, &program);
-        match (read, call.is_glanced) {
-            _ if self.reader.is_skimming => {
-                read.unwrap_or(read_unknown)(&mut self.reader, call, changes)
-            }
-            (_, true) => self.read_glanced(read.unwrap_or(read_unknown), call, changes),
-            (Some(read), false) => {
-                self.reader.spelling = advice::spell(call.words);
-                read(&mut self.reader, call, changes)
-            }
-            (None, false) => read_unknown(&mut self.reader, call, changes),
+        if call.is_glanced {
+            return self.read_glanced(read.unwrap_or(read_unknown), call, changes);
         }
+        if read.is_some() && !self.reader.is_skimming {
+            self.reader.spelling = advice::spell(call.words);
+        }
+        read.unwrap_or(read_unknown)(&mut self.reader, call, changes)
+    }
+
+    fn is_made_from(&mut self, values: &[Word]) {
+        self.printed.add_values(values);
     }
 
     fn unreadable(&mut self, text: &str, why: &str) {

@@ -7,9 +7,9 @@ use super::forge_call::ForgeCall;
 use super::reader::Reader;
 use super::simulated_repo::SimulatedRepo;
 use super::{advice, api, merges, other_tools, pulls, tags};
-use crate::command::{Extent, GhCall, Merge, Via, among};
+use crate::command::{Extent, GhCall, Merge, Via, among, jq};
 use crate::forge;
-use crate::shell::{Invocation, Options, Prediction, UNKNOWN, Word, jq};
+use crate::shell::{Invocation, Options, Prediction, UNKNOWN, Word};
 
 pub fn read(reader: &mut Reader, call: &Invocation, changes: &Changes) -> Prediction<Changes> {
     gh_with(reader, call, changes).unwrap_or_default()
@@ -20,7 +20,7 @@ fn gh_with(
     call: &Invocation,
     changes: &Changes,
 ) -> Option<Prediction<Changes>> {
-    let gh = GhCall::read(&call.words[1..]);
+    let gh = GhCall::read(&call.words[1..]).at_its_worst(call);
     if let Some(request) = &gh.api {
         return api::read(reader, call, request, changes);
     }

@@ -19,7 +19,7 @@ pub fn read(
     changes: &Changes,
 ) -> Option<Prediction<Changes>> {
     let JjCall { verb, repository, action } = JjCall::read(&call.words[1..])?;
-    reader.count_move();
+    reader.has_skimmed_a_move = true;
     if reader.skims(!matches!(action, JjAction::Move(_) | JjAction::Rewrite)) {
         return None;
     }
@@ -94,7 +94,8 @@ fn push(reader: &mut Reader, chosen: &JjPush, simulated: &mut SimulatedRepo) {
             simulated.refs_under(prefix).iter().map(|name| Word::from(&name[prefix.len()..])),
         );
     }
-    for branch in branches.into_iter().filter(|branch| branch != "HEAD") {
+    for branch in branches.into_iter().filter(|branch| branch != "HEAD" && branch.known().is_some())
+    {
         let there = simulated.stored(&format!("{tracking}{branch}"));
         let tip = simulated.tip(&format!("refs/heads/{branch}"));
         let is_pushed = match &tip {

@@ -153,8 +153,8 @@ pub fn read_shell(text: &str, shell: Shell, workspace: &Workspace) -> Reading {
     // Nearly every command lands nothing, which a first walk shows without opening a repository.
     let mut dispatcher = Dispatcher::new(Reader::skimming(workspace, shell.dir));
     let mut walk = shell::walk(&text, shell.dir, &mut trees, &mut dispatcher);
-    let survey = dispatcher.reader.survey;
-    if survey.wants_a_closer_look {
+    while dispatcher.reader.wants_a_closer_look {
+        let survey = dispatcher.reader.survey;
         let Shell { has_agents_environment, dir, .. } = shell;
         dispatcher = Dispatcher::new(Reader {
             survey,
@@ -175,5 +175,10 @@ pub fn read_shell(text: &str, shell: Shell, workspace: &Workspace) -> Reading {
 pub fn endings(text: &str, shell: Shell) -> Vec<Ending> {
     let workspace = Workspace::default();
     let mut dispatcher = Dispatcher::new(Reader::skimming(&workspace, shell.dir));
-    shell::walk(&shell.bash(text), shell.dir, &mut Trees::default(), &mut dispatcher).endings
+    let mut walk =
+        shell::walk(&shell.bash(text), shell.dir, &mut Trees::default(), &mut dispatcher);
+    for ending in &mut walk.endings {
+        ending.dir.take_if(|_| walk.is_incomplete && text.contains("cd "));
+    }
+    walk.endings
 }

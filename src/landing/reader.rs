@@ -9,20 +9,23 @@ use super::{Effect, Landing, Reading};
 use crate::model::Reason;
 use crate::project::{Project, Workspace};
 
-/// What the skim has learnt of the whole text.
+/// What the walks so far have learnt of the whole text.
 #[derive(Clone, Copy, Default)]
 pub struct Survey {
-    pub wants_a_closer_look: bool,
-    /// How many calls could move a branch, here or on a remote.
-    pub moves: usize,
     pub could_switch_off_git_hook: bool,
+    /// Whether a glance has found a step that moves a branch after a landing that it had judged.
+    pub moves_after_a_landing: bool,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub struct Reader<'a> {
     pub repositories: Repositories<'a>,
     pub pulls: Pulls,
     /// While skimming, no repository is opened and no program is started.
     pub is_skimming: bool,
+    pub wants_a_closer_look: bool,
+    /// Whether a call that was skimmed could move a branch, here or on a remote.
+    pub has_skimmed_a_move: bool,
     pub survey: Survey,
     /// See [`super::Shell`].
     pub has_agents_environment: bool,
@@ -37,6 +40,8 @@ impl<'a> Reader<'a> {
             repositories: Repositories::new(workspace, start),
             pulls: Pulls::default(),
             is_skimming: false,
+            wants_a_closer_look: false,
+            has_skimmed_a_move: false,
             survey: Survey::default(),
             has_agents_environment: false,
             spelling: String::new(),
@@ -50,13 +55,8 @@ impl<'a> Reader<'a> {
 
     /// Returns whether to leave a call unread for now. One that `matters` is read on the next walk.
     pub fn skims(&mut self, matters: bool) -> bool {
-        self.survey.wants_a_closer_look |= matters;
+        self.wants_a_closer_look |= matters && self.is_skimming;
         self.is_skimming
-    }
-
-    /// Notes that the call could move a branch.
-    pub fn count_move(&mut self) {
-        self.survey.moves += usize::from(self.is_skimming);
     }
 
     /// Adds a landing, unless another way through the text has led to the same one.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::expand::{forget_assigned, separators};
 use super::files::path_word;
-use super::state::{Jump, Scope, State, Variable};
+use super::state::{Environment, Jump, Scope, State, Variable};
 use super::walk::{PathState, PathStates, Walker};
 use super::{ExitStatus, Facts, Options, Programs, UNKNOWN, Word, condition, syntax};
 
@@ -128,7 +128,8 @@ fn declare(builtin: &str, args: &[Word], scope: &mut Scope) {
         if let Some(value) = value {
             scope.assign(name, vec![value.into()]);
         }
-        if builtin == "export" || options.has("-x") {
+        // With `+x` it is taken out of the environment, which is as much a change.
+        if builtin == "export" || options.has("-x") || options.operand(0) == Some("+x") {
             scope.export(name, scope.values(name));
         }
     }
@@ -141,6 +142,8 @@ fn unset(args: &[Word], scope: &mut Scope) {
             scope.functions.edit().remove(name);
         } else if syntax::is_name(name) {
             scope.export(name, Vec::new());
+        } else if name.starts_with(UNKNOWN) {
+            scope.environment = scope.environment.max(Environment::Doubtful);
         }
     }
 }

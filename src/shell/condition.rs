@@ -54,7 +54,9 @@ fn unary(operator: &str, operand: &Word) -> Option<bool> {
 fn binary(left: &Word, operator: &str, right: &Word) -> Option<bool> {
     let order = || Some(left.as_str().parse::<i64>().ok()?.cmp(&right.as_str().parse().ok()?));
     match operator {
-        _ if left == FAILED => of_failure(left, operator, right),
+        // The status of a step that has failed is only known not to be zero.
+        "=" | "==" | "-eq" if left == FAILED && right == "0" => Some(false),
+        "-ne" | "-gt" if left == FAILED && right == "0" => Some(true),
         "=" | "==" if !left.may_be(right.as_str()) => Some(false),
         "=" | "==" => (left == right && !left.as_str().contains(UNKNOWN)).then_some(true),
         "!=" => binary(left, "=", right).map(|same| !same),
@@ -76,16 +78,6 @@ pub fn arithmetic(expression: &Word, scope: &Scope) -> Option<bool> {
         [only] => binary(&value(only), "-ne", &"0".into()),
         [left, "==", right] => binary(&value(left), "-eq", &value(right)),
         [left, "!=", right] => binary(&value(left), "-ne", &value(right)),
-        _ => None,
-    }
-}
-
-/// Compares the status of a failed step with zero. Returns `None` for any other comparison.
-fn of_failure(left: &Word, operator: &str, right: &Word) -> Option<bool> {
-    match operator {
-        _ if left != FAILED || right != "0" => None,
-        "=" | "==" | "-eq" => Some(false),
-        "!=" | "-ne" | "-gt" => Some(true),
         _ => None,
     }
 }

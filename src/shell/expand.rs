@@ -182,6 +182,9 @@ impl<P: Programs> Walker<'_, P> {
             ("?", ExitStatus::Failure) => vec![FAILED.into()],
             _ => way.scope.values(name),
         };
+        if index.is_some() || matches!(*operator, "other" | "/" | "//" | ":") {
+            self.programs.is_made_from(&values);
+        }
         if !matches!(selector, "@" | "*") {
             values = match index.as_ref().map(Word::as_str) {
                 // Zsh takes the bare name of an array for all its items.

@@ -3,21 +3,22 @@
 //! It visits each command once, in the order of the text, whether or not that command would run. So
 //! it finds the pushes and merges in linear time, but does not know what comes before them.
 
-use std::hash::Hash;
 use std::mem;
 
 use super::state::{Environment, State};
-use super::syntax::{Node, plain};
+use super::syntax::Node;
 use super::walk::{PathState, PathStates, Walker, digest};
 use super::{ExitStatus, Facts, Overlay, Programs, UNKNOWN, Word, limits};
 
 impl<P: Programs> Walker<'_, P> {
     pub fn glance_at(&mut self, node: &Node, ways: PathStates<P>) -> PathStates<P> {
-        let Some(way) = ways.into_iter().reduce(|all, way| all.join(&way)) else {
+        let Some(mut way) = ways.into_iter().reduce(|all, way| all.join(&way)) else {
             return Vec::new();
         };
         let was_glancing = mem::replace(&mut self.is_glancing, true);
-        let mut way = self.visit(node, way);
+        if self.programs.wants_a_glance() {
+            way = self.visit(node, way);
+        }
         self.is_glancing = was_glancing;
         if !was_glancing {
             self.glances += 1;
@@ -26,20 +27,26 @@ impl<P: Programs> Walker<'_, P> {
         vec![way.with_status(ExitStatus::Either)]
     }
 
-    /// Returns whether a glance has been in a script or a function before. It enters each only once.
-    pub fn has_glanced_at(&mut self, subject: impl Hash) -> bool {
-        self.is_glancing && !self.glanced.insert(digest(subject))
-    }
-
-    /// Returns the arguments with which to enter a script or a function. A glance enters it once for
-    /// all its calls, so there they are unknown, and the call is judged as an unknown program's.
-    pub fn arguments_for(&mut self, args: &[Word], way: &mut PathState<P>) -> Vec<Word> {
+    /// Returns the arguments with which to enter a script or a function; `None` if it need not be.
+    ///
+    /// A glance enters each once for all its calls, with unknown arguments. Only a call that names a
+    /// push or a merge gets a look of its own, as that may be `retry gh pr merge 7`.
+    pub fn arguments_for(
+        &mut self,
+        name: &Word,
+        args: &[Word],
+        way: &PathState<P>,
+    ) -> Option<Vec<Word>> {
         if !self.is_glancing {
-            return args.to_vec();
+            return Some(args.to_vec());
         }
-        let words = [&[Word::unknown()], args].concat();
-        *way = first(self.predict(&words, mem::take(way)));
-        vec![Word::unknown(); args.len()]
+        let names_one =
+            |arg: &Word| ["push", "merge"].iter().any(|verb| arg.as_str().contains(verb));
+        let is_telling = args.iter().any(names_one) && self.glanced.len() < limits::GLANCED_CALLS;
+        let args = if is_telling { args.to_vec() } else { vec![Word::unknown(); args.len()] };
+        self.glanced
+            .insert(digest((name, &way.scope.dir, is_telling.then_some(&args))))
+            .then_some(args)
     }
 
     fn visit(&mut self, node: &Node, mut way: PathState<P>) -> PathState<P> {
@@ -60,20 +67,33 @@ impl<P: Programs> Walker<'_, P> {
                 self.string(subject, &mut way);
                 arms.iter().map(|arm| &arm.body).collect()
             }
-            _ if is_idle(node, &way) => Vec::new(),
+            Node::Quiet(inner, programs) if programs.iter().any(|name| may_lead_on(name, &way)) => {
+                vec![inner]
+            }
+            Node::Quiet(..) => {
+                // It may have assigned any variable. Those that could lead to a command are kept.
+                let is_plain =
+                    |value: &Word| value.known().is_some_and(|it| !it.contains([' ', '/']));
+                for (name, old) in way.scope.variables.clone().iter() {
+                    if matches!(&old.values[..], [only] if is_plain(only)) {
+                        way.scope.forget(name);
+                    }
+                }
+                way.print(&UNKNOWN.to_string());
+                Vec::new()
+            }
             _ => return first(self.step(node, way)),
         };
         children.into_iter().fold(way, |way, child| self.visit(child, way))
     }
 }
 
-/// Returns whether `node` is a lone word that can lead to no other command.
-fn is_idle<F: Facts>(node: &Node, way: &State<F>) -> bool {
-    let Node::Simple { assignments, words, redirects } = node else { return false };
-    let is_unknown = |name: &str| !name.contains('/') && !way.scope.functions.contains_key(name);
-    assignments.len() + redirects.len() == 0
-        && way.input.is_none()
-        && matches!(&words[..], [only] if plain(only).is_some_and(is_unknown))
+/// Returns whether a program could start commands that its own words do not show, or move the shell.
+fn may_lead_on<F: Facts>(name: &str, way: &State<F>) -> bool {
+    matches!(name, "." | "source" | "eval" | "cd" | "pushd" | "popd" | "unset")
+        || name.contains('/')
+        || name.ends_with("sh")
+        || way.scope.functions.contains_key(name)
 }
 
 /// Returns the way on which a step has succeeded. Nothing ends a glance early.

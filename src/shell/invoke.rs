@@ -209,13 +209,11 @@ impl<P: Programs> Walker<'_, P> {
         if !streams.reads.is_empty() || !streams.writes.is_empty() {
             self.note(&[], streams, &way);
         }
-        let args = self.arguments_for(args, &mut way);
         // A retry by recursion shows nothing new after its second round.
-        if self.calls.iter().filter(|call| *call == words).count() >= 2
-            || self.has_glanced_at((name, &way.scope.dir))
-        {
+        let is_new = self.calls.iter().filter(|call| *call == words).count() < 2;
+        let Some(args) = self.arguments_for(&words[0], args, &way).filter(|_| is_new) else {
             return vec![way.with_status(ExitStatus::Either)];
-        }
+        };
         self.calls.push(words.to_vec());
         let outer = mem::take(&mut way.scope.hidden);
         let mut ways = self.with_arguments(Some(&args), way, |walker, way| {
@@ -271,11 +269,6 @@ impl<P: Programs> Walker<'_, P> {
         if let Some(status) = self.utility(words, &mut way) {
             return vec![way.with_status(status)];
         }
-        self.predict(words, way)
-    }
-
-    /// Runs a program that only the caller may know.
-    pub fn predict(&mut self, words: &[Word], way: PathState<P>) -> PathStates<P> {
         let call = Invocation {
             words,
             dir: way.scope.dir.as_deref(),

@@ -12,7 +12,7 @@ pub const WAYS: usize = 12;
 pub const ROUNDS: usize = 128;
 pub const WHILE_ROUNDS: usize = 4;
 /// The steps that one walk may take. A step is about a microsecond of work.
-pub const STEPS: usize = 12_000;
+pub const STEPS: usize = 10_000;
 /// The steps for a program whose effect on a repository is worked out.
 pub const STEPS_FOR_A_PREDICTION: usize = 40;
 /// How many words one text may have, and how deep its constructs may nest.
@@ -20,6 +20,9 @@ pub const WORDS: usize = 200_000;
 pub const SYNTAX_DEPTH: usize = 200;
 /// The longest arithmetic expression, in bytes.
 pub const ARITHMETIC: usize = 1024;
-/// How many variables a glance keeps, and how many commands it lists.
+/// How many variables a glance keeps, how many commands it lists, and how many calls it enters anew.
 pub const GLANCED_VARIABLES: usize = 128;
 pub const GLANCED_COMMANDS: usize = 300;
+pub const GLANCED_CALLS: usize = 1_000;
+/// In text up to this many bytes, a glance passes over nothing.
+pub const SHORT_TEXT: usize = 4 << 10;

@@ -12,7 +12,6 @@ mod files;
 mod filters;
 mod glance;
 mod invoke;
-pub mod jq;
 mod limits;
 mod loops;
 mod options;
@@ -34,6 +33,7 @@ mod wrappers;
 
 use std::path::PathBuf;
 
+pub use cursor::Cursor;
 pub use files::resolve;
 pub use options::Options;
 pub use overlay::Overlay;

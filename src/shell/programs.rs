@@ -10,13 +10,25 @@ use super::{ExitStatus, Word, limits, resolve};
 pub trait Facts: Clone + Default + Eq {
     /// Makes this cover `other` too.
     fn join(&mut self, other: &Self);
+
+    /// Returns about how many things are known.
+    fn size(&self) -> usize;
 }
 
 pub trait Programs {
     type Facts: Facts;
 
+    /// In lower case. A glance passes over a command that has none of these, and starts no other.
+    const SIGNS: &'static str;
+
+    /// Returns whether the walk is to go on with a glance where it cannot follow the text.
+    fn wants_a_glance(&mut self) -> bool;
+
     /// Says what `call` would do. It is asked once for each way that the text could get there.
     fn run(&mut self, call: &Invocation, facts: &Self::Facts) -> Prediction<Self::Facts>;
+
+    /// Is told that a word of the next call is cut from these values, perhaps in a way that is unknown.
+    fn is_made_from(&mut self, _values: &[Word]) {}
 
     /// Is told of text that could run but is too large or too deep even for a glance.
     fn unreadable(&mut self, text: &str, why: &str);
@@ -48,6 +60,10 @@ impl Invocation<'_> {
     /// another environment altogether.
     pub fn changed_variables(&self) -> Option<impl Iterator<Item = &String>> {
         (self.scope.environment == Environment::Inherited).then(|| self.scope.changed_variables())
+    }
+
+    pub fn has_file(&self, path: &Path) -> bool {
+        self.files.0.contains_key(path) || path.exists()
     }
 
     /// Returns shell text for this program to run, with its `arguments`.

@@ -30,9 +30,8 @@ impl<P: Programs> Walker<'_, P> {
         }
         let file =
             if first.as_str().contains('/') { first.clone() } else { on_added_path(first, way)? };
-        let text = self.open_script(&file, way)?;
+        let (text, args) = self.open_script(&file, args, way)?;
         let switches = shebang(text.as_str())?;
-        let args = self.arguments_for(args, way);
         Some(self.child(&text, Some(&file), &args, &switches, mem::take(way)))
     }
 
@@ -45,20 +44,24 @@ impl<P: Programs> Walker<'_, P> {
                 (text.clone(), rest.first(), rest.get(1..).unwrap_or_default().to_vec())
             }
             [file, rest @ ..] if !letters.contains('s') => {
-                (self.open_script(file, way)?, Some(file), self.arguments_for(rest, way))
+                let (text, arguments) = self.open_script(file, rest, way)?;
+                (text, Some(file), arguments)
             }
             _ => (way.input.take()?, None, operands.to_vec()),
         };
         Some(self.child(&text, name, &arguments, switches, mem::take(way)))
     }
 
-    fn open_script(&mut self, file: &Word, way: &PathState<P>) -> Option<Word> {
-        if self.has_glanced_at((file, &way.scope.dir)) {
-            return None;
-        }
-        let text = script_text(file, way);
-        self.spend_steps(8 + text.as_ref().map_or(0, |text| text.as_str().len() / 256));
-        text
+    /// Returns the text of a script, and the arguments with which to enter it.
+    fn open_script(
+        &mut self,
+        file: &Word,
+        args: &[Word],
+        way: &PathState<P>,
+    ) -> Option<(Word, Vec<Word>)> {
+        self.spend_steps(8);
+        let args = self.arguments_for(file, args, way)?;
+        Some((script_text(file, way)?, args))
     }
 
     pub fn script(
@@ -102,13 +105,15 @@ impl<P: Programs> Walker<'_, P> {
     }
 
     pub fn source(&mut self, args: &[Word], mut way: PathState<P>) -> PathStates<P> {
-        let Some(text) = args.first().and_then(|file| self.open_script(file, &way)) else {
+        let Some((text, given)) =
+            args.first().and_then(|file| self.open_script(file, &args[1..], &way))
+        else {
             return vec![way.with_status(ExitStatus::Either)];
         };
         let outer = way.scope.variables.get("BASH_SOURCE").cloned();
         // `$0` stays the caller's, which is how a script tells that it is being sourced.
         way.scope.assign("BASH_SOURCE", vec![args[0].clone(), way.scope.value("0")]);
-        let arguments = Some(&args[1..]).filter(|arguments| !arguments.is_empty());
+        let arguments = Some(&given[..]).filter(|arguments| !arguments.is_empty());
         let mut ways = self.with_arguments(arguments, way, |walker, way| walker.text(&text, way));
         for way in &mut ways {
             way.scope.restore("BASH_SOURCE", outer.clone());

@@ -42,6 +42,8 @@ pub enum Node {
     /// The words of one test in `[[ ]]`.
     Test(Vec<Text>),
     Arithmetic(Text),
+    /// Commands in whose text there is no sign of what a glance looks for, with the programs they name.
+    Quiet(Box<Node>, Vec<String>),
     /// Commands whose structure is in doubt, because something among them is not closed or not open.
     Malformed(Box<Node>),
 }

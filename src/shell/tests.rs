@@ -4,33 +4,37 @@ use std::path::Path;
 
 use super::*;
 
-#[derive(Default)]
-struct Idle {
-    unreadable: Vec<String>,
-}
+struct Idle;
 
 impl Facts for () {
     fn join(&mut self, (): &Self) {}
+
+    fn size(&self) -> usize {
+        0
+    }
 }
 
 impl Programs for Idle {
     type Facts = ();
+    const SIGNS: &'static str = "";
+
+    fn wants_a_glance(&mut self) -> bool {
+        panic!("the text could not be followed")
+    }
 
     fn run(&mut self, _: &Invocation, (): &()) -> Prediction<()> {
         Prediction::default()
     }
 
     fn unreadable(&mut self, _: &str, why: &str) {
-        self.unreadable.push(why.into());
+        panic!("{why}");
     }
 }
 
 /// Returns each run of the program `x`.
 fn runs(text: &str) -> Vec<Command> {
-    let mut idle = Idle::default();
     let dir = Some(Path::new("/no/such"));
-    let mut commands = walk(&text.into(), dir, &mut Trees::default(), &mut idle).commands;
-    assert_eq!(idle.unreadable, [""; 0], "{text}");
+    let mut commands = walk(&text.into(), dir, &mut Trees::default(), &mut Idle).commands;
     commands.retain(|command| command.words.first().is_some_and(|first| first == "x"));
     commands
 }
@@ -57,7 +61,6 @@ fn words_are_known_partly_known_or_unknown() {
         ("a=(b c d); i=1; x ${a[0]} ${a[i]} $a", "b|*|b|c|d"),
         ("set -- -a -b c; while getopts ab: o; do :; done; x $OPTARG", "c"),
         ("i=1; ((i += 2)); x $i $((1 + 1))", "*|*"),
-        (r#"x $(echo '{"a":[{"b":7}]}' | jq -r '"n\(.a[0].b)"')"#, "n7"),
         ("x $(echo a/b | sed 's|^a/||') $(echo a | tr a b)", "b|*"),
     ] {
         let found: Vec<_> = runs(text).iter().map(|run| patterns(&run.words[1..])).collect();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::cursor::unescape;
 use super::files::{SimulatedFile, path_word};
 use super::walk::{PathState, Walker};
-use super::{ExitStatus, Options, Programs, UNKNOWN, Word, filters, jq, limits, syntax};
+use super::{ExitStatus, Options, Programs, UNKNOWN, Word, filters, limits, syntax};
 
 impl<P: Programs> Walker<'_, P> {
     /// Returns `None` if this is no such program, or its effect cannot be worked out.
@@ -14,8 +14,8 @@ impl<P: Programs> Walker<'_, P> {
         let printed = match name {
             "printf" if args.first().is_some_and(|first| first == "-v") => {
                 let name = args.get(1).map(Word::as_str).filter(|name| syntax::is_name(name))?;
-                way.scope
-                    .assign(name, vec![printf(&args[2..]).map_or_else(Word::unknown, Word::from)]);
+                let value = printf(&args[2..]).map_or_else(Word::unknown, Word::from);
+                way.scope.assign(name, vec![value]);
                 String::new()
             }
             "tee" => {
@@ -63,7 +63,6 @@ impl<P: Programs> Walker<'_, P> {
             _ if way.output.is_none() => return None,
             "echo" => echo(args),
             "printf" => printf(args)?,
-            "jq" => jq::run(args, |file| way.read(file, self.most_data()))?,
             "pwd" => format!("{}\n", path_word(way.scope.dir.as_deref())),
             "dirname" => match args.last()?.known()?.trim_end_matches('/').rsplit_once('/') {
                 Some(("", _)) => "/\n".into(),

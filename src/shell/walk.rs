@@ -10,7 +10,7 @@ use super::parse::parse;
 use super::paths::{merge_paths, split, succeed};
 use super::state::{Jump, Scope, State};
 use super::syntax::{Arm, Node, Text, plain};
-use super::{Command, ExitStatus, Programs, Word, condition, limits};
+use super::{Command, ExitStatus, Facts, Programs, Word, condition, limits};
 
 /// The states that the text could be in.
 pub type PathStates<P> = Vec<PathState<P>>;
@@ -129,8 +129,11 @@ impl<P: Programs> Walker<'_, P> {
     /// Runs `text` in the current shell.
     pub fn text(&mut self, text: &Word, way: PathState<P>) -> PathStates<P> {
         self.spend(text.as_str().len());
-        let tree =
-            self.trees.0.entry(text.clone()).or_insert_with(|| parse(text.as_str()).map(Rc::new));
+        let tree = self
+            .trees
+            .0
+            .entry(text.clone())
+            .or_insert_with(|| parse(text.as_str(), P::SIGNS).map(Rc::new));
         match tree.clone() {
             Ok(node) => self.deeper(text, way, |walker, way| walker.run(&node, vec![way])),
             Err(why) => self.leave_unread(text, &why, way),
@@ -193,9 +196,10 @@ impl<P: Programs> Walker<'_, P> {
             done.extend(self.glance_at(node, live));
             return done;
         }
-        // Each way is compared with each other one, variable by variable.
-        let (count, variables) = (live.len() + done.len(), live[0].scope.variables.len());
-        self.spend_steps(1 + count * (count + variables) / 8);
+        // Each way is compared with each other one, in all that it knows.
+        let (count, State { scope, files, facts, .. }) = (live.len() + done.len(), &live[0]);
+        let size = scope.variables.len() + 8 * (files.0.len() + facts.size());
+        self.spend_steps(1 + count * (count + size) / 8);
         done.extend(match node {
             Node::Sequence(nodes) if nodes.is_empty() => succeed(live),
             Node::Sequence(nodes) => nodes.iter().fold(live, |ways, node| self.run(node, ways)),
@@ -213,6 +217,7 @@ impl<P: Programs> Walker<'_, P> {
                 [self.run(then, passed), self.run(otherwise, failed)].concat()
             }
             Node::While { condition, body } => self.repeat(Some(condition), body, live),
+            Node::Quiet(inner, _) => return [done, self.run(inner, live)].concat(),
             Node::Malformed(_) => self.glance_at(node, live),
             _ => live.into_iter().flat_map(|way| self.step(node, way)).collect(),
         });

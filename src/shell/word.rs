@@ -70,7 +70,11 @@ impl Word {
 
     /// Returns the name of the program that this word would start.
     pub fn program(&self) -> &str {
-        let name = self.text.rsplit(['/', '\\']).next().unwrap_or_default();
+        let name = &self.text[self
+            .text
+            .bytes()
+            .rposition(|byte| byte == b'/' || byte == b'\\')
+            .map_or(0, |at| at + 1)..];
         name.strip_suffix(".exe").unwrap_or(name)
     }
 

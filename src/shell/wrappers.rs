@@ -266,7 +266,12 @@ impl<P: Programs> Walker<'_, P> {
 }
 
 fn unwrap(name: &str, args: &[Word]) -> Option<(Options, Vec<Word>)> {
-    let plain = PLAIN.split(", ").map(|start| (start, "", 0));
+    let plain = PLAIN
+        .contains(name)
+        .then(|| PLAIN.split(", "))
+        .into_iter()
+        .flatten()
+        .map(|start| (start, "", 0));
     let (args, valued, own) =
         WRAPPERS.iter().copied().chain(plain).find_map(|(start, valued, own)| {
             let args = match start.strip_prefix(name)? {

@@ -36,7 +36,7 @@ fn each_push_is_refused_exactly_when_jj_would_move_main() {
         "jj up",
     ];
     let mut moving = 0;
-    for step in ["", "jj bookmark set main -r feature"] {
+    for step in ["echo a > a; jj commit -m a", "jj bookmark set main -r @-"] {
         world.sh(step);
         for push in pushes {
             let moves = moves_main(&world, push);

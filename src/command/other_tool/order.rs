@@ -60,7 +60,8 @@ impl Order {
             let word = &args[*next];
             let is_aside = word.as_str().starts_with('-')
                 || is_number(word)
-                || (follows_an_option(args, *next) && !is_verb(word));
+                || (follows_an_option(args, *next)
+                    && !(is_verb(word) && names_one(&args[*next + 1..])));
             !is_aside
         })?;
         let verb = &args[verb_at];

@@ -29,7 +29,8 @@ pub fn is_left_to_its_hook(reader: &mut Reader, call: &Invocation, changes: &Cha
     {
         return false;
     }
-    let simulated = reader.repositories.simulate(git.place.as_deref(), changes);
+    let places = Changes { made: changes.made.clone(), ..Changes::default() };
+    let simulated = reader.repositories.simulate(git.place.as_deref(), &places);
     PushCall::read(&git).zip(simulated).is_some_and(|(push, simulated)| {
         // Git does not show its hook the options that ask GitLab for a merge.
         !push.asks_for_a_merge() && second_door::obstacle(reader, &git, &push, &simulated).is_none()
@@ -62,9 +63,7 @@ pub fn read_as(
     let is_question =
         git.verb == *"branch" && git.args.first().is_some_and(|arg| arg == "--show-current");
     let kind = if is_question { GitVerb::Looks } else { GitVerb::of(&git.verb) };
-    if kind != GitVerb::Looks {
-        reader.count_move();
-    }
+    reader.has_skimmed_a_move |= kind != GitVerb::Looks;
     if reader.skims(matches!(kind, GitVerb::Pushes | GitVerb::Unknown)) {
         return Some(
             query::location(&git)

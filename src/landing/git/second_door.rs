@@ -20,12 +20,9 @@ pub fn obstacle(
         return Some("it may not be in that repository".into());
     };
     if !reader.repositories.has_git_hook(project) {
-        return Some("it is not in place here (mergeseal doctor says why)".into());
+        return Some("it is not in place here".into());
     }
-    // The hook is only known to be in place for the gits on `PATH`.
-    let program = git.call.words[0].as_str();
-    let is_another_git = program.contains('/') && !git_hook::is_on_path(program);
-    if is_another_git
+    if git_hook::is_another_git(git.call)
         || git.verb == *"send-pack"
         || git.place != git.dir
         || push.options.has("--no-verify")
@@ -35,12 +32,10 @@ pub fn obstacle(
     if !git.verb.is_opaque() && push.may_hide_options() {
         return Some("an unknown word could be --no-verify".into());
     }
-    let Some(mut variables) =
-        git.call.changed_variables().filter(|_| reader.has_agents_environment)
-    else {
+    if !reader.has_agents_environment || git.call.changed_variables().is_none() {
         return Some("this push may not look like an agent's to it".into());
-    };
-    if let Some(name) = variables.find(|name| git_hook::is_switch(name)) {
+    }
+    if let Some(name) = git_hook::changed_switch(git.call) {
         return Some(format!("the command changes {name}"));
     }
     reader.survey.could_switch_off_git_hook.then(|| "the command could switch it off".into())

@@ -58,11 +58,6 @@ fn remote(args: &[Word], simulated: &mut SimulatedRepo) -> Option<()> {
             let kept = if options.has("--add") { simulated.settings(&key) } else { Vec::new() };
             simulated.set(&key, [kept, vec![url.clone()]].concat());
         }
-        ("rename", [new]) => {
-            simulated.set(&format!("remote.{new}.url"), simulated.settings(&key("url")));
-            simulated.set(&key("url"), Vec::new());
-        }
-        ("remove" | "rm", []) => simulated.set(&key("url"), Vec::new()),
         _ => return None,
     }
     Some(())

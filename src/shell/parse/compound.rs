@@ -44,6 +44,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn function_body(&mut self, name: &Text) -> Node {
+        self.programs.push(None);
         self.skip_lines();
         Node::Function(plain(name).unwrap_or_default().into(), self.nested(Self::command).into())
     }

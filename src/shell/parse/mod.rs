@@ -12,6 +12,8 @@ use std::cell::OnceCell;
 use std::mem;
 use std::rc::Rc;
 
+use memchr::memmem;
+
 use super::cursor::Cursor;
 use super::limits;
 use super::syntax::{Node, Text};
@@ -27,16 +29,26 @@ struct Parser<'a> {
     depth: usize,
     words: usize,
     is_malformed: bool,
+    /// In a long text, how much of it is left at each sign of what a glance looks for, least first.
+    signs: Option<Vec<usize>>,
+    /// The program of each simple command so far; `None` for one that must not be passed over.
+    programs: Vec<Option<String>>,
     /// The limit that the text has passed, as it reads after "because".
     past_limit: Option<String>,
 }
 
 /// Fails only for text that is past a limit.
-pub fn parse(text: &str) -> Result<Node, String> {
+pub fn parse(text: &str, signs: &str) -> Result<Node, String> {
     if text.len() > limits::TEXT {
         return Err(format!("it is longer than {} MB", limits::TEXT >> 20));
     }
     let mut parser = Parser { cursor: Cursor::new(text), ..Parser::default() };
+    if text.len() > limits::SHORT_TEXT {
+        let text = text.to_ascii_lowercase();
+        let found =
+            signs.split_whitespace().flat_map(|sign| memmem::find_iter(text.as_bytes(), sign));
+        parser.signs.insert(found.map(|at| text.len() - at).collect()).sort_unstable();
+    }
     let script = parser.script();
     match parser.past_limit {
         Some(why) => Err(why),
@@ -70,10 +82,22 @@ impl<'a> Parser<'a> {
             if self.cursor.eat(";") {
                 continue;
             }
-            let node = self.chain();
+            let (first, node) = (self.programs.len(), self.chain());
+            let node = match self.quiet_programs(rest, first) {
+                Some(programs) => Node::Quiet(node.into(), programs),
+                None => node,
+            };
             let is_background = self.eat("&!") || self.eat("&|") || self.eat("&");
             nodes.push(if is_background { Node::Background(node.into()) } else { node });
         }
+    }
+
+    /// Returns the programs from the index `first` on, if all that was read since `start` is quiet.
+    fn quiet_programs(&self, start: &str, first: usize) -> Option<Vec<String>> {
+        let signs = self.signs.as_ref()?;
+        let next = signs.get(signs.partition_point(|left| *left <= self.cursor.rest.len()));
+        next.is_none_or(|left| *left > start.len())
+            .then(|| self.programs[first..].iter().cloned().collect())?
     }
 
     fn chain(&mut self) -> Node {

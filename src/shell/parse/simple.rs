@@ -39,6 +39,9 @@ impl Parser<'_> {
         }
         // Zsh has brackets in places where bash has none.
         self.is_malformed |= self.is_at("(");
+        // What a heredoc holds comes after the command's own text.
+        let program = words.first().map_or(Some(""), plain).filter(|_| self.heredocs.is_empty());
+        self.programs.push(program.map(Into::into));
         let simple = Node::Simple { assignments, words, redirects };
         if values.is_empty() { simple } else { Node::Declared(simple.into(), values) }
     }
@@ -111,8 +114,11 @@ impl Parser<'_> {
     pub(super) fn redirect(&mut self) -> Option<Option<Redirect>> {
         self.skip_blanks();
         let start = self.cursor.rest;
-        let (stream, rest) =
-            start.split_at(start.bytes().take(2).take_while(u8::is_ascii_digit).count());
+        // The stream is a number, or as in `{lock}>file` a variable that gets one.
+        let named = start.strip_prefix('{').map(|name| name_length(name) + 2);
+        let named = named.filter(|length| start.as_bytes().get(length - 1) == Some(&b'}'));
+        let digits = start.bytes().take(3).take_while(u8::is_ascii_digit).count();
+        let (stream, rest) = start.split_at(named.unwrap_or(digits));
         if !rest.starts_with(['<', '>', '&']) || rest[1..].starts_with('(') {
             return None;
         }

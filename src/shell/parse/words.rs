@@ -125,6 +125,7 @@ impl<'a> Parser<'a> {
             let escaped = self.cursor.until_unescaped('`');
             let script = escaped.replace("\\`", "`").replace("\\$", "$").replace("\\\\", "\\");
             let script = if quoted { script.replace("\\\"", "\"") } else { script };
+            self.programs.push(None);
             // Bash parses these only when it gets there, and goes on if it cannot. So does `eval`.
             let words = vec![literal("eval"), literal(&script)];
             let (assignments, redirects) = (Vec::new(), Vec::new());
@@ -138,6 +139,18 @@ impl<'a> Parser<'a> {
         } else {
             match self.name(false) {
                 "" => PartKind::Literal("$".into()),
+                // In zsh, `$file:t` is a part of the value.
+                _ if matches!(
+                    self.cursor
+                        .rest
+                        .strip_prefix(':')
+                        .map_or("", |rest| &rest[..name_length(rest)]),
+                    "t" | "h" | "l" | "u" | "r"
+                ) =>
+                {
+                    self.cursor.rest = &self.cursor.rest[2..];
+                    return Part::variable("", quoted);
+                }
                 name => return Part::variable(name, quoted),
             }
         };

@@ -34,12 +34,12 @@ fn long_scripts_are_followed_to_their_end() {
 
 #[test]
 fn many_independent_choices_do_not_hide_a_plain_push() {
-    let world = ahead_on("feature");
+    let world = installed();
     let choices: Vec<_> =
         (0..400).map(|n| format!("if test -f a{n}; then v{n}=1; else v{n}=2; fi")).collect();
     let script = format!("branch=feature\n{}\ngit push origin", choices.join("\n"));
     ask(&world, &format!("{script} $branch")).passes();
-    ask(&world, &format!("{script} main")).denies("no review");
+    ask(&world, &format!("{script} HEAD:main")).denies("no review");
 }
 
 fn nested(open: &str, close: &str, depth: usize) -> String {
@@ -81,6 +81,8 @@ fn past_the_budget_a_script_is_never_refused_for_its_messages() {
         unused() { gh pr merge 7; }
         usage='git push origin main'
         test -f a || die "gh pr merge 7"
+        test -f b || die Ready to merge PR 7 or git push origin main
+        pr() { gh pr "$@"; }; pr view 7
         echo Now run git push origin main; echo "$usage"; grep -c 'gh pr merge 7' notes
         cat <<END
 git push origin main
@@ -100,6 +102,7 @@ fn past_the_budget_each_push_and_merge_is_still_found() {
             "if test -f a; then git push origin HEAD:main; fi",
             "retry() { \"$@\" || \"$@\"; }; retry make; retry gh pr merge 7",
             "land() { gh pr merge \"$1\"; }; land 8; land 7",
+            "api() { gh api -X $1 repos/acme/widgets/$2; }; api GET pulls; api PUT pulls/7/merge",
             "sh merge.sh 8; sh merge.sh 7",
             "c='gh pr merge 7'; eval \"$c\"",
             "echo \"$(gh pr merge 7)\"",
@@ -120,6 +123,7 @@ fn past_the_budget_a_merge_is_judged_only_if_nothing_moves_a_branch() {
         ask(&world, &format!("{start}\ngit status; gh pr merge 7")).passes();
         let later = "for n in 1 2; do gh pr merge 7; git commit -am more; git push; done";
         ask(&world, &format!("{start}\n{later}")).denies("too many to follow");
+        ask(&world, &format!("n=7; {start}\nn=9\ngh pr merge $n")).denies("cannot be known");
         world.write("big.sh", format!("{start}\ngit commit -am more; git push"));
         ask(&world, "bash big.sh; gh pr merge 7").denies("too many to follow");
     }

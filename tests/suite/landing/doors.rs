@@ -35,6 +35,9 @@ fn mcp_tools_that_merge_or_commit_are_landings() {
         call(&world, tool, &ours("branch", json!("feature"))).passes();
     }
     call(&world, "git_push", &json!({"branch": "main"})).denies("no review");
+    let gateway = json!({"name": "merge_pull_request", "arguments": ours("pullNumber", json!(7))});
+    call(&world, "mcp-exec", &gateway).denies("no review");
+    call(&world, "wait_for_pr_merge", &ours("pullNumber", json!(7))).passes();
     call(&world, "git_push", &json!({"repo_path": "."})).passes();
     for tool in ["get_file_contents", "create_pull_request", "create_merge_request", "list_commits"]
     {

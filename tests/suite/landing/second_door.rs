@@ -57,6 +57,7 @@ fn whatever_could_skip_gits_hook_is_refused_with_the_cause() {
         ("git lfs update --force; git push origin $X", "switch it off"),
         ("GIT_CONFIG_COUNT=1 git push origin $X", "changes GIT_CONFIG_COUNT"),
         ("unset CLAUDECODE; git push origin $X", "changes CLAUDECODE"),
+        ("cp fake /tmp/own/mergeseal; PATH=/tmp/own:$PATH git push origin $X", "changes PATH"),
         ("CURSOR_AGENT= git push origin $X", "changes CURSOR_AGENT"),
         ("env -i git push origin $X", "like an agent's"),
         ("sudo git push origin $X", "like an agent's"),
@@ -74,6 +75,7 @@ fn whatever_could_skip_gits_hook_is_refused_with_the_cause() {
     for command in [
         "git commit --no-verify -m 'Fix the pre-push hook' && git push origin $X",
         "GIT_TRACE=1 nice /usr/bin/git push -u $REMOTE $BRANCH",
+        "export PATH=\"$PWD/.venv/bin:$PATH\"; git push origin $X",
         "git worktree add ../wt && git -C ../wt push origin $X",
     ] {
         world.ask(command).passes();
@@ -87,4 +89,12 @@ fn without_gits_hook_or_the_agents_mark_the_reading_is_strict() {
     let input = json!({"command": "git push origin $X"});
     let call = world.tool_payload(Host::Claude, "mcp__shell__run_command", &input);
     world.answer(Host::Claude, &call).denies("like an agent's");
+}
+
+#[test]
+fn the_call_that_puts_gits_hook_back_can_rely_on_it() {
+    let world = installed();
+    world.sh("rm .git/hooks/pre-push");
+    world.ask("git push origin $X").passes();
+    world.run("CLAUDECODE=1 git push origin HEAD:main").exits(1).says("no review");
 }

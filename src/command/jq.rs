@@ -2,15 +2,24 @@
 
 use serde_json::Value;
 
-use super::cursor::Cursor;
-use super::{Options, UNKNOWN, Word};
+use crate::shell::{Cursor, Invocation, Options, UNKNOWN, Word, resolve};
 
-/// Returns what `jq ARGS` prints. `read` gives a file's text, or standard input for `-`.
-pub(super) fn run(args: &[Word], read: impl Fn(&Word) -> Option<Word>) -> Option<String> {
+/// More than this is neither the body of a request nor a short answer.
+const LONGEST: usize = 32 << 10;
+
+/// Returns what a call of jq prints, if something in the command will read that.
+pub fn run(call: &Invocation) -> Option<String> {
+    let args = (call.is_captured && !call.is_glanced && call.words[0].program() == "jq")
+        .then(|| &call.words[1..])?;
     let options = Options::parse(args, "");
     match &options.operands[..] {
         [filter, file @ ..] if file.len() < 2 && options.only("-r --raw-output -e") => {
-            let input = read(file.first().unwrap_or(&"-".into()))?;
+            let file = file.first().cloned().unwrap_or_else(|| "-".into());
+            let on_disk = resolve(call.dir, &file).and_then(|path| path.metadata().ok());
+            if on_disk.is_some_and(|found| found.len() > LONGEST as u64) {
+                return None;
+            }
+            let input = call.read(file.as_str());
             let printed = select(filter.as_str(), &serde_json::from_str(input.as_str()).ok()?)?;
             let is_number = printed.trim_end().parse::<u64>().is_ok();
             (is_number || options.has("-r --raw-output")).then_some(printed)
@@ -88,7 +97,7 @@ fn construct(args: &[Word]) -> Option<String> {
             None if rest.trim_start().starts_with(':') => json.extend(["\"", name, "\""]),
             None => json += name,
         }
-        if json.len() > super::limits::TEXT {
+        if json.len() > LONGEST {
             return None;
         }
     }
@@ -96,4 +105,10 @@ fn construct(args: &[Word]) -> Option<String> {
         .ok()
         .filter(Value::is_object)
         .map(|object| object.to_string())
+}
+
+#[test]
+fn a_path_is_followed_within_a_string() {
+    let value = serde_json::json!({"a": [{"b": 7}]});
+    assert_eq!(select(r#""n\(.a[0].b)""#, &value).as_deref(), Some("n7\n"));
 }
