@@ -73,7 +73,7 @@ impl<P: Programs> Walker<'_, P> {
             Node::Quiet(..) => {
                 // It may have assigned any variable. Those that could lead to a command are kept.
                 let is_plain =
-                    |value: &Word| value.known().is_some_and(|it| !it.contains([' ', '/']));
+                    |value: &Word| !value.is_opaque() && !value.as_str().contains([' ', '/']);
                 for (name, old) in way.scope.variables.clone().iter() {
                     if matches!(&old.values[..], [only] if is_plain(only)) {
                         way.scope.forget(name);
