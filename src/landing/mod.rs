@@ -34,7 +34,7 @@ use reader::Reader;
 use crate::git::Target;
 use crate::model::{Oid, Reason};
 use crate::project::{Project, Workspace};
-use crate::shell::{self, Ending, Trees, Word};
+use crate::shell::{self, Ending, STEPS, STEPS_OF_A_SKIM, Trees, Word};
 use crate::store::armed::Armed;
 
 /// One call that would move a protected branch of a covered repository.
@@ -152,7 +152,7 @@ pub fn read_shell(text: &str, shell: Shell, workspace: &Workspace) -> Reading {
     let (text, mut trees) = (shell.bash(text), Trees::default());
     // Nearly every command lands nothing, which a first walk shows without opening a repository.
     let mut dispatcher = Dispatcher::new(Reader::skimming(workspace, shell.dir));
-    let mut walk = shell::walk(&text, shell.dir, &mut trees, &mut dispatcher);
+    let mut walk = shell::walk(&text, shell.dir, STEPS_OF_A_SKIM, &mut trees, &mut dispatcher);
     while dispatcher.reader.wants_a_closer_look {
         let survey = dispatcher.reader.survey;
         let Shell { has_agents_environment, dir, .. } = shell;
@@ -161,22 +161,19 @@ pub fn read_shell(text: &str, shell: Shell, workspace: &Workspace) -> Reading {
             has_agents_environment,
             ..Reader::new(workspace, dir)
         });
-        walk = shell::walk(&text, dir, &mut trees, &mut dispatcher);
+        walk = shell::walk(&text, dir, STEPS, &mut trees, &mut dispatcher);
     }
-    let reading = dispatcher.reader.reading;
-    Reading {
-        commands: walk.commands,
-        incomplete: reading.incomplete || walk.is_incomplete,
-        ..reading
-    }
+    let mut reading = dispatcher.reader.reading;
+    reading.incomplete |= walk.is_incomplete;
+    Reading { commands: walk.commands, ..reading }
 }
 
 /// Returns the states in which `text` could have left the shell.
 pub fn endings(text: &str, shell: Shell) -> Vec<Ending> {
     let workspace = Workspace::default();
     let mut dispatcher = Dispatcher::new(Reader::skimming(&workspace, shell.dir));
-    let mut walk =
-        shell::walk(&shell.bash(text), shell.dir, &mut Trees::default(), &mut dispatcher);
+    let (bash, mut trees) = (shell.bash(text), Trees::default());
+    let mut walk = shell::walk(&bash, shell.dir, STEPS, &mut trees, &mut dispatcher);
     for ending in &mut walk.endings {
         ending.dir.take_if(|_| walk.is_incomplete && text.contains("cd "));
     }

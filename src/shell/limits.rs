@@ -11,8 +11,9 @@ pub const WAYS: usize = 12;
 /// How many items of a list, and how many rounds of a `while`, are followed one by one.
 pub const ROUNDS: usize = 128;
 pub const WHILE_ROUNDS: usize = 4;
-/// The steps that one walk may take. A step is about a microsecond of work.
-pub const STEPS: usize = 10_000;
+/// The steps that a walk may take, each about a microsecond of work. A skim gives up sooner.
+pub const STEPS: usize = 8_000;
+pub const STEPS_OF_A_SKIM: usize = 1_000;
 /// The steps for a program whose effect on a repository is worked out.
 pub const STEPS_FOR_A_PREDICTION: usize = 40;
 /// How many words one text may have, and how deep its constructs may nest.

@@ -35,6 +35,7 @@ use std::path::PathBuf;
 
 pub use cursor::Cursor;
 pub use files::resolve;
+pub use limits::{STEPS, STEPS_OF_A_SKIM};
 pub use options::Options;
 pub use overlay::Overlay;
 pub use programs::{Facts, Invocation, Prediction, Programs, Script};

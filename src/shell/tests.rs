@@ -34,7 +34,7 @@ impl Programs for Idle {
 /// Returns each run of the program `x`.
 fn runs(text: &str) -> Vec<Command> {
     let dir = Some(Path::new("/no/such"));
-    let mut commands = walk(&text.into(), dir, &mut Trees::default(), &mut Idle).commands;
+    let mut commands = walk(&text.into(), dir, STEPS, &mut Trees::default(), &mut Idle).commands;
     commands.retain(|command| command.words.first().is_some_and(|first| first == "x"));
     commands
 }

@@ -58,6 +58,7 @@ pub struct Ending {
 pub fn walk<P: Programs>(
     text: &Word,
     dir: Option<&Path>,
+    steps: usize,
     trees: &mut Trees,
     programs: &mut P,
 ) -> Walk {
@@ -66,7 +67,7 @@ pub fn walk<P: Programs>(
         trees,
         commands: Vec::new(),
         recorded: HashSet::new(),
-        steps_left: limits::STEPS,
+        steps_left: steps,
         is_glancing: false,
         glances: 0,
         glanced: HashSet::new(),
