@@ -74,8 +74,9 @@ impl Overview {
         for root in roots {
             let shown = root.display();
             if clones::is_gone(root) {
-                let note =
-                    format!("Skipped {shown}, which has gone. `mergeseal prune` forgets it.");
+                let note = format!(
+                    "Skipped {shown}, which has gone. `mergeseal prune`, in any other repository, forgets it."
+                );
                 overview.notes.push(note);
             } else if let Err(error) = overview.add(root) {
                 overview.notes.push(format!("Skipped {shown}: {error}"));

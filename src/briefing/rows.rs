@@ -23,7 +23,7 @@ pub struct Row {
     /// Where it would land, unless that is where `review` assumes.
     pub target: Option<String>,
     pub standing: StandingName,
-    /// Whether it can land only because a person has set findings aside.
+    /// Whether it can land only because a person has overruled it, or some of its findings.
     pub rests_on_a_person: bool,
     pub since: Time,
     /// A few words on how it came to that.
@@ -76,7 +76,7 @@ pub fn of(project: &Project, tips: &Tips) -> Result<(Vec<Row>, Vec<String>)> {
     let key = Key::load()?;
     let traces = Traces::of(project, key.as_ref());
     let mut squashes = Squashes::default();
-    let (mut rows, mut faults) = (Vec::new(), Vec::new());
+    let (mut rows, mut faults) = (Vec::<(Row, ReviewedOn)>::new(), Vec::new());
     for (branch, commit) in tips.candidates(&traces) {
         let work = Work::at(project, branch, commit);
         match row(project, &work, &mut squashes) {
@@ -84,10 +84,23 @@ pub fn of(project: &Project, tips: &Tips) -> Result<(Vec<Row>, Vec<String>)> {
             Err(error) => faults.push(format!("{}: {error}", work.name())),
         }
     }
-    Ok((rows, faults))
+    // A copy of a branch, or one stacked on it, waits on the same review. It is listed only once.
+    let listed: Vec<_> = rows.iter().map(|(row, _)| row.branch.clone()).collect();
+    rows.retain(|(row, reviewed_on)| {
+        reviewed_on.contains(&row.branch)
+            || !reviewed_on.iter().any(|branch| listed.contains(branch))
+    });
+    Ok((rows.into_iter().map(|(row, _)| row).collect(), faults))
 }
 
-fn row(project: &Project, work: &Work, squashes: &mut Squashes) -> Result<Option<Row>> {
+/// The branches on which the reviews of some work were made.
+type ReviewedOn = Vec<Option<String>>;
+
+fn row(
+    project: &Project,
+    work: &Work,
+    squashes: &mut Squashes,
+) -> Result<Option<(Row, ReviewedOn)>> {
     let change = work.change(project)?;
     if change.is_empty() {
         return Ok(None);
@@ -101,15 +114,20 @@ fn row(project: &Project, work: &Work, squashes: &mut Squashes) -> Result<Option
         return Ok(None);
     }
     let is_usual = work.target == project.target(None);
-    Ok(Some(Row {
+    let reviews =
+        assessment.reviews.iter().chain(&assessment.unanswered).chain(&assessment.earlier);
+    let reviewed_on = reviews.map(|review| review.subject().branch.clone()).collect();
+    let row = Row {
         branch: work.branch.clone(),
         commit: work.commit.clone(),
         target: (!is_usual).then(|| work.target.to_string()),
         standing: assessment.standing.name(),
-        rests_on_a_person: !assessment.set_aside().is_empty(),
+        rests_on_a_person: !assessment.set_aside().is_empty()
+            || assessment.standing.name() == StandingName::Overruled,
         since,
         summary: summary(assessment),
-    }))
+    };
+    Ok(Some((row, reviewed_on)))
 }
 
 /// Returns when the work came to its standing; `None` if it has no review.

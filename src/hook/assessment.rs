@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Event, EventKind, HookReply, KeptShell, Tool, workflow};
 use crate::env;
 use crate::gate::{self, Judgement};
-use crate::landing::{self, Effect, Landing, Reading};
+use crate::landing::{self, Effect, Landing, Reading, Update};
 use crate::model::{Denial, Reason, Role, text};
 use crate::permissions::{self, Action};
 use crate::project::Project;
@@ -129,7 +129,7 @@ impl CallAssessment {
         if let Some((judged, project)) =
             deciding.find_map(|judged| Some((judged, judged.project.as_ref()?)))
         {
-            let branch = self.checked_out_branch_of(judged);
+            let branch = self.branch_of(judged);
             project.store.log_on(
                 branch.as_deref(),
                 Logged::Decision {
@@ -148,13 +148,19 @@ impl CallAssessment {
         }
     }
 
-    /// Returns the branch that is landed, if it is the checked-out one. The command names any other.
-    fn checked_out_branch_of(&self, judged: &Judged) -> Option<String> {
+    /// Returns the branch that would land.
+    fn branch_of(&self, judged: &Judged) -> Option<String> {
         let mut landings = self.readings.iter().flat_map(|reading| &reading.landings);
         let landing = landings.find(|landing| landing.spelling == judged.spelling)?;
         let Effect::Known { project, update, .. } = &landing.effect else { return None };
-        let is_head = project.repo.reference("HEAD").as_ref() == Some(update.commit()?);
-        project.repo.head_branch().filter(|_| is_head)
+        let (repo, commit) = (&project.repo, update.commit()?);
+        // Listing every branch would slow a push down, and its command names any but the checked-out one.
+        let named =
+            landing.spelling.split([' ', '+']).filter_map(|word| Some(word.split_once(':')?.0));
+        let mut likely = named.map(str::to_owned).chain(repo.head_branch());
+        let found = likely
+            .find(|name| repo.reference(&format!("refs/heads/{name}")).as_ref() == Some(commit));
+        found.or_else(|| matches!(update, Update::Merge { .. }).then(|| repo.branch_at(commit))?)
     }
 }
 

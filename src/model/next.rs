@@ -135,10 +135,12 @@ impl Next {
                     arguments(None, Some(target))
                 )
             }
-            Self::Decide { commit, target } => format!(
-                "ask a person, and stop. They can run mergeseal review --restart or mergeseal overrule, after reading: mergeseal show{place}{}",
-                arguments(commit.as_ref(), target.as_deref())
-            ),
+            Self::Decide { commit, target } => {
+                let work = format!("{place}{}", arguments(commit.as_ref(), target.as_deref()));
+                format!(
+                    "ask a person, and stop. They can run mergeseal review{work} --restart or mergeseal overrule{work} {WHY}, after reading: mergeseal show{work}"
+                )
+            }
             Self::Restart { command } => format!("stop, and {ASK} {command}{place} --restart"),
             Self::ThenPublish(step) => format!("{} && mergeseal publish{place}", step.words(place)),
             Self::In { dir, step } => {

@@ -111,7 +111,8 @@ impl Account {
             base: change.base,
             next: next(&standing, assessment, &work.arguments(project)).filter(|_| !landed),
             standing,
-            rests_on_a_person: !assessment.set_aside().is_empty(),
+            rests_on_a_person: !assessment.set_aside().is_empty()
+                || assessment.standing.name() == crate::model::StandingName::Overruled,
             landed,
             running,
             findings: findings::of(project, assessment, &stages, &reviews),

@@ -109,7 +109,7 @@ fn print_stats(stats: &Stats) {
     ui::say(format_args!("Rounds       {rounds} (at most {most_rounds} in a row)"));
     ui::say(format_args!("Calls saved  {carried} by carrying, {triaged} by triage"));
     ui::say(format_args!(
-        "Refusals     {} ({} allowed, {} warned)",
+        "Refusals     {} (beside {} allowed and {} warned)",
         stats.refusals, stats.passes, stats.warnings
     ));
     ui::say(format_args!("Overrules    {}", stats.overrules));

@@ -106,3 +106,16 @@ fn at_a_terminal_the_inbox_walks_through_what_waits() {
         assert_eq!(overruled(&world), set_aside, "{keys:?}");
     }
 }
+
+#[test]
+fn the_advice_and_the_log_name_the_work_and_a_copy_of_it_waits_only_once() {
+    let world = stuck();
+    world.sh("git branch backup; git checkout -q main");
+    assert_eq!(inbox(&world), ["feature needs_person"]);
+    let commit = &world.rev("feature")[..7];
+    let refusal = world.ask("git push origin feature:main");
+    refusal
+        .denies(&format!("review {commit} --target main --restart"))
+        .denies(&format!("overrule {commit} "));
+    world.run("mergeseal log").says("refused   [feature] ");
+}
