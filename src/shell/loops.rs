@@ -86,7 +86,7 @@ fn end_round<F: Facts>(ways: Vec<State<F>>, left: &mut Vec<State<F>>) -> Vec<Sta
             Some(Jump::Break(..=1)) => left.push(State { jump: None, ..way }),
             Some(Jump::Break(n)) => left.push(State { jump: Some(Jump::Break(n - 1)), ..way }),
             Some(Jump::Continue(n)) => {
-                left.push(State { jump: Some(Jump::Continue(n - 1)), ..way })
+                left.push(State { jump: Some(Jump::Continue(n - 1)), ..way });
             }
             Some(Jump::Return | Jump::Exit) => left.push(way),
         }
