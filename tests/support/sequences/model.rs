@@ -148,6 +148,10 @@ impl Sequence {
         let rule = "all that lands was shown in one review that passed";
         self.require(lands.is_empty() || was_passed, rule, &format!("{lands:?}"));
 
+        // A blocked commit may be merged once its lines have landed with their fix. That changes no byte.
+        if self.archive(&format!("diff --quiet {tip} {landed}")).is_some() {
+            return;
+        }
         let base = self.archive(&format!("merge-base {tip} {commit}")).unwrap();
         let mut fixed = Vec::new();
         for call in self.replays(&base, commit) {
