@@ -42,7 +42,7 @@ impl Gitea {
         );
         let token = run("admin user generate-access-token --username acme --scopes all --raw");
         let server = gitea("web").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let served = Self { server, api: format!("{url}/api/v1/repos/acme/widgets") };
+        let running = Self { server, api: format!("{url}/api/v1/repos/acme/widgets") };
         wait_until("Gitea listens", || TcpStream::connect(address).is_ok());
 
         world.link("tea", clients_dir().join("forges/bin/tea"));
@@ -59,11 +59,11 @@ impl Gitea {
         ));
         // Gitea takes a push in a moment after it has answered.
         let pull = r#"{"head":"feature","base":"main","title":"Add div"}"#;
-        let open = Self::curl("POST", &format!("{}/pulls", served.api), pull);
+        let open = Self::curl("POST", &format!("{}/pulls", running.api), pull);
         wait_until("the pull request is open", || {
             world.run(&format!("{open} >/dev/null && echo open")).stdout == "open\n"
         });
-        served
+        running
     }
 
     pub fn curl(method: &str, url: &str, body: &str) -> String {
