@@ -6,13 +6,22 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::matcher::{self, fits_all};
+use super::matcher::fits_all;
 use super::script::plugin_holding;
+use super::slots::{Slot, conditional_slot, slots};
 use crate::model::{Error, Result, text};
 use crate::{file, git};
 
 /// Plain words that only a shell can run.
 const SHELL_WORDS: [&str; 8] = [".", "cd", "command", "eval", "exec", "exit", "source", "time"];
+
+/// The keys of a handler that Cursor lacks, and what then happens.
+const LOST_KEYS: [(&str, &str); 4] = [
+    ("async", "it will wait for this hook and heed it"),
+    ("asyncRewake", "it will wait for this hook and heed it"),
+    ("once", "the hook will run every time"),
+    ("shell", "the command is run by sh"),
+];
 
 pub struct Converted {
     /// The text of Cursor's file.
@@ -24,6 +33,8 @@ pub struct Converted {
 #[derive(Deserialize)]
 struct Settings {
     hooks: BTreeMap<String, Vec<Group>>,
+    #[serde(flatten)]
+    rest: Value,
 }
 
 #[derive(Deserialize)]
@@ -43,21 +54,8 @@ struct Handler {
     on_failure: Option<String>,
     #[serde(rename = "if")]
     condition: Option<String>,
-    #[serde(default, rename = "async")]
-    is_async: bool,
-}
-
-/// One of Cursor's entries, before it has a command.
-struct Slot {
-    event: &'static str,
-    matcher: Option<String>,
-    mcp_server: Option<String>,
-}
-
-impl Slot {
-    fn new(event: &'static str, matcher: Option<String>) -> Self {
-        Self { event, matcher, mcp_server: None }
-    }
+    #[serde(flatten)]
+    rest: Value,
 }
 
 pub fn convert(path: &Path) -> Result<Converted> {
@@ -93,8 +91,10 @@ pub fn convert(path: &Path) -> Result<Converted> {
                     }
                     None => slots(event, matcher, &mut note),
                 };
-                if handler.is_async && !slots.is_empty() {
-                    note("Cursor has no `async`, so it will wait for this hook and heed it");
+                for (key, effect) in LOST_KEYS.iter().filter(|_| !slots.is_empty()) {
+                    if handler.rest[key] == true || handler.rest[key] == "powershell" {
+                        note(&format!("Cursor has no `{key}`, so {effect}"));
+                    }
                 }
                 for slot in slots {
                     let entry = handler.entry(&slot, &words, plugin_root.as_deref())?;
@@ -103,12 +103,31 @@ pub fn convert(path: &Path) -> Result<Converted> {
             }
         }
     }
+    notes.extend(settings.losses());
+    if hooks.get("stop").is_some_and(|entries| entries.len() > 1) {
+        notes.push("when several Stop hooks object at once, Cursor heeds only the last".into());
+    }
     if has_gate {
         notes.push("mergeseal's own entries are left out; `mergeseal install` writes them".into());
     }
     let json = serde_json::to_string_pretty(&json!({"version": 1, "hooks": hooks}))?;
     // Cursor strips what looks like a comment even inside a string.
     Ok(Converted { json: json.replace("//", r"/\u002f").replace("/*", r"/\u002a") + "\n", notes })
+}
+
+impl Settings {
+    /// Returns a note for each setting outside `hooks` that guards, or that a guard may rely on.
+    fn losses(&self) -> Vec<String> {
+        let lost = [
+            ("/permissions/deny", "`permissions.deny` is left out, as its rules are not hooks"),
+            ("/permissions/ask", "`permissions.ask` is left out, as its rules are not hooks"),
+            ("/env", "`env` is left out, so the hooks will not get those variables"),
+            ("/disableAllHooks", "`disableAllHooks` is left out, so the hooks will run in Cursor"),
+        ];
+        let unset = [json!(null), json!(false), json!([]), json!({})];
+        let is_set = |at: &str| self.rest.pointer(at).is_some_and(|value| !unset.contains(value));
+        lost.into_iter().filter(|(at, _)| is_set(at)).map(|(_, note)| note.into()).collect()
+    }
 }
 
 impl Handler {
@@ -129,8 +148,15 @@ impl Handler {
 
     fn entry(&self, slot: &Slot, words: &[String], plugin_root: Option<&Path>) -> Result<Value> {
         let fails_closed = self.on_failure.as_deref() == Some("block");
-        let timeout =
+        // Cursor would give up after a minute, and let the call through.
+        let claudes_default = match slot.event {
+            "beforeSubmitPrompt" | "sessionEnd" => None,
+            _ => Some(serde_json::Number::from(600)),
+        };
+        let given =
             self.timeout.as_ref().filter(|seconds| seconds.as_f64().is_some_and(|s| s > 0.0));
+        let timeout = given.or(claudes_default.as_ref());
+        let file_tools: Vec<_> = slot.file_tools.iter().map(|tool| tool.name()).collect();
         let options = [
             ("--plugin-root", plugin_root.map(|dir| dir.to_string_lossy().into())),
             ("--mcp-server", slot.mcp_server.clone()),
@@ -144,6 +170,7 @@ impl Handler {
         line.extend(
             options.iter().filter_map(|(flag, value)| Some([flag, value.as_deref()?])).flatten(),
         );
+        line.extend(file_tools.into_iter().flat_map(|tool| ["--file-tool", tool]));
         line.extend(["--"].into_iter().chain(words.iter().map(String::as_str)));
         let command = shlex::try_join(line)
             .map_err(|error| Error::usage(format!("A command is not valid: {error}")))?;
@@ -155,79 +182,12 @@ impl Handler {
         if let Some(fields) = entry.as_object_mut() {
             fields.retain(|_, value| !value.is_null());
         }
+        // Here alone it has a meaning: without it, Cursor ends a loop after five turns.
+        if matches!(slot.event, "stop" | "subagentStop") {
+            entry["loop_limit"] = Value::Null;
+        }
         Ok(entry)
     }
-}
-
-fn slots(event: &str, matcher: Option<&str>, note: &mut impl FnMut(&str)) -> Vec<Slot> {
-    let agents = || matcher.map(|names| format!("^(?:{names})$"));
-    let (event, matcher) = match event {
-        "PreToolUse" => return tool_slots("preToolUse", Some("beforeMCPExecution"), matcher, note),
-        "PostToolUse" => {
-            return tool_slots("postToolUse", Some("afterMCPExecution"), matcher, note);
-        }
-        "PostToolUseFailure" => return tool_slots("postToolUseFailure", None, matcher, note),
-        "SubagentStart" => ("subagentStart", agents()),
-        "SubagentStop" => ("subagentStop", agents()),
-        "UserPromptSubmit" => ("beforeSubmitPrompt", None),
-        "Stop" => ("stop", None),
-        "SessionStart" if matcher.is_none_or(|sources| sources.contains("startup")) => {
-            ("sessionStart", None)
-        }
-        "SessionEnd" | "PreCompact" => {
-            if matcher.is_some() {
-                note("Cursor has no matcher for this event, so the hook will always run");
-            }
-            (if event == "SessionEnd" { "sessionEnd" } else { "preCompact" }, None)
-        }
-        _ => {
-            note("left out, as Cursor has no such event");
-            return Vec::new();
-        }
-    };
-    vec![Slot::new(event, matcher)]
-}
-
-/// `mcp_event` is the one that names the server, where Cursor has such an event.
-fn tool_slots(
-    event: &'static str,
-    mcp_event: Option<&'static str>,
-    matcher: Option<&str>,
-    note: &mut impl FnMut(&str),
-) -> Vec<Slot> {
-    let Some(matcher) = matcher else { return vec![Slot::new(event, None)] };
-    let tools = matcher::tools(matcher);
-    for lost in &tools.lost {
-        note(&format!("no tool of Cursor's fits `{lost}`"));
-    }
-    let names = format!("^(?:{})$", tools.built_in.join("|"));
-    let built_in = (!tools.built_in.is_empty()).then(|| Slot::new(event, Some(names)));
-    let mcp = tools.mcp.into_iter().map(|tools| Slot {
-        mcp_server: mcp_event.and(tools.server),
-        ..Slot::new(mcp_event.unwrap_or(event), Some(tools.matcher))
-    });
-    built_in.into_iter().chain(mcp).collect()
-}
-
-/// Cursor can match only a shell command's text. Run unconditionally, such a hook might deny all.
-fn conditional_slot(event: &str, condition: &str, note: &mut impl FnMut(&str)) -> Option<Slot> {
-    let pattern = condition.strip_prefix("Bash(").and_then(|rest| rest.strip_suffix(')'));
-    let (event, pattern) = match (event, pattern) {
-        ("PreToolUse", Some(pattern)) => ("beforeShellExecution", pattern),
-        ("PostToolUse", Some(pattern)) => ("afterShellExecution", pattern),
-        _ => {
-            note(&format!("left out, as Cursor cannot test `{}`", text::line(condition)));
-            return None;
-        }
-    };
-    let translate = |c| match c {
-        '*' => ".*".into(),
-        c if r"\^$.|?+()[]{}".contains(c) => format!("\\{c}"),
-        c => String::from(c),
-    };
-    let start = pattern.trim_end_matches(":*").trim_end_matches(" *");
-    let regex: String = start.chars().map(translate).collect();
-    Some(Slot::new(event, Some(format!(r"(?:^|[\s;&|(]){regex}(?:$|[\s;&|)])"))))
 }
 
 /// Returns the plugin that the file is part of: from the top of this worktree, if it lies in it.

@@ -1,5 +1,7 @@
 //! Claude Code's tool matchers, in Cursor's names.
 
+use super::FileTool;
+
 /// Each of Claude's tools, and the tools that do its job in Cursor.
 const TOOLS: [(&str, &[&str]); 12] = [
     ("Bash", &["Shell"]),
@@ -20,9 +22,13 @@ const TOOLS: [(&str, &[&str]); 12] = [
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Tools {
     pub built_in: Vec<&'static str>,
+    /// Which of `Edit` and `Write` it fits, since Cursor has one name for both.
+    pub file_tools: Vec<FileTool>,
     pub mcp: Vec<McpTools>,
     /// The alternatives that fit nothing in Cursor.
     pub lost: Vec<String>,
+    /// The alternatives whose MCP server no glob can say, so that they fit every server.
+    pub widened: Vec<String>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -51,6 +57,9 @@ pub fn tools(matcher: &str) -> Tools {
             let server = server.replace(".*", "*").replace(".+", "*");
             let is_glob =
                 !server.trim_matches('*').is_empty() && !server.contains(['+', '[', '\\']);
+            if !is_glob && !server.trim_matches('*').is_empty() {
+                tools.widened.push(choice.clone());
+            }
             let end = if after.is_empty() { "$" } else { "" };
             tools.mcp.push(McpTools {
                 server: is_glob.then_some(server),
@@ -60,6 +69,10 @@ pub fn tools(matcher: &str) -> Tools {
         }
         let glob = format!("{before}{name}{after}").replace(".*", "*").replace("**", "*");
         let fitting = TOOLS.iter().filter(|(claude, _)| fast_glob::glob_match(&glob, claude));
+        for (claude, _) in fitting.clone() {
+            let tool = FileTool::ALL.into_iter().find(|tool| claude.ends_with(tool.name()));
+            tools.file_tools.extend(tool.filter(|tool| !tools.file_tools.contains(tool)));
+        }
         let names: Vec<_> = fitting.flat_map(|(_, cursor)| *cursor).collect();
         if names.is_empty() {
             tools.lost.push(choice.clone());

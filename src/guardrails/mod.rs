@@ -1,22 +1,25 @@
 //! Runs a guardrail script written for Claude Code under Cursor, unchanged.
 
 mod convert;
+mod edits;
 mod matcher;
 mod script;
+mod slots;
 mod to_claude;
 mod to_cursor;
 
 use std::io::Read;
 
 pub use convert::convert;
+pub use edits::FileTool;
 pub use script::Script;
 use serde_json::{Value, json};
 use to_cursor::Opinion;
 
-use crate::debug_log;
-use crate::hook::{Host, adapter, payload};
+use crate::hook::{Event, Host, adapter, payload};
 use crate::model::text;
 use crate::process::Output;
+use crate::{debug_log, env};
 
 /// A script, and how to treat it.
 pub struct Adapter {
@@ -25,15 +28,18 @@ pub struct Adapter {
     pub fail_closed: bool,
     /// A glob of the MCP servers whose calls the script is for. Cursor's matchers cannot say that.
     pub mcp_server: Option<String>,
+    /// Which of Claude's `Edit` and `Write` the script is for; Cursor calls both `Write`.
+    pub file_tools: Vec<FileTool>,
 }
 
 impl Adapter {
     /// Reads one event, and returns what to print and the code to exit with.
     pub fn answer(&self, mut stream: impl Read) -> Output {
-        let payload = match payload::read(&mut stream, &payload::Received::default()) {
+        let mut payload = match payload::read(&mut stream, &payload::Received::default()) {
             Ok(payload) => payload,
             Err(why) => return self.unasked(UNKNOWN, &format!("the event is unreadable: {why}")),
         };
+        supply_root(&mut payload);
         let event = adapter::event(&payload);
         let name = event.name.as_str();
         if name.is_empty() {
@@ -52,22 +58,40 @@ impl Adapter {
         if self.mcp_server.as_ref().is_some_and(|glob| !fast_glob::glob_match(glob, server)) {
             return printing(&to_cursor::answer(&event, &Opinion::default()), "");
         }
-        let asked =
-            self.script.run(&event, &translated).and_then(|output| Opinion::of(&output, name));
-        let opinion = match asked {
+        let is_write =
+            payload["tool_name"] == "Write" && matches!(name, "preToolUse" | "postToolUse");
+        let calls = if is_write {
+            edits::as_claude_would(translated, &self.file_tools)
+        } else {
+            vec![translated]
+        };
+        let opinion = match self.ask(&event, &calls) {
             Ok(opinion) => opinion,
             Err(why) => return self.unasked(name, &why),
         };
         let answer = to_cursor::answer(&event, &opinion);
-        if let Some(objection) = opinion.objection
-            && to_cursor::only_observes(name)
-        {
-            let line = format!("{name} can only observe; {} objected: {objection}", self.script);
+        if let Some(said) = opinion.unheard_in(&answer) {
+            let line = format!("{name} can pass nothing on; {} said: {said}", self.script);
             debug_log::ADAPT.always(&line);
             return printing(&answer, &line);
         }
         debug_log::ADAPT.if_asked(|| format!("{name}: {} -> {answer}", self.script));
         printing(&answer, "")
+    }
+
+    /// Puts each of `calls` to the script until it objects. An objection outweighs a failure, since
+    /// a script may well crash on a tool that it was not written for.
+    fn ask(&self, event: &Event, calls: &[Value]) -> Result<Opinion, String> {
+        let mut outcome = Ok(Opinion::default());
+        for call in calls {
+            let output = self.script.run(event, call);
+            match output.and_then(|output| Opinion::of(&output, &event.name)) {
+                Ok(opinion) if opinion.objection.is_some() => return Ok(opinion),
+                Ok(opinion) => outcome = outcome.map(|earlier| opinion.or(earlier)),
+                Err(why) => outcome = Err(why),
+            }
+        }
+        outcome
     }
 
     /// Answers Cursor's event `name` without the script's word.
@@ -96,6 +120,19 @@ impl Adapter {
         let complaint = format!("mergeseal adapt could not ask {}: {why}", self.script);
         debug_log::ADAPT.if_asked(|| format!("{name}: {complaint}"));
         complaint
+    }
+}
+
+/// Gives a payload of Cursor's that names no root the project from the environment. A root in the
+/// payload comes first, because the CLI passes on whatever value it inherited.
+fn supply_root(payload: &mut Value) {
+    let mut roots = payload["workspace_roots"].as_array().into_iter().flatten();
+    if !roots.any(|root| root.as_str().is_some_and(|root| !root.is_empty()))
+        && payload.is_object()
+        && adapter::event(payload).host == Host::Cursor
+        && let Some(dir) = env::var("CURSOR_PROJECT_DIR").or_else(|| env::var("CLAUDE_PROJECT_DIR"))
+    {
+        payload["workspace_roots"] = json!([dir]);
     }
 }
 

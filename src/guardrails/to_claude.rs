@@ -1,8 +1,12 @@
 //! Cursor's events, rewritten as Claude Code would send them.
 
+use std::path::Path;
+
 use serde_json::{Map, Value, json};
 
+use crate::cursor::transport::message_text;
 use crate::hook::Event;
+use crate::model::text;
 
 /// Returns `None` for an event that has no counterpart.
 pub fn payload(event: &Event, cursor: &Value) -> Option<Value> {
@@ -53,7 +57,10 @@ pub fn payload(event: &Event, cursor: &Value) -> Option<Value> {
                 "last_assistant_message": field("summary"), "stop_hook_active": is_continued,
             }),
         ),
-        "stop" => ("Stop", json!({"stop_hook_active": is_continued})),
+        "stop" => {
+            let said = event.caller.transcript.as_deref().and_then(last_reply).unwrap_or_default();
+            ("Stop", json!({"stop_hook_active": is_continued, "last_assistant_message": said}))
+        }
         "afterAgentResponse" => {
             ("Stop", json!({"stop_hook_active": false, "last_assistant_message": field("text")}))
         }
@@ -69,6 +76,15 @@ pub fn payload(event: &Event, cursor: &Value) -> Option<Value> {
     let id = event.call_id.clone().map(|id| ("tool_use_id".to_owned(), id.into()));
     claude.as_object_mut()?.extend(fields.as_object()?.clone().into_iter().chain(id));
     Some(claude)
+}
+
+/// Cursor's `stop` has no reply in it, and a loop that waits for certain words would never end.
+fn last_reply(transcript: &Path) -> Option<String> {
+    let lines = transcript.is_file().then(|| std::fs::read(transcript).ok())??;
+    let entries = lines.rsplit(|byte| *byte == b'\n').filter_map(|line| text::json(line).ok());
+    let this_turn = entries.take_while(|entry| entry["role"] != "user");
+    let replies = this_turn.filter(|entry| entry["role"] == "assistant");
+    replies.map(|entry| message_text(&entry)).find(|said| !said.is_empty())
 }
 
 fn call(name: &str, input: Value) -> Value {

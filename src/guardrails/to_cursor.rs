@@ -15,6 +15,8 @@ pub struct Opinion {
     /// Why the call must not run, or the turn must not end.
     pub objection: Option<String>,
     context: Option<String>,
+    /// What the script wants the user to read.
+    message: Option<String>,
     /// The shell command to run in place of the agent's.
     rewritten_command: Option<String>,
 }
@@ -45,9 +47,15 @@ impl Opinion {
             Some(code) => return Err(format!("it exited with {code} {}", text::clip(stderr, 300))),
             None => return Err("it was killed".into()),
         };
+        let rewritten_command =
+            text(&specific["updatedInput"]["command"]).filter(|_| name == "preToolUse");
+        let lost_rewrite = (specific["updatedInput"].is_object() && rewritten_command.is_none())
+            .then(|| "A hook rewrote this call, but Cursor runs it as it was.".to_owned());
+        let message = joined([text(&said["systemMessage"]), lost_rewrite.filter(|_| !objects)]);
+        // On a denial the model reads the user's message, so one text has to serve both.
         let objection = objects.then(|| {
             let given = reason.and_then(text).or_else(|| text(&stderr.into()));
-            text::clip(&given.unwrap_or("Blocked by a hook.".into()), MOST_CHARACTERS).into()
+            joined([given, message.clone()]).unwrap_or("Blocked by a hook.".into())
         });
         let prints_context =
             matches!(name, "sessionStart" | "beforeSubmitPrompt") && said.is_null();
@@ -55,9 +63,32 @@ impl Opinion {
         Ok(Self {
             objection,
             context: text(&specific["additionalContext"]).or(printed),
-            rewritten_command: text(&specific["updatedInput"]["command"]),
+            message,
+            rewritten_command,
         })
     }
+
+    /// Fills what this opinion leaves unsaid from `other`.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            objection: self.objection.or(other.objection),
+            context: self.context.or(other.context),
+            message: self.message.or(other.message),
+            rewritten_command: self.rewritten_command.or(other.rewritten_command),
+        }
+    }
+
+    /// Returns the objection or the message for which `answer` had no place.
+    pub fn unheard_in(&self, answer: &Value) -> Option<&String> {
+        self.objection.as_ref().or(self.message.as_ref()).filter(|_| *answer == json!({}))
+    }
+}
+
+/// Returns the texts, one to a line, and only once if they are the same.
+fn joined(texts: [Option<String>; 2]) -> Option<String> {
+    let mut texts: Vec<_> = texts.into_iter().flatten().collect();
+    texts.dedup();
+    (!texts.is_empty()).then(|| text::clip(&texts.join("\n"), MOST_CHARACTERS).into())
 }
 
 pub fn answer(event: &Event, opinion: &Opinion) -> Value {
@@ -78,12 +109,18 @@ pub fn answer(event: &Event, opinion: &Opinion) -> Value {
             Some(why),
         ) => HookReply::Context(why),
         (_, Some(why)) => return verdict(name, Some(&why)),
-        (_, None) => opinion.context.clone().map_or(HookReply::NoOpinion, HookReply::Context),
+        // Cursor may show a `user_message` only with a denial, so the agent gets a warning too.
+        (_, None) => joined([opinion.message.clone(), opinion.context.clone()])
+            .map_or(HookReply::NoOpinion, HookReply::Context),
     };
     let mut answer = adapter::answer(Host::Cursor, name, &reply);
-    if let Some(command) = &opinion.rewritten_command
-        && name == "preToolUse"
+    if let Some(message) = &opinion.message
+        && (answer.get("permission").is_some()
+            || matches!(name, "beforeSubmitPrompt" | "sessionStart"))
     {
+        answer["user_message"] = message.clone().into();
+    }
+    if let Some(command) = &opinion.rewritten_command {
         answer["updated_input"] = json!({"command": command});
     }
     answer
@@ -108,7 +145,7 @@ pub fn verdict(name: &str, objection: Option<&String>) -> Value {
 }
 
 /// Returns whether Cursor ignores every answer to the event `name`.
-pub fn only_observes(name: &str) -> bool {
+fn only_observes(name: &str) -> bool {
     name.starts_with("after") || name == "sessionEnd"
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::cli::ui;
-use crate::guardrails::{self, Adapter, Script};
+use crate::guardrails::{self, Adapter, FileTool, Script};
 use crate::model::{Error, Exit, Result};
 
 /// Run a guardrail script written for Claude Code under Cursor
@@ -28,6 +28,9 @@ pub struct Args {
     /// Ask the script only about calls to this MCP server; `*` fits any text
     #[arg(long, value_name = "NAME")]
     mcp_server: Option<String>,
+    /// Tell the script of a change to a file only if Claude Code would have used this tool; repeatable
+    #[arg(long = "file-tool", value_name = "TOOL", ignore_case = true)]
+    file_tools: Vec<FileTool>,
     /// Stop the script after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 55)]
     timeout: u32,
@@ -49,7 +52,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let timeout = Duration::from_secs(args.timeout.into());
     let script = Script { words: args.command, plugin_root: args.plugin_root, timeout };
-    let adapter = Adapter { script, fail_closed: args.fail_closed, mcp_server: args.mcp_server };
+    let adapter = Adapter { script, fail_closed: args.fail_closed, mcp_server: args.mcp_server, file_tools: args.file_tools };
     let answer = adapter.answer(std::io::stdin());
     ui::raw(answer.stdout);
     if !answer.stderr.is_empty() {

@@ -295,3 +295,77 @@ fn a_script_with_no_first_line_runs_for_each_server_that_fits() {
     assert_eq!(ask("prod-db"), denial("no"));
     assert_eq!(ask("github")["permission"], "allow");
 }
+
+#[test]
+fn a_script_whose_tools_are_not_known_is_asked_about_an_edit_both_ways() {
+    let world = World::empty();
+    world.write("a.py", "x = 1\n");
+    let input = json!({"file_path": "a.py", "content": "x = 1\neval(x)\n"});
+    let write = json!({"tool_name": "Write", "tool_input": input});
+    for key in ["content", "new_string"] {
+        // It crashes on the tool that it was not written for.
+        let script = format!(r#"grep -q '"{key}":"[^"]*eval(' || exit 3; echo No >&2; exit 2"#);
+        assert_eq!(answer(&world, &script, "preToolUse", &write), denial("No"), "{key}");
+    }
+}
+
+#[test]
+fn a_system_message_is_passed_on_or_else_logged() {
+    let world = World::empty();
+    let warned =
+        json!({"permission": "allow", "additional_context": "Mind", "user_message": "Mind"});
+    let deny = json!({"permissionDecision": "deny"});
+    let with_reason = json!({"permissionDecision": "deny", "permissionDecisionReason": "No"});
+    for (event, mut said, expected) in [
+        ("preToolUse", json!({"hookSpecificOutput": deny}), denial("Mind")),
+        ("preToolUse", json!({"hookSpecificOutput": with_reason}), denial("No\nMind")),
+        ("preToolUse", json!({"decision": "block", "reason": "Mind"}), denial("Mind")),
+        ("preToolUse", json!({}), warned),
+        ("postToolUse", json!({}), json!({"additional_context": "Mind"})),
+        (
+            "stop",
+            json!({"decision": "block", "reason": "Go on"}),
+            json!({"followup_message": "Go on\nMind"}),
+        ),
+        ("stop", json!({}), json!({})),
+    ] {
+        said["systemMessage"] = "Mind".into();
+        let fields = json!({"tool_name": "Shell", "status": "completed"});
+        assert_eq!(answer(&world, &format!("echo '{said}'"), event, &fields), expected, "{said}");
+    }
+    let log = world.read(world.home.join(".local/state/mergeseal/adapt.log"));
+    assert!(log.lines().count() == 1 && log.contains("said: Mind"), "{log}");
+
+    let rewrite = r#"echo '{"hookSpecificOutput": {"updatedInput": {"content": "safe"}}}'"#;
+    let told = answer(&world, rewrite, "preToolUse", &json!({"tool_name": "Write"}));
+    assert_eq!(told["user_message"], "A hook rewrote this call, but Cursor runs it as it was.");
+}
+
+#[test]
+fn with_no_root_in_the_payload_the_project_comes_from_the_environment() {
+    let mut world = World::empty();
+    let script = "echo \"$PWD $CLAUDE_PROJECT_DIR\" >&2; exit 2";
+    let at = |dir: &std::path::Path| denial(&format!("{0} {0}", dir.display()));
+    let rootless = json!({"file_path": "/x", "workspace_roots": []});
+    for (name, dir) in
+        [("CLAUDE_PROJECT_DIR", world.bin.clone()), ("CURSOR_PROJECT_DIR", world.root.clone())]
+    {
+        world.env.insert(name.into(), dir.display().to_string());
+        assert_eq!(answer(&world, script, "beforeReadFile", &rootless), at(&dir));
+    }
+    let rooted = json!({"file_path": "/x"});
+    assert_eq!(answer(&world, script, "beforeReadFile", &rooted), at(&world.repo));
+}
+
+#[test]
+fn a_stop_hook_gets_the_last_reply_from_the_transcript() {
+    let world = World::empty();
+    let line =
+        |role, text| json!({"role": role, "message": {"content": [{"type": "text", "text": text}]}});
+    let lines = [line("user", "Go"), line("assistant", "Working"), line("assistant", "DONE")];
+    let ended = json!({"type": "turn_ended", "status": "success"});
+    world.write("../chat.jsonl", format!("{}\n{}\n{}\n{ended}\n", lines[0], lines[1], lines[2]));
+    let fields = json!({"status": "completed", "transcript_path": world.root.join("chat.jsonl")});
+    answer(&world, "cat > ../seen.json", "stop", &fields);
+    assert_eq!(world.read_json("../seen.json")["last_assistant_message"], "DONE");
+}
