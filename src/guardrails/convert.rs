@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::matcher::fits_all;
 use super::script::plugin_holding;
 use super::slots::{Slot, conditional_slot, slots};
-use crate::model::{Error, Result, text};
+use crate::model::{Error, Result};
 use crate::{file, git};
 
 /// Plain words that only a shell can run.

@@ -34,7 +34,7 @@ pub fn as_claude_would(write: Value, heard: &[FileTool]) -> Vec<Value> {
     let (Some(path), Some(new)) = (input["file_path"].as_str(), input["content"].as_str()) else {
         return vec![write];
     };
-    let hears = |tool| heard.is_empty() || heard.contains(&tool);
+    let is_for = |tool| heard.is_empty() || heard.contains(&tool);
     let new = as_claude_reads(new);
     let (edit, may_be_write) = if write["hook_event_name"] == "PreToolUse" {
         match on_disk(&Path::new(write["cwd"].as_str().unwrap_or_default()).join(path)) {
@@ -46,14 +46,14 @@ pub fn as_claude_would(write: Value, heard: &[FileTool]) -> Vec<Value> {
         ((!heard.contains(&FileTool::Write)).then(|| (String::new(), new)), true)
     };
 
-    let edit = edit.filter(|_| hears(FileTool::Edit)).map(|(old, new)| {
+    let edit = edit.filter(|_| is_for(FileTool::Edit)).map(|(old, new)| {
         let mut edit = write.clone();
         edit["tool_name"] = FileTool::Edit.name().into();
         edit["tool_input"] =
             json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": false});
         edit
     });
-    let is_written = heard.is_empty() || (may_be_write && hears(FileTool::Write));
+    let is_written = heard.is_empty() || (may_be_write && is_for(FileTool::Write));
     is_written.then_some(write).into_iter().chain(edit).collect()
 }
 

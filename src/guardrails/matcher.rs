@@ -23,7 +23,7 @@ const TOOLS: [(&str, &[&str]); 12] = [
 pub struct Tools {
     pub built_in: Vec<&'static str>,
     /// Which of `Edit` and `Write` it fits, since Cursor has one name for both.
-    pub file_tools: Vec<FileTool>,
+    pub for_files: Vec<FileTool>,
     pub mcp: Vec<McpTools>,
     /// The alternatives that fit nothing in Cursor.
     pub lost: Vec<String>,
@@ -71,7 +71,7 @@ pub fn tools(matcher: &str) -> Tools {
         let fitting = TOOLS.iter().filter(|(claude, _)| fast_glob::glob_match(&glob, claude));
         for (claude, _) in fitting.clone() {
             let tool = FileTool::ALL.into_iter().find(|tool| claude.ends_with(tool.name()));
-            tools.file_tools.extend(tool.filter(|tool| !tools.file_tools.contains(tool)));
+            tools.for_files.extend(tool.filter(|tool| !tools.for_files.contains(tool)));
         }
         let names: Vec<_> = fitting.flat_map(|(_, cursor)| *cursor).collect();
         if names.is_empty() {

@@ -16,7 +16,7 @@ pub use script::Script;
 use serde_json::{Value, json};
 use to_cursor::Opinion;
 
-use crate::hook::{Event, Host, adapter, payload};
+use crate::hook::{Event, EventKind, Host, adapter, payload};
 use crate::model::text;
 use crate::process::Output;
 use crate::{debug_log, env};
@@ -70,7 +70,8 @@ impl Adapter {
             Err(why) => return self.unasked(name, &why),
         };
         let answer = to_cursor::answer(&event, &opinion);
-        if let Some(said) = opinion.unheard_in(&answer) {
+        let is_aborted = matches!(event.kind, EventKind::Stop { completed: false, .. });
+        if let Some(said) = opinion.unheard_in(&answer).filter(|_| !is_aborted) {
             let line = format!("{name} can pass nothing on; {} said: {said}", self.script);
             debug_log::ADAPT.always(&line);
             return printing(&answer, &line);

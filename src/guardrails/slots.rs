@@ -84,7 +84,7 @@ fn tool_slots(
     }
     let names = format!("^(?:{})$", tools.built_in.join("|"));
     let built_in =
-        (!tools.built_in.is_empty()).then(|| file_slot(event, Some(names), tools.file_tools, note));
+        (!tools.built_in.is_empty()).then(|| file_slot(event, Some(names), tools.for_files, note));
     let mcp = tools.mcp.into_iter().map(|tools| Slot {
         mcp_server: mcp_event.and(tools.server),
         ..Slot::new(mcp_event.unwrap_or(event), Some(tools.matcher))

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::entries::Entries;
 use super::{Host, Place, allow, host, matcher};
+use crate::cursor::cloud::environment;
 use crate::model::Result;
 use crate::policy::POLICY_FILE;
 use crate::process;
@@ -48,6 +49,8 @@ pub enum Part {
     /// Skills and role agents.
     Workflows,
     Mcp,
+    /// What installs mergeseal for Cursor's cloud agents.
+    Cloud,
     GithubCi,
 }
 
@@ -96,6 +99,7 @@ pub fn items(place: &Place, request: &Request) -> Result<Vec<Item>> {
     let mut items: Vec<_> = of_hosts.collect();
     if let Some(project) = place.project() {
         items.extend(of_project(place, project, allows));
+        items.extend(for_cloud_agents(place));
     } else {
         let scope = serde_json::to_string_pretty(&Scope::new(request.everywhere))?;
         let content = Content::State(scope + "\n");
@@ -176,6 +180,20 @@ fn of_project(place: &Place, project: &Project, allows: bool) -> [Item; 4] {
         item(root.join(POLICY_FILE), Part::Gate, None, policy),
         item(root.join(".github/workflows/mergeseal.yml"), Part::GithubCi, None, ci),
     ]
+}
+
+fn for_cloud_agents(place: &Place) -> [Item; 2] {
+    let script = include_str!("../../hooks-templates/cloud/install-mergeseal.sh");
+    let files = [
+        (environment::SCRIPT, Content::File(script.into())),
+        (environment::FILE, Content::Entries(Entries::CloudStep)),
+    ];
+    files.map(|(name, content)| Item {
+        path: place.root().join(name),
+        part: Part::Cloud,
+        host: Some(Host::Cursor),
+        content,
+    })
 }
 
 /// Returns the copy of Claude's entries that wins over the committed one, and that is also loaded

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::document::{Document, input};
 use super::edit::{Edit, read_exactly};
 use super::lists::Lists;
-use super::{HOOK_COMMAND, Host};
+use super::{HOOK_COMMAND, Host, cloud_step};
 use crate::model::Result;
 
 const SERVERS: &str = "mcpServers";
@@ -20,6 +20,8 @@ pub enum Entries {
     Hooks(Host, Value),
     McpServer(Host),
     Line(&'static str),
+    /// The step that installs mergeseal for Cursor's cloud agents.
+    CloudStep,
     Lists(Lists),
     /// Claude Code's personal settings: its hooks, and our permission entries if they are wanted.
     HooksAndLists {
@@ -49,6 +51,7 @@ impl Entries {
                 }
                 Ok(document.to_string())
             }
+            Self::CloudStep => cloud_step::added_to(text, path),
             Self::Lists(lists) => lists.added_to(text, path),
             Self::HooksAndLists { hooks, lists, wants_lists: true } => {
                 lists.added_to(&hooks.added_to(text, path, original)?, path)
@@ -68,7 +71,9 @@ impl Entries {
     pub fn bare(&self) -> &'static str {
         match self {
             Self::Hooks(Host::Cursor | Host::Copilot, _) => "{\"version\": 1, \"hooks\": {}}\n",
-            Self::Hooks(..) | Self::McpServer(_) | Self::HooksAndLists { .. } => "{}\n",
+            Self::Hooks(..) | Self::McpServer(_) | Self::CloudStep | Self::HooksAndLists { .. } => {
+                "{}\n"
+            }
             Self::Lists(lists) => lists.required.unwrap_or("{}\n"),
             Self::Line(_) => "",
         }
@@ -83,6 +88,7 @@ impl Entries {
     ) -> Result<Option<String>> {
         let host = match self {
             Self::Hooks(host, _) | Self::McpServer(host) => *host,
+            Self::CloudStep => return cloud_step::taken_from(text, path),
             Self::Lists(lists) => {
                 let rest = lists.taken_from(text, path, original)?;
                 let was_all = rest != text && rest.split_whitespace().collect::<String>() == "{}";

@@ -8,7 +8,7 @@ use super::catalog::{self, LOCAL_SETTINGS};
 use super::document::Document;
 use super::edit::read_exactly;
 use super::entries::{handlers, is_map_engine, is_ours};
-use super::{Check, HOOK_COMMAND, Host, Manifest, Place, faults, pre_push};
+use super::{Check, HOOK_COMMAND, Host, Manifest, Place, cloud_step, faults, pre_push};
 use crate::model::Result;
 
 /// One of a host's settings files, as it is now.
@@ -51,6 +51,7 @@ pub fn check(places: &[Place]) -> Vec<Check> {
         checks.extend(claude_files.iter().filter_map(Settings::off_switch));
     }
     checks.extend(places.iter().filter_map(|place| Some(pre_push::check(place, place.project()?))));
+    checks.extend(places.iter().filter_map(cloud_step::offer));
     checks
 }
 

@@ -166,6 +166,25 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
+    /// Writes or removes whole files, which have a manifest to themselves.
+    pub(super) fn files(
+        place: &'a Place,
+        manifest_path: PathBuf,
+        files: &[(PathBuf, &str)],
+        is_wanted: bool,
+    ) -> Result<Self> {
+        let mut plan = Self::new(place, manifest_path);
+        for (path, text) in files {
+            if is_wanted {
+                plan.add_file(path, text)?;
+            } else {
+                plan.remove_file(path, Some(text))?;
+                plan.spent.push(place.relative(path).into());
+            }
+        }
+        Ok(plan)
+    }
+
     pub fn changes_anything(&self) -> bool {
         !self.edits.is_empty() || self.manifest != Manifest::load(&self.manifest_path)
     }

@@ -2,8 +2,11 @@
 //! whatever drives it.
 
 mod backchannel;
+mod cloud;
 mod outer;
+mod own_command;
 mod protocol;
+mod records;
 mod round_trip;
 mod tool;
 
@@ -15,7 +18,7 @@ pub use round_trip::round_trip;
 use serde_json::Value;
 use tool::Tool;
 
-use crate::cursor::runtime::{Id, sessions};
+use crate::cursor::runtime::{Id, project_dir, sessions};
 use crate::cursor::transport::RunEvent;
 use crate::model::Result;
 
@@ -34,6 +37,11 @@ struct Server {
 }
 
 impl Server {
+    /// Returns the project that a call names by its directory or alias, or else our own.
+    fn project_or(&self, named: Option<&str>) -> Result<PathBuf> {
+        named.map_or_else(|| Ok(self.project.clone()), project_dir)
+    }
+
     fn tool(&self, name: &Value) -> Option<&Tool> {
         self.tools.iter().find(|tool| name == tool.name)
     }
@@ -45,7 +53,7 @@ pub fn serve(project: PathBuf, is_outer: bool) -> Result<()> {
     let mut tools = backchannel::tools();
     if is_outer {
         sessions::refuse_inside_run("use the outer tools")?;
-        tools.extend(outer::tools());
+        tools.extend([outer::tools(), records::tools(), cloud::tools()].into_iter().flatten());
     }
     tools.sort_by_key(|tool| tool.name);
     if let Some(run) = &run {

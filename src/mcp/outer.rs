@@ -2,7 +2,6 @@
 //!
 //! Runs and reviews are left to workers. A call waits a while, and never holds them up.
 
-use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -11,17 +10,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Server;
-use super::tool::Tool;
+use super::own_command::OwnCommand;
+use super::tool::{NoArgs, Tool};
 use crate::briefing::overview::Overview;
 use crate::cursor::runtime::inbox::{self, Decision, Inbox};
 use crate::cursor::runtime::{self, Id, RunRecord, RunRequest, Wishes, project_dir, sessions};
+use crate::file;
 use crate::model::{Error, Result};
 use crate::policy::Route;
-use crate::process::{Command, Next};
 
 /// Clients commonly allow a call one minute.
 const DEFAULT_WAIT: u32 = 45;
-const DOCTOR_WAIT: u32 = 600;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 struct RunArgs {
@@ -51,14 +50,6 @@ struct ReviewArgs {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct SessionsArgs {
-    /// A directory or an alias; by default all projects.
-    project: Option<String>,
-    /// The most to return; 20 by default.
-    limit: Option<usize>,
-}
-
-#[derive(Deserialize, JsonSchema)]
 struct SessionArgs {
     /// The id or the name of a run.
     run: String,
@@ -76,6 +67,9 @@ struct DoctorArgs {
     /// Also put a small prompt through each real transport, which costs model calls.
     #[serde(default)]
     live: bool,
+    /// As `live`, and also have each transport edit a file in a scratch repository.
+    #[serde(default)]
+    edit: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -108,7 +102,6 @@ pub fn tools() -> Vec<Tool> {
             review,
         )
         .slow(),
-        Tool::new("sessions", "List runs, newest first.", list_sessions).read_only(),
         Tool::new(
             "session",
             "The record of one run, with its answer and the approvals that it waits for.",
@@ -118,6 +111,14 @@ pub fn tools() -> Vec<Tool> {
         .slow(),
         Tool::new("cancel", "Stop a run.", cancel).slow(),
         Tool::new("models", "List Cursor's models.", models).read_only().slow(),
+        Tool::new("profiles", "List the profiles that a run can take.", profiles).read_only(),
+        Tool::new(
+            "doctor_bundle",
+            "The checks and versions, without code or credentials, for whoever is asked to help.",
+            bundle,
+        )
+        .read_only()
+        .slow(),
         Tool::new("doctor", "Check the hooks, the reviewers and the transports.", doctor).slow(),
         Tool::new(
             "inbox",
@@ -144,25 +145,20 @@ fn run(server: &Server, args: &RunArgs) -> Result<Value> {
         here: server.project.clone(),
         resume,
         repository: None,
+        tags: Vec::new(),
     };
     let run = request.prepare(&runtime::config()?)?.detach()?;
     await_run(&run.id, wait.unwrap_or(DEFAULT_WAIT))
 }
 
 fn review(server: &Server, args: &ReviewArgs) -> Result<Value> {
-    let project = args.project.as_deref().map_or(Ok(server.project.clone()), project_dir)?;
-    let mut words = vec!["review".to_owned(), "--json".into()];
-    words.extend(args.target.as_ref().map(|target| format!("--target={target}")));
-    words.extend(args.reviewer.as_ref().map(|reviewer| format!("--reviewer={reviewer}")));
-    words.extend(args.commit.iter().flat_map(|commit| ["--".into(), commit.clone()]));
+    let printed = OwnCommand::new("review")
+        .option("target", args.target.as_ref())
+        .option("reviewer", args.reviewer.as_ref())
+        .operands(&args.commit)
+        .within(&server.project_or(args.project.as_deref())?, args.wait.unwrap_or(DEFAULT_WAIT))?;
     let running = || json!({"running": true, "next": "Call review again for the verdict"});
-    Ok(report(&project, &words, args.wait.unwrap_or(DEFAULT_WAIT))?.unwrap_or_else(running))
-}
-
-fn list_sessions(_: &Server, args: &SessionsArgs) -> Result<Value> {
-    let project = args.project.as_deref().map(project_dir).transpose()?;
-    let runs = sessions::list(project.as_deref())?.into_iter().take(args.limit.unwrap_or(20));
-    Ok(json!({"sessions": runs.map(RunRecord::brief).collect::<Vec<_>>()}))
+    Ok(printed.map_or_else(running, |printed| printed.json))
 }
 
 fn session(server: &Server, args: &SessionArgs) -> Result<Value> {
@@ -177,11 +173,21 @@ fn models(_: &Server, args: &ModelsArgs) -> Result<Value> {
     Ok(json!({"models": runtime::models(&runtime::config()?, args.transport)?}))
 }
 
+fn profiles(_: &Server, _: &NoArgs) -> Result<Value> {
+    Ok(json!({"profiles": runtime::profiles(&runtime::config()?)}))
+}
+
 fn doctor(server: &Server, args: &DoctorArgs) -> Result<Value> {
-    let words = ["doctor", "--json"].into_iter().chain(args.live.then_some("--live"));
-    let words: Vec<_> = words.map(Into::into).collect();
-    report(&server.project, &words, DOCTOR_WAIT)?
-        .ok_or_else(|| Error::failed("doctor did not finish"))
+    let command = OwnCommand::new("doctor").flag("live", args.live || args.edit);
+    Ok(command.flag("edit", args.edit).run(&server.project)?.json)
+}
+
+/// The bundle is returned, not kept: a tool that took a path could write over any file.
+fn bundle(server: &Server, _: &NoArgs) -> Result<Value> {
+    let scratch = tempfile::tempdir()?;
+    let path = scratch.path().join("bundle.json");
+    OwnCommand::new("doctor").option("bundle", Some(path.display())).run(&server.project)?;
+    file::read_json(&path)?.ok_or_else(|| Error::failed("doctor wrote no bundle"))
 }
 
 fn list_inbox(server: &Server, args: &InboxArgs) -> Result<Value> {
@@ -211,21 +217,4 @@ fn await_run(id: &Id, seconds: u32) -> Result<Value> {
         }
         sleep(Duration::from_millis(200));
     }
-}
-
-/// Runs one of our own commands, and returns its JSON report unless it takes too long.
-fn report(project: &Path, words: &[String], seconds: u32) -> Result<Option<Value>> {
-    let mut child =
-        Command::new(std::env::current_exe()?).args(words).dir(project).input("").spawn()?;
-    let deadline = Instant::now() + Duration::from_secs(seconds.max(5).into());
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    loop {
-        match child.next(deadline) {
-            Next::Stdout(line) => stdout.extend(line),
-            Next::Stderr(line) => stderr.extend(line),
-            Next::Exited(_) => break,
-            Next::TimedOut | Next::Interrupted => return Ok(None),
-        }
-    }
-    serde_json::from_slice(&stdout).map_err(|_| Error::failed(String::from_utf8_lossy(&stderr)))
 }

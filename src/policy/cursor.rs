@@ -44,6 +44,8 @@ pub struct CursorConfig {
     pub approval_timeout: Option<NonZeroU32>,
     /// Whether commands run in Cursor's sandbox; by default, wherever a transport has one.
     pub sandbox: Option<bool>,
+    /// Whose rules, hooks and MCP servers the SDK loads for a run; never for a review.
+    pub setting_sources: Vec<SettingSource>,
     /// Whether a run is offered `mergeseal mcp`; true by default.
     pub backchannel: Option<bool>,
     /// Read-only MCP tools that pass unasked, as `server:tool`; by default mergeseal's own.
@@ -67,7 +69,7 @@ impl CursorConfig {
         Ok(overlaid! {
             command, acp_command, bridge_command, approval_command, api_url, review_transport,
             profile, transport, model, timeout, idle_timeout, approval_timeout, sandbox,
-            backchannel, trusted_tools, projects, mcp_servers, profiles
+            setting_sources, backchannel, trusted_tools, projects, mcp_servers, profiles
         })
     }
 
@@ -168,6 +170,25 @@ pub enum Route {
     #[serde(alias = "stream", alias = "stream_json")]
     #[value(alias = "stream", alias = "stream_json")]
     StreamJson,
+}
+
+/// One of the places in which Cursor keeps settings.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum SettingSource {
+    Project,
+    User,
+    Team,
+    Mdm,
+    Plugins,
+    All,
+}
+
+impl fmt::Display for SettingSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 impl fmt::Display for RunMode {

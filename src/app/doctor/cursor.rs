@@ -1,5 +1,6 @@
 //! What `doctor` reports about the transports and the backchannel.
 
+use super::Depth;
 use crate::backend::Cause;
 use crate::cursor::cli;
 use crate::cursor::runtime;
@@ -12,10 +13,10 @@ use crate::model::Result;
 use crate::policy::CursorConfig;
 
 /// Returns the checks. With `live`, each transport gets a real prompt, and the results are kept.
-pub fn checks(live: bool) -> Vec<Check> {
+pub fn checks(depth: Depth) -> Vec<Check> {
     let transports = runtime::config().and_then(|config| {
-        if live && (is_in_use(&config) || transport::cli(&config).is_ok()) {
-            try_out(&config)
+        if depth.live && (is_in_use(&config) || transport::cli(&config).is_ok()) {
+            try_out(&config, depth.edit)
         } else if is_in_use(&config) {
             Ok(look_for(&config))
         } else {
@@ -63,9 +64,11 @@ fn look_for(config: &CursorConfig) -> Vec<Check> {
     Transport::ALL.map(look).into()
 }
 
-fn try_out(config: &CursorConfig) -> Result<Vec<Check>> {
+fn try_out(config: &CursorConfig, also_edits: bool) -> Result<Vec<Check>> {
     let (row, path) = compatibility::record_trial(config)?;
     let none_works = !row.results.iter().any(|trial| trial.ok);
+    let editing = row.results.iter().filter(|trial| also_edits && trial.ok);
+    let edits: Vec<_> = editing.map(|trial| try_edit(config, trial.transport)).collect();
     let results = row.results.into_iter().map(|trial| {
         let Some(error) = trial.error else {
             return Check::ok(name(trial.transport), "answered a prompt");
@@ -77,7 +80,19 @@ fn try_out(config: &CursorConfig) -> Result<Vec<Check>> {
         lacking(trial.transport, is_needed, error, &cure)
     });
     let recorded = format!("recorded in {}; see `mergeseal cursor compatibility`", path.display());
-    Ok(results.chain([Check::ok("compatibility", recorded)]).collect())
+    Ok(results.chain(edits).chain([Check::ok("compatibility", recorded)]).collect())
+}
+
+fn try_edit(config: &CursorConfig, transport: Transport) -> Check {
+    let name = format!("edit over {transport}");
+    match compatibility::try_edit(config, transport) {
+        Ok(()) => Check::ok(name, "changed a file in a scratch repository"),
+        Err(error) => Check::fail(
+            name,
+            error.message,
+            format!("See more with `mergeseal cursor run --mode edit --transport {transport} JOB`"),
+        ),
+    }
 }
 
 fn name(transport: Transport) -> String {

@@ -9,7 +9,7 @@ use std::path::Path;
 use crate::forge::GitHub;
 use crate::hook;
 use crate::install::{
-    Check, HOOK_COMMAND, Host, Launcher, Place, SelfTest, allow, inspect, security,
+    Check, HOOK_COMMAND, Hermes, Host, Launcher, Place, SelfTest, allow, inspect, security,
 };
 use crate::model::{Result, text};
 use crate::project::{Project, Workspace};
@@ -20,6 +20,8 @@ pub struct Depth {
     pub security: bool,
     /// Whether to call real models.
     pub live: bool,
+    /// Whether those calls include an edit over each of Cursor's transports.
+    pub edit: bool,
 }
 
 /// Returns all the checks of `places`. Some take seconds, so `show` gets each as it is made.
@@ -47,7 +49,9 @@ pub fn examine(places: &[Place], depth: Depth, show: &dyn Fn(&Check)) -> Vec<Che
         Err(error) => add(vec![Check::of_error("config", error.clone())]),
     }
     add(vec![gh()]);
-    add(cursor::checks(depth.live));
+    add(cursor::checks(depth));
+    let homes = places.iter().filter(|place| place.project().is_none());
+    add(homes.flat_map(|home| Hermes::of(home).checks()).collect());
     // A key that is refused shuts the gate, which is worth saying unasked.
     let key = security::check_key();
     if depth.security || key.failed() {

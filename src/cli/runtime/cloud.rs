@@ -120,7 +120,7 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let format = Format { json: self.json };
         format.guard(|| {
-            let cloud = Cloud::connect(&runtime::config()?)?;
+            let cloud = Cloud::for_agents(&runtime::config()?)?;
             Client { cloud, project: &self.place.dir()?, format }.run(self.command)
         })
     }
@@ -204,8 +204,9 @@ impl Client<'_> {
             (true, false) => self.recap()? + &read_prompt(&task.prompt)?,
             (true, true) => self.recap()? + "Continue this work from where it stopped.",
         };
-        let (repository, warning) = cloud::repository(self.project, repo.as_deref(), starting_ref)?;
-        warning.into_iter().for_each(ui::note);
+        let (repository, warnings) =
+            cloud::repository(self.project, repo.as_deref(), starting_ref)?;
+        warnings.into_iter().for_each(ui::note);
         task.consent.confirm(&format!("launch a cloud agent on {}", repository.url))?;
         let launch = CloudLaunch {
             task: task.with(prompt),

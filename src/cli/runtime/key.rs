@@ -7,9 +7,8 @@ use serde_json::json;
 
 use super::{read_stdin, report, say_line};
 use crate::cli::ui::{self, Format};
-use crate::cursor::cloud::{ApiKey, Cloud, KEY_VARIABLE, KeySource};
+use crate::cursor::cloud::{ApiKey, Cloud, KeySource};
 use crate::cursor::runtime;
-use crate::env;
 use crate::model::{Error, Exit, Result};
 
 #[derive(Subcommand)]
@@ -48,8 +47,8 @@ fn set() -> Result<Exit> {
     };
     ApiKey::store(&key)?;
     ui::say("The key is stored in the system keychain.");
-    if env::var(KEY_VARIABLE).is_some() {
-        ui::note(format_args!("{KEY_VARIABLE} is set, and is used first."));
+    if let Some(variable) = ApiKey::variables().first() {
+        ui::note(format_args!("{variable} is set, and is used first."));
     }
     Ok(Exit::Done)
 }
@@ -59,7 +58,8 @@ fn status(format: Format) -> Exit {
     let status = json!({"set": found.is_ok(), "source": found.as_ref().ok()});
     report(format, &status, |_| match &found {
         Ok(KeySource::Environment) => {
-            ui::say(format_args!("The key comes from the environment ({KEY_VARIABLE})."));
+            let variables = ApiKey::variables().join("; for cloud agents, ");
+            ui::say(format_args!("The key comes from the environment ({variables})."));
         }
         Ok(KeySource::Keychain) => ui::say("The key comes from the system keychain."),
         Err(error) => ui::say(format_args!("{error}. {}", error.hints.join(" "))),

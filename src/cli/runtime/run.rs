@@ -49,6 +49,9 @@ pub struct Shared {
     resume: Option<String>,
     #[command(flatten)]
     place: Place,
+    /// Tag the run; repeatable
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
     /// Print the run's id and return at once
     #[arg(long)]
     background: bool,
@@ -60,8 +63,8 @@ pub fn run(args: RunArgs) -> Result<Exit> {
     let RunArgs { prompt, shared, runtime, consent } = args;
     let mut request = shared.request(read_prompt(&prompt)?)?;
     if runtime == Runtime::Cloud {
-        let (repository, warning) = runtime::cloud::repository(&shared.place.dir()?, None, None)?;
-        warning.into_iter().for_each(ui::note);
+        let (repository, warnings) = runtime::cloud::repository(&shared.place.dir()?, None, None)?;
+        warnings.into_iter().for_each(ui::note);
         consent.confirm(&format!("run a cloud agent on {}", repository.url))?;
         request.repository = Some(repository);
     }
@@ -106,6 +109,7 @@ impl Shared {
             here: runtime::this_project()?,
             resume: self.resume.clone(),
             repository: None,
+            tags: self.tags.clone(),
         })
     }
 

@@ -52,7 +52,12 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let timeout = Duration::from_secs(args.timeout.into());
     let script = Script { words: args.command, plugin_root: args.plugin_root, timeout };
-    let adapter = Adapter { script, fail_closed: args.fail_closed, mcp_server: args.mcp_server, file_tools: args.file_tools };
+    let adapter = Adapter {
+        script,
+        fail_closed: args.fail_closed,
+        mcp_server: args.mcp_server,
+        file_tools: args.file_tools,
+    };
     let answer = adapter.answer(std::io::stdin());
     ui::raw(answer.stdout);
     if !answer.stderr.is_empty() {

@@ -24,6 +24,9 @@ pub struct Args {
     /// Also run one real review of a scratch change, and each of Cursor's transports
     #[arg(long)]
     live: bool,
+    /// With --live, also have each transport edit a file in a scratch repository
+    #[arg(long, requires = "live")]
+    edit: bool,
     /// Write a redacted report for support
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "mergeseal-doctor.json")]
     bundle: Option<PathBuf>,
@@ -34,7 +37,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let places = places(&args.at)?;
     let project = places.iter().find_map(Place::project);
-    let depth = doctor::Depth { security: args.security, live: args.live };
+    let depth = doctor::Depth { security: args.security, live: args.live, edit: args.edit };
     let checks = doctor::examine(&places, depth, &|check| {
         if !args.format.json {
             report::print_check(check);

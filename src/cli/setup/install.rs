@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Where;
 use super::allowing::Allowing;
+use super::hosts::{self, Named};
 use super::report::{self, Change};
 use crate::app::doctor::{self, reviewers};
 use crate::cli::ui::{self, Format};
@@ -13,7 +14,7 @@ use crate::install::{
     Check, HOOK_COMMAND, Host, Launcher, Level, Part, Place, Plan, Request, SelfTest, TeamChoice,
     allow, inspect, shares_local_settings,
 };
-use crate::model::{Exit, Result};
+use crate::model::{Error, Exit, Result};
 use crate::project::Scope;
 use crate::{file, process};
 
@@ -28,8 +29,10 @@ pub struct Args {
     #[command(flatten)]
     at: Where,
     /// Install for these hosts [default: those that the team has committed, or cursor, claude]
+    ///
+    /// Hermes gets no hook, but a plugin in your own settings that makes Cursor one of its models.
     #[arg(long, value_delimiter = ',', ignore_case = true)]
-    host: Vec<Host>,
+    host: Vec<Named>,
     /// Leave out the workflows' skills and agents
     #[arg(long)]
     gate_only: bool,
@@ -42,6 +45,9 @@ pub struct Args {
     /// Also register mergeseal's MCP server
     #[arg(long)]
     mcp: bool,
+    /// Have Cursor's cloud agents install mergeseal, in .cursor/environment.json
+    #[arg(long, requires = "project")]
+    cloud: bool,
     /// Write the workflow for a required check; without --project, write only that
     #[arg(long, value_name = "FORGE", conflicts_with_all = ["target", "everywhere"])]
     ci: Option<Ci>,
@@ -71,6 +77,9 @@ struct Report {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
+    if hosts::is_only_hermes(&args.host) {
+        return only_hermes(args);
+    }
     let only_ci = args.ci.is_some() && args.at.project.is_none();
     let open = || if only_ci { Place::of_project(Path::new(".")) } else { args.at.place() };
     let mut place = open()?;
@@ -103,6 +112,11 @@ pub fn run(args: &Args) -> Result<Exit> {
         checks.extend(allowed_note(&place, &request.hosts, &checks));
     }
     checks.append(&mut plan.notes);
+    if args.host.contains(&Named::Hermes) {
+        let (plugin, notes) = hosts::set_hermes_plugin(&home, true, args.dry_run)?;
+        changes.extend(plugin);
+        checks.extend(notes);
+    }
     checks.extend(advice(&place, &request));
     if team.is_some() && !only_ci && !args.gate_only && !request.parts.contains(&Part::Workflows) {
         let detail = "your team committed the gate without them; to add them, give --workflows";
@@ -122,6 +136,26 @@ pub fn run(args: &Args) -> Result<Exit> {
         ui::json(&report);
     } else {
         print(&report, is_project);
+    }
+    Ok(if ok { Exit::Done } else { Exit::Blocked })
+}
+
+fn only_hermes(args: &Args) -> Result<Exit> {
+    if args.mcp || args.cloud || args.everywhere || args.ci.is_some() {
+        return Err(Error::usage("That flag is for the gate, and Hermes gets only a plugin")
+            .hint("Leave it out, or name another host too"));
+    }
+    let home = args.at.place()?.home()?;
+    let (changes, checks) = hosts::set_hermes_plugin(&home, true, args.dry_run)?;
+    let ok = !checks.iter().any(Check::failed);
+    let report = Report { ok, dry_run: args.dry_run, changes, checks, refusal: None };
+    if args.format.json {
+        ui::json(&report);
+    } else {
+        print(&report, false);
+        if ok && !args.dry_run {
+            ui::say("Next, in a project: hermes chat --model cursor/default");
+        }
     }
     Ok(if ok { Exit::Done } else { Exit::Blocked })
 }
@@ -170,17 +204,21 @@ fn request(
     only_ci: bool,
 ) -> Result<Request> {
     let hosts = match (place.sole_host(), team) {
-        _ if !args.host.is_empty() => args.host.clone(),
+        _ if !args.host.is_empty() => hosts::with_hooks(&args.host),
         (Some(host), _) => vec![host],
         (None, Some(team)) => team.hosts.clone(),
         (None, None) => vec![Host::Cursor, Host::Claude],
     };
+    if args.cloud && !hosts.contains(&Host::Cursor) {
+        return Err(Error::usage("Cloud agents run Cursor's hooks").hint("Add --host cursor"));
+    }
     let wants_workflows = args.workflows || team.is_none_or(|team| team.has_workflows);
     let parts = [
         (Part::Gate, !only_ci),
         (Part::Allow, !only_ci && !args.no_allow),
         (Part::Workflows, !only_ci && !args.gate_only && wants_workflows),
         (Part::Mcp, args.mcp),
+        (Part::Cloud, args.cloud),
         (Part::GithubCi, args.ci.is_some()),
     ];
     let parts = parts.into_iter().filter_map(|(part, wanted)| wanted.then_some(part)).collect();
@@ -220,6 +258,10 @@ fn advice(place: &Place, request: &Request) -> Vec<Check> {
     }
     if is_for(Host::Claude) && is_user && has(Part::Mcp) {
         note("mcp", "for Claude Code, run: claude mcp add --scope user mergeseal -- mergeseal mcp");
+    }
+    if has(Part::Cloud) {
+        note("cloud agents", "set the secrets that .cursor/install-mergeseal.sh names");
+        note("cloud agents", "environment.json outranks an environment saved in the dashboard");
     }
     if has(Part::GithubCi) {
         note("ci", "set the repository variables MERGESEAL_GIT_URL and MERGESEAL_GIT_REV");

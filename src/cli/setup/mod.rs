@@ -4,6 +4,7 @@ mod adapt;
 mod allowing;
 mod completions;
 mod doctor;
+mod hosts;
 mod install;
 mod man;
 mod permission_hook;

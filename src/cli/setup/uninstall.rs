@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::allowing::Allowing;
+use super::hosts::{self, Named};
 use super::{Where, report};
 use crate::cli::ui::{self, Format, Tone};
 use crate::env;
@@ -20,7 +21,7 @@ pub struct Args {
     at: Where,
     /// Remove only these hosts' entries and files [default: all]
     #[arg(long, value_delimiter = ',', ignore_case = true)]
-    host: Vec<Host>,
+    host: Vec<Named>,
     /// Also delete the project's receipts and other state; without --project, your key and records
     #[arg(long, conflicts_with = "host")]
     purge: bool,
@@ -42,17 +43,19 @@ pub fn run(args: &Args) -> Result<Exit> {
         ))
         .hint(format!("Ask a person to run: {}", place.command("uninstall"))));
     }
-    let hosts: Vec<_> = args.host.iter().copied().chain(place.sole_host()).collect();
+    let named: Vec<_> =
+        args.host.iter().copied().chain(place.sole_host().map(Named::Host)).collect();
+    let hosts = (!named.is_empty()).then(|| hosts::with_hooks(&named));
     let lock = (!args.dry_run).then(|| Plan::lock(&place)).transpose()?;
     let mut plan = if args.clone_only {
         Plan::leave(&place)?
     } else {
-        Plan::uninstall(&place, (!hosts.is_empty()).then_some(&hosts))?
+        Plan::uninstall(&place, hosts.as_deref())?
     };
     let allowing = Allowing {
         home: &place.home()?,
         holder: &place,
-        hosts: if hosts.is_empty() { &Host::ALL } else { &hosts },
+        hosts: hosts.as_deref().unwrap_or(&Host::ALL),
         is_wanted: false,
     };
     let purged = if args.purge { state(&place)? } else { Vec::new() };
@@ -70,6 +73,12 @@ pub fn run(args: &Args) -> Result<Exit> {
 
     let mut changes = report::changes(&plan, args.dry_run);
     changes.extend(taken_back);
+    // The plugin is the user's, whichever repository it was installed from.
+    if named.contains(&Named::Hermes) || (named.is_empty() && place.project().is_none()) {
+        let (plugin, mut notes) = hosts::set_hermes_plugin(&place.home()?, false, args.dry_run)?;
+        changes.extend(plugin);
+        plan.notes.append(&mut notes);
+    }
     if args.format.json {
         ui::json(&json!({
             "ok": true, "dry_run": args.dry_run, "changes": changes, "checks": plan.notes,

@@ -94,9 +94,9 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn new(config: &CursorConfig) -> Result<Self> {
+    pub fn new(config: &CursorConfig, key: fn() -> Result<ApiKey>) -> Result<Self> {
         let base = moved_api(config)?.unwrap_or_else(|| "https://api.cursor.com".into());
-        Ok(Self { client: client(&base, Some(Duration::from_mins(2))), base, key: ApiKey::find()? })
+        Ok(Self { client: client(&base, Some(Duration::from_mins(2))), base, key: key()? })
     }
 
     pub fn get(&self, path: &str) -> Result<Value, Refusal> {

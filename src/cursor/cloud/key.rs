@@ -10,6 +10,8 @@ use crate::env;
 use crate::model::{Error, Result};
 
 pub const KEY_VARIABLE: &str = "CURSOR_API_KEY";
+/// A key that is meant for cloud agents. It serves all else too, if there is no other.
+const AGENTS_VARIABLE: &str = "CURSOR_BACKGROUND_API_KEY";
 
 /// A shorter key is a placeholder, and hiding it would mangle ordinary words.
 const SHORTEST_HIDDEN: usize = 8;
@@ -35,7 +37,22 @@ pub enum KeySource {
 impl ApiKey {
     /// Returns the key. The error says that there is none, and how to set one.
     pub fn find() -> Result<Self> {
-        if let Some(secret) = from_environment() {
+        Self::first_of([KEY_VARIABLE, AGENTS_VARIABLE])
+    }
+
+    /// Like [`Self::find`], for cloud agents.
+    pub fn for_agents() -> Result<Self> {
+        Self::first_of([AGENTS_VARIABLE, KEY_VARIABLE])
+    }
+
+    /// Returns the variables that hold a key, in the order of [`Self::find`].
+    pub fn variables() -> Vec<&'static str> {
+        let names = [KEY_VARIABLE, AGENTS_VARIABLE].into_iter();
+        names.filter(|name| from_environment(name).is_some()).collect()
+    }
+
+    fn first_of(variables: [&str; 2]) -> Result<Self> {
+        if let Some(secret) = variables.into_iter().find_map(from_environment) {
             return Ok(Self { secret, source: KeySource::Environment });
         }
         let stored = FROM_KEYCHAIN.get_or_init(|| keychain::get().map_err(unreachable_keychain));
@@ -64,16 +81,15 @@ impl ApiKey {
     /// Returns `text` without Cursor's key. An agent can read its own key, and quote it anywhere.
     pub fn hide(text: &str) -> String {
         let stored = FROM_KEYCHAIN.get().and_then(|stored| stored.clone().ok()?);
-        let text = match from_environment().or(stored) {
-            Some(secret) if secret.len() >= SHORTEST_HIDDEN => text.replace(&secret, "***"),
-            _ => text.to_owned(),
-        };
+        let secrets = [from_environment(KEY_VARIABLE), from_environment(AGENTS_VARIABLE), stored];
+        let secrets = secrets.into_iter().flatten().filter(|it| it.len() >= SHORTEST_HIDDEN);
+        let text = secrets.fold(text.to_owned(), |text, secret| text.replace(&secret, "***"));
         SHAPE.replace_all(&text, "***").into_owned()
     }
 }
 
-fn from_environment() -> Option<String> {
-    env::var(KEY_VARIABLE).map(|key| key.trim().to_owned()).filter(|key| !key.is_empty())
+fn from_environment(name: &str) -> Option<String> {
+    env::var(name).map(|key| key.trim().to_owned()).filter(|key| !key.is_empty())
 }
 
 fn unreachable_keychain(error: impl std::fmt::Display) -> Error {

@@ -1,5 +1,6 @@
 //! Cursor's REST API, version 1: cloud agents, models and the account.
 
+pub mod environment;
 pub mod http;
 mod key;
 mod keychain;
@@ -115,7 +116,12 @@ pub struct Cloud(Http);
 
 impl Cloud {
     pub fn connect(config: &CursorConfig) -> Result<Self> {
-        Http::new(config).map(Self)
+        Http::new(config, ApiKey::find).map(Self)
+    }
+
+    /// Like [`Self::connect`], with the key for cloud agents if they have their own.
+    pub fn for_agents(config: &CursorConfig) -> Result<Self> {
+        Http::new(config, ApiKey::for_agents).map(Self)
     }
 
     pub fn account(&self) -> Result<Value> {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::record::CloudRun;
 use super::terms::Terms;
 use super::{RunKind, RunRecord, RunStatus, sessions};
-use crate::cursor::cloud::{Agent, AgentRun, Cloud, CloudId, Repository};
+use crate::cursor::cloud::{Agent, AgentRun, Cloud, CloudId, Repository, environment};
 use crate::git::Repo;
 use crate::model::{Error, Result, text};
 use crate::policy::RunMode;
@@ -184,14 +184,15 @@ pub fn run_id(name: &str, project: &Path) -> Option<CloudId> {
     record.cloud.filter(|_| is_named)?.run_id?.parse().ok()
 }
 
-/// Returns where a cloud agent should start, with a warning if it will not see the work done here.
+/// Returns where a cloud agent should start, with warnings if it will not see the work done here,
+/// or will not be gated.
 pub fn repository(
     project: &Path,
     url: Option<&str>,
     starting_ref: Option<String>,
-) -> Result<(Repository, Option<String>)> {
+) -> Result<(Repository, Vec<String>)> {
     if let Some(url) = url {
-        return Ok((Repository { url: web_url(url)?, starting_ref }, None));
+        return Ok((Repository { url: web_url(url)?, starting_ref }, Vec::new()));
     }
     let unknown = || {
         Error::usage("There is no remote for a cloud agent to clone")
@@ -200,8 +201,12 @@ pub fn repository(
     let repo = Repo::find(project)?.ok_or_else(unknown)?;
     let remote = repo.main_remote().ok_or_else(unknown)?;
     let url = web_url(repo.config(&format!("remote.{remote}.url")).ok_or_else(unknown)?)?;
+    let mut warnings = Vec::new();
+    if environment::lacks_step(repo.root()) {
+        warnings.push(format!("Note: {}. Run: {}", environment::UNGATED, environment::CURE));
+    }
     let (None, Some(branch)) = (&starting_ref, repo.head_branch()) else {
-        return Ok((Repository { url, starting_ref }, None));
+        return Ok((Repository { url, starting_ref }, warnings));
     };
     let pushed = repo.reference(&format!("refs/remotes/{remote}/{branch}")).ok_or_else(|| {
         Error::usage(format!(
@@ -212,7 +217,8 @@ pub fn repository(
     let is_all_there = Some(pushed) == repo.find_commit("HEAD") && repo.is_clean()?;
     let warning =
         format!("The agent starts from {remote}/{branch}, without the changes that are only here.");
-    Ok((Repository { url, starting_ref: Some(branch) }, (!is_all_there).then_some(warning)))
+    warnings.extend((!is_all_there).then_some(warning));
+    Ok((Repository { url, starting_ref: Some(branch) }, warnings))
 }
 
 /// Returns a remote's `https` address, without any credentials that it holds.

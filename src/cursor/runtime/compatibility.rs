@@ -11,10 +11,10 @@ use crate::cursor::transport::sdk::SdkStatus;
 use crate::cursor::transport::{self, Observer, RunEvent, Transport, TurnRequest};
 use crate::launch;
 use crate::launch::{Cause, Failure};
-use crate::model::{Result, SCHEMA_VERSION, Time, text};
-use crate::policy::CursorConfig;
+use crate::model::{Error, Result, SCHEMA_VERSION, Time, text};
+use crate::policy::{CursorConfig, RunMode};
 use crate::process::interrupt;
-use crate::{env, file};
+use crate::{env, file, git};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "CompatibilityRow")]
@@ -75,6 +75,27 @@ pub fn record_trial(config: &CursorConfig) -> Result<(Row, PathBuf)> {
     let path = dir()?.join(format!("{}.json", Id::new("trial")));
     file::write_json(&path, &row)?;
     Ok((row, path))
+}
+
+/// Has `transport` change one word in a scratch repository, and looks at the file afterwards.
+pub fn try_edit(config: &CursorConfig, transport: Transport) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let greeting = scratch.path().join("greeting.txt");
+    file::write(&greeting, "hello\n")?;
+    git::command(scratch.path(), ["init", "--template="]).run()?;
+    let prompt = "In greeting.txt, replace the word hello with goodbye. Change nothing else.";
+    let job = TurnRequest {
+        mode: RunMode::Edit,
+        // Under a reviewer's mark, our own hook would refuse the edit.
+        mark: ("MERGESEAL_TRIAL", "1"),
+        ..TurnRequest::new(config, scratch.path(), prompt, Duration::from_mins(2))
+    };
+    let answer = transport::run(transport.route(), &job, &mut Unwatched)?;
+    if file::read_text(&greeting)?.is_some_and(|now| now.trim() == "goodbye") {
+        return Ok(());
+    }
+    let said = text::line(&text::clip(&answer.text, 200));
+    Err(Error::failed(format!("Cursor did not make the edit, and said: {said}")))
 }
 
 /// Returns the rows, oldest first.

@@ -166,6 +166,7 @@ impl Recorder<'_> {
                 .then(|| backchannel(run))
                 .transpose()?,
             servers: config.mcp_servers.clone(),
+            setting_sources: &config.setting_sources,
             trusted_tools: &terms::trusted_tools(config),
             mark: (env::IN_RUN, run.id.as_str()),
             idle_timeout: seconds(terms.idle_timeout),

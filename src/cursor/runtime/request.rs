@@ -22,6 +22,7 @@ pub struct RunRequest {
     pub resume: Option<String>,
     /// Has the SDK work on this repository in Cursor's cloud.
     pub repository: Option<Repository>,
+    pub tags: Vec<String>,
 }
 
 impl RunRequest {
@@ -36,6 +37,7 @@ impl RunRequest {
         let terms =
             Terms { repository: self.repository.clone(), ..Terms::settle(&self.wishes, config)? };
         let mut record = RunRecord::new(RunKind::Local, project, &self.prompt, terms);
+        record.tags = self.tags.iter().map(|tag| sessions::label(tag)).collect::<Result<_>>()?;
         // Held until the record is saved, so that two runs cannot both find a session idle.
         let lock = |_| Lock::acquire(&runs_dir()?.with_extension("lock"));
         let _lock = self.resume.as_ref().map(lock).transpose()?;

@@ -102,7 +102,7 @@ pub fn tag(run: &Id, tags: &[String], remove: bool) -> Result<RunRecord> {
     })
 }
 
-fn label(given: &str) -> Result<String> {
+pub(super) fn label(given: &str) -> Result<String> {
     let label = text::line(given);
     match label.chars().count() {
         1..=100 => Ok(label),

@@ -25,7 +25,7 @@ use turn::Turn;
 use super::cloud::{ApiKey, Repository};
 use crate::launch::{Cause, Failure};
 use crate::model::Tokens;
-use crate::policy::{CursorConfig, McpServer, Route, RunMode};
+use crate::policy::{CursorConfig, McpServer, Route, RunMode, SettingSource};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -67,6 +67,8 @@ pub struct TurnRequest<'a> {
     /// Our own MCP server, whose tools change nothing by themselves.
     pub backchannel: Option<McpServer>,
     pub servers: BTreeMap<String, McpServer>,
+    /// The settings that the SDK loads. A review has none, or a change could instruct its reviewer.
+    pub setting_sources: &'a [SettingSource],
     /// The `server:tool` names that pass unasked.
     pub trusted_tools: &'a [String],
     /// The variable, with its value, that tells Cursor's own children who started it.
@@ -100,6 +102,7 @@ impl<'a> TurnRequest<'a> {
             cloud: None,
             backchannel: None,
             servers: BTreeMap::new(),
+            setting_sources: &[],
             trusted_tools: &[],
             mark: (crate::env::IN_REVIEW, "1"),
             timeout,

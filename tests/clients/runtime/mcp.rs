@@ -19,7 +19,7 @@ fn the_official_client_lists_and_calls_the_tools() {
     let (client, modules) = (fixture("mcp-client.cjs"), installed("node/node_modules"));
     let script = format!("NODE_PATH={} node {} '{calls}'", modules.display(), client.display());
     let seen = world.run(&script).ok().json();
-    assert_eq!(seen["tools"].as_array().unwrap().len(), 18);
+    assert_eq!(seen["tools"].as_array().unwrap().len(), 31);
     assert_eq!(seen["results"][0]["structuredContent"]["can_land"], false);
     assert_eq!(seen["results"][2]["structuredContent"]["proposals"][0]["text"], "Why?");
 }
@@ -50,11 +50,11 @@ fn hermes_hands_cursor_a_job_through_the_lines_in_the_docs() {
         Step::call("run", "mcp__mergeseal__run", json!({"prompt": "Plan it", "wait": 120})),
         Step::call("ask", "mcp__mergeseal__propose", json!({"kind": "task", "text": "Step one"})),
     ]);
-    let docs = include_str!("../../../docs/runtime.md");
-    let lines = docs.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
+    let docs = include_str!("../../../docs/hermes.md");
+    let lines = docs.split("```yaml\n").nth(2).unwrap().split("```").next().unwrap();
     let provider = json!({"provider": "custom", "default": "mock-model", "api_key": "dummy", "base_url": format!("{}/v1", model.server.url)});
     world.write("../home/.hermes/config.yaml", format!("{lines}model: {provider}\n"));
-    world.run("hermes mcp test mergeseal").ok().says("Tools discovered: 18");
+    world.run("hermes mcp test mergeseal").ok().says("Tools discovered: 31");
     world.run("timeout 300 hermes chat --quiet --query Go.").ok();
     model.saw("run", "Three steps.");
     assert_eq!(proposed(&world), r#""Step one""#);

@@ -1,6 +1,7 @@
 //! Cursor's real SDK bridge, the ACP project's agent, real MCP clients and a real keychain.
 
 mod acp;
+mod hermes;
 mod keychain;
 mod mcp;
 mod sdk;

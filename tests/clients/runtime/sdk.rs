@@ -155,3 +155,16 @@ fn the_bridge_that_install_fetches_works_and_enters_the_table() {
         .run("mergeseal cursor compatibility")
         .says("| - | 1.1.0 | ok | not installed | not installed |");
 }
+
+#[test]
+fn a_projects_hooks_are_loaded_only_if_the_user_says_so() {
+    let (world, backend) = with_backend(|| turn_saying("Fine."));
+    let hook = json!({"version": 1, "hooks": {"stop": [{"command": "touch ../stopped"}]}});
+    world.write(".cursor/hooks.json", hook.to_string());
+    world.run("mergeseal cursor run job").ok();
+    assert!(!world.root.join("stopped").exists());
+    world.write("../home/.config/mergeseal/config.toml", "cursor.setting_sources = ['project']");
+    world.run("mergeseal cursor run job").ok();
+    assert!(world.root.join("stopped").exists());
+    assert_eq!(tools_on_the_wire(&backend), [READ_ONLY; 2]);
+}

@@ -360,8 +360,7 @@ fn with_no_root_in_the_payload_the_project_comes_from_the_environment() {
 #[test]
 fn a_stop_hook_gets_the_last_reply_from_the_transcript() {
     let world = World::empty();
-    let line =
-        |role, text| json!({"role": role, "message": {"content": [{"type": "text", "text": text}]}});
+    let line = |role, text| json!({"role": role, "message": {"content": [{"type": "text", "text": text}]}});
     let lines = [line("user", "Go"), line("assistant", "Working"), line("assistant", "DONE")];
     let ended = json!({"type": "turn_ended", "status": "success"});
     world.write("../chat.jsonl", format!("{}\n{}\n{}\n{ended}\n", lines[0], lines[1], lines[2]));

@@ -90,8 +90,7 @@ fn the_gates_own_entries_are_left_out_and_a_builtin_keeps_its_shell() {
     world.write(CLAUDE, json!({"hooks": {"PreToolUse": groups}}).to_string());
     world.sh(INSTALL);
     let ran = world.run(&format!("mergeseal adapt --convert {CLAUDE}"));
-    let entry =
-        json!({"command": "mergeseal adapt --timeout 600 -- sh -c 'exit 2'", "timeout": 600, "matcher": "^(?:WebSearch)$"});
+    let entry = json!({"command": "mergeseal adapt --timeout 600 -- sh -c 'exit 2'", "timeout": 600, "matcher": "^(?:WebSearch)$"});
     assert_eq!(ran.ok().json()["hooks"], json!({"preToolUse": [entry]}));
     ran.says("mergeseal's own entries are left out").says("not a command");
 }

@@ -2,10 +2,12 @@
 
 mod adapt;
 mod allow;
+mod cloud;
 mod convert;
 mod doctor;
 mod ecosystem;
 mod faults;
+mod hermes;
 mod honesty;
 mod pre_push;
 mod project;

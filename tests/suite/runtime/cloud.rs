@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::stand_ins::{KEY, Runtime};
+use super::stand_ins::{KEY, Mcp, Runtime};
 use crate::support::{Response, Server, World, fixture};
 
 /// Returns a world whose API gives these answers, one to each request.
@@ -269,4 +269,61 @@ fn a_record_is_kept_from_prune_until_its_agent_is_cancelled_or_deleted() {
         assert_eq!(world.latest_run()["status"], "cancelled");
         assert_eq!(pruned(), 1);
     }
+}
+
+#[test]
+fn an_outer_runtime_drives_cloud_agents_once_it_has_confirmed() {
+    let mut finished = run("FINISHED");
+    finished["result"] = "Written.".into();
+    let (world, api) = answering([
+        launched(),
+        ok(&json!({"items": [agent()]})),
+        ok(&agent()),
+        ok(&run("RUNNING")),
+        ok(&agent()),
+        ok(&run("RUNNING")),
+        ok(&finished),
+        ok(&json!({"run": run("CREATING")})),
+        ok(&agent()),
+        ok(&run("RUNNING")),
+        ok(&json!({})),
+        ok(&json!({})),
+    ]);
+    world.write(".cursor/hooks.json", r#"{"hooks": {"stop": [{"command": "mergeseal hook"}]}}"#);
+    let mut mcp = Mcp::start(&world, &["--outer"]);
+    let mut args = json!({"id": "bc-1", "prompt": "--yes"});
+    for tool in ["cloud_launch", "cloud_followup", "cloud_delete"] {
+        assert!(mcp.refusal(tool, &args).contains("again with `confirm: true`"), "{tool}");
+    }
+    assert!(api.requests().is_empty());
+
+    args["confirm"] = true.into();
+    let started = mcp.call("cloud_launch", &args);
+    assert!(started["warnings"][0].as_str().unwrap().contains("are not gated"), "{started}");
+    assert_eq!(api.requests()[0].json()["prompt"]["text"], "--yes");
+    assert_eq!(mcp.call("cloud_list", &json!({}))["agents"][0]["id"], "bc-1");
+    assert_eq!(mcp.call("cloud_status", &json!({}))["run"]["status"], "RUNNING");
+    assert_eq!(mcp.call("cloud_result", &json!({"wait": 60}))["run"]["result"], "Written.");
+    mcp.call("cloud_followup", &args);
+    assert_eq!(mcp.call("cloud_cancel", &args)["cancelled"], true);
+    assert_eq!(mcp.call("cloud_delete", &args)["deleted"], true);
+    assert_eq!(requested(&api).last().unwrap(), "DELETE /v1/agents/bc-1");
+}
+
+#[test]
+fn cloud_agents_prefer_their_own_key_which_also_stands_in_for_the_other() {
+    const THEIRS: &str = "a-dummy-for-cloud-agents";
+    let page = || ok(&json!({"items": []}));
+    let (mut world, api) = answering([page(), page(), page()]);
+    world.env.insert("CURSOR_BACKGROUND_API_KEY".into(), THEIRS.into());
+    world.sh("mergeseal cursor cloud list; mergeseal cursor account");
+    world.cursor("key status").ok().says("for cloud agents, CURSOR_BACKGROUND_API_KEY");
+    world.reviewer_replies(&format!("I found {THEIRS}"));
+    assert_eq!(world.cursor("run --transport stream-json job").ok().stdout, "I found ***\n");
+
+    world.env.remove("CURSOR_API_KEY");
+    world.sh("mergeseal cursor account");
+    let sent: Vec<_> =
+        api.requests().iter().map(|it| it.headers["authorization"].clone()).collect();
+    assert_eq!(sent, [THEIRS, KEY, THEIRS].map(|key| format!("Bearer {key}")));
 }

@@ -32,3 +32,18 @@ fn the_live_level_tries_each_transport_and_records_a_row() {
     assert_eq!(statuses(&world, "--live"), json!(["ok", "note", "ok", "ok"]));
     world.cursor("compatibility").ok().says("| 2026.11.05-86047df | - | ok | quota | ok |");
 }
+
+#[test]
+fn an_edit_is_tried_in_a_scratch_repository_and_judged_by_the_file() {
+    let world = World::new();
+    let claims = World::printing("Changed it.");
+    world.run("mergeseal doctor --edit").exits(2).says("--live");
+    world.run("mergeseal doctor --live --edit").says("FAIL edit over stream-json: Cursor did not");
+
+    world.reviewer_runs(&format!("[ ! -f greeting.txt ] || echo goodbye > greeting.txt\n{claims}"));
+    world.run("mergeseal doctor --live --edit").says("edit over stream-json: changed a file");
+    let calls = world.reviewer_calls();
+    let edit = calls.iter().rfind(|call| call.prompt.contains("greeting.txt")).unwrap();
+    assert!(edit.option("--mode").is_none() && !edit.env.contains("MERGESEAL_IN_REVIEW"));
+    assert!(!edit.dir.exists() && !edit.dir.starts_with(&world.repo));
+}

@@ -22,7 +22,22 @@ fn only_the_outer_server_can_start_or_resolve_anything() {
     );
     assert_eq!(tools(&mut inner, false), ["append_event", "propose"]);
     inner.refusal("run", &json!({"prompt": "job"}));
-    let acting = ["append_event", "cancel", "doctor", "inbox_resolve", "propose", "review", "run"];
+    let acting = [
+        "append_event",
+        "cancel",
+        "cloud_cancel",
+        "cloud_delete",
+        "cloud_followup",
+        "cloud_launch",
+        "doctor",
+        "inbox_resolve",
+        "propose",
+        "review",
+        "run",
+        "session_name",
+        "session_tag",
+        "sessions_prune",
+    ];
     assert_eq!(tools(&mut Mcp::start(&world, &["--outer"]), false), acting);
 }
 
@@ -97,6 +112,45 @@ fn an_outer_runtime_reviews_and_checks() {
     assert_eq!(mcp.call("review", &json!({"wait": 120}))["verdict"], "SHIP");
     assert_eq!(mcp.call("status", &json!({}))["can_land"], true);
     assert!(mcp.call("doctor", &json!({})).to_string().contains("backchannel"));
+}
+
+#[test]
+fn an_outer_runtime_labels_exports_and_prunes_runs() {
+    let world = World::new();
+    let [old, new] = ["--tag nightly", ""]
+        .map(|flags| world.cursor(&format!("run --json {flags} job")).ok().json()["id"].clone());
+    let mut mcp = Mcp::start(&world, &["--outer"]);
+    mcp.call("session_name", &json!({"run": new, "name": "--cache"}));
+    assert!(
+        mcp.refusal("session_name", &json!({"run": old, "name": "--cache"})).contains("already")
+    );
+    let tagged = mcp.call("session_tag", &json!({"run": "--cache", "tags": ["a", "b"]}));
+    assert_eq!(tagged["tags"], json!(["a", "b"]));
+    let nightly = mcp.call("sessions", &json!({"tag": "nightly"}))["sessions"].clone();
+    assert_eq!(json!([nightly[0]["id"], nightly[1]]), json!([old, null]));
+    let exported = mcp.call("session_export", &json!({"run": "--cache"}));
+    assert_eq!(exported, world.cursor("sessions export").json());
+    assert!(mcp.refusal("session_export", &json!({"run": "none"})).contains("no run called"));
+
+    for dry_run in [true, false] {
+        let pruned = mcp.call("sessions_prune", &json!({"keep_last": 1, "dry_run": dry_run}));
+        assert_eq!(pruned["removed"], json!([old]));
+    }
+    assert_eq!(mcp.call("sessions", &json!({}))["sessions"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn an_outer_runtime_gets_the_profiles_and_the_bundle() {
+    let world = World::new();
+    let mut mcp = Mcp::start(&world, &["--outer"]);
+    assert_eq!(
+        mcp.call("profiles", &json!({}))["profiles"],
+        world.cursor("profiles --json").json()
+    );
+    let bundle = mcp.call("doctor_bundle", &json!({}));
+    assert!(bundle["checks"].is_array() && bundle["version"].is_string(), "{bundle}");
+    assert!(!bundle.to_string().contains(world.home.to_str().unwrap()));
+    assert_eq!(world.sh("git status --porcelain"), "");
 }
 
 /// Sends the lines at once and closes the input. Returns the answers in the order that they came.

@@ -228,3 +228,25 @@ fn full_access_does_not_fall_from_the_sandbox_to_none() {
         assert_eq!(world.events_of_type("fallback").len(), 2);
     }
 }
+
+#[test]
+fn setting_sources_reach_a_run_and_never_a_review() {
+    let (world, bridge) = with_bridge(|_| None);
+    world.cursor_config(
+        "setting_sources = ['project', 'user']\nreview_transport = 'sdk'\nsandbox = false",
+    );
+    let options = || calls(&bridge, "CreateAgent").pop().unwrap().json()["options"].clone();
+    world.cursor("run job").ok();
+    let sources = json!(["SETTING_SOURCE_PROJECT", "SETTING_SOURCE_USER"]);
+    assert_eq!(options()["local"]["settingSources"], sources);
+    let no_mcp = json!(["read", "grep", "glob", "ls"]);
+    assert_eq!(options()["tools"]["names"], no_mcp, "the project's servers would run unasked");
+
+    // "Fine." is no verdict, but the reviewer has been asked.
+    world.run("mergeseal review").exits(3);
+    assert!(calls(&bridge, "CreateAgent").len() > 1);
+    assert_eq!(options()["local"].get("settingSources"), None);
+
+    world.cursor_config("setting_sources = ['projects']");
+    world.cursor("run job").exits(2).says("expected one of `project`");
+}

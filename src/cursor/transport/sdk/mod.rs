@@ -24,7 +24,8 @@ const EDITING_TOOLS: [&str; 2] = ["edit", "delete"];
 pub fn run(turn: &mut Turn) -> Result<TurnAnswer, Failure> {
     let job = turn.job;
     let command = package::command(job.config)?.arg("--workspace").arg(job.dir);
-    let key = ApiKey::find().map_err(|_| {
+    let key = if job.cloud.is_some() { ApiKey::for_agents() } else { ApiKey::find() };
+    let key = key.map_err(|_| {
         Failure::new(Cause::Login, "The SDK needs a Cursor API key, and none is set")
     })?;
     let mut bridge = Bridge::start(command, turn)?;
@@ -79,9 +80,11 @@ fn status(end: &Value) -> &str {
     end["status"].as_str().unwrap_or("UNKNOWN").trim_start_matches("RUN_LIFECYCLE_STATUS_")
 }
 
-/// The sandbox refuses every MCP call, and the cloud cannot reach a local server.
+/// The sandbox refuses every MCP call, and the cloud cannot reach a local server. Settings may
+/// bring servers of their own, whose tools would run unasked beside ours.
 fn has_mcp(job: &TurnRequest) -> bool {
-    !job.is_sandboxed() && job.cloud.is_none() && job.mode != RunMode::Reject
+    let allows_all_on_offer = job.setting_sources.is_empty() || job.mode == RunMode::FullAccess;
+    !job.is_sandboxed() && job.cloud.is_none() && job.mode != RunMode::Reject && allows_all_on_offer
 }
 
 fn options(job: &TurnRequest) -> Value {
@@ -93,6 +96,10 @@ fn options(job: &TurnRequest) -> Value {
     }
     let sandbox = json!({"enabled": job.is_sandboxed()});
     options["local"] = json!({"cwd": [job.dir.to_string_lossy()], "sandboxOptions": sandbox});
+    if !job.setting_sources.is_empty() {
+        let name = |source| format!("SETTING_SOURCE_{source}").to_ascii_uppercase();
+        options["local"]["settingSources"] = job.setting_sources.iter().map(name).collect();
+    }
     let mut servers = Map::new();
     if has_mcp(job) {
         // Any tool of any server would run unasked, so only full access gets the user's servers.
