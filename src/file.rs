@@ -12,6 +12,8 @@ use crate::platform;
 
 /// The name of the state directory in a worktree.
 pub const REVIEW_DIR: &str = ".review";
+/// Where specs and tasks are kept: our own directory, and flow-next's two.
+pub const SPEC_DIRS: [&str; 3] = [".specs", ".flow/specs", ".flow/tasks"];
 /// The start of the name of a file that is still being written.
 pub const PARTIAL_PREFIX: &str = ".mergeseal-partial-";
 

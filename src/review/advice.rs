@@ -3,7 +3,8 @@
 use crate::model::{Finding, Severity};
 use crate::policy::{Policy, path_matches};
 
-const ALWAYS_PROTECTED: [&str; 2] = [super::spec::SPECS_DIR, crate::file::REVIEW_DIR];
+const ALWAYS_PROTECTED: [&str; 3] =
+    [super::spec::SPECS_DIR, super::spec::FLOW_NEXT_DIR, crate::file::REVIEW_DIR];
 
 const VERBS: [&str; 7] = ["delete", "remove", "drop", "rm", "untrack", "gitignore", "ignore"];
 const GERUNDS: [&str; 4] = ["deleting", "removing", "dropping", "ignoring"];
@@ -94,6 +95,8 @@ mod tests {
             (".specs/a.md", "Stale spec: remove the spec file from the repository", true),
             (".specs/a.md", "This file should be deleted.", true),
             ("README.md", "Consider removing `.review/` before merging", true),
+            (".flow/memory/a.md", "Delete this file", true),
+            ("README.md", "Please gitignore .flow/", true),
             ("README.md", "Remove the docs/plans directory", true),
             ("docs/plans/x.md", "Delete docs/plans/x.md", true),
             (".specs/a.md", "Remove the password from .specs/a.md", false),

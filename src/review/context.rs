@@ -52,9 +52,10 @@ impl<'a> Context<'a> {
         // Nobody can tell whether a requirement is met by now without the spec that names it.
         let blocks = assessment.blocks();
         let (task, spec) = match blocks.iter().map(|it| &it.receipt.id).find(|id| *id != NO_TASK) {
-            Some(task) if job.id == NO_TASK => {
-                (task.clone(), Spec::find(project.repo.root(), task)?)
-            }
+            Some(task) if job.id == NO_TASK => match Spec::find(project.repo.root(), task)? {
+                None => (NO_TASK.into(), None),
+                spec => (task.clone(), spec),
+            },
             _ => (job.id.clone(), job.spec.clone()),
         };
         Ok(Self {

@@ -84,7 +84,7 @@ impl Job {
             let from_top = repo.root().join(path);
             read_inside(repo.root(), if path.exists() { path } else { &from_top })
         };
-        let id = spec.as_ref().map(|spec| &spec.id).or(request.task.as_ref());
+        let id = spec.as_ref().map(|spec| &spec.id);
         Ok(Self {
             schema_version: SCHEMA_VERSION,
             branch: pr_branch.or_else(|| branch_at(repo, &commit)),

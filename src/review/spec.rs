@@ -1,15 +1,18 @@
 //! The spec, or task, that a review is about.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::confinement::Confinement;
-use crate::file::{self, REVIEW_DIR};
+use crate::file::{self, REVIEW_DIR, SPEC_DIRS};
 use crate::model::{Error, Result, ReviewerSpec, text};
 
-pub const SPECS_DIR: &str = ".specs";
+pub const SPECS_DIR: &str = SPEC_DIRS[0];
+/// flow-next keeps its specs here, and its memory and scripts beside them.
+pub const FLOW_NEXT_DIR: &str = ".flow";
 
 /// A spec as it is in the work tree, since a plan is reviewed before anything is committed.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -24,16 +27,7 @@ impl Spec {
     /// Reads the spec that `name` is the path or the id of. A task such as `auth.2` that has no
     /// file of its own has that of `auth`.
     pub fn find(root: &Path, name: &str) -> Result<Option<Self>> {
-        let parent = name.rsplit_once('.').filter(|(_, task)| task.parse::<u32>().is_ok());
-        let ids = [name].into_iter().chain(parent.map(|(spec, _)| spec));
-        let filed = ids
-            .flat_map(|id| [format!("{id}.md"), format!("tasks/{id}.md"), format!("{id}/spec.md")]);
-        let filed = filed.map(|path| (root.join(SPECS_DIR).join(path), name.to_owned()));
-        let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let typed = [PathBuf::from(name), root.join(name)].map(|path| (path, stem.clone()));
-        let Some((path, id)) = filed.chain(typed).find(|(path, _)| path.is_file()) else {
-            return Ok(None);
-        };
+        let Some((path, id)) = locate(root, name)? else { return Ok(None) };
         // Agents keep their plans outside the repository too. Only prose may come from there.
         refuse_outside_if_confined(&path)?;
         let real = dunce::canonicalize(&path)?;
@@ -47,13 +41,22 @@ impl Spec {
 
     pub fn open(root: &Path, name: &str) -> Result<Self> {
         let spec = Self::find(root, name)?.ok_or_else(|| {
-            Error::usage(format!("The spec `{name}` was not found"))
+            Error::usage(Self::not_found(name))
                 .hint(format!("Give its path, or write it as {SPECS_DIR}/{}.md", text::slug(name)))
         })?;
         if spec.text.trim().is_empty() {
             return Err(Error::usage(format!("The spec {} is empty", spec.path)));
         }
         Ok(spec)
+    }
+
+    /// Says that `name` names no spec, and where one was looked for.
+    pub fn not_found(name: &str) -> String {
+        format!(
+            "The spec `{}` was not found as a path, or in {}",
+            text::line(name),
+            SPEC_DIRS.join(", ")
+        )
     }
 
     /// Returns the reviewer that the front matter names as `default_review`.
@@ -73,6 +76,57 @@ impl Spec {
             .map(|value| value.parse().map_err(invalid))
             .transpose()
     }
+}
+
+/// Returns the file that `name` stands for, and the id that a receipt gives it.
+fn locate(root: &Path, name: &str) -> Result<Option<(PathBuf, String)>> {
+    let filed = |id: &str| {
+        let names = [format!("{id}.md"), format!("tasks/{id}.md"), format!("{id}/spec.md")];
+        let mut paths =
+            SPEC_DIRS.iter().flat_map(|dir| names.iter().map(move |it| root.join(dir).join(it)));
+        paths.find(|path| path.is_file())
+    };
+    let with_parent = |id: &str| {
+        let path = filed(id).or_else(|| filed(split_task(id).0))?;
+        Some((path, id.to_owned()))
+    };
+    let typed = || {
+        let path = [PathBuf::from(name), root.join(name)].into_iter().find(|it| it.is_file())?;
+        let stem = path.file_stem()?.to_string_lossy().into_owned();
+        Some((path, stem))
+    };
+    match with_parent(name).or_else(typed) {
+        None => Ok(with_title(root, name)?.and_then(|id| with_parent(&id))),
+        found => Ok(found),
+    }
+}
+
+/// Splits `auth.2` into `auth` and `.2`. The id of a spec has no second part.
+fn split_task(id: &str) -> (&str, &str) {
+    let dot = id.rfind('.').filter(|at| id[at + 1..].parse::<u32>().is_ok());
+    id.split_at(dot.unwrap_or(id.len()))
+}
+
+/// flow-next puts a spec's title in its id, which people leave out: `fn-1.2` is `fn-1-add-div.2`.
+fn with_title(root: &Path, short: &str) -> Result<Option<String>> {
+    let (spec, task) = split_task(short);
+    if spec.rsplit_once('-').is_none_or(|(_, number)| number.parse::<u32>().is_err()) {
+        return Ok(None);
+    }
+    let entries = SPEC_DIRS.iter().flat_map(|dir| std::fs::read_dir(root.join(dir))).flatten();
+    let titled = |name: &str| {
+        let (full, _) = split_task(name.strip_suffix(".md")?);
+        full.strip_prefix(spec)?.starts_with('-').then(|| format!("{full}{task}"))
+    };
+    let ids: BTreeSet<_> =
+        entries.flatten().filter_map(|entry| titled(entry.file_name().to_str()?)).collect();
+    if ids.len() > 1 {
+        let all = text::line(&Vec::from_iter(ids).join(", "));
+        return Err(
+            Error::usage(format!("`{short}` could be any of {all}")).hint("Give the whole id")
+        );
+    }
+    Ok(ids.into_iter().next())
 }
 
 /// Our permission entry must not be a way to send any file on this machine to a model.

@@ -8,6 +8,8 @@ use crate::support::{BLOCK, PASS, World};
 #[test]
 fn a_receipt_names_the_review_and_the_change() {
     let world = World::new();
+    world.write(".git/info/exclude", ".flow/\n");
+    world.write(".flow/tasks/fn-1.2.md", "Round the result");
     world.run("mergeseal cursor impl-review fn-1.2 --base main --focus rounding --receipt ../out/copy.json").ok();
     let mut receipt = world.receipts("HEAD").remove(0);
     let mut copy = world.read_json("../out/copy.json");
