@@ -11,6 +11,8 @@ use crate::model::text;
 use crate::shell::Word;
 
 const RUNNING: &str = "run exec execute shell bash terminal command process";
+/// The tools of our own server that only read, and have no verb to say so.
+const OWN_READS: &str = "events findings latest projectcontext";
 const NUMBER: &str =
     "pullnumber prnumber pullrequestnumber pullrequestid prid mergerequestiid mriid";
 const AUTO_MERGE: &str =
@@ -56,13 +58,23 @@ impl<'a> McpCall<'a> {
         }
     }
 
-    /// Returns whether the tool's name says that it changes something.
+    /// Returns whether the tool's name, or its method's, says that it changes something.
     pub fn writes(&self) -> bool {
-        self.name.intent() == Intent::Writes
+        self.name.unglued().intent() == Intent::Writes || self.method().intent() == Intent::Writes
+    }
+
+    /// Returns whether the tool's name says that it only reads. One with no known verb says neither.
+    pub fn reads(&self) -> bool {
+        !self.writes() && (self.name.intent() == Intent::Reads || self.name.is(OWN_READS))
     }
 
     pub fn removes(&self) -> bool {
-        self.name.has("delete remove")
+        self.name.unglued().has("delete remove") || self.method().has("delete remove")
+    }
+
+    /// One tool may stand for several, as `pull_request_write` does.
+    fn method(&self) -> Name {
+        Name::of(self.argument("method action").unwrap_or_default().as_str())
     }
 
     /// Returns the first argument that has one of `names`, whatever its case and underscores.
@@ -96,10 +108,10 @@ impl<'a> McpCall<'a> {
         if self.name.intent() == Intent::Reads {
             return None;
         }
-        // One tool may stand for several, as `pull_request_write` does. A method that reads adds
-        // nothing, and takes nothing away: a tool that merges may well ignore the argument.
+        // A method that reads adds nothing, and takes nothing away: a tool that merges may well
+        // ignore the argument.
         let mut name = self.name.clone();
-        let method = Name::of(self.argument("method action").unwrap_or_default().as_str());
+        let method = self.method();
         if method.intent() != Intent::Reads {
             name.0.extend(method.0);
         }
@@ -268,6 +280,8 @@ mod tests {
             "execute_sql",
             "move_file",
             "createPage",
+            "createpage",
+            "notion_deletepage",
             "issue_write",
             "get_or_create_label",
             "git_commit",
@@ -289,6 +303,7 @@ mod tests {
             "findings",
             "get_merge_request",
             "git_diff",
+            "updates_list",
         ] {
             assert!(!writes(name), "{name}");
         }

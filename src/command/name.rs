@@ -42,6 +42,20 @@ impl Name {
         Self(spaced.split_whitespace().map(str::to_lowercase).collect())
     }
 
+    /// Parts the words of `createpage`. Only verbs that begin few other words are looked for.
+    pub fn unglued(&self) -> Self {
+        let parted = |word: &String| {
+            let mut verbs = ["create", "delete", "insert", "remove", "update", "write"].into_iter();
+            let glued = verbs.find_map(|verb| Some((verb, word.strip_prefix(verb)?)));
+            match glued {
+                // Anything shorter is an ending, as in `updates` and `writers`.
+                Some((verb, noun)) if noun.len() > 2 => vec![verb.into(), noun.into()],
+                _ => vec![word.clone()],
+            }
+        };
+        Self(self.0.iter().flat_map(parted).collect())
+    }
+
     pub fn has(&self, words: &str) -> bool {
         self.0.iter().any(|word| among(word, words))
     }

@@ -24,7 +24,7 @@ pub fn effects(name: &str, input: &Value) -> Effects {
             touches.push(Touch { path: path.into(), access });
         }
     }
-    let side_effects =
-        if call.writes() && touches.is_empty() { SideEffects::Unknown } else { SideEffects::Plain };
+    let is_known = call.reads() || (call.writes() && !touches.is_empty());
+    let side_effects = if is_known { SideEffects::Plain } else { SideEffects::Unknown };
     Effects { side_effects, touches }
 }

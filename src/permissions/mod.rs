@@ -1,5 +1,6 @@
 //! What an agent may touch: no agent the gate itself, and a role only its own part of the work.
 
+mod checks;
 mod edit;
 mod effects;
 mod git_config;
@@ -13,8 +14,10 @@ mod roles;
 mod settings;
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use checks::Checks;
 pub use edit::{Content, FileEdit, Replacement};
 use effects::{Access, Effects, Search, SideEffects, Touch};
 use guard::Guard;
@@ -76,7 +79,9 @@ pub fn check(action: &Action, role: Option<Role>, dir: Option<&Path>) -> Vec<Rea
             }
         }
         Action::CallMcp { name, input } => {
-            check.effects(&mcp::effects(name, input), &[], name, dir);
+            let effects = mcp::effects(name, input);
+            effects.touches.iter().for_each(|touch| check.touch(touch, &[], dir));
+            check.reasons.extend(check.limits.check_side_effects(effects.side_effects, name, &[]));
         }
         // Otherwise a role could have a coder do what it may not.
         Action::Spawn => check.reasons.extend(check.limits.check_tool("a subagent")),
@@ -100,10 +105,33 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn reading(&mut self, reading: &Reading) {
-        reading.commands.iter().for_each(|command| self.command(command));
-        if reading.incomplete {
+        let checks = self.limits.dir.filter(|_| self.limits.is_restricted()).map(Checks::of);
+        let checks = checks.unwrap_or_default();
+        let runs = checks.run_by(&reading.commands);
+        for (at, command) in reading.commands.iter().enumerate() {
+            let run = runs.iter().find(|(range, _)| range.contains(&at));
+            match run.map(|(range, check)| &check.commands[at - range.start]) {
+                // Output that is sent elsewhere than the check sends it is the caller's own doing.
+                Some(step) => self.step_of_a_check(command, &step.writes),
+                None => self.command(command),
+            }
+        }
+        let is_one_check = |(range, check): &(Range<usize>, &Reading)| {
+            check.incomplete && range.len() == reading.commands.len()
+        };
+        if reading.incomplete && !runs.iter().any(is_one_check) {
             self.reasons.extend(self.limits.check_tool("a command that cannot be followed"));
         }
+    }
+
+    /// A check may do what a coder may: build, write its reports and clean up.
+    fn step_of_a_check(&mut self, command: &Command, own_writes: &[Word]) {
+        let role = std::mem::replace(&mut self.limits.role, Role::Coder);
+        self.command(&Command { writes: own_writes.to_vec(), ..command.clone() });
+        self.limits.role = role;
+        let added = command.writes.iter().filter(|file| !own_writes.contains(file));
+        let dir = command.dir.clone();
+        self.command(&Command { writes: added.cloned().collect(), dir, ..Command::default() });
     }
 
     fn command(&mut self, command: &Command) {
@@ -113,7 +141,7 @@ impl Checker<'_> {
         if own_commands::changes_workflow(words) {
             self.reasons.extend(self.limits.check_workflow_command());
             effects.side_effects = SideEffects::Plain;
-        } else if own_commands::only_reports(words) {
+        } else if own_commands::only_reports(words) || own_commands::runs_checks(words) {
             effects.side_effects = SideEffects::Plain;
         }
         if self.limits.role != Role::Lead && effects::removes_ignored_files(words) {
@@ -133,17 +161,20 @@ impl Checker<'_> {
         let is_given = |search: &&Search| words.iter().any(|word| word.as_str() == search.found());
         let searches: Vec<_> =
             self.searches.iter().filter(is_given).chain(&own_searches).cloned().collect();
-        self.effects(&effects, &searches, &what, dir);
+        effects.touches.iter().for_each(|touch| self.touch(touch, &searches, dir));
+        if self.limits.is_restricted() {
+            let scripts = effects::scripts(command).into_iter().map(|path| absolute(path, dir));
+            let scripts: Vec<_> = scripts.collect();
+            self.reasons.extend(self.limits.check_side_effects(
+                effects.side_effects,
+                &what,
+                &scripts,
+            ));
+        }
         self.searches.retain(|search| own_searches.iter().all(|own| own.root != search.root));
         self.searches.extend(own_searches);
         let surplus = self.searches.len().saturating_sub(MOST_SEARCHES);
         self.searches.drain(..surplus);
-    }
-
-    fn effects(&mut self, effects: &Effects, searches: &[Search], what: &str, dir: Option<&Path>) {
-        effects.touches.iter().for_each(|touch| self.touch(touch, searches, dir));
-        let paths = effects.touches.iter().map(|touch| absolute(&touch.path, dir));
-        self.reasons.extend(self.limits.check_side_effects(effects.side_effects, what, paths));
     }
 
     fn touch(&mut self, touch: &Touch, searches: &[Search], dir: Option<&Path>) {

@@ -34,6 +34,10 @@ pub fn only_reports(words: &[Word]) -> bool {
         && subcommand(words).is_none_or(|subcommand| among(subcommand, REPORTS))
 }
 
+pub fn runs_checks(words: &[Word]) -> bool {
+    subcommand(words) == Some("run-checks")
+}
+
 pub fn changes_workflow(words: &[Word]) -> bool {
     subcommand(words).is_some_and(|subcommand| among(subcommand, WORKFLOW_COMMANDS))
 }

@@ -1,11 +1,11 @@
 //! What each role may do while a workflow is active.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::effects::{Access, SideEffects};
 use super::real_path::{RealPath, Relation};
 use crate::command::among;
-use crate::file::REVIEW_DIR;
+use crate::file::{REVIEW_DIR, SPEC_DIRS};
 use crate::git;
 use crate::model::{Reason, Role};
 use crate::policy::path_matches;
@@ -21,7 +21,9 @@ const TEST_FILES: &str = "test/ tests/ spec/ specs/ __tests__/ __snapshots__/ __
     *[-_.]{test,tests,spec,unittest}.* *{Test,Tests,Spec}.* *.cy.* *.{bats,feature,t}";
 /// A CI definition is often named like a test.
 const NEVER_TEST_FILES: &str = "/.review /.git /.github";
-const WORKFLOW_STATE: [&str; 7] = [
+const WORKFLOW_STATE: [&str; 8] = [
+    // The debate reports accept a plan, and the hunters' lists fill the security queue.
+    "reports",
     "config.json",
     "progress.json",
     "fix-queue.json",
@@ -64,7 +66,9 @@ impl Limits<'_> {
         let allowed = match self.role {
             _ if is_state => return Some(self.not_the_lead()),
             Role::Lead | Role::Coder => !fits("/.review"),
-            Role::Architect | Role::Planner => fits("/.specs /.review"),
+            Role::Architect | Role::Planner => {
+                fits("/.review") || SPEC_DIRS.iter().any(|dir| fits(&format!("/{dir}")))
+            }
             Role::Tester => {
                 !fits(NEVER_TEST_FILES)
                     && (fits(TEST_FILES) || self.is_listed_test_file(relative.as_deref()))
@@ -80,21 +84,21 @@ impl Limits<'_> {
         })
     }
 
-    /// `what` is the program or tool. `paths` are those that it names, made absolute.
+    /// `what` is the program or tool. `scripts` are the files that it is given to run, made absolute.
     pub fn check_side_effects(
         &self,
         side_effects: SideEffects,
         what: &str,
-        mut paths: impl Iterator<Item: AsRef<Path>>,
+        scripts: &[PathBuf],
     ) -> Option<Reason> {
         let allowed = match (side_effects, self.role) {
             (SideEffects::Plain, _)
             | (_, Role::Lead | Role::Coder)
             | (SideEffects::Commits, Role::Tester) => true,
             // A proof of concept has to be run.
-            (SideEffects::Unknown, Role::Poc) => paths.any(|path| {
-                in_worktree(path.as_ref()).is_some_and(|path| path.starts_with(".review/poc/"))
-            }),
+            (SideEffects::Unknown, Role::Poc) => scripts
+                .iter()
+                .any(|path| in_worktree(path).is_some_and(|path| path.starts_with(".review/poc/"))),
             (SideEffects::Commits | SideEffects::Unknown, _) => false,
         };
         (!allowed).then(|| self.refusal(&format!("use {what}, which could change more than that")))
@@ -106,7 +110,7 @@ impl Limits<'_> {
         } else {
             SideEffects::Unknown
         };
-        self.check_side_effects(side_effects, name, std::iter::empty::<&Path>())
+        self.check_side_effects(side_effects, name, &[])
     }
 
     pub fn check_workflow_command(&self) -> Option<Reason> {

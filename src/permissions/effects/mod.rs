@@ -5,11 +5,13 @@ mod find;
 mod git;
 mod mode;
 mod programs;
+mod scripts;
 mod test_runs;
 
 pub use find::Search;
 pub use git::{dir_of, removes_ignored_files};
 pub use mode::ModeChange;
+pub use scripts::scripts;
 
 use super::Content;
 use crate::shell::{Command, UNKNOWN, Word};

@@ -88,7 +88,10 @@ fn a_reviewer_looks_around_freely_and_changes_nothing() {
                 }
             };
             reviewer.uses(&mcp("get_patch"), &json!({})).passes();
-            for name in ["execute_sql", "move_file", "createPage"] {
+            reviewer.uses(&mcp("findings"), &json!({})).passes();
+            reviewer.uses(&mcp("page_view"), &json!({"action": "delete"})).denies("reads only");
+            reviewer.uses(&mcp("shred"), &json!({"path": "README.md"})).denies("reads only");
+            for name in ["execute_sql", "move_file", "createPage", "createpage", "frobnicate"] {
                 reviewer.uses(&mcp(name), &json!({})).denies("reads only");
             }
         });
@@ -242,4 +245,66 @@ fn no_subagent_reaches_the_workflows_state_by_glob_or_by_cleaning() {
         planner.runs("sed -i s/true/false/ .review/*.json").denies("Only the leading agent");
         planner.runs("rm .review/*.md").passes();
     });
+}
+
+#[test]
+fn a_planner_cannot_touch_the_reports_that_accept_its_plan() {
+    let play = Play::at("map-hyperplan", "revise");
+    for host in HOSTS {
+        play.with_subagent(host, "planner", |planner| {
+            planner.writes(".review/reports/debate-round-2.json").denies("Only the leading agent");
+            for command in ["rm -r .review/Reports", "sed -i s/P0/P2/ .review/rep*/debate-*"] {
+                planner.runs(command).denies("Only the leading agent");
+            }
+            planner.runs("cat .review/reports/debate-round-1.json > .review/notes.md").passes();
+            planner.writes(".flow/specs/fn-1.md").passes();
+            planner.writes(".flow/bin/flowctl").denies("writes only");
+        });
+    }
+}
+
+#[test]
+fn a_poc_runs_its_proof_and_cannot_apply_its_patch() {
+    let play = Play::at("map-security", "poc");
+    play.with_subagent(Host::Claude, "poc-exploit", |poc| {
+        let proofs = "python3.12 .review/poc/a.py; uv run .review/poc/a.py; npx tsx .review/poc/a.ts; \
+            go run .review/poc/a.go; node < .review/poc/a.js; git diff > .review/poc/fix.patch";
+        proofs.split("; ").for_each(|command| poc.runs(command).passes());
+        let others = "git apply .review/poc/fix.patch; git apply < .review/poc/fix.patch; \
+            git am < .review/poc/fix.patch; patch -p1 -i .review/poc/fix.patch; \
+            patch -p1 < .review/poc/fix.patch; uv run patch -i .review/poc/fix.patch; \
+            tar xf .review/poc/fix.tar; npm install > .review/poc/log";
+        for command in others.split("; ") {
+            poc.runs(command).denies("only under .review/poc/");
+        }
+    });
+}
+
+#[test]
+fn a_role_that_reads_runs_the_projects_own_checks_whole_and_nothing_beside_them() {
+    let play = Play::at("map-refactor --test-command 'bin/verify --all'", "analysis");
+    play.policy(r#"checks = ["sh ci.sh", "rm -rf build && frob -o build > build.log"]"#);
+    play.write("ci.sh", "mkdir -p out\nfrob --strict\n");
+    for host in HOSTS {
+        play.with_subagent(host, "reviewer", |reviewer| {
+            for command in [
+                "sh ci.sh",
+                "sh ci.sh 2>&1 | tail",
+                "rm -rf build && frob -o build > build.log",
+                "bin/verify --all",
+                "mergeseal run-checks",
+            ] {
+                reviewer.runs(command).passes();
+            }
+            for command in [
+                "rm -rf build",
+                "bin/verify --all --fix",
+                "bin/verify --all > README.md",
+                "sh ci.sh; rm README.md",
+                "cd src; bin/verify --all",
+            ] {
+                reviewer.runs(command).denies("reads only");
+            }
+        });
+    }
 }

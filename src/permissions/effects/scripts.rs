@@ -1,0 +1,27 @@
+//! Which files a command runs as code. `git apply FILE` names a file too, and runs none.
+
+use crate::command::among;
+use crate::shell::{Command, Word};
+
+/// Interpreters, compilers, and the tools that start those. A version may follow the name.
+const RUNNERS: &str = "bash bun c++ cargo cc clang clang++ dart dash deno dotnet elixir g++ gcc go groovy java javac
+    kotlin lua node perl php powershell pwsh python rscript ruby rustc scala sh sqlite swift ts-node tsx zsh";
+/// These run the command that follows, in a project's own environment.
+const LAUNCHERS: &str = "bundle bunx npx pdm pipenv pnpm poetry uv yarn";
+
+/// Returns the words of `command` that may be the path of code that it runs.
+pub fn scripts(command: &Command) -> Vec<&str> {
+    let mut words = &command.words[..];
+    if let [launcher, rest @ ..] = words
+        && among(launcher.program_name(), LAUNCHERS)
+    {
+        let has_verb = rest.first().is_some_and(|verb| among(verb, "run exec"));
+        words = &rest[has_verb.into()..];
+    }
+    let Some((program, args)) = words.split_first() else { return Vec::new() };
+    let name = program.program_name();
+    if among(name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()), RUNNERS) {
+        return args.iter().chain(&command.reads).filter_map(Word::known).collect();
+    }
+    program.known().filter(|path| path.contains('/')).into_iter().collect()
+}
