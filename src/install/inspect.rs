@@ -50,6 +50,7 @@ pub fn check(places: &[Place]) -> Vec<Check> {
     if is_plugin || hosts.contains(&Host::Claude) {
         checks.extend(claude_files.iter().filter_map(Settings::off_switch));
     }
+    checks.extend(places.iter().filter_map(map_engine));
     checks.extend(places.iter().filter_map(|place| Some(pre_push::check(place, place.project()?))));
     checks.extend(places.iter().filter_map(cloud_step::offer));
     checks
@@ -58,6 +59,16 @@ pub fn check(places: &[Place]) -> Vec<Check> {
 /// Checks only what could switch Claude Code's hooks off in `place`.
 pub fn off_switches(place: &Place) -> Vec<Check> {
     claude_files(place).iter().filter_map(Settings::off_switch).collect()
+}
+
+/// Looks for the MAP engine in `place`, whether or not our own entries are there.
+pub fn map_engine(place: &Place) -> Option<Check> {
+    let settings = Settings::read(place, Host::Cursor, place.hooks_file(Host::Cursor)).ok()?;
+    let shown = place.show(&settings.path);
+    let reach = if place.project().is_some() { "" } else { " in every repository" };
+    let detail = format!("{shown} still runs the MAP engine, which gates by its own rules{reach}");
+    let is_there = settings.entries().flat_map(handlers).any(is_map_engine);
+    is_there.then(|| Check::note(Host::Cursor.name(), detail).cure("mergeseal migrate"))
 }
 
 pub fn is_installed(place: &Place, host: Host) -> bool {
@@ -150,10 +161,6 @@ impl<'a> Settings<'a> {
         checks.extend(self.entry_problems(wanted).into_iter().map(problem));
         if checks.is_empty() {
             checks.push(Check::ok(name, format!("{shown} has our entries")));
-        }
-        if self.entries().flat_map(handlers).any(is_map_engine) {
-            let detail = format!("{shown} still runs the MAP engine, which gates by its own rules");
-            checks.push(Check::note(name, detail).cure("mergeseal migrate"));
         }
         checks
     }

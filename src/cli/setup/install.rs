@@ -187,6 +187,7 @@ fn problems(place: Place, home: Place, request: &Request) -> Vec<Check> {
         if request.hosts.contains(&Host::Claude) {
             checks.extend(inspect::off_switches(&home));
         }
+        checks.extend(inspect::map_engine(&home));
         places.push(home);
     }
     for &host in &request.hosts {
