@@ -6,6 +6,7 @@ pub mod overrule;
 pub mod pause;
 pub mod prune;
 pub mod review;
+mod steps;
 pub mod verify;
 pub mod worker;
 
@@ -14,12 +15,14 @@ use crate::gate::Status;
 use crate::git::Target;
 use crate::model::{Oid, Result};
 use crate::project::Project;
-use crate::team;
+use crate::{team, workflow};
 
 /// Returns whether `work` can land, by what teammates say too.
 pub fn status(project: &Project, work: &Work, say: &dyn Fn(&str)) -> Result<Status> {
     fetch_published(project, &work.commit, &work.target, say);
-    work.status(project)
+    let mut status = work.status(project)?;
+    workflow::steer(project, &mut status, &work.target);
+    Ok(status)
 }
 
 /// Fetches what teammates have published about the work. Offline, it goes on with what is here.

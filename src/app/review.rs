@@ -38,6 +38,12 @@ pub fn run(request: &Request, options: &Options, say: &dyn Fn(&str)) -> Result<R
     if job.kind.receipt_kind() == ReceiptKind::Implementation {
         super::fetch_published(&project, &job.whole.commit, &job.whole.target, say);
     }
+    if let (Some(task), None) = (&request.task, &job.spec) {
+        say(&format!(
+            "Warning: {}. The review goes on without one.",
+            review::Spec::not_found(task)
+        ));
+    }
     if options.restart {
         say(&super::overrule::restart_job(&project, &job)?);
     }
@@ -51,6 +57,7 @@ pub fn run(request: &Request, options: &Options, say: &dyn Fn(&str)) -> Result<R
     }
     let mut report = started.wait(say, options.show_live)?;
     name_sandbox(&mut report);
+    super::steps::after_review(&project, &started.job, &mut report);
     copy_receipt(&report, options.copy_to)?;
     Ok(report)
 }

@@ -48,6 +48,7 @@ fn check_and_review(project: &Project, job: &Job, watch: Watch) -> Result<Report
             }
             return Ok(report);
         }
+        workflow::before_paying(project, &job.whole, watch.say)?;
     }
     review::perform(project, job, &quorum, watch)
 }

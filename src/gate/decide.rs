@@ -95,6 +95,12 @@ pub fn decide(facts: &Facts) -> Judgement {
         [facts.policy.as_ref().err(), facts.unreadable.as_ref(), facts.demands.as_ref().err()];
     reasons.extend(faults.into_iter().flatten().cloned().map(Reason::from));
 
+    // A review runs the tests that have not been run. For any other demand it would be paid in vain.
+    let unmet = facts.demands.iter().flat_map(Demands::unmet);
+    let (left_to_a_review, before_a_review): (Vec<_>, Vec<_>) =
+        unmet.partition(|reason| reason.next.is_review());
+    reasons.extend(before_a_review);
+
     let mut grounds = Grounds::Reviewed(Vec::new());
     if let (Some(change), Ok(policy), Some(reviews)) = (change, &facts.policy, &facts.reviews) {
         let wording = Wording { facts, change, policy, reviews };
@@ -109,7 +115,7 @@ pub fn decide(facts: &Facts) -> Judgement {
             Standing::Unreviewed => reasons.push(wording.lacks(&wording.no_review())),
         }
     }
-    reasons.extend(facts.demands.iter().flat_map(Demands::unmet));
+    reasons.extend(left_to_a_review);
     Denial::of(&format!("a change to {target}"), reasons)
         .map_or(Judgement::Open(grounds), Judgement::Shut)
 }

@@ -190,6 +190,10 @@ fn judge(landing: &Landing, shell_dir: Option<&Path>) -> Judged {
             Some(project),
             match gate::judge_landing(project, target, update) {
                 Judgement::Shut(denial) => {
+                    let step = update.commit().and_then(|commit| {
+                        crate::workflow::in_place_of(project, commit, target, &denial.first().next)
+                    });
+                    let denial = denial.with_next(step);
                     let context = Denial::of(&subject, landing.context.clone());
                     Judgement::Shut(
                         context

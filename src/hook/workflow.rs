@@ -137,7 +137,7 @@ fn follow(event: &Event, worktree: &Path) -> Result<HookReply> {
             })
         }
         EventKind::SessionStart => {
-            let state = [format!("mergeseal: {}", summarise(&flow))];
+            let state = [format!("mergeseal: {}", summarise(&flow).with_next())];
             Ok(context(state.into_iter().chain(hints::at_session_start(&project))))
         }
         // Claude starts a session after compacting. Cursor cannot add context here, and its editor
@@ -150,7 +150,7 @@ fn follow(event: &Event, worktree: &Path) -> Result<HookReply> {
             if is_cursor && flow.was_compacted() =>
         {
             flow.set_compacted(false)?;
-            Ok(HookReply::Context(format!("mergeseal: {}", summarise(&flow))))
+            Ok(HookReply::Context(format!("mergeseal: {}", summarise(&flow).with_next())))
         }
         EventKind::PromptSubmit(_) if is_cursor => Ok(HookReply::Context(flow.reminder())),
         _ => Ok(HookReply::NoOpinion),

@@ -126,7 +126,9 @@ pub fn tools() -> Vec<Tool> {
 fn status(server: &Server, args: &StatusArgs) -> Result<Value> {
     let project = &Project::open(&server.project)?;
     let work = Work::named(project, args.branch.as_deref(), args.target.as_deref())?;
-    Ok(json!(work.status(project)?))
+    let mut status = work.status(project)?;
+    workflow::steer(project, &mut status, &work.target);
+    Ok(json!(status))
 }
 
 fn show(server: &Server, args: &ShowArgs) -> Result<Value> {
@@ -134,7 +136,13 @@ fn show(server: &Server, args: &ShowArgs) -> Result<Value> {
     let pull = args.pr.map(|number| Work::of_pull_request(&project, number)).transpose()?;
     let project = &project.offline();
     let named = || Work::to_read(project, args.name.as_deref(), args.target.as_deref());
-    let account = Account::of(project, &pull.map_or_else(named, Ok)?)?;
+    let work = pull.map_or_else(named, Ok)?;
+    let mut account = Account::of(project, &work)?;
+    if account.next.is_some()
+        && let Some(step) = workflow::towards_landing(project, &work.commit, &work.target)
+    {
+        account.next = Some(step.to_string());
+    }
     Ok(json!(match &args.finding {
         Some(id) => account.only(id)?,
         None => account,

@@ -74,6 +74,15 @@ impl Denial {
         self
     }
 
+    /// Gives `step`, if there is one, as the thing to do next.
+    #[must_use]
+    pub fn with_next(mut self, step: Option<Next>) -> Self {
+        if let Some(step) = step {
+            self.reasons[0].next = step;
+        }
+        self
+    }
+
     /// Adds the reasons of `other` that are new.
     #[must_use]
     pub fn and(mut self, other: Self) -> Self {

@@ -55,6 +55,8 @@ pub enum Next {
         dir: PathBuf,
         step: Box<Self>,
     },
+    /// Meet a demand that no review can.
+    Demand(String),
     /// Advice that no other code acts on.
     Other(String),
 }
@@ -77,7 +79,20 @@ pub struct Disputable {
 impl Next {
     /// Returns whether the step ends in a review or an overrule.
     pub fn makes_a_record(&self) -> bool {
-        !matches!(self, Self::Fetch { .. } | Self::ThenPublish(_) | Self::Other(_))
+        !matches!(
+            self,
+            Self::Fetch { .. } | Self::ThenPublish(_) | Self::Demand(_) | Self::Other(_)
+        )
+    }
+
+    pub fn is_review(&self) -> bool {
+        matches!(self, Self::Review { .. } | Self::ReviewPullRequest(_))
+    }
+
+    /// Returns whether it is a step in the work itself, which a workflow puts in its own order. A
+    /// fetch, a broken file or a person's decision comes first in any.
+    pub fn is_part_of_the_work(&self) -> bool {
+        self.is_review() || matches!(self, Self::Fix { .. } | Self::Demand(_))
     }
 }
 
@@ -147,7 +162,7 @@ impl Next {
                 step.words(&format!(" -C {}", text::shell_word(&dir.to_string_lossy())))
             }
             // Advice that is itself one of our commands, or git's, can be given the place too.
-            Self::Other(advice) => match advice.split_once(' ') {
+            Self::Demand(advice) | Self::Other(advice) => match advice.split_once(' ') {
                 Some(("git", rest)) => format!("git{place} {rest}"),
                 Some(("mergeseal", rest)) => {
                     let (verb, rest) =

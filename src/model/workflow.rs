@@ -82,6 +82,8 @@ pub struct Definition {
     /// refused otherwise.
     pub spawns: &'static [(Role, &'static [Phase])],
     pub demands: &'static [Demand],
+    /// Where under `.review/` its agents are asked to write.
+    pub directories: &'static [&'static str],
 }
 
 impl Workflow {
@@ -105,6 +107,7 @@ impl Workflow {
                     (Role::Tester, &[Coding, Testing, FixRound]),
                 ],
                 demands: &[Demand::TierReviewers, Demand::CoderMarker],
+                directories: &["knowledge"],
             },
             Self::MapHyperplan => &Definition {
                 phases: &[ConfigConfirmed, Draft, Critics, Debate, Revise, Accepted, MergeBackToPlan],
@@ -115,6 +118,7 @@ impl Workflow {
                     (Role::Critic, &[Critics, Debate]),
                 ],
                 demands: &[Demand::NothingLands],
+                directories: &["reports"],
             },
             Self::MapSecurity => &Definition {
                 phases: &[ConfigConfirmed, Scope, Hunt, Triage, Poc, Report],
@@ -125,6 +129,7 @@ impl Workflow {
                     (Role::Coder, &[Poc, Report]),
                 ],
                 demands: &[Demand::ReviewBeyondReports],
+                directories: &["reports", "poc"],
             },
             Self::MapRefactor => &Definition {
                 phases: &[
@@ -141,6 +146,7 @@ impl Workflow {
                     (Role::Tester, &[Implement, FixRound, Regression]),
                 ],
                 demands: &[Demand::TierReviewers, Demand::CoderMarker, Demand::Regression],
+                directories: &[],
             },
         }
     }

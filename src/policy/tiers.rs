@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Policy, path_matches};
+use crate::file::SPEC_DIRS;
 use crate::git::FileChange;
 use crate::model::{Tier, text};
 
@@ -70,6 +72,8 @@ pub enum Apply {
 pub struct Sizing {
     pub tier: Tier,
     pub cause: String,
+    /// The tier that was declared, if that is a lower one.
+    pub outgrown: Option<Tier>,
 }
 
 impl fmt::Display for Sizing {
@@ -100,6 +104,9 @@ impl Policy {
     /// Returns the least tier of a change, or the declared one if that is higher.
     pub fn size(&self, files: &[FileChange], declared: Option<Tier>) -> Sizing {
         let tiers = &self.tiers;
+        // A workflow has a spec written for each change, and `.specs/auth.md` runs nowhere.
+        let is_spec = |path: &str| SPEC_DIRS.iter().any(|dir| Path::new(path).starts_with(dir));
+        let files: Vec<_> = files.iter().filter(|file| !is_spec(&file.path)).collect();
         let written = files
             .iter()
             .filter(|file| !self.generated.iter().any(|glob| path_matches(glob, &file.path)));
@@ -117,9 +124,9 @@ impl Policy {
         };
         match declared {
             Some(declared) if declared > tier => {
-                Sizing { tier: declared, cause: "declared".into() }
+                Sizing { tier: declared, cause: "declared".into(), outgrown: None }
             }
-            _ => Sizing { tier, cause },
+            _ => Sizing { tier, cause, outgrown: declared.filter(|declared| *declared < tier) },
         }
     }
 }
@@ -177,6 +184,21 @@ mod tests {
             (1, 1, Some(Tier::Large), Tier::Large),
         ] {
             assert_eq!(Policy::default().size(&files(count, lines), declared).tier, tier);
+        }
+    }
+
+    #[test]
+    fn specs_count_neither_as_files_nor_as_lines_nor_as_risky_paths() {
+        for (path, tier) in [
+            (".specs/auth.md", Tier::Hotfix),
+            (".flow/tasks/fn-1-login.1.md", Tier::Hotfix),
+            (".flow/bin/flowctl.py", Tier::Large),
+            (".specs.py", Tier::Large),
+            ("src/.specs/a.py", Tier::Large),
+        ] {
+            let mut change = files(3, 1);
+            change.push(FileChange { path: path.into(), lines: 5000 });
+            assert_eq!(Policy::default().size(&change, None).tier, tier, "{path}");
         }
     }
 

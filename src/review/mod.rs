@@ -30,7 +30,7 @@ mod subagent;
 mod triage;
 mod worker;
 
-pub use available::available_models;
+pub use available::{available_models, first_wave};
 pub use cancel::cancel;
 pub use checkout::prune_checkouts;
 pub use choice::Choice;

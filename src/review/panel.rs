@@ -12,9 +12,11 @@ use super::{Kind, Quorum, Report, prompt};
 use crate::backend::{Call, Cause, Failure, Reviewer};
 use crate::env;
 use crate::evidence::Evidence;
+use crate::git::Change;
 use crate::model::{
     Error, Fact, Next, Receipt, ReceiptKind, Result, ReviewId, Stage, Standing, Time, text,
 };
+use crate::project::Project;
 use crate::verdict::Assessment;
 
 /// After this many paid replies to one commit without a verdict, a reviewer is not asked again.
@@ -26,7 +28,7 @@ pub fn queue<'a>(cx: &Context<'a>, quorum: &Quorum) -> ReviewerQueue<'a> {
     let listed = if is_implementation { &cx.policy.reviewers[..] } else { &[] };
     let mut queue = ReviewerQueue::new(cx.registry, &cx.job.choice, listed, quorum);
     if quorum.models > 1 {
-        queue.author = author(cx);
+        queue.author = author(cx.project, &cx.job.change);
     }
     queue
 }
@@ -312,8 +314,8 @@ fn is_worth_asking(cx: &Context, evidence: &Evidence, reviewer: &Reviewer) -> Re
 }
 
 /// Returns the family of the model that wrote the change, if its commits or its shell tell.
-fn author(cx: &Context) -> Option<String> {
-    let coauthors = cx.project.repo.coauthors(&cx.job.change).unwrap_or_default().to_lowercase();
+pub fn author(project: &Project, change: &Change) -> Option<String> {
+    let coauthors = project.repo.coauthors(change).unwrap_or_default().to_lowercase();
     let marks = [("claude", "anthropic", "CLAUDECODE"), ("gpt", "openai", "CODEX_THREAD_ID")];
     let credited = marks.iter().find(|(_, vendor, _)| coauthors.contains(vendor));
     let running = || marks.iter().find(|(_, _, variable)| env::var(variable).is_some());

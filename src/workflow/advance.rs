@@ -5,8 +5,9 @@ use serde_json::json;
 use super::flow::{Flow, lock};
 use super::progress::Progress;
 use super::snapshot::Snapshot;
-use super::{conditions, reconcile, synthesis, testing};
-use crate::model::{Error, Phase, Reason, Result, text};
+use super::{conditions, merge, models, reconcile, step, synthesis, testing};
+use crate::gate::{self, demands::Demands};
+use crate::model::{Demand, Error, Phase, Reason, Result, text};
 use crate::project::Project;
 use crate::store::config::Config;
 use crate::store::test_runs::TestRun;
@@ -26,20 +27,30 @@ pub fn advance(project: &Project, name: Option<&str>, say: &dyn Fn(&str)) -> Res
     if let Some(advanced) = after_acceptance(project, name)? {
         return Ok(advanced);
     }
+    // These can take seconds, and hooks need the lock.
+    let mut unmerged = None;
+    if let Some(snapshot) = Snapshot::read(project)? {
+        let (to, _) = destination(&snapshot, name)?;
+        warn_of_costs(&snapshot, to, say);
+        unmerged = (to == Phase::Merged).then(|| merge::obstacle(&snapshot)).flatten();
+    }
     let mut flow = Flow::require(project)?;
     let from = flow.phase();
     let (to, round) = destination(&flow, name)?;
     // A phase that was written by hand proves nothing, so conditions count from the last one seen.
-    let obstacles = conditions::obstacles(&flow, flow.run.phase.unwrap_or_default(), to)?;
+    let mut obstacles = conditions::obstacles(&flow, flow.run.phase.unwrap_or_default(), to)?;
+    obstacles.extend(unmerged);
     if !obstacles.is_empty() {
         reconcile::catch_up(&mut flow)?;
         return Ok(Advanced { phase: flow.name_of(flow.phase()), obstacles, test_run: None });
     }
     let test = flow.test_of(to)?;
     if to == Phase::FixRound {
-        let least = flow.progress.fix_round.saturating_add((from != to).into());
-        let round = round.map_or(least, |round| round.max(flow.progress.fix_round)).max(1);
-        flow.note(json!({"fix_round": round, "phase": format!("{to}-{round}")}))?;
+        let is_new = from != to && !fails_only_its_tests(&flow);
+        let least = flow.progress.fix_round.saturating_add(is_new.into());
+        let round = round.map_or(least, |round| round.max(flow.progress.fix_round).max(1));
+        let name = if round == 0 { to.to_string() } else { format!("{to}-{round}") };
+        flow.note(json!({"fix_round": round, "phase": name}))?;
     }
     reconcile::enter(&mut flow, to)?;
     if matches!(to, Phase::SynthesisComplete | Phase::MergeReady) {
@@ -50,6 +61,35 @@ pub fn advance(project: &Project, name: Option<&str>, say: &dyn Fn(&str)) -> Res
     drop(flow);
     let test_run = test.map(|test| testing::run(project, &test, say)).transpose()?;
     Ok(Advanced { phase, obstacles, test_run })
+}
+
+/// Tells the lead what the review that lies ahead will cost beyond what the user confirmed.
+fn warn_of_costs(snapshot: &Snapshot, to: Phase, say: &dyn Fn(&str)) {
+    let (project, workflow) = (snapshot.project, snapshot.workflow());
+    if !workflow.demands(Demand::TierReviewers)
+        || workflow.has_reached(to, Phase::SynthesisComplete)
+    {
+        return;
+    }
+    let change = project.head_change().ok();
+    let outgrown = change.and_then(|change| models::outgrown_with_names(project, &change));
+    let lost = if to == Phase::ReviewPending { models::lost_models(project) } else { Vec::new() };
+    outgrown.into_iter().chain(lost).for_each(|warning| say(&format!("Warning: {warning}")));
+}
+
+/// Rounds limit what is paid for reviews, and a test costs none.
+fn fails_only_its_tests(snapshot: &Snapshot) -> bool {
+    let project = snapshot.project;
+    let demands = project.head_change().and_then(|change| Demands::gather(project, &change));
+    demands.is_ok_and(|demands| demands.failed().next().is_some())
+        && gate::status(project, None).is_ok_and(|status| !status.standing.is_blocked())
+}
+
+/// Returns the step that an accepted plan has left, though it has switched its workflow off.
+pub fn step_after_acceptance(project: &Project) -> Option<String> {
+    let config = Config::read(project.repo.root()).ok()?.filter(|config| !config.active)?;
+    let (phase, _) = Phase::read(&Progress::read(project.repo.root(), &config).phase?)?;
+    config.workflow.has_reached(phase, Phase::Accepted).then(|| step::after_acceptance(phase))
 }
 
 /// An accepted plan has switched its workflow off, yet has one more phase to go.
@@ -79,7 +119,7 @@ fn destination(snapshot: &Snapshot, name: Option<&str>) -> Result<(Phase, Option
             Error::usage(format!("{from} is the last phase of {workflow}"))
                 .hint("mergeseal flow finish")
         };
-        return Ok((workflow.after(from).ok_or_else(ended)?, None));
+        return Ok((step::tasks::following(snapshot).ok_or_else(ended)?, None));
     };
     let (to, round) = Phase::read(name).filter(|(to, _)| workflow.has(*to)).ok_or_else(|| {
         Error::usage(format!("{workflow} has no phase `{}`", text::line(name)))

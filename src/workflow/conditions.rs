@@ -1,9 +1,10 @@
 //! What must hold before a workflow may be at a phase, and so which phase it is due to be at.
 
 use super::snapshot::Snapshot;
-use super::{queue, runs};
-use crate::gate::{self, Status, demands::has_landed};
+use super::{merge, queue, runs, scope};
+use crate::gate::{self, Status};
 use crate::model::{Phase, Reason, Result};
+use crate::project::Project;
 
 /// What it takes to bring the record into step with the files and with HEAD.
 pub enum Due {
@@ -11,6 +12,19 @@ pub enum Due {
     /// HEAD has moved, and that sets nothing off in this phase.
     RecordHead,
     Enter(Phase),
+}
+
+/// Reads the active workflow, at the phase that the next hook call will bring it to.
+pub fn upcoming(project: &Project) -> Result<Option<Snapshot<'_>>> {
+    let Some(mut snapshot) = Snapshot::read(project)? else { return Ok(None) };
+    if let Due::Enter(phase) = due(&snapshot)? {
+        if snapshot.written_phase().is_some() {
+            snapshot.progress.phase = Some(snapshot.name_of(phase));
+        }
+        snapshot.run.phase = Some(phase);
+    }
+    let has_ended = snapshot.workflow().has_reached(snapshot.phase(), Phase::Accepted);
+    Ok((!has_ended).then_some(snapshot))
 }
 
 /// Looks for a phase that was written by hand, and for a commit made since the phase was reached.
@@ -53,6 +67,9 @@ pub fn obstacles(snapshot: &Snapshot, from: Phase, to: Phase) -> Result<Vec<Reas
     if workflow.has_reached(to, Phase::Accepted) {
         return queue::acceptance_lacks(snapshot);
     }
+    if workflow.has_reached(to, Phase::Hunt) {
+        return Ok(scope::read(snapshot).err().into_iter().collect());
+    }
     let needs_gate = to == Phase::MergeReady
         || (workflow.has_reached(to, Phase::MergeReady)
             && !workflow.has_reached(from, Phase::MergeReady));
@@ -62,7 +79,7 @@ pub fn obstacles(snapshot: &Snapshot, from: Phase, to: Phase) -> Result<Vec<Reas
     let status = gate::status(snapshot.project, None)?;
     let has_merged = match to {
         Phase::MergeReady => from == to,
-        _ => has_landed(&snapshot.project.repo, &snapshot.run),
+        _ => merge::is_merged(snapshot),
     };
     if has_nothing_to_land(&status) && !has_merged {
         let why =

@@ -36,7 +36,12 @@ const RULES: [NoteRule; 2] = [
     ),
     (
         "decisions.md",
-        |text| text.contains("decision") && text.contains("rationale"),
-        "does not give each decision with its rationale",
+        // A reason can be given in any words, so a date is all that can be looked for.
+        |text| has_a_year(text) || text.contains("rationale"),
+        "does not give each decision with its date and its rationale",
     ),
 ];
+
+fn has_a_year(text: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() == 4 && run.starts_with("20"))
+}

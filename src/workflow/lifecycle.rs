@@ -7,9 +7,9 @@ use super::flow::{Flow, lock, switch_off};
 use super::progress::{Progress, branch};
 use super::queue::{self, debate};
 use super::reconcile::{self, tidy};
-use super::{Summary, models, runs, summarise};
+use super::{Summary, models, runs, scope, summarise};
 use crate::file;
-use crate::model::{Demand, Error, Phase, Result, Tier, Time, Workflow, text};
+use crate::model::{Demand, Error, Phase, Result, Role, Tier, Time, Workflow, text};
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::config::{Config, by_hand};
@@ -24,6 +24,9 @@ pub struct Terms {
     pub models: Vec<String>,
     pub max_rounds: Option<u32>,
     pub test_command: Option<String>,
+    /// What an audit looks at, as it was typed.
+    pub scope: Vec<String>,
+    pub skipped: Vec<Role>,
 }
 
 #[derive(Debug, Serialize)]
@@ -46,6 +49,11 @@ pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
         return Err(Error::usage(format!("{workflow} runs no test command"))
             .hint("To demand one of every landing, add it to `checks` in .mergeseal.toml"));
     }
+    if !workflow.has(Phase::Scope) && !terms.scope.is_empty() {
+        return Err(Error::usage(format!("{workflow} has no scope"))
+            .hint(format!("--scope is for {}", Workflow::MapSecurity)));
+    }
+    let scope = scope::of_arguments(here, &terms.scope)?;
     let warnings = warnings(project, terms)?;
 
     let held = lock(project)?;
@@ -78,6 +86,9 @@ pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
             "models": (!terms.models.is_empty()).then_some(&terms.models),
             "max_rounds": terms.max_rounds,
             "baseline_test_cmd": terms.test_command,
+            "scope_paths": (!scope.is_empty()).then_some(scope),
+            "skip_architect": terms.skipped.contains(&Role::Architect).then_some(true),
+            "skip_tester": terms.skipped.contains(&Role::Tester).then_some(true),
             "branch": branch(project),
             "head_sha": project.repo.reference("HEAD"),
             "confirmed_at": now,
@@ -88,6 +99,9 @@ pub fn start(project: &Project, terms: &Terms) -> Result<Summary> {
     drop(held);
     let mut flow = Flow::require(project)?;
     reconcile::enter(&mut flow, Phase::ConfigConfirmed)?;
+    if workflow.has(Phase::Report) {
+        flow.note(json!({"earlier_reports": queue::security::written_reports(project)}))?;
+    }
     let mut summary = summarise(&flow);
     summary.warnings.extend(warnings);
     Ok(summary)
@@ -103,9 +117,6 @@ fn warnings(project: &Project, terms: &Terms) -> Result<Vec<String>> {
     let files = change.map(|change| repo.changed_files(&change.base, &change.commit));
     let sizing = policy.size(&files.transpose()?.unwrap_or_default(), terms.tier);
     let (available, mut warnings) = models::available(project, &terms.models)?;
-    if let Some(declared) = terms.tier.filter(|declared| *declared < sizing.tier) {
-        warnings.push(format!("A declared tier cannot be lower than the change's own, so {declared} gives way to {sizing}."));
-    }
     // An undeclared change may well grow, and the time to find more models is now.
     let expected = sizing.tier.max(terms.tier.unwrap_or(Tier::Standard));
     let needed = policy.tiers.models(expected);

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
+use super::step::tasks;
 use crate::model::{Demand, Phase, Role, Workflow};
 
 fn read(path: &str) -> String {
@@ -83,6 +84,21 @@ fn each_skill_opens_by_confirming_and_follows_the_table() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn each_skill_gives_each_task_in_the_words_of_the_tool_and_in_its_phase() {
+    for &workflow in Workflow::value_variants() {
+        let skill = read(&format!("hooks-templates/skills/{workflow}/SKILL.md")).replace('`', "");
+        let skill = skill.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        for task in tasks::of(workflow) {
+            let (_, from_its_move) = skill.split_once(&tasks::advance(task.phase)).unwrap();
+            let in_phase = from_its_move.split("mergeseal flow advance").next().unwrap();
+            assert!(in_phase.contains(&task.words.to_lowercase()), "{workflow}: {}", task.words);
+        }
+        let last = if workflow.has(Phase::Accepted) { tasks::MERGE_BACK } else { tasks::MERGE };
+        assert!(skill.contains(last), "{workflow}");
     }
 }
 

@@ -10,7 +10,7 @@ use crate::file;
 use crate::model::{Oid, Result, Role, SCHEMA_VERSION, Time};
 use crate::project::Project;
 use crate::store::markers::Marker;
-use crate::store::roles::{Launch, RoleRecord};
+use crate::store::roles::RoleRecord;
 
 /// `.review/session-summary.json`: the workflow's subagents, for people and scripts. Never read back.
 #[derive(Serialize, JsonSchema)]
@@ -67,15 +67,9 @@ pub fn mark(flow: &mut Flow, record: &RoleRecord, workplace: &Project, source: &
 /// Cursor reports no stop for some subagents. One that was seen at work is marked when the
 /// work goes to review.
 pub fn mark_working_subagents(flow: &mut Flow) -> Result<()> {
-    let records = flow.project.store.roles(&flow.key, flow.project.repo.root());
-    let markers = flow.markers();
-    for record in records {
-        let is_marked = markers.iter().any(|marker| marker.subagent_id == record.subagent_id);
-        let was_seen = record.child.is_some() && record.launch != Launch::Refused;
-        if was_seen && record.stopped_at.is_none() && !record.role.reads_only() && !is_marked {
-            mark(flow, &record, flow.project, "cursor-preToolUse")?;
-            write_session_summary(flow)?;
-        }
+    for record in flow.unmarked_workers() {
+        mark(flow, &record, flow.project, "cursor-preToolUse")?;
+        write_session_summary(flow)?;
     }
     Ok(())
 }

@@ -16,23 +16,27 @@ mod lifecycle;
 #[cfg(test)]
 mod manual;
 mod markers;
+mod merge;
 mod models;
 mod progress;
 pub mod queue;
 mod reconcile;
 mod runs;
+mod scope;
 mod snapshot;
+mod step;
 pub mod subagents;
 mod summary;
 mod synthesis;
 mod testing;
 
-pub use advance::advance;
+pub use advance::{advance, step_after_acceptance};
 pub use flow::Flow;
 pub use follow_up::{AtStop, at_stop};
 pub use lifecycle::{Terms, drop_demands, finish, start};
-pub use models::preferred_reviewers;
+pub use models::{before_paying, lost_at_last_review, lost_models, preferred_reviewers};
 pub use reconcile::{reconcile, review_ended};
+pub use step::{in_place_of, steer, towards_landing};
 pub use summary::{Summary, summarise, summary};
 pub use testing::{cause, command_for, run_checks, run_demanded};
 

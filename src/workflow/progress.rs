@@ -25,7 +25,7 @@ pub struct Progress {
     /// How many fix rounds have begun.
     #[serde(deserialize_with = "or_default")]
     pub(super) fix_round: u32,
-    /// The commits that a review or a test has blocked.
+    /// The commits that a review has blocked.
     #[serde(deserialize_with = "or_default")]
     pub(super) blocked: Vec<String>,
     /// The roles that have finished.
@@ -35,6 +35,12 @@ pub struct Progress {
     /// Whether the agent's context was compacted, and it has yet to be told where the work stands.
     #[serde(deserialize_with = "or_default")]
     pub(super) compacted: bool,
+    /// Digests of the security reports that were there before this audit began.
+    #[serde(deserialize_with = "or_default")]
+    pub(super) earlier_reports: Vec<String>,
+    /// The confirmed models that the last review could not use, each in a sentence.
+    #[serde(deserialize_with = "or_default")]
+    pub(super) lost_models: Vec<String>,
     /// Why the file counts for nothing.
     #[serde(skip)]
     fault: Option<String>,

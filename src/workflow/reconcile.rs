@@ -27,6 +27,10 @@ pub fn catch_up(flow: &mut Flow) -> Result<()> {
 /// Moves to `phase`, whose conditions the caller has checked, and does what it sets off.
 pub fn enter(flow: &mut Flow, phase: Phase) -> Result<()> {
     flow.record_phase(phase)?;
+    // A shell's `>` makes no directory.
+    for dir in flow.workflow().definition().directories {
+        fs_err::create_dir_all(flow.project.store.local().join(dir))?;
+    }
     match phase {
         Phase::ReviewPending => {
             markers::mark_working_subagents(flow)?;

@@ -8,7 +8,8 @@ use crate::store::Key;
 use crate::store::config::Config;
 use crate::store::demands::WorkflowRun;
 use crate::store::markers::Marker;
-use crate::store::test_runs::{Purpose, Test};
+use crate::store::roles::{Launch, RoleRecord};
+use crate::store::test_runs::{Purpose, Test, TestRun};
 
 pub struct Snapshot<'a> {
     pub(super) project: &'a Project,
@@ -55,10 +56,12 @@ impl<'a> Snapshot<'a> {
         self.workflow().has(phase).then_some(phase)
     }
 
-    /// Returns the phase's name, with its number for a fix round.
+    /// Returns the phase's name, with its number once a fix round has been counted.
     pub(super) fn name_of(&self, phase: Phase) -> String {
         match phase {
-            Phase::FixRound => format!("{phase}-{}", self.progress.fix_round.max(1)),
+            Phase::FixRound if self.progress.fix_round > 0 => {
+                format!("{phase}-{}", self.progress.fix_round)
+            }
             _ => phase.to_string(),
         }
     }
@@ -100,11 +103,36 @@ impl<'a> Snapshot<'a> {
         Ok(Some(Test { purpose, command, commit: self.project.repo.commit("HEAD")? }))
     }
 
+    /// Returns the run at HEAD that `phase` calls for, if it has been made.
+    pub(super) fn test_run(&self, phase: Phase) -> Result<Option<TestRun>> {
+        let test = self.test_of(phase)?;
+        Ok(Key::load()?.zip(test).and_then(|(key, test)| self.project.store.test_run(&key, &test)))
+    }
+
     pub(super) fn completed_roles(&self) -> Vec<Role> {
         let mut roles: Vec<_> = self.markers().iter().map(|marker| marker.role).collect();
         roles.sort();
         roles.dedup();
         roles
+    }
+
+    /// Returns the writing subagents that were seen at work, and whose stop Cursor has not reported.
+    pub(super) fn unmarked_workers(&self) -> Vec<RoleRecord> {
+        let Ok(Some(key)) = Key::load() else { return Vec::new() };
+        let markers = self.markers();
+        let mut records = self.project.store.roles(&key, self.project.repo.root());
+        records.retain(|record| {
+            let is_marked = markers.iter().any(|marker| marker.subagent_id == record.subagent_id);
+            let was_seen = record.child.is_some() && record.launch != Launch::Refused;
+            was_seen && record.stopped_at.is_none() && !record.role.reads_only() && !is_marked
+        });
+        records
+    }
+
+    /// Returns how many subagents have worked in `role`.
+    pub(super) fn workers(&self, role: Role) -> usize {
+        let marked = self.markers().iter().filter(|marker| marker.role == role).count();
+        marked + self.unmarked_workers().iter().filter(|record| record.role == role).count()
     }
 
     pub(super) fn markers(&self) -> Vec<Marker> {

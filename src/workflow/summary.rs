@@ -4,15 +4,12 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::conditions::{self, Due};
-use super::queue::{self, Item};
 use super::snapshot::Snapshot;
 use super::subagents::is_cast;
-use super::{follow_up, knowledge, testing};
+use super::{conditions, knowledge, models, scope, step};
 use crate::gate::demands::Demands;
-use crate::model::{Demand, Phase, Reason, Result, Role, Tier, Workflow, text};
+use crate::model::{Demand, Phase, Result, Role, Tier, Workflow, text};
 use crate::project::Project;
-use crate::store::Key;
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -23,6 +20,9 @@ pub struct Summary {
     pub tier: Option<Tier>,
     pub models_needed: Option<usize>,
     pub fix_round: u32,
+    /// What an audit looks at; with none, the whole repository.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scope_paths: Vec<String>,
     /// The roles that have a marker.
     pub completed: Vec<Role>,
     /// The workflow's roles that may be spawned now.
@@ -36,17 +36,7 @@ pub struct Summary {
 /// Returns the state of the active workflow, at the phase that the next hook call will bring it to.
 /// It changes nothing, and starts no review.
 pub fn summary(project: &Project) -> Result<Option<Summary>> {
-    let Some(mut snapshot) = Snapshot::read(project)? else { return Ok(None) };
-    if let Due::Enter(phase) = conditions::due(&snapshot)? {
-        if snapshot.written_phase().is_some() {
-            snapshot.progress.phase = Some(snapshot.name_of(phase));
-        }
-        snapshot.run.phase = Some(phase);
-    }
-    if snapshot.workflow().has_reached(snapshot.phase(), Phase::Accepted) {
-        return Ok(None);
-    }
-    Ok(Some(summarise(&snapshot)))
+    Ok(conditions::upcoming(project)?.as_ref().map(summarise))
 }
 
 /// Returns where the work stands.
@@ -59,13 +49,10 @@ pub fn summarise(snapshot: &Snapshot) -> Summary {
         }
         _ => None,
     };
-    let lacks = what_it_lacks(snapshot).unwrap_or_else(|error| vec![error.into()]);
-    let onward = match workflow.after(phase) {
-        _ if phase == Phase::MergeReady => "merge, then mergeseal flow advance merged".into(),
-        Some(next) => format!("mergeseal flow advance {next}"),
-        None => "mergeseal flow finish".into(),
-    };
+    let step = step::of(snapshot);
     let mut warnings = knowledge::warnings(snapshot.project);
+    warnings.extend(demands.as_ref().and_then(|it| models::outgrown(snapshot.project, it)));
+    warnings.extend(snapshot.progress.lost_models.iter().cloned());
     warnings.extend(snapshot.progress.warning(snapshot.project));
     if let Some(written) = &snapshot.progress.phase
         && snapshot.written_phase().is_none()
@@ -102,75 +89,24 @@ pub fn summarise(snapshot: &Snapshot) -> Summary {
         fix_round: snapshot.progress.fix_round,
         completed: snapshot.completed_roles(),
         may_spawn: spawns.map(|(role, _)| *role).collect(),
-        next: lacks.first().map_or(onward, |lack| lack.next.to_string()),
-        lacks: lacks.into_iter().map(|lack| lack.why).collect(),
+        scope_paths: scope::read(snapshot)
+            .ok()
+            .filter(|_| workflow.has(Phase::Scope))
+            .unwrap_or_default(),
+        next: step.next.to_string(),
+        lacks: step.lacks,
         warnings,
     }
 }
 
-fn what_it_lacks(snapshot: &Snapshot) -> Result<Vec<Reason>> {
-    let workflow = snapshot.workflow();
-    let phase = snapshot.phase();
-    let mut lacks = Vec::new();
-    if let Some(work) = follow_up::open_work(snapshot)? {
-        let ids: Vec<_> = work.items.iter().map(Item::id).collect();
-        let open = text::count(ids.len(), "open item");
-        let why =
-            format!("{}-queue.json has {open}: {}.", work.name, text::clip(&ids.join(", "), 300));
-        lacks.push(Reason::new(why, work.next));
+impl Summary {
+    /// Words it all, with the step as its last line.
+    pub fn with_next(&self) -> String {
+        format!("{self}\nNext: {}", text::line(&self.next))
     }
-    match phase {
-        Phase::Debate | Phase::Revise if lacks.is_empty() => {
-            lacks.extend(queue::acceptance_lacks(snapshot)?);
-        }
-        Phase::Coding | Phase::Implement if !snapshot.completed_roles().contains(&Role::Coder) => {
-            lacks.push(Reason::new(
-                "No coder has finished, so there is no coder marker.",
-                "have the coder subagent make the change and commit it",
-            ));
-        }
-        Phase::Baseline | Phase::Regression => lacks.extend(test_lack(snapshot, phase)?),
-        Phase::FixRound if workflow.has(Phase::Regression) => {
-            lacks.extend(test_lack(snapshot, phase)?);
-        }
-        _ if workflow.has_reached(phase, Phase::ReviewPending)
-            && !workflow.has_reached(phase, Phase::Merged) =>
-        {
-            lacks.extend(conditions::obstacles(snapshot, phase, Phase::MergeReady)?);
-        }
-        _ => {}
-    }
-    Ok(lacks)
 }
 
-/// Returns what is amiss with a refactor's test run at HEAD, as seen from `phase`.
-fn test_lack(snapshot: &Snapshot, phase: Phase) -> Result<Option<Reason>> {
-    let (run_in, cure) = match phase {
-        Phase::Baseline => (
-            phase,
-            "show the user what fails before the refactor, then mergeseal flow advance implement",
-        ),
-        Phase::Regression => (phase, "mergeseal flow advance fix-round"),
-        _ => (
-            Phase::Regression,
-            "have a coder fix what fails and commit, then mergeseal flow advance regression",
-        ),
-    };
-    let Some(test) = snapshot.test_of(run_in)? else { return Ok(None) };
-    let run = Key::load()?.and_then(|key| snapshot.project.store.test_run(&key, &test));
-    Ok(match run {
-        Some(run) if !run.passed => Some(Reason::new(
-            format!("The tests fail at this commit: {}.", testing::cause(&run)),
-            cure,
-        )),
-        None if run_in == phase => Some(Reason::new(
-            "The tests have not been run at this commit.",
-            format!("mergeseal flow advance {phase}"),
-        )),
-        _ => None,
-    })
-}
-
+/// Leaves out the step, so that a command has only one `Next:`.
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let roles =
@@ -187,12 +123,14 @@ impl fmt::Display for Summary {
 
         let mut lines = vec![head.into_iter().flatten().collect::<Vec<_>>().join(", ")];
         lines.push(format!("  Phases: {}", phases.collect::<Vec<_>>().join(" > ")));
+        if !self.scope_paths.is_empty() {
+            lines.push(format!("  Scope: {}", self.scope_paths.join(", ")));
+        }
         for (label, listed) in [("Finished", &self.completed), ("May spawn", &self.may_spawn)] {
             lines.extend((!listed.is_empty()).then(|| format!("  {label}: {}", roles(listed))));
         }
         lines.extend(self.lacks.iter().map(|lack| format!("  Lacks: {lack}")));
         lines.extend(self.warnings.iter().map(|warning| format!("  Warning: {warning}")));
-        lines.push(format!("  Next step: {}", self.next));
         let lines: Vec<_> = lines.iter().map(|line| text::plain(line).replace('\n', " ")).collect();
         f.write_str(&lines.join("\n"))
     }

@@ -59,9 +59,8 @@ pub fn write(flow: &mut Flow) -> Result<Option<bool>> {
     }
     let change = project.head_change()?;
     let demands = Demands::gather(project, &change)?;
-    let failed = demands.tests.iter().filter_map(|(_, run)| run.as_ref()).filter(|run| !run.passed);
     let mut items: Vec<_> = (1..)
-        .zip(failed)
+        .zip(demands.failed())
         .map(|(number, run)| {
             Item::described(
                 &format!("t{number}"),
@@ -90,13 +89,17 @@ pub fn write(flow: &mut Flow) -> Result<Option<bool>> {
                 "The review blocks without listing findings: run mergeseal review to read it",
             ));
         }
-        count_block(flow, &status.commit)?;
     } else {
         items.clear();
     }
+    if is_blocked && status.standing.is_blocked() {
+        count_block(flow, &status.commit)?;
+    }
     let earlier_blocks =
         u32::try_from(flow.progress.blocked.len()).unwrap_or(u32::MAX).saturating_sub(1);
-    FixQueue::save(project, &flow.config, flow.progress.fix_round.max(earlier_blocks), items)?;
+    // Failing tests are mended within the round that is under way.
+    let ended = flow.progress.fix_round.saturating_sub((!status.standing.is_blocked()).into());
+    FixQueue::save(project, &flow.config, ended.max(earlier_blocks), items)?;
 
     let count = |severity| {
         let counts = |finding: &&Finding| {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::cli::ui::{self, Format, Tone};
-use crate::model::{Denial, Exit, Result, text};
+use crate::model::{Denial, Exit, Next, Result, text};
 use crate::process::interrupt;
 use crate::project::Project;
 use crate::store::test_runs::TestRun;
@@ -29,10 +29,11 @@ pub fn run(args: &Args) -> Result<Exit> {
         None => Exit::Done,
     };
     let summary = workflow::summary(&project)?;
-    let next = refusal
-        .as_ref()
-        .map(|refusal| refusal.first().next.to_string())
-        .or(summary.as_ref().map(|summary| summary.next.clone()));
+    let step = summary.as_ref().map(|summary| summary.next.clone());
+    let next = match refusal.as_ref().map(|refusal| &refusal.first().next) {
+        Some(fetch @ Next::Fetch { .. }) => Some(fetch.to_string()),
+        _ => step.or_else(|| workflow::step_after_acceptance(&project)),
+    };
     if args.format.json {
         ui::json(&json!({
             "ok": exit == Exit::Done, "phase": moved.phase, "active": summary.is_some(),
@@ -50,9 +51,11 @@ pub fn run(args: &Args) -> Result<Exit> {
         ui::say(format_args!("  {}", text::line(&obstacle.why)));
     }
     moved.test_run.inspect(print_test_run);
-    match next {
-        Some(next) => ui::say(format_args!("Next: {}", text::line(&next))),
-        None => ui::say("The workflow has switched itself off."),
+    if summary.is_none() {
+        ui::say("The workflow has switched itself off.");
+    }
+    if let Some(next) = next {
+        ui::say(format_args!("Next: {}", text::line(&next)));
     }
     Ok(exit)
 }

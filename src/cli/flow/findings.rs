@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::cli::ui::{self, Format, Tone};
 use crate::model::{Error, Exit, Result, text};
 use crate::project::Project;
-use crate::workflow::queue;
+use crate::workflow::{self, queue};
 
 const MOST_BYTES: u64 = 4 << 20;
 
@@ -26,7 +26,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let json = args.file.as_deref().map(read).transpose()?;
-    let triage = queue::triage(&Project::here()?, json.as_deref(), &args.verified, &args.refuted)?;
+    let project = Project::here()?;
+    let triage = queue::triage(&project, json.as_deref(), &args.verified, &args.refuted)?;
     if args.format.json {
         ui::json(&triage);
         return Ok(Exit::Done);
@@ -41,6 +42,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         text::count(triage.findings.len(), "finding"),
         triage.pending_findings.len()
     ));
+    if let Some(summary) = workflow::summary(&project)? {
+        ui::say(format_args!("Next: {}", text::line(&summary.next)));
+    }
     Ok(Exit::Done)
 }
 

@@ -9,6 +9,7 @@ use crate::cli::ui::{self, Format};
 use crate::model::{Exit, Result, text};
 use crate::project::Project;
 use crate::store::config::Config;
+use crate::workflow;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,11 +36,12 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let hook_files: Vec<_> = migration.hooks.iter().map(|edit| &edit.path).collect();
     let old_skills = if args.rollback { Vec::new() } else { old_skills(root)? };
+    let lost_models = if args.rollback { Vec::new() } else { workflow::lost_models(&project) };
     if args.format.json {
         ui::json(&json!({
             "ok": true, "applied": args.apply, "rolled_back": args.rollback, "actions": migration.actions,
             "hook_files": hook_files, "old_skills": old_skills,
-            "active_workflow": active.map(|config| config.workflow),
+            "active_workflow": active.map(|config| config.workflow), "warnings": lost_models,
         }));
         return Ok(Exit::Done);
     }
@@ -71,6 +73,9 @@ pub fn run(args: &Args) -> Result<Exit> {
             "{} is active, and goes on from where it is. Old markers and verdicts stay as history, and open nothing.",
             config.workflow
         ));
+    }
+    for warning in lost_models {
+        ui::say(format_args!("Warning: {warning}"));
     }
     ui::say(match (migration.is_empty(), args.apply, args.rollback) {
         (_, _, true) => "The migration is undone.",

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::cli::ui;
-use crate::model::{Exit, Result};
+use crate::model::{Exit, Result, text};
 use crate::project::Project;
-use crate::workflow::queue::Resolution;
+use crate::workflow::{self, queue::Resolution};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +36,8 @@ pub fn run(args: &Args, advance: fn(&Project, &Resolution) -> Result<Value>) -> 
     let project = repo
         .filter(|repo| !repo.is_empty())
         .map_or_else(Project::here, |repo| Project::open(Path::new(repo)));
-    match project.and_then(|project| advance(&project, &resolution)) {
+    let answer = project.as_ref().map_err(Clone::clone).and_then(|it| advance(it, &resolution));
+    let exit = match answer {
         Ok(answer) => {
             ui::json(&answer);
             Exit::Done
@@ -47,7 +48,16 @@ pub fn run(args: &Args, advance: fn(&Project, &Resolution) -> Result<Value>) -> 
             ui::json(&json!({"ok": false, "error": why, "reason": why, "hints": error.hints}));
             error.exit
         }
+    };
+    if let Some(next) = project.ok().as_ref().and_then(step) {
+        ui::note(format_args!("Next: {}", text::line(&next)));
     }
+    exit
+}
+
+fn step(project: &Project) -> Option<String> {
+    let active = workflow::summary(project).ok().flatten();
+    active.map(|summary| summary.next).or_else(|| workflow::step_after_acceptance(project))
 }
 
 fn is_place(word: &str) -> bool {

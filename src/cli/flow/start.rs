@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::cli::ui::{self, Format, Tone};
-use crate::model::{Exit, Result, Tier, Workflow};
+use crate::model::{Exit, Result, Role, Tier, Workflow};
 use crate::project::Project;
 use crate::workflow::{self, Terms};
 
@@ -24,8 +24,30 @@ pub struct Args {
     /// The shell command that runs the tests; map-refactor needs it
     #[arg(long, value_name = "CMD")]
     test_command: Option<String>,
+    /// The paths that map-security audits [default: all]. They excuse no review
+    #[arg(long, value_name = "PATH,...", value_delimiter = ',')]
+    scope: Vec<String>,
+    /// The roles whose phases to pass over
+    #[arg(long, value_name = "ROLE,...", value_delimiter = ',', ignore_case = true)]
+    skip: Vec<Skippable>,
     #[command(flatten)]
     pub format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Skippable {
+    Architect,
+    #[value(alias = "tester-writer")]
+    Tester,
+}
+
+impl Skippable {
+    fn role(self) -> Role {
+        match self {
+            Self::Architect => Role::Architect,
+            Self::Tester => Role::Tester,
+        }
+    }
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
@@ -37,6 +59,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         models: models.map(Into::into).collect(),
         max_rounds: args.max_rounds,
         test_command: args.test_command.clone(),
+        scope: args.scope.iter().filter(|path| !path.trim().is_empty()).cloned().collect(),
+        skipped: args.skip.iter().map(|skipped| skipped.role()).collect(),
     };
     let summary = workflow::start(&project, &terms)?;
     if args.format.json {
@@ -45,7 +69,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         ui::json(&answer);
     } else {
         ui::labelled(Tone::Good, "STARTED", summary.workflow);
-        ui::say(summary);
+        ui::say(summary.with_next());
     }
     Ok(Exit::Done)
 }

@@ -54,8 +54,16 @@ pub fn run(args: &Args) -> Result<Exit> {
         json["workflow"] = serde_json::to_value(workflow)?;
         ui::json(&json);
     } else {
-        if let Some(workflow) = &workflow {
-            ui::say(format_args!("{workflow}\n"));
+        if let Some(mut workflow) = workflow {
+            workflow.lacks.retain(|lack| status.reasons.iter().all(|reason| reason.why != *lack));
+            let is_of_head = args.name.is_none() && args.pr.is_none() && args.target.is_none();
+            if is_of_head {
+                // The gate has no advice when it is open, and the workflow goes on.
+                status.next.get_or_insert_with(|| workflow.next.as_str().into());
+                ui::say(format_args!("{workflow}\n"));
+            } else {
+                ui::say(format_args!("{workflow}\n  Next step: {}\n", text::line(&workflow.next)));
+            }
         }
         if matches!(status.next, Some(Next::Decide { .. }))
             && args.start_in.is_none()

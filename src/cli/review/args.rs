@@ -82,7 +82,7 @@ impl Asks for Implementation {
 /// What the reviews of a spec take.
 #[derive(clap::Args)]
 pub struct OfSpec {
-    /// The spec's path, or its id under .specs/
+    /// The spec's path, or its id under .specs/ or .flow/
     #[arg(value_name = "SPEC_FILE")]
     name: String,
     /// Start the count of rounds again. Only a person may

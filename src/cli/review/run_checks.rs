@@ -23,9 +23,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     let commit = project.repo.commit(args.commit.as_deref().unwrap_or("HEAD"))?;
     let change = project.repo.change(&commit, &project.target(args.target.as_deref()))?;
     let failures = workflow::run_checks(&project, &change, &|line| ui::note(line))?;
-    let next = match failures.first() {
-        Some(failure) => failure.next.to_string(),
-        None => workflow::command_for(&project, "review", &change),
+    let step = workflow::towards_landing(&project, &commit, &change.target);
+    let next = match (step, failures.first()) {
+        (Some(step), _) => step.to_string(),
+        (None, Some(failure)) => failure.next.to_string(),
+        (None, None) => workflow::command_for(&project, "review", &change),
     };
     if args.format.json {
         ui::json(&json!({"ok": failures.is_empty(), "reasons": failures, "next": next}));

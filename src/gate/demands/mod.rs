@@ -6,7 +6,7 @@ use unlanded::UnlandedCommits;
 pub use unlanded::has_landed;
 
 use crate::git::Change;
-use crate::model::{Demand, Next, Oid, Reason, Result, Tier, Workflow, text};
+use crate::model::{Demand, Next, Oid, Reason, Result, Tier, text};
 use crate::policy::{Apply, Sizing};
 use crate::project::Project;
 use crate::store::Key;
@@ -25,8 +25,8 @@ pub struct Demands {
     pub sizing: Option<Sizing>,
     /// The commands that must have passed at the commit, each with its last run.
     pub tests: Vec<(Test, Option<TestRun>)>,
-    /// The other demands that are not met, each with the workflow that makes it.
-    lacks: Vec<(Demand, Workflow)>,
+    /// The other demands that are not met, each with the run that makes it.
+    lacks: Vec<(Demand, WorkflowRun)>,
     /// The test commands that workflows have set.
     given: Vec<String>,
     /// HEAD, which commands assume.
@@ -81,7 +81,7 @@ impl Demands {
         ];
         demands
             .lacks
-            .extend(lacking.into_iter().filter_map(|(demand, run)| Some((demand, run?.workflow))));
+            .extend(lacking.into_iter().filter_map(|(demand, run)| Some((demand, run?.clone()))));
 
         demands.given = regressions.clone().cloned().collect();
         demands.tests = tests(project, &change.commit, regressions)?;
@@ -91,29 +91,19 @@ impl Demands {
 
     /// Returns each demand that is not met, apart from the number of models.
     pub fn unmet(&self) -> Vec<Reason> {
-        let lacks = self.lacks.iter().map(|(demand, workflow)| match demand {
-            Demand::NothingLands => Reason::new(
-                format!("{workflow} is active, and nothing lands until its plan is accepted."),
-                "mergeseal flow advance accepted",
-            ),
-            Demand::Regression => Reason::new(
-                format!("{workflow} needs a passing regression run, and has no test command."),
-                format!(
-                    "mergeseal flow finish && mergeseal flow start {workflow} --test-command CMD"
-                ),
-            ),
-            _ => Reason::new(
-                format!(
-                    "{workflow} needs a coder marker in this branch's history, and there is none."
-                ),
-                format!(
-                    "have a coder subagent make or check the change while {workflow} is active"
-                ),
-            ),
-        });
+        let lacks = self.lacks.iter().map(|(demand, run)| lack(*demand, run));
         lacks
             .chain(self.tests.iter().filter_map(|(test, run)| self.unmet_test(test, run.as_ref())))
             .collect()
+    }
+
+    pub fn lacks_coder(&self) -> bool {
+        self.lacks.iter().any(|(demand, _)| *demand == Demand::CoderMarker)
+    }
+
+    /// Returns the runs that failed at the commit.
+    pub fn failed(&self) -> impl Iterator<Item = &TestRun> {
+        self.tests.iter().filter_map(|(_, run)| run.as_ref()).filter(|run| !run.passed)
     }
 
     /// Returns why the number of models is what it is, to end a sentence with.
@@ -135,14 +125,17 @@ impl Demands {
 
     /// Returns what to do about a failure of `test`.
     pub fn cure(&self, test: &Test) -> String {
-        let mut cure = String::from("fix what fails, commit, and run mergeseal review");
+        format!("fix what fails, commit, and run mergeseal review{}", self.way_out(test))
+    }
+
+    /// Returns what to add to the cure of a `test` that may itself be at fault.
+    pub fn way_out(&self, test: &Test) -> &'static str {
         if test.purpose == Purpose::Check && self.given.contains(&test.command) {
-            cure.push_str(
-                ". That command is an earlier refactor's; if it is wrong, ask a person to run: \
-                 mergeseal flow finish --drop-demands",
-            );
+            ". That command is an earlier refactor's; if it is wrong, ask a person to run: \
+             mergeseal flow finish --drop-demands"
+        } else {
+            ""
         }
-        cure
     }
 
     fn unmet_test(&self, test: &Test, run: Option<&TestRun>) -> Option<Reason> {
@@ -151,7 +144,8 @@ impl Demands {
         let next = match run {
             Some(run) if run.passed => return None,
             Some(_) => {
-                return Some(Reason::new(format!("{what} failed at {at}."), self.cure(test)));
+                let why = format!("{what} failed at {at}.");
+                return Some(Reason::new(why, Next::Demand(self.cure(test))));
             }
             None if self.head.as_ref() == Some(&test.commit) => {
                 Next::Review { commit: None, target: None }
@@ -159,6 +153,30 @@ impl Demands {
             None => Next::Review { commit: Some(test.commit.clone()), target: None },
         };
         Some(Reason::new(format!("{what} has not been run at {at}."), next))
+    }
+}
+
+/// Words a demand of `run` that is not met. Where the run is active, its own step replaces the advice.
+fn lack(demand: Demand, run: &WorkflowRun) -> Reason {
+    let workflow = run.workflow;
+    match demand {
+        Demand::NothingLands => Reason::new(
+            format!("{workflow} is active, and nothing lands until its plan is accepted."),
+            Next::Demand(format!(
+                "finish the plan, as this says: mergeseal status -C {}",
+                text::shell_word(&run.worktree.to_string_lossy())
+            )),
+        ),
+        Demand::Regression => Reason::new(
+            format!("{workflow} needs a passing regression run, and has no test command."),
+            format!("mergeseal flow finish && mergeseal flow start {workflow} --test-command CMD"),
+        ),
+        _ => Reason::new(
+            format!("{workflow} needs a coder marker in this branch's history, and there is none."),
+            Next::Demand(format!(
+                "have a coder subagent make or check the change while {workflow} is active. If it has ended, start it again"
+            )),
+        ),
     }
 }
 

@@ -40,6 +40,13 @@ pub struct Config {
     /// The test command of a refactor.
     #[serde(deserialize_with = "loosely")]
     pub baseline_test_cmd: Option<String>,
+    /// What an audit looks at: a list of paths or globs from the top of the worktree. It excuses
+    /// no review.
+    pub scope_paths: Value,
+    /// If `true`, the steps pass over the architect's phases.
+    skip_architect: Value,
+    /// If `true`, the steps pass over the tester's phase.
+    skip_tester: Value,
     /// How often a failing test command is run again.
     #[serde(deserialize_with = "loosely")]
     pub regression_retries: Option<u32>,
@@ -94,6 +101,16 @@ impl Config {
 
     pub fn round_limit(&self) -> Option<u32> {
         self.max_rounds.or(self.max_fix_rounds)
+    }
+
+    /// The MAP engine never read these keys, so a value that says nothing is no error.
+    pub fn skips(&self, role: Role) -> bool {
+        let value = match role {
+            Role::Architect => &self.skip_architect,
+            Role::Tester => &self.skip_tester,
+            _ => return false,
+        };
+        loosely(value).unwrap_or(false)
     }
 
     /// Returns the reviewers' models. The name of a seat, such as `reviewer-grok`, is none.

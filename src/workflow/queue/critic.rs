@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Item, Resolution, debate, missing};
+use super::debate::Debate;
+use super::{Item, Resolution, missing};
 use crate::file;
 use crate::model::{Error, Exit, Phase, Reason, Result, Time, text};
 use crate::project::Project;
@@ -47,7 +48,7 @@ impl CriticQueue {
 pub fn acceptance_lacks(snapshot: &Snapshot) -> Result<Vec<Reason>> {
     let queue = CriticQueue::read(snapshot.project)?.filter(|queue| queue.is_of(&snapshot.config));
     let mut lacks =
-        debate::report_lacks(snapshot.project, queue.as_ref().and_then(|queue| queue.round));
+        Debate::read(snapshot.project, queue.as_ref().and_then(|queue| queue.round)).lacks();
     let open: Vec<_> = queue.iter().flat_map(|queue| &queue.pending_items).map(Item::id).collect();
     if !open.is_empty() {
         let ids = open.join(",");
@@ -63,7 +64,8 @@ pub fn acceptance_lacks(snapshot: &Snapshot) -> Result<Vec<Reason>> {
 }
 
 /// Drops the resolved items and, with none left, accepts the plan if its debate report allows.
-/// Returns the answer in the MAP engine's keys. A refusal changes nothing.
+/// Returns the answer in the MAP engine's keys. If the report does not allow it, that is an error,
+/// and the items are dropped all the same.
 pub fn advance_critic_queue(project: &Project, resolution: &Resolution) -> Result<Value> {
     let _lock = lock(project)?;
     let path = CriticQueue::path(project);
@@ -86,16 +88,21 @@ pub fn advance_critic_queue(project: &Project, resolution: &Resolution) -> Resul
         "unknown_ids": unknown,
     });
 
-    if remaining > 0 {
-        let round = queue.round.unwrap_or(1).saturating_add(resolution.increment_round.into());
+    let lacks =
+        if remaining == 0 { Debate::read(project, queue.round).lacks() } else { Vec::new() };
+    if remaining > 0 || !lacks.is_empty() {
+        // An empty queue keeps its round, or the report that it lacks would be named wrongly.
+        let step = resolution.increment_round && remaining > 0;
+        let round = queue.round.unwrap_or(1).saturating_add(step.into());
         let changes = json!({"round": round, "pending_items": queue.pending_items, "updated_at": Time::now()});
         by_hand::patch(&path, changes)?;
-    } else {
-        let lacks = debate::report_lacks(project, queue.round);
         if let Some(first) = lacks.first() {
             let all: Vec<_> = lacks.iter().map(|lack| lack.why.as_str()).collect();
-            return Err(Error::new(Exit::Blocked, all.join(" ")).hint(first.next.to_string()));
+            let why =
+                format!("The queue is empty now, but the plan is not accepted. {}", all.join(" "));
+            return Err(Error::new(Exit::Blocked, why).hint(first.next.to_string()));
         }
+    } else {
         file::remove(&path)?;
         if !config.as_ref().is_some_and(|config| queue.is_of(config)) {
             answer["deactivate_skipped"] = "the queue is not of the session in config.json".into();

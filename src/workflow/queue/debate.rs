@@ -37,37 +37,63 @@ pub struct DebateReport {
     consensus_items: Vec<Value>,
 }
 
-/// Returns what is wrong with the report of `round`, or with the newest. A later round's report
-/// has the last word on what is unresolved.
-pub(super) fn report_lacks(project: &Project, round: Option<u32>) -> Vec<Reason> {
-    let newest = reports(project).into_iter().map(|(round, _)| round).max().unwrap_or(1);
-    let round = round.unwrap_or(newest).max(1);
-    let check = |round: u32| {
+/// What keeps the reports from accepting a plan.
+#[derive(Default)]
+pub struct Debate {
+    /// The round of the newest report, or 1.
+    pub newest: u32,
+    /// The first round whose report is missing or unsound.
+    pub to_write: Option<u32>,
+    pub faults: Vec<Reason>,
+    /// The P0s that the newest report leaves unresolved.
+    pub p0s: Vec<Reason>,
+}
+
+impl Debate {
+    /// Reads the report of `round`, and the newest, which has the last word on what is unresolved.
+    pub fn read(project: &Project, round: Option<u32>) -> Self {
+        let newest = reports(project).into_iter().map(|(round, _)| round).max().unwrap_or(1);
+        let round = round.unwrap_or(newest).max(1);
+        let mut debate = Self { newest, ..Self::default() };
+        debate.check(project, round);
+        if newest > round {
+            debate.check(project, newest);
+        }
+        debate
+    }
+
+    pub fn lacks(self) -> Vec<Reason> {
+        [self.faults, self.p0s].concat()
+    }
+
+    fn check(&mut self, project: &Project, round: u32) {
         let name = format!("debate-round-{round}.json");
-        let lack = |fault: &str, next: &str| {
-            Reason::new(format!("The debate report {name} {fault}."), next)
-        };
+        let why = |fault: &str| format!("The debate report {name} {fault}.");
         let write =
-            format!("write .review/reports/{name} with session_id, round, claims and unresolved");
-        let settle = format!(
-            "settle it and write .review/reports/debate-round-{}.json, or ask the user",
-            round.saturating_add(1)
-        );
+            format!("{} with session_id, round, claims and unresolved", write_report(round));
+        let unsound = |fault: &str| Reason::new(why(fault), write.as_str());
         match by_hand::read::<DebateReport>(&project.store.local().join("reports").join(&name)) {
-            Err(error) => vec![error.into()],
-            Ok(None) => vec![lack("is missing", &write)],
+            Err(error) => self.faults.push(error.into()),
+            Ok(None) => self.faults.push(unsound("is missing")),
             Ok(Some(report)) => {
-                let p0s = report.unresolved.iter().filter(|item| round >= newest && item.is_p0());
-                let p0s = p0s.map(|item| {
-                    lack(&format!("leaves a P0 unresolved: {}", item.description()), &settle)
-                });
-                report.faults().map(|fault| lack(fault, &write)).chain(p0s).collect()
+                self.faults.extend(report.faults().map(unsound));
+                let settle = format!("settle it and {}", write_report(round.saturating_add(1)));
+                let p0s = report.unresolved.iter().filter(|it| round >= self.newest && it.is_p0());
+                self.p0s.extend(p0s.map(|item| {
+                    let fault = format!("leaves a P0 unresolved: {}", item.description());
+                    Reason::new(why(&fault), format!("{settle}, or ask the user"))
+                }));
             }
         }
-    };
-    let mut lacks = check(round);
-    lacks.extend((newest > round).then(|| check(newest)).into_iter().flatten());
-    lacks
+        if !self.faults.is_empty() {
+            self.to_write.get_or_insert(round);
+        }
+    }
+}
+
+/// Words the task of writing a round's report.
+pub fn write_report(round: u32) -> String {
+    format!("write .review/reports/debate-round-{round}.json")
 }
 
 impl DebateReport {

@@ -31,6 +31,12 @@ impl Item {
             .unwrap_or_else(|| format!("i-{}", &text::digest(&self.0.to_string())[..6]))
     }
 
+    /// Returns what to call it in a command. Hunters number their lists alike, so only a
+    /// fingerprint tells their findings apart.
+    pub fn handle(&self) -> String {
+        self.field(&["fingerprint"]).unwrap_or_else(|| self.id())
+    }
+
     pub fn answers_to(&self, name: &str) -> bool {
         let names = ID_KEYS.iter().filter_map(|key| self.field(&[key]));
         let mut names = names.take(1).chain([self.id()]).chain(self.place());
@@ -50,8 +56,7 @@ impl Item {
     /// Returns the item on one line.
     pub fn line(&self) -> String {
         let parts = [
-            // Hunters number their lists alike, so only a fingerprint tells their findings apart.
-            self.field(&["fingerprint"]).or_else(|| Some(self.id())),
+            Some(self.handle()),
             self.field(&["severity"]),
             Some(self.places().join(", "))
                 .filter(|all| !all.is_empty())

@@ -6,6 +6,7 @@ mod critic;
 pub(super) mod debate;
 mod fix;
 mod item;
+mod open;
 pub(super) mod security;
 
 use std::path::Path;
@@ -14,6 +15,7 @@ pub(super) use critic::acceptance_lacks;
 pub use critic::{CriticQueue, advance_critic_queue};
 pub use fix::{FixQueue, advance_fix_queue};
 pub use item::Item;
+pub(super) use open::OpenWork;
 pub use security::{SecurityQueue, triage};
 
 use crate::file;

@@ -158,6 +158,22 @@ pub fn pending(snapshot: &Snapshot) -> Result<Vec<Item>> {
     Ok(findings)
 }
 
+pub fn has_findings(snapshot: &Snapshot) -> Result<bool> {
+    Ok(!known_findings(snapshot, Vec::new())?.findings.is_empty())
+}
+
+/// Returns a digest of each `security-*.md` among the reports that is not blank.
+pub fn written_reports(project: &Project) -> Vec<String> {
+    let entries = std::fs::read_dir(project.store.local().join("reports")).into_iter().flatten();
+    let digest = |entry: std::fs::DirEntry| {
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        name.strip_prefix("security")?.strip_suffix(".md")?;
+        let bytes = std::fs::read(entry.path()).ok().filter(|it| !it.trim_ascii().is_empty())?;
+        Some(text::digest(&format!("{name} {}", String::from_utf8_lossy(&bytes))))
+    };
+    entries.flatten().filter_map(digest).collect()
+}
+
 /// Brings the queue's file up to date with the reports.
 pub fn refresh(flow: &Flow) -> Result<()> {
     save_findings(flow, known_findings(flow, Vec::new())?).map(drop)

@@ -28,8 +28,16 @@ const RETRIES: u32 = 2;
 const MOST_RETRIES: u32 = 5;
 const KEPT_LINES: usize = 40;
 /// What `install` and the roles leave uncommitted in the course of a workflow. None of it is code.
-const NOT_CODE: [&str; 7] =
-    [".specs", ".review", ".claude", ".codex", ".cursor", ".github/hooks", ".mergeseal.toml"];
+const NOT_CODE: [&str; 8] = [
+    ".specs",
+    ".flow",
+    ".review",
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".github/hooks",
+    ".mergeseal.toml",
+];
 
 /// `.review/quarantine-tests.json`: tests whose failure does not fail a baseline or a regression run.
 #[derive(Debug, Default, Deserialize, JsonSchema)]

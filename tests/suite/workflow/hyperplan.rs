@@ -109,7 +109,10 @@ fn a_p0_is_seen_however_it_is_written_and_null_is_an_empty_list() {
         [json!({"severity": "P0 (blocker)", "desc": "Loses writes"}), json!("[P0] Loses writes")]
     {
         report(&play, 1, &claims(), &json!([p0]));
-        play.advance("accepted").exits(1).says("Loses writes").says("debate-round-2.json, or ask");
+        play.advance("accepted")
+            .exits(1)
+            .says("Loses writes")
+            .says("then write .review/reports/debate-round-2.json");
     }
     report(&play, 2, &claims(), &Value::Null);
     play.advance("accepted").ok();
@@ -149,4 +152,31 @@ fn a_queue_that_keeps_the_examples_session_id_counts() {
     report(&play, 1, &claims(), &json!([]));
     play.set("critic-queue", &json!({"session_id": "...", "pending_items": [{"id": "c1"}]}));
     play.advance("accepted").exits(1).says("1 open item");
+}
+
+#[test]
+fn resolved_items_are_dropped_while_a_p0_keeps_the_plan_open() {
+    let play = Play::at("map-hyperplan", "revise");
+    report(&play, 1, &claims(), &json!([{"severity": "P0", "desc": "Loses writes"}]));
+    play.set("critic-queue", &json!({"pending_items": [{"id": "c1"}, {"id": "c2"}]}));
+    let answer = play.run("mergeseal advance-critic-queue . c1,c2 --increment-round");
+    assert!(answer.exits(1).json()["hints"][0].as_str().unwrap().contains("debate-round-2.json"));
+    assert_eq!(play.state("critic-queue")["pending_items"], json!([]));
+    assert_eq!(play.stop(Cursor, 0), None);
+
+    report(&play, 2, &claims(), &json!([]));
+    play.run("mergeseal advance-critic-queue")
+        .ok()
+        .says("Next: mergeseal flow advance merge-back-to-plan");
+}
+
+#[test]
+fn an_item_that_remains_leads_to_the_next_rounds_report_until_the_rounds_are_spent() {
+    let play = Play::at("map-hyperplan --max-rounds 2", "revise");
+    report(&play, 1, &claims(), &json!([]));
+    play.set("critic-queue", &json!({"pending_items": [{"id": "c1"}, {"id": "c2"}]}));
+    let count_a_round = "mergeseal advance-critic-queue . c1 --increment-round";
+    play.run(count_a_round).ok().says("Next: mergeseal flow advance debate");
+    play.advance("debate").ok().says("Next: write .review/reports/debate-round-2.json");
+    play.run(count_a_round).ok().says("Next: stop, and ask the user");
 }

@@ -100,3 +100,32 @@ fn the_engines_skills_are_pointed_out_and_left_alone() {
     assert_eq!(answer["old_skills"].as_array().unwrap().len(), 1);
     assert_eq!(play.read("../home/.cursor/skills/multi-agent-pr/SKILL.md"), old);
 }
+
+#[test]
+fn install_and_doctor_notice_the_engine_in_the_users_own_hooks() {
+    let play = Play::new();
+    play.write("../home/.cursor/hooks.json", HOOKS);
+    let notice = "still runs the MAP engine";
+    for command in ["doctor", "install --project .", "doctor", "install"] {
+        let said = play.run(&format!("mergeseal {command}")).says("mergeseal migrate").all();
+        assert_eq!(said.matches(notice).count(), 1, "{command}: {said}");
+    }
+    play.sh("mergeseal migrate --apply");
+    assert!(!play.run("mergeseal doctor").all().contains(notice));
+}
+
+#[test]
+fn a_model_that_is_no_longer_offered_is_said_though_a_hook_started_the_review() {
+    let play = map_user();
+    play.set("config", &json!({"active": true, "models": ["gpt-4-retired", "grok-4.5"]}));
+    let warning = "`gpt-4-retired` in .review/config.json is not offered";
+    let said = play.run("mergeseal migrate --apply").ok().says(warning).all();
+    assert!(!said.contains("`grok-4.5`"), "{said}");
+
+    play.set("progress", &json!({"phase": "review-pending"}));
+    play.ask("ls").passes();
+    play.await_worker();
+    for command in ["status", "review --json", "flow advance review-pending"] {
+        play.run(&format!("mergeseal {command}")).says(warning);
+    }
+}

@@ -2,6 +2,8 @@
 
 mod attribution;
 mod demands;
+mod flow_next;
+mod following;
 mod hints;
 mod hyperplan;
 mod markers;
@@ -12,4 +14,5 @@ mod play;
 mod refactor;
 mod roles;
 mod security;
+mod steps;
 mod stop;

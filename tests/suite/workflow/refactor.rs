@@ -128,12 +128,15 @@ fn a_spec_and_the_last_runs_report_do_not_cost_the_tests_their_dependencies() {
 fn each_phase_says_what_to_do_about_failing_tests() {
     let play = with_tests("test -f mended");
     play.edit("progress", "phase", "baseline");
-    play.run("mergeseal status").says("Next step: mergeseal flow advance baseline");
+    play.run("mergeseal status").says("Next: mergeseal flow advance baseline");
     play.advance("baseline").exits(1).says("Next: show the user what fails");
-    play.advance("regression").exits(1).says("Next: mergeseal flow advance fix-round");
+    let again =
+        "Next: have a coder fix what fails and commit, then mergeseal flow advance regression";
+    play.advance("regression").exits(1).says(again);
     play.advance("fix-round").ok().says("Next: have a coder fix what fails");
-    play.commit("mended", "yes\n");
-    play.run("mergeseal status").says("Next step: mergeseal flow advance regression");
+    assert_eq!(play.state("progress")["fix_round"], 0, "a failed run uses no round");
+    play.with_subagent(Cursor, "coder", |_| drop(play.commit("mended", "yes\n")));
+    play.run("mergeseal status").says("Next: mergeseal flow advance regression");
 }
 
 #[test]
@@ -142,4 +145,17 @@ fn a_mistyped_command_of_an_earlier_refactor_is_named_with_the_way_out() {
     play.sh("mergeseal flow start map-refactor --test-command pytset; mergeseal flow finish");
     play.sh("mergeseal flow start map-refactor --test-command true");
     play.run("mergeseal review").exits(1).says("an earlier refactor").says("--drop-demands");
+}
+
+#[test]
+fn failing_tests_spend_no_round_even_where_a_review_ran_them() {
+    let play = with_tests("false");
+    play.edit("config", "max_rounds", 1);
+    play.advance("implement").ok();
+    for _ in 0..3 {
+        play.code(Cursor);
+        play.review();
+        assert!(play.stop(Cursor, 0).unwrap().contains("(round 1 of 1)"));
+        play.advance("fix-round").ok();
+    }
 }

@@ -147,3 +147,51 @@ fn findings_with_one_id_are_told_apart_and_a_merged_one_keeps_its_places() {
     play.run("mergeseal flow findings --refuted 1").exits(2).says("Several findings");
     assert_eq!(queued(&play).len(), 2);
 }
+
+#[test]
+fn a_scope_is_recorded_from_the_top_and_must_lie_in_the_repository() {
+    let play = Play::new();
+    play.sh("ln -s ../home out");
+    for (scope, why) in [
+        ("../home", "leads outside"),
+        ("out", "leads outside"),
+        ("src/*/../../..", "leads outside"),
+        ("src,scr", "`scr` does not exist"),
+    ] {
+        play.run(&format!("mergeseal flow start map-security --scope '{scope}'"))
+            .exits(2)
+            .says(why);
+    }
+    play.run("mergeseal flow start multi-agent-pr --scope src").exits(2).says("has no scope");
+    assert!(!play.has("config"));
+
+    play.run("cd src; mergeseal flow start map-security --scope './,../README.md,**/*.py'")
+        .ok()
+        .says("Scope: src, README.md, src/**/*.py");
+    assert_eq!(play.state("config")["scope_paths"], json!(["src", "README.md", "src/**/*.py"]));
+    play.ask(PUSH).denies("has no review");
+
+    for by_hand in [json!(["../home"]), json!("/etc"), json!([3])] {
+        play.edit("config", "scope_paths", by_hand);
+        play.advance("hunt").exits(1).says("Next: correct scope_paths");
+    }
+    play.sh(
+        "mergeseal flow finish; mergeseal flow start map-security; mergeseal flow advance hunt",
+    );
+}
+
+#[test]
+fn an_earlier_audits_report_is_not_taken_for_this_ones_or_written_over() {
+    let play = Play::new();
+    let mut written = Vec::new();
+    for _ in 0..2 {
+        play.sh("mergeseal flow start map-security");
+        let next = play.advance("report --json").ok().json()["next"].as_str().unwrap().to_owned();
+        let path = next.strip_prefix("write ").unwrap().split(',').next().unwrap().to_owned();
+        assert!(!written.contains(&path));
+        play.write(&path, "Nothing was found.");
+        play.run("mergeseal status").says("Next: mergeseal review");
+        play.sh("mergeseal flow finish");
+        written.push(path);
+    }
+}

@@ -9,8 +9,9 @@ use sections::Section;
 use crate::briefing::Work;
 use crate::briefing::account::Account;
 use crate::cli::ui::{self, Format, Page};
-use crate::model::{Exit, Result, text};
+use crate::model::{Exit, Result, Standing, text};
 use crate::project::Project;
+use crate::workflow;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,7 +41,16 @@ pub fn run(args: &Args) -> Result<Exit> {
         args.pr.map(|number| Work::of_pull_request(&Project::here()?, number)).transpose()?;
     let project = &Project::here()?.offline();
     let named = || Work::to_read(project, args.name.as_deref(), args.target.as_deref());
-    let mut account = Account::of(project, &pull.map_or_else(named, Ok)?)?;
+    let work = pull.map_or_else(named, Ok)?;
+    let mut account = Account::of(project, &work)?;
+    // A person keeps the account's own advice, which says how to overrule.
+    if account.next.is_some()
+        && account.standing != Standing::NeedsPerson
+        && !super::is_person()
+        && let Some(step) = workflow::towards_landing(project, &work.commit, &work.target)
+    {
+        account.next = Some(step.to_string());
+    }
     if let Some(id) = &args.finding {
         account = account.only(id)?;
     }
