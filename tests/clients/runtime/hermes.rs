@@ -28,11 +28,11 @@ fn only_cursor() -> &'static str {
 
 fn provider(model: &MockModel, api_mode: &str) -> String {
     let url = format!("{}/v1", model.server.url);
-    let provider = json!({
-        "provider": "custom", "default": "mock-model", "api_key": "dummy", "base_url": url,
-        "api_mode": api_mode,
-    });
-    format!("model: {provider}\n")
+    // Only a provider with a name of its own can choose every API.
+    let named =
+        json!([{"name": "mock", "base_url": url, "api_key": "dummy", "api_mode": api_mode}]);
+    let model = json!({"provider": "custom:mock", "default": "mock-model"});
+    format!("model: {model}\ncustom_providers: {named}\n")
 }
 
 fn chat(world: &World, flags: &str, prompt: &str) -> Ran {
@@ -107,14 +107,17 @@ fn a_failure_ends_the_turn_once_and_reaches_no_other_model() {
 fn the_answer_fits_each_api_that_the_provider_may_speak() {
     let model = MockModel::playing(Vec::new());
     let mine = "# Mine.\nmodel: m\n";
-    let world = with_plugin(mine);
+    let mut world = with_plugin(mine);
     assert_eq!(world.sh("cat ~/.hermes/config.yaml.*"), mine.trim(), "Hermes drops comments");
     world.reviewer_replies("Three steps.");
-    for api_mode in ["anthropic_messages", "codex_responses"] {
+    world.env.insert("HERMES_DUMP_REQUESTS".into(), "1".into());
+    for (api_mode, own_key) in [("anthropic_messages", "system"), ("codex_responses", "input")] {
         world.write(CONFIG, provider(&model, api_mode) + "plugins: {enabled: [mergeseal]}");
         let answered = chat(&world, "--model cursor/default", api_mode);
         assert_eq!(answered.ok().stdout.lines().last(), Some("Three steps."));
         assert_eq!(world.reviewer_calls().pop().unwrap().prompt.trim(), api_mode);
+        let dump = world.run("cat ~/.hermes/*/request_dump* && rm ~/.hermes/*/request_dump*");
+        assert!(dump.ok().json()["request"]["body"].get(own_key).is_some(), "{api_mode} was used");
     }
     assert!(!took_a_turn(&model));
 }
