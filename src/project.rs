@@ -51,6 +51,11 @@ impl Project {
         Self { settings: Settings::load_committed(&self.repo).into(), ..self }
     }
 
+    /// For judging the past, by the policy that the default branch had at the tip of `target`.
+    pub fn as_of(self, target: &Target) -> Self {
+        Self { settings: Settings::load_at(&self.repo, target).into(), ..self }
+    }
+
     /// Reads the policy once, on first use: open the project again after a fetch.
     pub fn settings(&self) -> &Settings {
         self.settings.get_or_init(|| Settings::load(&self.repo))

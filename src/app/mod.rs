@@ -1,10 +1,12 @@
 //! What each command does. It prints nothing: a `say` function takes progress and warnings.
 
 pub mod doctor;
+pub mod enroll;
 pub mod migrate;
 pub mod overrule;
 pub mod pause;
 pub mod prune;
+pub mod publish;
 pub mod review;
 mod steps;
 pub mod verify;

@@ -123,6 +123,7 @@ fn overrule(project: &Project, commit: &Oid, target: &Target, reason: &str) -> O
         reason: reason.into(),
         by: project.repo.user(),
         timestamp: Time::now(),
+        change: None,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::prune::prune;
 use crate::gate::{self, Facts, Judgement};
+use crate::git::Change;
 use crate::landing::Update;
 use crate::model::{ReceiptKind, Result, Standing};
 use crate::project::Project;
@@ -24,6 +25,10 @@ pub fn run(name: &str) -> Result<()> {
 fn perform(project: &Project, job: &Job, watch: Watch) -> Result<Report> {
     let mut report = check_and_review(project, job, watch)?;
     if job.kind.receipt_kind() == ReceiptKind::Implementation {
+        if !report.receipts.is_empty() {
+            let Change { commit, target, .. } = &job.whole;
+            report.notes.extend(super::publish::if_automatic(project, commit, target, watch.say));
+        }
         add_the_gates_word(project, job, &mut report);
     }
     Ok(report)
@@ -74,5 +79,11 @@ fn add_the_gates_word(project: &Project, job: &Job, report: &mut Report) {
                 .push("A person has overruled the block, so this commit can land as it is.".into());
         }
         _ => {}
+    }
+    if matches!(report.outcome, Outcome::Passed | Outcome::Overruled)
+        && report.next.is_none()
+        && let Some(reason) = gate::unpublished(project, &facts)
+    {
+        report.next = Some(reason.next.to_string());
     }
 }

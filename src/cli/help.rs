@@ -10,7 +10,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
     ("Every day", &["status", "review", "show", "inbox", "log"]),
     ("Deciding", &["overrule", "pause", "resume"]),
     ("Setting up", &["install", "doctor", "explain", "uninstall"]),
-    ("Teams and CI", &["publish", "verify"]),
+    ("Teams and CI", &["enroll", "publish", "verify"]),
     ("Workflows and other agents", &["flow", "cursor", "mcp", "adapt"]),
 ];
 

@@ -177,6 +177,7 @@ fn is_at(repo: &Repo, branch: &str, commit: &Oid) -> bool {
     repo.reference(&format!("refs/heads/{branch}")).as_ref() == Some(commit)
 }
 
-pub(super) fn authorship(repo: &Repo, commit: &Oid) -> Result<String> {
+/// Returns what a [`Footprint`] keeps of the commit's author, date and subject.
+pub fn authorship(repo: &Repo, commit: &Oid) -> Result<String> {
     Ok(text::digest(&repo.authorship(commit)?))
 }

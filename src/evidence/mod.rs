@@ -8,7 +8,7 @@ mod version1;
 
 use files::Files;
 use history::GitHistory;
-pub use history::{branch_at, describe};
+pub use history::{authorship, branch_at, describe};
 pub use traces::Traces;
 
 use crate::git::{Change, Target};
@@ -142,6 +142,11 @@ impl<'a> Evidence<'a> {
         };
         let assessment = verdict::assess(&question, &records.all, &history);
         Ok(Self { project, history, question, records, assessment })
+    }
+
+    /// Has `archive` load all that could bear on the change.
+    pub fn search(&self, archive: &mut impl verdict::Archive) -> Result<()> {
+        verdict::search(&self.question, &self.history, archive)
     }
 
     pub fn subject(&self) -> &Subject {

@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use super::rest::{Rest, all_pages};
-use super::{Forge, Location, PullRequest, Site, encode, logins, number_of, text_of};
+use super::{
+    CHECK_NAME, CheckRun, CheckState, Forge, Location, PullRequest, Site, encode, logins, newest,
+    number_of, text_of,
+};
 use crate::model::{Error, Oid, Result};
 
 pub struct Gitea {
@@ -89,6 +92,21 @@ impl Forge for Gitea {
     fn branch_tip(&self, branch: &str) -> Result<Oid> {
         let branch = self.call("GET", &format!("/branches/{}", encode(branch)), None)?;
         text_of(&branch["commit"]["id"])?.parse()
+    }
+
+    fn check(&self, commit: &Oid) -> Result<Option<CheckRun>> {
+        let found = self.call("GET", &format!("/actions/runs?head_sha={commit}"), None)?;
+        // A run's path starts with the name of its workflow's file.
+        let is_ours =
+            |run: &Value| run["path"].as_str().is_some_and(|it| it.starts_with(CHECK_NAME));
+        Ok(newest(&found["workflow_runs"], is_ours).map(|(id, run)| CheckRun {
+            state: CheckState::of_rest(run),
+            again: format!("/actions/runs/{id}/rerun"),
+        }))
+    }
+
+    fn run_again(&self, check: &CheckRun) -> Result<()> {
+        self.call("POST", &check.again, None).map(drop)
     }
 
     fn keep_comment(&self, pull: &PullRequest, marker: &str, body: &str) -> Result<()> {

@@ -5,7 +5,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::{Forge, Location, PullRequest, State, encode, number_of, text_of, unreadable};
+use super::{
+    CHECK_NAME, CheckRun, CheckState, Forge, Location, PullRequest, State, encode, newest,
+    number_of, text_of, unreadable,
+};
 use crate::model::{Error, Oid, Result, redact, text};
 use crate::process::{self, Command};
 
@@ -141,6 +144,21 @@ impl Forge for GitHub {
     fn branch_tip(&self, branch: &str) -> Result<Oid> {
         let found = self.get(&format!("git/ref/heads/{}", encode(branch).replace("%2F", "/")))?;
         text_of(&found["object"]["sha"])?.parse()
+    }
+
+    fn check(&self, commit: &Oid) -> Result<Option<CheckRun>> {
+        let found = self.get(&format!("commits/{commit}/check-runs?check_name={CHECK_NAME}"))?;
+        let run = newest(&found["check_runs"], |run| run["app"]["slug"] == "github-actions");
+        // A job of Actions has the id of its check run.
+        Ok(run.map(|(id, run)| CheckRun {
+            state: CheckState::of_rest(run),
+            again: format!("actions/jobs/{id}/rerun"),
+        }))
+    }
+
+    fn run_again(&self, check: &CheckRun) -> Result<()> {
+        let path = format!("repos/{{owner}}/{{repo}}/{}", check.again);
+        succeed(self.api(self.repository.as_deref(), &path)?.args(["--method", "POST"])).map(drop)
     }
 
     fn keep_comment(&self, pull: &PullRequest, marker: &str, body: &str) -> Result<()> {

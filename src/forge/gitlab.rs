@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::rest::{Rest, all_pages};
 use super::{
-    Forge, Location, PullRequest, Site, State, encode, logins, number_of, text_of, unreadable,
+    CHECK_NAME, CheckRun, CheckState, Forge, Location, PullRequest, Site, State, encode, logins,
+    newest, number_of, text_of, unreadable,
 };
 use crate::model::{Error, Oid, Result, redact, text};
 use crate::process::{self, Command};
@@ -77,6 +78,34 @@ impl Forge for GitLab {
     fn branch_tip(&self, branch: &str) -> Result<Oid> {
         let branch = self.get(&format!("repository/branches/{}", encode(branch)))?;
         text_of(&branch["commit"]["id"])?.parse()
+    }
+
+    fn check(&self, commit: &Oid) -> Result<Option<CheckRun>> {
+        // A pipeline of merged results is filed under a commit of GitLab's own.
+        let requests = self.get(&format!("repository/commits/{commit}/merge_requests"))?;
+        let is_at_it = |it: &Value| it["state"] == "opened" && it["sha"] == commit.as_str();
+        let pipeline = match newest(&requests, is_at_it).and_then(|(_, it)| it["iid"].as_u64()) {
+            Some(iid) => {
+                self.get(&format!("merge_requests/{iid}"))?["head_pipeline"]["id"].as_u64()
+            }
+            None => newest(&self.get(&format!("pipelines?sha={commit}"))?, |_| true).map(|it| it.0),
+        };
+        let Some(pipeline) = pipeline else { return Ok(None) };
+        let page = |page| self.get(&format!("pipelines/{pipeline}/jobs?per_page=100&page={page}"));
+        let jobs = Value::from(all_pages(page)?);
+        Ok(newest(&jobs, |job| job["name"] == CHECK_NAME).map(|(id, job)| {
+            let state = match job["status"].as_str() {
+                Some("success") => CheckState::Green,
+                Some("failed" | "canceled") => CheckState::Red,
+                Some("running") => CheckState::Running,
+                _ => CheckState::Waiting,
+            };
+            CheckRun { state, again: format!("jobs/{id}/retry") }
+        }))
+    }
+
+    fn run_again(&self, check: &CheckRun) -> Result<()> {
+        self.call("POST", &format!("{}/{}", self.project, check.again), None).map(drop)
     }
 
     fn keep_comment(&self, pull: &PullRequest, marker: &str, body: &str) -> Result<()> {

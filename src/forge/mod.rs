@@ -45,6 +45,44 @@ pub enum State {
     Closed,
 }
 
+/// The name of the job that runs `mergeseal verify`, and so of the required check.
+pub const CHECK_NAME: &str = "mergeseal";
+
+/// The latest run of that job for one commit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CheckRun {
+    pub state: CheckState,
+    /// Where in the repository's API to ask for another run.
+    again: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CheckState {
+    Waiting,
+    Running,
+    Green,
+    /// It failed, or was cancelled.
+    Red,
+}
+
+impl CheckState {
+    /// Reads the form of GitHub's API, which Gitea's copies.
+    fn of_rest(run: &Value) -> Self {
+        match run["status"].as_str() {
+            Some("completed") if run["conclusion"] == "success" => Self::Green,
+            Some("completed") => Self::Red,
+            Some("in_progress") => Self::Running,
+            _ => Self::Waiting,
+        }
+    }
+}
+
+/// Returns the one of `items` with the highest id among those that are wanted, and that id.
+fn newest(items: &Value, is_wanted: impl Fn(&Value) -> bool) -> Option<(u64, &Value)> {
+    let wanted = items.as_array()?.iter().filter(|item| is_wanted(item));
+    wanted.filter_map(|item| Some((item["id"].as_u64()?, item))).max_by_key(|(id, _)| *id)
+}
+
 /// One repository on a forge.
 pub trait Forge {
     /// Looks a pull request up by number, URL or branch; with `None`, that of the current branch.
@@ -60,6 +98,11 @@ pub trait Forge {
 
     /// Replaces our comment that starts with `marker`, or adds one. `body` must start with it too.
     fn keep_comment(&self, pull: &PullRequest, marker: &str, body: &str) -> Result<()>;
+
+    /// Returns the latest run of our check for `commit`, if it has had one.
+    fn check(&self, commit: &Oid) -> Result<Option<CheckRun>>;
+
+    fn run_again(&self, check: &CheckRun) -> Result<()>;
 
     /// Like [`Self::pull_request`], for a caller that cannot go on without one.
     fn existing(&self, number: Option<u64>) -> Result<PullRequest> {

@@ -274,7 +274,7 @@ fn review(facts: &Facts) -> Next {
     Next::Review { commit: commit.cloned(), target: target_argument(facts) }
 }
 
-fn target_argument(facts: &Facts) -> Option<String> {
+pub(super) fn target_argument(facts: &Facts) -> Option<String> {
     if facts.target.remote != facts.usual_target.remote {
         Some(facts.target.to_string())
     } else if facts.target.branch != facts.usual_target.branch {

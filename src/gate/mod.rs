@@ -5,10 +5,12 @@ pub mod demands;
 mod facts;
 mod status;
 mod true_tip;
+mod unpublished;
 
 pub use decide::{Grounds, Judgement, decide};
 pub use facts::Facts;
 pub use status::{Status, status, status_of};
+pub use unpublished::unpublished;
 
 use crate::git::{Change, Target};
 use crate::landing::Update;
@@ -23,7 +25,13 @@ pub fn judge(project: &Project, target: &Target, update: &Update) -> Judgement {
 /// Judges an update that is about to happen.
 pub fn judge_landing(project: &Project, target: &Target, update: &Update) -> Judgement {
     let facts = Facts::on_file(project, target, update).with_running_review(project);
-    let judgement = at_true_tip(project, &facts);
+    let mut judgement = at_true_tip(project, &facts);
+    // A push meets no check on the forge. A merge does, and that knows only what is published.
+    if let (Judgement::Open(_), Update::Merge { .. }) = (&judgement, update)
+        && let Some(reason) = unpublished(project, &facts)
+    {
+        judgement = Judgement::Shut(Denial::new(format!("a change to {target}"), reason));
+    }
     // A pause spares work its review. It is no leave to delete or to rewrite a branch.
     if let (Judgement::Shut(_), Some(commit)) = (&judgement, update.commit())
         && !facts.may_destroy()

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Facts, Judgement, decide};
+use super::{Facts, Judgement, decide, unpublished};
 use crate::git::Target;
 use crate::landing::Update;
 use crate::model::{
@@ -82,7 +82,12 @@ pub fn status_of(
 ) -> Status {
     let update = Update::Merge { commit: commit.clone(), pull_request };
     let facts = Facts::on_file(project, target, &update).with_running_review(project);
-    Status::of(project, &facts, commit)
+    let mut status = Status::of(project, &facts, commit);
+    if let Some(reason) = unpublished(project, &facts).filter(|_| status.can_land) {
+        status.notes.push(reason.why);
+        status.next = Some(reason.next);
+    }
+    status
 }
 
 impl Status {

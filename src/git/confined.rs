@@ -4,14 +4,23 @@ use git2::ConfigLevel;
 
 use super::Repo;
 use crate::confinement::Confinement;
-use crate::process::Command;
 
 /// How the last word of a setting ends if git takes a program from it, or lets a URL name one.
-const PROGRAM_ENDINGS: [&str; 8] =
-    ["command", "helper", "uploadpack", "askpass", "gitproxy", "vcs", "allow", "bundleuri"];
+const PROGRAM_ENDINGS: [&str; 10] = [
+    "command",
+    "helper",
+    "uploadpack",
+    "askpass",
+    "gitproxy",
+    "vcs",
+    "allow",
+    "bundleuri",
+    "receivepack",
+    "ssh.program",
+];
 
 impl Repo {
-    /// Returns a setting with which a fetch could start a program of the author's: one that names a
+    /// Returns a setting with which fetching or publishing could start a program of the author's: one that names a
     /// file of the work tree, or any in this repository's own config unless that `is_trusted`.
     pub fn authors_transport_setting(&self, is_trusted: bool) -> Option<String> {
         let names_own_file = |value: &str| {
@@ -43,9 +52,9 @@ impl Repo {
         listed.ok().and(found)
     }
 
-    /// Returns `git` with each setting overridden that can make it run a file of the work tree.
+    /// Returns an override of each setting that can make git run a file of the work tree.
     /// Even a person's own config does that, as with husky's hooks or a filter that is a script.
-    pub(super) fn confine(&self, git: Command, confinement: &Confinement) -> Command {
+    pub(super) fn confining_settings(&self) -> Vec<(String, String)> {
         let mut overrides =
             vec![("core.hooksPath".to_owned(), "/dev/null"), ("core.fsmonitor".into(), "false")];
         for (name, _) in self.config_entries() {
@@ -58,16 +67,7 @@ impl Repo {
                 _ => {}
             }
         }
-        // As variables, because `-c` cannot take a name with `=` in it. The user's own come first.
-        let count = crate::env::var("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok());
-        let first: usize = count.unwrap_or(0);
-        let mut git = git.env("GIT_CONFIG_COUNT", (first + overrides.len()).to_string());
-        for (number, (name, value)) in (first..).zip(overrides) {
-            git = git
-                .env(format!("GIT_CONFIG_KEY_{number}"), name)
-                .env(format!("GIT_CONFIG_VALUE_{number}"), value);
-        }
-        if confinement.may_reach_remotes { git } else { git.env("GIT_ALLOW_PROTOCOL", "none") }
+        overrides.into_iter().map(|(name, value)| (name, value.into())).collect()
     }
 }
 

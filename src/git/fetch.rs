@@ -28,6 +28,18 @@ impl Repo {
         self.git(FETCH).args(["--", remote, &refspec])
     }
 
+    /// Asks `remote` for its default branch, fetches it, and records it as a clone would have.
+    pub fn fetch_default_branch(&self, remote: &str) -> Result<()> {
+        let listing = self.git(["ls-remote", "--symref", "--", remote, "HEAD"]).run()?.text();
+        let branch = listing
+            .lines()
+            .find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD"));
+        let Some(branch) = branch else { return Ok(()) };
+        self.fetch_branch(remote, branch)?;
+        let [head, target] = ["HEAD", branch].map(|name| format!("refs/remotes/{remote}/{name}"));
+        self.git(["symbolic-ref", &head, &target]).run().map(drop)
+    }
+
     /// Returns whether `commit` is here with all that it refers to. A fetch writes commits first, so
     /// one that is still running, or was cut short, leaves them without their files.
     pub fn has_all_of(&self, commit: &Oid) -> bool {

@@ -68,6 +68,16 @@ impl Repo {
         Ok(format!("{} {} {subject}", text(author.email_bytes()), author.when().seconds()))
     }
 
+    /// Returns the first line of the message of `commit`, and its author's address.
+    pub fn subject_and_author(&self, commit: &Oid) -> Result<(String, String)> {
+        let commit = self.inner.find_commit(self.id(commit)?)?;
+        let (author, text) = (commit.author(), String::from_utf8_lossy);
+        Ok((
+            text(commit.summary_bytes().unwrap_or_default()).into(),
+            text(author.email_bytes()).into(),
+        ))
+    }
+
     /// Returns the messages in the log of the ref called `name`, newest first.
     pub fn reflog_messages(&self, name: &str) -> Vec<String> {
         let Ok(log) = self.inner.reflog(name) else { return Vec::new() };

@@ -11,9 +11,9 @@ mod history;
 pub mod jj;
 mod net_lines;
 mod open;
-mod published;
 mod remote;
 mod replay;
+mod shelf;
 mod worktrees;
 
 use std::cell::OnceCell;
@@ -24,8 +24,8 @@ pub use change::{Change, FileChange, Target};
 pub use config::ConfigScope;
 use git2::ObjectFormat;
 pub use net_lines::NetLines;
-pub use published::PUBLISHED_REF;
 pub use remote::host_and_path;
+pub use shelf::{Edit, Shelf};
 pub use worktrees::Worktree;
 
 use crate::confinement::Confinement;
@@ -118,14 +118,36 @@ impl Repo {
 
     /// Returns `git ARGS`, to be run at [`Self::root`].
     pub fn git(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+        self.git_with(Vec::new(), args)
+    }
+
+    /// The same, with `settings` laid over its config.
+    fn git_with(
+        &self,
+        mut settings: Vec<(String, String)>,
+        args: impl IntoIterator<Item: AsRef<OsStr>>,
+    ) -> Command {
         let mut git = command(self.root(), args);
-        if self.is_offline {
+        let confinement = Confinement::current();
+        if self.is_offline || confinement.is_some_and(|it| !it.may_reach_remotes) {
             git = git.env("GIT_ALLOW_PROTOCOL", "none");
         }
-        match Confinement::current() {
-            Some(confinement) => self.confine(git, confinement),
-            None => git,
+        if confinement.is_some() {
+            settings.extend(self.confining_settings());
         }
+        if settings.is_empty() {
+            return git;
+        }
+        // As variables, because `-c` cannot take a name with `=` in it, and shows a token to `ps`.
+        // The user's own come first.
+        let first = env::var("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0);
+        git = git.env("GIT_CONFIG_COUNT", (first + settings.len()).to_string());
+        for (number, (name, value)) in (first..).zip(settings) {
+            git = git
+                .env(format!("GIT_CONFIG_KEY_{number}"), name)
+                .env(format!("GIT_CONFIG_VALUE_{number}"), value);
+        }
+        git
     }
 
     /// Returns whether the work tree has no changes and no untracked files.
@@ -197,6 +219,13 @@ impl Repo {
             Err(error) if error.class() == git2::ErrorClass::Odb => self.fetch_file(commit, path),
             content => Ok(content?),
         }
+    }
+
+    /// Returns the paths of the files that are directly in `dir` at `commit`.
+    pub fn files_in(&self, commit: &Oid, dir: &str) -> Result<Vec<String>> {
+        let list = self.git(["ls-tree", "-z", "--name-only", commit.as_str(), "--"]);
+        let paths = list.arg(format!("{dir}/")).run()?.text();
+        Ok(paths.split_terminator('\0').map(Into::into).collect())
     }
 
     /// Returns a file of `commit` as a reviewer reads it; `None` if it is binary, or not at hand.

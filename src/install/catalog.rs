@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::entries::Entries;
-use super::{Host, Place, allow, host, matcher};
+use super::{Host, Place, allow, ci, host, matcher};
 use crate::cursor::cloud::environment;
 use crate::model::Result;
 use crate::policy::POLICY_FILE;
@@ -51,7 +51,8 @@ pub enum Part {
     Mcp,
     /// What installs mergeseal for Cursor's cloud agents.
     Cloud,
-    GithubCi,
+    /// The job for a required check.
+    Ci(ci::Forge),
 }
 
 /// What to install. Whatever else was installed earlier stays, except the workflows' files and the
@@ -61,6 +62,8 @@ pub struct Request {
     pub hosts: Vec<Host>,
     pub parts: Vec<Part>,
     pub everywhere: bool,
+    /// Whether the job for a check reviews what has no verdict.
+    pub reviews_in_ci: bool,
 }
 
 pub struct Item {
@@ -100,6 +103,7 @@ pub fn items(place: &Place, request: &Request) -> Result<Vec<Item>> {
     if let Some(project) = place.project() {
         items.extend(of_project(place, project, allows));
         items.extend(for_cloud_agents(place));
+        items.extend(of_ci(project, request));
     } else {
         let scope = serde_json::to_string_pretty(&Scope::new(request.everywhere))?;
         let content = Content::State(scope + "\n");
@@ -164,7 +168,7 @@ fn of_host(place: &Place, host: Host, allows: bool) -> Vec<Item> {
     items
 }
 
-fn of_project(place: &Place, project: &Project, allows: bool) -> [Item; 4] {
+fn of_project(place: &Place, project: &Project, allows: bool) -> [Item; 3] {
     let (root, repo) = (place.root(), &project.repo);
     let item = |path, part, host, content| Item { path, part, host, content };
     let exclude = Content::Entries(Entries::Line("/.claude/settings.local.json"));
@@ -173,12 +177,10 @@ fn of_project(place: &Place, project: &Project, allows: bool) -> [Item; 4] {
     let local = Entries::Hooks(Host::Claude, local_hooks(project));
     let local = Content::Entries(with_claudes_lists(local, allows));
     let policy = Content::Policy(include_str!("../../hooks-templates/policy.toml"));
-    let ci = Content::File(include_str!("../../hooks-templates/ci/github.yml").into());
     [
         item(repo.common_dir().join("info/exclude"), Part::Gate, Some(Host::Claude), exclude),
         item(root.join(LOCAL_SETTINGS), Part::Gate, Some(Host::Claude), local),
         item(root.join(POLICY_FILE), Part::Gate, None, policy),
-        item(root.join(".github/workflows/mergeseal.yml"), Part::GithubCi, None, ci),
     ]
 }
 
@@ -194,6 +196,22 @@ fn for_cloud_agents(place: &Place) -> [Item; 2] {
         host: Some(Host::Cursor),
         content,
     })
+}
+
+fn of_ci(project: &Project, request: &Request) -> Vec<Item> {
+    let item = |forge, path, content| Item { path, part: Part::Ci(forge), host: None, content };
+    let root = project.repo.root();
+    let mut items = Vec::new();
+    for forge in ci::Forge::ALL {
+        let path = root.join(forge.path(root));
+        // An upgrade need not repeat the choice.
+        let is_asked_for = request.parts.contains(&Part::Ci(forge));
+        let reviews = if is_asked_for { request.reviews_in_ci } else { ci::reviews(&path) };
+        items.push(item(forge, path, Content::File(forge.job(project, reviews))));
+    }
+    let include = Content::Entries(Entries::GitLabInclude);
+    items.push(item(ci::Forge::Gitlab, root.join(ci::gitlab::PIPELINE), include));
+    items
 }
 
 /// Returns the copy of Claude's entries that wins over the committed one, and that is also loaded

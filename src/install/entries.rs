@@ -5,6 +5,7 @@ use std::path::Path;
 use jsonc_parser::cst::{CstArray, CstNode, CstObject};
 use serde_json::{Value, json};
 
+use super::ci::gitlab;
 use super::document::{Document, input};
 use super::edit::{Edit, read_exactly};
 use super::lists::Lists;
@@ -22,6 +23,8 @@ pub enum Entries {
     Line(&'static str),
     /// The step that installs mergeseal for Cursor's cloud agents.
     CloudStep,
+    /// What makes our job a part of GitLab's pipeline.
+    GitLabInclude,
     Lists(Lists),
     /// Claude Code's personal settings: its hooks, and our permission entries if they are wanted.
     HooksAndLists {
@@ -59,6 +62,7 @@ impl Entries {
             Self::HooksAndLists { hooks, lists, wants_lists: false } => {
                 hooks.added_to(&lists.taken_from(text, path, original)?, path, original)
             }
+            Self::GitLabInclude => Ok(gitlab::with_include(text).unwrap_or_else(|| text.into())),
             Self::Line(line) if text.lines().any(|have| have == *line) => Ok(text.into()),
             Self::Line(line) => {
                 let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
@@ -75,7 +79,7 @@ impl Entries {
                 "{}\n"
             }
             Self::Lists(lists) => lists.required.unwrap_or("{}\n"),
-            Self::Line(_) => "",
+            Self::Line(_) | Self::GitLabInclude => "",
         }
     }
 
@@ -97,6 +101,7 @@ impl Entries {
             Self::HooksAndLists { hooks, lists, .. } => {
                 return hooks.taken_from(&lists.taken_from(text, path, original)?, path, original);
             }
+            Self::GitLabInclude => return Ok(gitlab::without_include(text)),
             Self::Line(line) => {
                 let others = text.split_inclusive('\n').filter(|have| have.trim_end() != *line);
                 return Ok(Some(others.collect()));

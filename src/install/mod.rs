@@ -3,6 +3,7 @@
 pub mod allow;
 mod catalog;
 mod check;
+pub mod ci;
 mod cloud_step;
 mod document;
 mod edit;

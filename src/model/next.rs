@@ -48,6 +48,10 @@ pub enum Next {
     Restart {
         command: String,
     },
+    Publish {
+        commit: Option<Oid>,
+        target: Option<String>,
+    },
     /// Take a step, and publish the record that it makes.
     ThenPublish(Box<Self>),
     /// Take a step in another worktree than the one that the reader is in.
@@ -81,7 +85,11 @@ impl Next {
     pub fn makes_a_record(&self) -> bool {
         !matches!(
             self,
-            Self::Fetch { .. } | Self::ThenPublish(_) | Self::Demand(_) | Self::Other(_)
+            Self::Fetch { .. }
+                | Self::Publish { .. }
+                | Self::ThenPublish(_)
+                | Self::Demand(_)
+                | Self::Other(_)
         )
     }
 
@@ -157,6 +165,9 @@ impl Next {
                 )
             }
             Self::Restart { command } => format!("stop, and {ASK} {command}{place} --restart"),
+            Self::Publish { commit, target } => {
+                format!("mergeseal publish{place}{}", arguments(commit.as_ref(), target.as_deref()))
+            }
             Self::ThenPublish(step) => format!("{} && mergeseal publish{place}", step.words(place)),
             Self::In { dir, step } => {
                 step.words(&format!(" -C {}", text::shell_word(&dir.to_string_lossy())))

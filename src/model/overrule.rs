@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Oid, Time};
+use super::{Oid, Subject, Time};
 
 /// Opens the gate for one commit and one branch of one remote, whatever else stands in the way.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -20,4 +20,8 @@ pub struct Overrule {
     /// Who decided, as git knows them.
     pub by: String,
     pub timestamp: Time,
+    /// What the commit changes. Only a published overrule has it, so that CI knows the commit again
+    /// once a merge queue has squashed or rebased it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Box<Subject>>,
 }

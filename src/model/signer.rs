@@ -11,10 +11,41 @@ use super::{Error, text};
 const LIMITS: [&str; 6] =
     ["#", "@revoked", "cert-authority", "expiry-time", "valid-after", "valid-before"];
 
-/// An SSH public key: its type and its base64, without the comment.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
-pub struct Signer(String);
+/// An SSH public key. Two are the same whatever they are called, and only the key is stored.
+#[derive(Debug, Clone, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
+pub struct Signer {
+    /// Its type and its base64.
+    key: String,
+    name: String,
+}
+
+impl Signer {
+    /// Returns whose it is, as its line says; failing that, the end of the key.
+    pub fn name(&self) -> &str {
+        if self.name.is_empty() {
+            &self.key[self.key.len().saturating_sub(12)..]
+        } else {
+            &self.name
+        }
+    }
+
+    pub fn base64(&self) -> &str {
+        self.key.rsplit(' ').next().unwrap_or_default()
+    }
+}
+
+impl PartialEq for Signer {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl From<Signer> for String {
+    fn from(signer: Signer) -> Self {
+        signer.key
+    }
+}
 
 impl TryFrom<String> for Signer {
     type Error = Error;
@@ -45,14 +76,18 @@ impl TryFrom<String> for Signer {
             Some(limit) => Err(fault(&format!(
                 "limits its key, and `{limit}` is not supported: list only keys to trust as they are"
             ))),
-            None => Ok(Self(key.join(" "))),
+            None => {
+                // An `allowed_signers` line starts with its principal, and a `.pub` file ends in a comment.
+                let name = if at > 0 { words[0].into() } else { words[2..].join(" ") };
+                Ok(Self { key: key.join(" "), name })
+            }
         }
     }
 }
 
 impl fmt::Display for Signer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.key)
     }
 }
 

@@ -60,6 +60,11 @@ impl Settings {
         Self::read(on_default_branch(repo, &defaults), defaults)
     }
 
+    /// Reads the policy as it was while the default branch stood at the tip of `target`.
+    pub fn load_at(repo: &Repo, target: &Target) -> Self {
+        Self::read(on_default_branch(repo, std::slice::from_ref(target)), repo.default_branches())
+    }
+
     /// Says why the policy in this work tree is not the one in force, if someone has edited it.
     pub fn unapplied_edit(&self, repo: &Repo) -> Option<String> {
         // Git may have checked the file out with other line endings, which is no edit.

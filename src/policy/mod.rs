@@ -65,6 +65,9 @@ pub struct Policy {
     pub trust_subagent_reviews: bool,
     /// SSH public keys whose published receipts count.
     pub signers: Vec<Signer>,
+    /// Whether verdicts and overrules are published as they are made.
+    #[serde(deserialize_with = "any_case")]
+    pub publish: Publish,
     pub tiers: Tiers,
 }
 
@@ -88,6 +91,7 @@ impl Default for Policy {
             test_paths: Vec::new(),
             trust_subagent_reviews: false,
             signers: Vec::new(),
+            publish: Publish::Manual,
             tiers: Tiers::default(),
         }
     }
@@ -111,6 +115,14 @@ pub enum Mode {
     Enforce,
     /// Only log and tell.
     Warn,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Publish {
+    /// Only `mergeseal publish` does.
+    Manual,
+    Auto,
 }
 
 /// Returns whether `path` fits `glob` as it would in `.gitignore`: a glob with no inner slash fits
@@ -153,7 +165,10 @@ fn sound_globs(key: &str, globs: Vec<String>) -> Result<Vec<String>, String> {
 /// A setting added at the end of the file falls into the last table, and would pass for a path.
 fn instructions<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, String>, D::Error> {
     let table = BTreeMap::<String, String>::deserialize(from)?;
-    match ["block_at", "min_version", "mode"].into_iter().find(|key| table.contains_key(*key)) {
+    match ["block_at", "min_version", "mode", "publish"]
+        .into_iter()
+        .find(|key| table.contains_key(*key))
+    {
         Some(key) => Err(D::Error::custom(format!(
             "move `{key}` above [instructions]; if it is a path, write \"**/{key}\""
         ))),

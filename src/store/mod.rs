@@ -11,6 +11,7 @@ pub mod log;
 pub mod markers;
 mod pause;
 mod prune;
+pub mod published;
 mod record_dir;
 pub mod records;
 pub mod roles;

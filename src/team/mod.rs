@@ -1,18 +1,25 @@
 //! Reviews shared through the remote, signed with SSH keys. The sealing key never leaves a machine.
 
-mod listing;
+mod ci_job;
+mod index;
+mod ledger;
 mod publish;
 mod published;
 mod signature;
 mod signed;
 mod signing_key;
+mod stats;
 
 use std::time::Duration;
 
-pub use publish::publish;
-pub use published::{Missing, PublishedRecords};
+pub use ci_job::ci_job;
+pub use ledger::check_may_publish;
+pub use publish::{Published, publish};
+pub use published::{Missing, Overrules, PublishedRecords};
 #[cfg(test)]
 pub use signed::Signed;
+pub use signing_key::{CI_KEY_VARIABLE, SigningKey};
+pub use stats::{TeamStats, Totals};
 
 use crate::git::Target;
 use crate::model::{Oid, Result};
@@ -31,11 +38,13 @@ pub fn sync(project: &Project, commit: &Oid, target: &Target) -> Result<()> {
     }
     let published = PublishedRecords::fetch(project, remote, SYNC_TIMEOUT)?;
     let records = match project.repo.change(commit, target) {
-        Ok(change) => published.about_work(&change, Missing::Skip)?,
-        Err(_) => published.about_commit(commit)?,
+        Ok(change) => {
+            published.about_work(project, &change, Missing::Skip, Overrules::OfCommits)?
+        }
+        Err(_) => published.about_commit(project, commit)?,
     };
-    for record in records {
-        project.store.append(&Key::load_or_create()?, &record)?;
+    for record in &records {
+        project.store.append(&Key::load_or_create()?, record)?;
     }
-    Ok(())
+    project.store.note_published(&records)
 }

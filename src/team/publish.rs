@@ -1,21 +1,16 @@
 //! Signs a commit's receipts and adds them to the remote.
 
-use std::time::Duration;
-
 use serde::Serialize;
 
+use super::ledger::{self, RECEIPTS_REF};
 use super::published::path_of;
 use super::signed::{Content, PublishedReview, Signed};
 use super::signing_key::SigningKey;
 use crate::evidence::{Evidence, Inquiry, Records};
-use crate::git::{Change, PUBLISHED_REF, Repo, Target};
-use crate::model::{Error, Fact, Oid, Overrule, ReceiptKind, Result};
+use crate::git::{Change, Target};
+use crate::model::{Fact, Oid, Overrule, ReceiptKind, Result};
 use crate::project::Project;
 use crate::verdict;
-
-/// Each round is won by someone, so this many people can publish at the same moment.
-const MOST_ATTEMPTS: usize = 30;
-const TIMEOUT: Duration = Duration::from_mins(5);
 
 #[derive(Debug, Serialize)]
 pub struct Published {
@@ -28,34 +23,25 @@ pub struct Published {
     pub fingerprint: String,
     /// Whether the policy lists the key, so that others count what it signed.
     pub trusted: bool,
+    /// What became of the check on the forge, as a sentence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
 }
 
-/// Publishes what this machine has to say about `commit`, which is meant for `target`.
+/// Publishes what this machine has to say about `commit`, which is meant for `target`. Returns
+/// `None` if that is nothing.
 pub fn publish(
     project: &Project,
     remote: &str,
     commit: &Oid,
     target: &Target,
-) -> Result<Published> {
+) -> Result<Option<Published>> {
     let repo = &project.repo;
     let records = Records::of_commit(project, commit)?;
     let mut contents = reviews(project, commit, target, &records)?;
-    let address = repo.address(Some(remote));
-    for record in records.all.iter().filter(|record| record.signer.is_none()) {
-        if let Fact::Overrule(overrule) = &record.fact
-            && verdict::is_for(overrule, &address)
-        {
-            contents.push(Content::Overrule(Overrule { remote: None, ..overrule.clone() }));
-        }
-    }
-    if contents.is_empty() && records.all.iter().any(|record| record.signer.is_some()) {
-        let why =
-            format!("{} has only a teammate's review, which is published already", commit.short());
-        return Err(Error::usage(why));
-    }
+    contents.extend(overrules(project, remote, &records));
     if contents.is_empty() {
-        return Err(Error::usage(format!("{} has no receipt of yours to publish", commit.short()))
-            .hint(format!("mergeseal review {}", commit.short())));
+        return Ok(None);
     }
     let key = SigningKey::of(repo)?;
     let signed = contents.iter().map(|content| Signed::new(&key, content));
@@ -66,15 +52,41 @@ pub fn publish(
         let path = path_of(repo, content, &signed.name(&fingerprint))?;
         files.push((path, serde_json::to_string_pretty(signed)? + "\n"));
     }
-    add_to_remote(repo, remote, &files, &format!("Publish the reviews of {commit}"))?;
-    Ok(Published {
+    ledger::add(project, remote, &files, &format!("Publish the reviews of {commit}"))?;
+    project
+        .store
+        .note_published(&signed.iter().filter_map(Signed::to_record).collect::<Vec<_>>())?;
+    Ok(Some(Published {
         commit: commit.clone(),
         remote: remote.into(),
-        reference: PUBLISHED_REF,
+        reference: RECEIPTS_REF,
         records: signed.len(),
         trusted: signed[0].signer(project.signers())?.is_some(),
         fingerprint,
-    })
+        check: None,
+    }))
+}
+
+/// Returns those of our own overrules among `records` that hold on `remote`.
+fn overrules(project: &Project, remote: &str, records: &Records) -> Vec<Content> {
+    let repo = &project.repo;
+    let describe = |overrule: &Overrule| {
+        let target = repo.target(Some(remote), &overrule.target);
+        let change = repo.change(&overrule.commit, &target).ok()?;
+        let tree = repo.tree_of(&change.commit).ok()?;
+        let subject = crate::evidence::describe(repo, &change.commit, &change.base, &tree);
+        (!overrule.delete && !subject.paths().is_empty()).then(|| Box::new(subject))
+    };
+    let mut contents = Vec::new();
+    for record in records.all.iter().filter(|record| record.signer.is_none()) {
+        if let Fact::Overrule(overrule) = &record.fact
+            && verdict::is_for(overrule, &repo.address(Some(remote)))
+        {
+            let change = describe(overrule);
+            contents.push(Content::Overrule(Overrule { remote: None, change, ..overrule.clone() }));
+        }
+    }
+    contents
 }
 
 /// Returns the verdicts on `commit`: against `target`, and against each base it was reviewed on.
@@ -112,31 +124,4 @@ fn reviews(
         }
     }
     Ok(contents)
-}
-
-/// A push that loses a race is made again on top of the winner's.
-fn add_to_remote(
-    repo: &Repo,
-    remote: &str,
-    files: &[(String, String)],
-    message: &str,
-) -> Result<()> {
-    let mut refusal = None;
-    // The winner may still hold the ref's lock, so one refusal with no movement proves nothing.
-    let mut tips_tried = Vec::new();
-    while tips_tried.len() < MOST_ATTEMPTS {
-        let tip = repo.fetch_published(remote, TIMEOUT)?;
-        if tips_tried.ends_with(&[tip.clone(), tip.clone()]) {
-            break;
-        }
-        let Some(commit) = repo.commit_files(tip.as_ref(), files, message)? else { return Ok(()) };
-        match repo.push_published(remote, &commit) {
-            Ok(()) => return Ok(()),
-            Err(error) => refusal = Some(error),
-        }
-        tips_tried.push(tip);
-    }
-    refusal.map_or(Ok(()), |error| {
-        Err(error.hint(format!("Check that you may push to {PUBLISHED_REF} on {remote}")))
-    })
 }

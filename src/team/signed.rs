@@ -9,7 +9,10 @@ use serde_json::Value;
 
 use super::signature;
 use super::signing_key::SigningKey;
-use crate::model::{Footprint, Overrule, Receipt, Result, ReviewId, SCHEMA_VERSION, Signer, text};
+use crate::model::{
+    Fact, Footprint, Overrule, Receipt, Record, Result, Review, ReviewId, SCHEMA_VERSION, Signer,
+    Stage, Subject, text,
+};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Signed {
@@ -43,6 +46,25 @@ pub struct PublishedReview {
     pub unfinished: bool,
 }
 
+impl PublishedReview {
+    fn into_review(self) -> Review {
+        let Self { receipt, review_id, footprint, unfinished, .. } = self;
+        let subject = Subject {
+            commit: receipt.commit.clone(),
+            base: receipt.base.clone(),
+            tree: receipt.tree.clone(),
+            branch: None,
+            footprint,
+        };
+        let stage = if unfinished {
+            Stage::Part { prompt: String::new() }
+        } else {
+            Stage::Whole { parts: Vec::new() }
+        };
+        Review { id: review_id.unwrap_or_else(|| ReviewId::of(&receipt)), stage, subject, receipt }
+    }
+}
+
 impl Signed {
     pub fn new(key: &SigningKey, content: &Content) -> Result<Self> {
         let record = serde_json::to_value(content)?;
@@ -60,13 +82,25 @@ impl Signed {
         (version.max(self.schema_version) <= SCHEMA_VERSION).then_some(content)
     }
 
+    /// Returns it as a record, with no signer. The signature is not checked.
+    pub fn to_record(&self) -> Option<Record> {
+        let (fact, answers) = match self.content()? {
+            Content::Overrule(overrule) => (Fact::Overrule(overrule), None),
+            Content::Receipt(review) => {
+                let answers = review.answers.clone();
+                (Fact::Review(Box::new(review.into_review())), answers)
+            }
+        };
+        Some(Record { schema_version: SCHEMA_VERSION, signer: None, answers, fact })
+    }
+
     /// Returns a name that nothing else which is signed shares, so that no file replaces another.
     pub fn name(&self, fingerprint: &str) -> String {
         text::digest(&format!("{fingerprint} {}", canonical(&self.record)))
     }
 
     pub fn fingerprint(&self) -> Result<String> {
-        signature::fingerprint(&canonical(&self.record), &self.signature)
+        signature::fingerprint(&self.signature)
     }
 
     /// Returns which of `signers` signed it, if one did.

@@ -104,8 +104,15 @@ fn standing(
         // A person decides on one commit, so an overrule follows no squash or rebase. A merge that
         // adds nothing else does land that very commit.
         let is_landed = |commit: &Oid| *commit == subject.commit || history.only_merges(commit);
-        let mut given = overrules(records, destination);
-        if let Some(overrule) = given.find(|it| !it.delete && is_landed(&it.commit)) {
+        // A merge queue rewrites commits with no person at hand, so there the change is given too.
+        let is_queued = |overrule: &Overrule| {
+            overrule
+                .change
+                .as_ref()
+                .is_some_and(|it| relation::is_same_change(it, subject, history))
+        };
+        let mut given = overrules(records, destination).filter(|it| !it.delete);
+        if let Some(overrule) = given.find(|it| is_landed(&it.commit) || is_queued(it)) {
             return Standing::Overruled(overrule.clone());
         }
     }

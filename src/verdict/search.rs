@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 
 use super::{History, Question};
-use crate::model::{Oid, ReceiptKind, Record, Result, ReviewId, Stage, Subject};
+use crate::model::{Fact, Oid, Overrule, ReceiptKind, Record, Result, ReviewId, Stage, Subject};
 
 /// Raise it when a record is filed under other tags than before, so that indexes are made again.
 pub const FILING_VERSION: u32 = 1;
@@ -47,6 +47,10 @@ impl Tag {
         Self(format!("line {line}"))
     }
 
+    pub fn is_line(&self) -> bool {
+        self.0.starts_with("line ")
+    }
+
     fn review(id: &ReviewId) -> Self {
         Self(format!("review {id}"))
     }
@@ -84,6 +88,11 @@ pub fn filing(record: &Record) -> (Label, Vec<Tag>) {
         if review.receipt.kind != ReceiptKind::Implementation {
             tags.push(Tag::spec(&review.receipt.id));
         }
+    }
+    if let Fact::Overrule(Overrule { change: Some(change), .. }) = &record.fact
+        && let Some(footprint) = &change.footprint
+    {
+        tags.extend([Tag::change(&footprint.digest), Tag::authorship(&footprint.authorship)]);
     }
     let Some(subject) = record.subject() else { return (Label::default(), tags) };
     tags.push(Tag::tree(&subject.tree));

@@ -279,6 +279,7 @@ impl Toy {
             Refute | OverruleFinding => return self.rule(step, &assessment),
             Overrule(remote) => {
                 let overrule = crate::model::Overrule {
+                    change: None,
                     schema_version: SCHEMA_VERSION,
                     commit: work.head(),
                     target: "main".into(),

@@ -19,9 +19,11 @@ impl World {
     }
 }
 
-/// Moves `origin` to a GitLab of its own. Auto-merge is on while the file `~/auto` exists.
+/// Moves `origin` to a GitLab of its own. Auto-merge is on while the file `~/auto` exists, and
+/// `~/job` holds the status of our job.
 pub fn serve(world: &World) -> Server {
     let (head, auto) = (world.remote.join("refs/heads/feature"), world.home.join("auto"));
+    let job = world.home.join("job");
     let notes = Mutex::new(Vec::new());
     let server = Server::start(move |request| {
         let merge_request = json!({
@@ -29,6 +31,7 @@ pub fn serve(world: &World) -> Server {
             "source_branch": "feature", "target_branch": "main",
             "sha": std::fs::read_to_string(&head).unwrap().trim(),
             "web_url": format!("http://{}/acme/tools/widgets/-/merge_requests/7", request.headers["host"]),
+            "head_pipeline": {"id": 30},
             "merge_when_pipeline_succeeds": auto.exists(),
         });
         let mut notes = notes.lock().unwrap();
@@ -49,6 +52,19 @@ pub fn serve(world: &World) -> Server {
                 (201, json!({}))
             }
             ("PUT", "/merge_requests/7/notes/1") => (200, json!({})),
+            ("GET", _) if route.starts_with("/repository/commits/") => {
+                (200, json!([merge_request]))
+            }
+            ("GET", "/pipelines/30/jobs") if request.query.split('&').any(|it| it == "page=1") => {
+                let status = std::fs::read_to_string(&job).unwrap_or_default();
+                let ours = json!({"id": 31, "name": "mergeseal", "status": status});
+                (200, json!([{"id": 32, "name": "test", "status": "failed"}, ours]))
+            }
+            ("GET", "/pipelines/30/jobs") => (200, json!([])),
+            ("POST", "/jobs/31/retry") => {
+                std::fs::write(&job, "pending").unwrap();
+                (201, json!({}))
+            }
             ("GET", "/api/v4/user") => (200, json!({"id": 5})),
             _ => (404, json!({"message": "404 Not Found"})),
         };

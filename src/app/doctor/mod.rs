@@ -3,6 +3,7 @@
 pub mod bundle;
 mod cursor;
 pub mod reviewers;
+mod team;
 
 use std::path::Path;
 
@@ -41,6 +42,7 @@ pub fn examine(places: &[Place], depth: Depth, show: &dyn Fn(&Check)) -> Vec<Che
     add(Host::ALL.into_iter().filter(is_used).map(|host| allow::check(places, host)).collect());
     if let Some(project) = project {
         add(vec![policy(project)]);
+        add(team::checks(project));
         add(pause(project).into_iter().collect());
     }
     let specs = reviewers::in_order(project);

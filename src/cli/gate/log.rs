@@ -7,6 +7,7 @@ use crate::model::{Exit, Result, Verdict, text};
 use crate::project::Project;
 use crate::store::log::{Entry, Logged, Outcome};
 use crate::store::stats::Stats;
+use crate::team::{TeamStats, Totals};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,11 +17,23 @@ pub struct Args {
     /// Show totals for the whole log
     #[arg(long, conflicts_with = "limit")]
     stats: bool,
+    /// Total what the whole team has published, by person and by model
+    #[arg(long, requires = "stats")]
+    team: bool,
     #[command(flatten)]
     pub format: Format,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
+    if args.team {
+        let stats = TeamStats::fetch(&Project::here()?)?;
+        if args.format.json {
+            ui::json(&stats);
+        } else {
+            print_team(&stats);
+        }
+        return Ok(Exit::Done);
+    }
     let entries = Project::here()?.store.logged()?;
     let recent = &entries[entries.len().saturating_sub(args.limit)..];
     match (args.stats, args.format.json) {
@@ -128,6 +141,35 @@ fn print_stats(stats: &Stats) {
         let (model, reviews) = (text::line(model), text::count(used.reviews, "review"));
         let tokens = format!("{} tokens in, {} out", used.input_tokens, used.output_tokens);
         ui::say(format_args!("  {model}: {reviews}, {}, {tokens}", took(used.duration_ms)));
+    }
+}
+
+fn print_team(stats: &TeamStats) {
+    if let Some(since) = stats.since {
+        ui::say(format_args!("Since {since}"));
+        let names = stats.people.keys().chain(stats.models.keys());
+        let width = names.map(|name| name.chars().count()).max().unwrap_or_default().max(6);
+        let print_row = |name: &str, totals: &Totals| {
+            let Totals { reviews, blocked, overrules, input_tokens, output_tokens } = totals;
+            ui::say(format_args!(
+                "{:width$}  {reviews:7}  {blocked:7}  {overrules:9}  {input_tokens:12}  {output_tokens:10}",
+                text::line(name)
+            ));
+        };
+        for (heading, rows) in [("Person", &stats.people), ("Model", &stats.models)] {
+            ui::say(format_args!(
+                "\n{heading:width$}  Reviews  Blocked  Overrules     Tokens in  Tokens out"
+            ));
+            rows.iter().for_each(|(name, totals)| print_row(name, totals));
+        }
+        ui::say("");
+        print_row("All", &stats.all);
+    } else {
+        ui::say("The policy's signers have published nothing yet.");
+    }
+    if stats.ignored > 0 {
+        let files = text::count(stats.ignored, "published file");
+        ui::say(format_args!("Left out: {files}, unreadable or signed by none of the signers."));
     }
 }
 

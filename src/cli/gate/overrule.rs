@@ -1,9 +1,9 @@
 //! `mergeseal overrule`
 
-use crate::app::overrule;
+use crate::app::{self, overrule};
 use crate::briefing::Work;
 use crate::cli::ui::{self, Format};
-use crate::model::{Exit, Finding, Result};
+use crate::model::{Exit, Finding, Result, text};
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -34,17 +34,18 @@ pub fn run(args: &Args) -> Result<Exit> {
     super::require_person("Overruling")?;
     let reason = super::checked_reason(&args.reason)?;
     let project = &Project::here()?;
-    let (decided, target) = if args.delete {
+    let (decided, target, work) = if args.delete {
         let target = project.target(args.target.as_deref());
-        (overrule::deletion(project, &target, reason)?, target)
+        (overrule::deletion(project, &target, reason)?, target, None)
     } else {
         let work = work(project, args)?;
         if !args.finding.is_empty() {
             let open = overrule::findings(project, &work, &args.finding, reason)?;
             print_set_aside(&args.finding, &open, args.format);
+            share(project, &work);
             return Ok(Exit::Done);
         }
-        (overrule::landing(project, &work, reason)?, work.target)
+        (overrule::landing(project, &work, reason)?, work.target.clone(), Some(work))
     };
     if args.format.json {
         ui::json(&decided);
@@ -52,7 +53,17 @@ pub fn run(args: &Args) -> Result<Exit> {
         let subject = overrule::subject(&decided, &target);
         ui::say(format_args!("Overruled: the gate is open for {subject}, and for nothing else."));
     }
+    if let Some(work) = work {
+        share(project, &work);
+    }
     Ok(Exit::Done)
+}
+
+/// Publishes a person's decision about `work` if the policy says so, or else tells them to.
+pub fn share(project: &Project, work: &Work) {
+    for line in app::publish::after_decision(project, work, &|line| ui::note(line)) {
+        ui::note(text::line(&line));
+    }
 }
 
 fn work(project: &Project, args: &Args) -> Result<Work> {

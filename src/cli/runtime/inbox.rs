@@ -104,6 +104,7 @@ fn overrule(item: &InboxItem, note: Option<&str>) -> Result<()> {
     })?;
     let reason = text::line(note.unwrap_or(&item.text));
     app::overrule::findings(&project, &work, std::slice::from_ref(&finding.id), &reason)?;
+    crate::cli::gate::overrule::share(&project, &work);
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use crate::app::overrule;
 use crate::briefing::Work;
 use crate::briefing::account::{Account, State};
 use crate::briefing::overview::Item;
-use crate::cli::gate::overrule::print_set_aside;
+use crate::cli::gate::overrule::{print_set_aside, share};
 use crate::cli::gate::show;
 use crate::cli::ui::{self, Format};
 use crate::model::{Result, Standing};
@@ -48,6 +48,7 @@ fn decide_on(item: &Item) -> Result<Then> {
             Some("" | "s" | "skip") => return Ok(Then::GoOn),
             Some("r" | "restart") => {
                 ui::say(overrule::restart(project, work)?);
+                share(project, work);
                 ui::say("Tell the agent to go on: its next fix will be reviewed.");
                 return Ok(Then::GoOn);
             }
@@ -77,5 +78,6 @@ fn set_aside(project: &Project, work: &Work, open: &[String]) -> Result<bool> {
         return Ok(false);
     };
     print_set_aside(&ids, &overrule::findings(project, work, &ids, &reason)?, Format::default());
+    share(project, work);
     Ok(true)
 }

@@ -12,7 +12,7 @@ use crate::app::doctor::{self, reviewers};
 use crate::cli::ui::{self, Format};
 use crate::install::{
     Check, HOOK_COMMAND, Host, Launcher, Level, Part, Place, Plan, Request, SelfTest, TeamChoice,
-    allow, inspect, shares_local_settings,
+    allow, ci, inspect, shares_local_settings,
 };
 use crate::model::{Error, Exit, Result};
 use crate::project::Scope;
@@ -50,7 +50,10 @@ pub struct Args {
     cloud: bool,
     /// Write the workflow for a required check; without --project, write only that
     #[arg(long, value_name = "FORGE", conflicts_with_all = ["target", "everywhere"])]
-    ci: Option<Ci>,
+    ci: Option<ci::Forge>,
+    /// Have that workflow review whatever has no verdict, such as a person's or a bot's change
+    #[arg(long, requires = "ci")]
+    ci_review: bool,
     /// Gate every repository that an agent works in, opted in or not
     #[arg(long, conflicts_with = "project")]
     everywhere: bool,
@@ -59,11 +62,6 @@ pub struct Args {
     dry_run: bool,
     #[command(flatten)]
     pub format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Ci {
-    Github,
 }
 
 #[derive(Serialize)]
@@ -220,13 +218,13 @@ fn request(
         (Part::Workflows, !only_ci && !args.gate_only && wants_workflows),
         (Part::Mcp, args.mcp),
         (Part::Cloud, args.cloud),
-        (Part::GithubCi, args.ci.is_some()),
     ];
-    let parts = parts.into_iter().filter_map(|(part, wanted)| wanted.then_some(part)).collect();
+    let parts = parts.into_iter().filter_map(|(part, wanted)| wanted.then_some(part));
+    let parts = parts.chain(args.ci.map(Part::Ci)).collect();
     // An upgrade must not narrow the gate.
     let earlier = file::read_json::<Scope>(&Scope::path()?).ok().flatten();
     let everywhere = args.everywhere || earlier.is_some_and(|scope| scope.everywhere);
-    Ok(Request { hosts, parts, everywhere })
+    Ok(Request { hosts, parts, everywhere, reviews_in_ci: args.ci_review })
 }
 
 /// Returns what the user should know of this install, or must do by hand to complete it.
@@ -264,9 +262,10 @@ fn advice(place: &Place, request: &Request) -> Vec<Check> {
         note("cloud agents", "set the secrets that .cursor/install-mergeseal.sh names");
         note("cloud agents", "environment.json outranks an environment saved in the dashboard");
     }
-    if has(Part::GithubCi) {
-        note("ci", "set the repository variables MERGESEAL_GIT_URL and MERGESEAL_GIT_REV");
-        note("ci", "list `signers` in .mergeseal.toml, and make `mergeseal` a required check");
+    for forge in ci::Forge::ALL.into_iter().filter(|forge| has(Part::Ci(*forge))) {
+        for step in forge.steps_left(place.root(), request.reviews_in_ci) {
+            note("ci", &step);
+        }
     }
     notes.extend(has(Part::Gate).then(|| reviewers::disclosure(place.project())));
     notes

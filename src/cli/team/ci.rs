@@ -6,7 +6,10 @@ use super::markdown;
 use crate::cli::ui;
 use crate::env;
 use crate::gate::Status;
-use crate::model::Result;
+use crate::model::{Finding, Result};
+
+/// GitHub shows this many annotations of each level for one step, and drops the rest unsaid.
+const MOST_OF_A_LEVEL: usize = 10;
 
 /// The runner obeys commands in a job's output. While this lives it obeys none, so that a reviewer's
 /// text stays text.
@@ -38,20 +41,31 @@ pub fn write_summary(status: &Status) -> Result<()> {
 /// With `enforced` off, as in warn mode, nothing is marked as an error.
 pub fn annotate(status: &Status, enforced: bool) {
     let worst = if enforced && !status.can_land { "error" } else { "warning" };
-    for reason in &status.reasons {
-        ui::say(format_args!("::{worst} title=mergeseal::{}", escaped(&reason.why)));
+    let reasons = status.reasons.iter().map(|it| format!("title=mergeseal::{}", escaped(&it.why)));
+    let mut findings: Vec<_> = status.reviews.iter().flat_map(|review| &review.findings).collect();
+    findings.sort_by_key(|finding| finding.severity);
+    let (blockers, notes): (Vec<_>, Vec<_>) = findings.into_iter().partition(|it| it.blocking);
+    print_at_most(worst, reasons.chain(blockers.into_iter().map(annotation)).collect());
+    print_at_most("notice", notes.into_iter().map(annotation).collect());
+}
+
+fn print_at_most(level: &str, mut annotations: Vec<String>) {
+    if annotations.len() > MOST_OF_A_LEVEL {
+        let left_out = annotations.split_off(MOST_OF_A_LEVEL - 1).len();
+        annotations.push(format!("title=mergeseal::{left_out} more are in the job's summary."));
     }
-    for finding in status.reviews.iter().flat_map(|review| &review.findings) {
-        let property = |value: &str| escaped(value).replace(':', "%3A").replace(',', "%2C");
-        let file = finding.file.iter().map(|file| format!("file={},", property(file)));
-        let place: String = file.chain(finding.line.map(|line| format!("line={line},"))).collect();
-        let title = property(&format!("{} {}", finding.id, finding.severity));
-        let message = escaped(format!("{}\n{}", finding.title, finding.detail).trim());
-        ui::say(format_args!(
-            "::{} {place}title={title}::{message}",
-            if finding.blocking { worst } else { "notice" }
-        ));
+    for annotation in annotations {
+        ui::say(format_args!("::{level} {annotation}"));
     }
+}
+
+fn annotation(finding: &Finding) -> String {
+    let property = |value: &str| escaped(value).replace(':', "%3A").replace(',', "%2C");
+    let file = finding.file.iter().map(|file| format!("file={},", property(file)));
+    let place: String = file.chain(finding.line.map(|line| format!("line={line},"))).collect();
+    let title = property(&format!("{} {}", finding.id, finding.severity));
+    let message = escaped(format!("{}\n{}", finding.title, finding.detail).trim());
+    format!("{place}title={title}::{message}")
 }
 
 fn escaped(message: &str) -> String {

@@ -4,7 +4,7 @@ use crate::cli::ui;
 use crate::gate::Status;
 use crate::model::text;
 
-/// GitHub refuses a comment of more than 65,536 characters.
+/// GitHub refuses a comment of more than 65,536 characters, and a job's summary of more than 1 MiB.
 const MOST_CHARACTERS: usize = 50_000;
 
 /// Only our own words and a commit id stand outside the code block.

@@ -1,14 +1,14 @@
 //! `mergeseal publish`
 
 use super::markdown;
+use crate::app;
 use crate::cli::ui::{self, Format};
+use crate::evidence::Records;
 use crate::forge::Site;
 use crate::gate::{Facts, Status};
 use crate::landing::Update;
-use crate::model::{Error, Exit, Result, text};
-use crate::policy::POLICY_FILE;
+use crate::model::{Error, Exit, Oid, Result, text};
 use crate::project::Project;
-use crate::{app, team};
 
 const COMMENT_MARKER: &str = "<!-- mergeseal -->";
 
@@ -16,6 +16,9 @@ const COMMENT_MARKER: &str = "<!-- mergeseal -->";
 pub struct Args {
     /// The commit whose receipts to publish [default: HEAD]
     commit: Option<String>,
+    /// The branch that it is to land on [default: the remote's default branch]
+    #[arg(long, value_name = "BRANCH", conflicts_with = "pr")]
+    target: Option<String>,
     /// Publish for the head of this pull request
     #[arg(long, value_name = "N", conflicts_with = "commit")]
     pr: Option<u64>,
@@ -29,31 +32,21 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::here()?;
     let repo = &project.repo;
-    let remote = repo
-        .main_remote()
-        .ok_or_else(|| Error::usage("This repository has no remote to publish to"))?;
     let site = Site::main(repo);
     let named_pull = args.pr.map(|number| site.forge()?.existing(Some(number))).transpose()?;
     let commit = match &named_pull {
         Some(pull) => pull.head.clone(),
         None => repo.commit(args.commit.as_deref().unwrap_or("HEAD"))?,
     };
-    let target = project.target(named_pull.as_ref().map(|pull| pull.base_branch.as_str()));
-    let published = team::publish(&project, remote, &commit, &target)?;
+    let base_branch = named_pull.as_ref().map(|pull| pull.base_branch.as_str());
+    let target = project.target(base_branch.or(args.target.as_deref()));
+    let published = app::publish::publish(&project, &commit, &target, &|line| ui::note(line))?;
+    let Some(published) = published else { return Err(nothing_of_yours(&project, &commit)?) };
+    let (done, more) = app::publish::words(&published);
     if !args.format.json {
-        let records = text::count(published.records, "record");
-        ui::say(format_args!(
-            "Published {records} for {} to {} on {remote}",
-            commit.short(),
-            published.reference
-        ));
+        ui::say(done);
     }
-    if !published.trusted {
-        ui::note(format_args!(
-            "Warning: your key ({}) is not among the signers in {POLICY_FILE} on the default branch, so nobody counts this yet",
-            published.fingerprint
-        ));
-    }
+    more.into_iter().for_each(|line| ui::note(text::line(&line)));
     if args.comment {
         let forge = site.forge()?;
         let pull = named_pull.map_or_else(|| forge.existing(None), Ok)?;
@@ -77,4 +70,14 @@ pub fn run(args: &Args) -> Result<Exit> {
         ui::json(&published);
     }
     Ok(Exit::Done)
+}
+
+fn nothing_of_yours(project: &Project, commit: &Oid) -> Result<Error> {
+    let short = commit.short();
+    if Records::of_commit(project, commit)?.all.iter().any(|record| record.signer.is_some()) {
+        let why = format!("{short} has only a teammate's review, which is published already");
+        return Ok(Error::usage(why));
+    }
+    let why = format!("{short} has no receipt of yours to publish");
+    Ok(Error::usage(why).hint(format!("mergeseal review {short}")))
 }

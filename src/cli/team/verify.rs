@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{ci, sarif};
+use super::{audit, ci, sarif};
 use crate::app::verify::{Request, verify};
 use crate::cli::gate::status;
 use crate::cli::ui::{self, Format};
-use crate::file;
 use crate::model::{Exit, Result, text};
 use crate::policy::Mode;
+use crate::{app, file};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,9 +20,12 @@ pub struct Args {
     /// Judge the head of this pull request against its own base
     #[arg(long, value_name = "N")]
     pr: Option<u64>,
-    /// Run the review here if no trusted receipt exists
+    /// Run the review here if nothing that is published decides
     #[arg(long)]
     review: bool,
+    /// List each change that has landed on the target since this commit, up to COMMIT if given
+    #[arg(long, value_name = "REV", conflicts_with_all = ["pr", "review", "sarif"])]
+    since: Option<String>,
     /// Write the findings to this file as SARIF
     #[arg(long, value_name = "FILE")]
     sarif: Option<PathBuf>,
@@ -38,6 +41,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         pr: args.pr,
         may_review: args.review,
     };
+    if let Some(since) = &args.since {
+        return Ok(audit::print(&app::verify::audit(&request, since)?, args.format));
+    }
     let (status, review_error) = verify(&request, &|line| ui::note(text::line(line)))?;
     let is_enforced = status.mode != Some(Mode::Warn);
     match review_error {

@@ -1,4 +1,4 @@
-//! Completions, the man page, colour, plugin manifests and the CI workflow.
+//! Completions, the man page, colour and plugin manifests.
 
 use super::{installed, source};
 use crate::support::World;
@@ -59,37 +59,4 @@ fn the_plugin_manifests_have_our_version_and_name_what_is_shipped() {
         world.read_json(source(".claude-plugin/plugin.json"))["agents"],
         agents.lines().collect::<serde_json::Value>()
     );
-}
-
-#[test]
-fn the_ci_workflow_takes_nothing_but_data_from_a_pull_request() {
-    let world = World::new();
-    world.run("cd src; mergeseal install --ci github").ok().says("MERGESEAL_GIT_URL");
-    assert_eq!(world.sh("git status --porcelain -uall"), "?? .github/workflows/mergeseal.yml");
-    let workflow = world.read(".github/workflows/mergeseal.yml");
-    let steps: Vec<_> =
-        workflow.lines().map(str::trim).filter(|line| !line.starts_with('#')).collect();
-    assert!(steps.contains(&"pull_request_target:") && !steps.contains(&"pull_request:"));
-    let refs: Vec<_> = steps.iter().filter(|line| line.starts_with("ref:")).collect();
-    assert_eq!(refs, [&"ref: ${{ github.event.repository.default_branch }}"]);
-    assert!(workflow.find("cargo install") < workflow.find("actions/checkout"));
-}
-
-#[test]
-fn the_ci_workflows_commands_judge_a_change_from_a_checkout_of_the_default_branch() {
-    let world = World::new();
-    world.sh("mergeseal install --ci github; git init -q ../ci; cd ../ci; git remote add origin git@github.com:acme/widgets.git");
-    world.sh("cd ../ci; git fetch -q --depth 1 origin main; git checkout -qB main origin/main");
-    let workflow = world.read(".github/workflows/mergeseal.yml");
-    let commands = workflow.lines().filter_map(|line| line.trim().strip_prefix("run: "));
-    let commands: Vec<_> = commands.filter(|command| *command != "|").collect();
-    let event = format!("cd ../ci; NUMBER=7 TARGET=refs/heads/main COMMIT={}", world.rev("HEAD"));
-    assert_eq!(commands.len(), 2);
-    for verify in commands {
-        world
-            .run(&format!("{event}; {verify}"))
-            .exits(1)
-            .says(&world.rev("HEAD")[..7])
-            .says("no review");
-    }
 }

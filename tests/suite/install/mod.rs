@@ -2,6 +2,7 @@
 
 mod adapt;
 mod allow;
+mod ci;
 mod cloud;
 mod convert;
 mod doctor;

@@ -1,5 +1,9 @@
 //! Published receipts and the gate in CI.
 
+mod audit;
+mod enroll;
+mod handover;
+mod index;
 mod keys;
 mod prune;
 mod publish;
@@ -19,10 +23,12 @@ struct Team {
 impl Team {
     fn new() -> Self {
         let world = World::new();
+        // Forges do, and so does any git that speaks version 2 of its protocol.
+        world.sh("git -C ../remote.git config uploadpack.allowAnySHA1InWant true");
         world.sh("cp -r ~ ../mate; cp -r ~ ../stranger; cp -r ~ ../ci");
         for home in ["home", "mate", "stranger"] {
             world.sh(&format!(
-                "export HOME=$PWD/../{home}; ssh-keygen -q -t ed25519 -N '' -f ~/key; git config --global user.signingkey '~/key.pub'"
+                "export HOME=$PWD/../{home}; ssh-keygen -q -t ed25519 -N '' -C {home} -f ~/key; git config --global user.signingkey '~/key.pub'"
             ));
         }
         world.policy(&format!(
@@ -61,6 +67,11 @@ impl Team {
         self.world.sh("git checkout -q main");
         self.world.commit(".mergeseal.toml", toml);
         self.world.sh("git push -q; git checkout -q feature");
+    }
+
+    /// Lands more settings beside the signers.
+    fn add_to_policy(&self, toml: &str) {
+        self.land_policy(&format!("{}\n{toml}\n", self.world.sh("git show main:.mergeseal.toml")));
     }
 
     /// Lands an unrelated commit on `origin/main`.

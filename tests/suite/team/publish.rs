@@ -53,34 +53,44 @@ fn an_unlisted_signer_is_told_so_and_opens_nothing() {
 }
 
 #[test]
-fn people_who_publish_at_once_lose_nothing() {
+fn ten_people_who_publish_at_once_lose_nothing() {
     let team = Team::new();
-    let people = ["home", "mate", "stranger"];
-    for who in people {
-        team.run_as(who, "mergeseal review; mergeseal review origin/docs").ok();
+    let people = Vec::from_iter((0..10).map(|number| format!("person{number}")));
+    for who in &people {
+        team.world.sh(&format!("cp -r ../mate ../{who}"));
+        let work = format!(
+            "git checkout -qb {who} origin/main; echo {who} > {who}.py; git add .; git commit -qm {who}"
+        );
+        team.run_as(who, &format!("{work}; git push -q origin HEAD; mergeseal review")).ok();
     }
     std::thread::scope(|scope| {
-        for (who, commit) in people.iter().flat_map(|who| [(who, "HEAD"), (who, "origin/docs")]) {
-            let team = &team;
-            scope.spawn(move || {
-                team.run_as(who, &format!("mergeseal publish {commit}")).ok();
+        for who in &people {
+            scope.spawn(|| {
+                team.run_as(who, "mergeseal publish").ok();
             });
         }
     });
-    assert_eq!(
-        team.world.sh("git -C ../remote.git ls-tree -r refs/mergeseal/receipts").lines().count(),
-        6
-    );
+    let verify = "git fetch -q origin '+refs/heads/*:refs/heads/*'; for who in $(seq 0 9); do mergeseal verify person$who; done";
+    // The index has them all, too, or a copy of every file would have been needed.
+    team.in_ci("main", &format!("{verify}; test ! -e .git/mergeseal/published.git")).ok();
 }
 
 #[test]
-fn receipts_whose_fetch_was_cut_short_are_fetched_again() {
-    for fetching in ["mergeseal status", "mergeseal review docs; mergeseal publish docs"] {
-        let team = Team::new();
-        team.run_as("mate", SHARE).ok();
-        team.world.half_fetch(".", "refs/mergeseal/receipts");
-        team.world.sh(&format!("{fetching}; git rev-list --objects refs/mergeseal/fetched"));
+fn a_copy_of_the_receipts_that_a_kill_has_left_locked_or_damaged_is_made_again() {
+    let team = Team::new();
+    team.world.sh("mergeseal review docs; mergeseal publish docs");
+    for (round, damage) in ["touch shallow.lock", "rm -rf objects/*", "rm HEAD"].iter().enumerate()
+    {
+        let work = format!("echo {round} > mate.py; git add .; git commit -qm More; git push -q");
+        team.run_as("mate", &format!("{work}; {SHARE}")).ok();
+        team.world
+            .sh(&format!("git pull -q origin feature; cd .git/mergeseal/published.git; {damage}"));
+        team.world.run("mergeseal status").ok();
     }
+    assert_eq!(
+        team.world.sh("git rev-parse --is-shallow-repository; git fsck --no-dangling"),
+        "false"
+    );
 }
 
 #[test]
@@ -206,44 +216,4 @@ fn no_pull_request_gets_the_summary_of_another() {
     let team = Team::new();
     team.world.sh("mergeseal review docs");
     team.world.run("mergeseal publish docs --comment").exits(2).says("pull request 7 is not at");
-}
-
-#[test]
-fn among_many_published_files_a_block_is_found_whatever_becomes_of_their_index() {
-    use std::fmt::Write;
-
-    const INDEX: &str = ".git/mergeseal/published-index";
-    let team = Team::new();
-    let world = &team.world;
-    let add_files = |numbers: std::ops::Range<usize>, parent: &str| {
-        let mut stream = format!(
-            "commit refs/mergeseal/receipts\ncommitter A <a@example.com> 1 +0000\ndata 0\n{parent}"
-        );
-        for number in numbers {
-            writeln!(stream, "M 644 inline {number:040x}/{number:016x}-0.json\ndata 0").unwrap();
-        }
-        world.write("../stream", stream);
-        world.sh("git -C ../remote.git fast-import --quiet < ../stream");
-    };
-    let is_found = || {
-        world.sh("rm -r .git/mergeseal/records");
-        world.run("mergeseal status").exits(1).says("Divides by zero");
-    };
-    add_files(0..200, "");
-    world.sh("mergeseal review; mergeseal status");
-    let first = std::fs::read(world.repo.join(INDEX)).unwrap();
-
-    // First it is newer than the index, and then it is in it.
-    team.mate_publishes_a_block();
-    world.sh("git commit -q --amend -m Reworded");
-    is_found();
-    assert_eq!(std::fs::read(world.repo.join(INDEX)).unwrap(), first);
-    add_files(200..400, "from refs/mergeseal/receipts^0\n");
-    is_found();
-    let second = std::fs::read(world.repo.join(INDEX)).unwrap();
-    assert!(second.len() > first.len());
-    for index in [&second[..second.len() / 4], &first, b""] {
-        world.write(INDEX, index);
-        is_found();
-    }
 }

@@ -1,5 +1,5 @@
 use super::{SHARE, Team};
-use crate::support::{BLOCK, World};
+use crate::support::{BLOCK, PASS, World};
 
 #[test]
 fn a_shallow_clone_with_no_key_verifies_a_published_review_and_refuses_a_later_commit() {
@@ -159,18 +159,26 @@ fn a_published_block_that_someone_else_has_had_refuted_stops_blocking() {
 }
 
 #[test]
-fn an_overrule_counts_for_a_plain_merge_of_its_commit_and_for_nothing_else() {
+fn an_overrule_survives_a_queue_that_adds_nothing_and_no_other_rewriting() {
     let team = Team::new();
     team.world.at_terminal("mergeseal overrule --reason today && mergeseal publish").ok();
     team.move_main();
     for (steps, code) in [
         ("git merge -q --no-edit feature", 0),
         ("git merge -q --no-edit feature; echo x >> NEWS; git commit -qa --amend --no-edit", 1),
-        ("git merge -q --squash feature; git commit -qm Squashed", 1),
+        ("git merge -q --squash feature; git commit -qm Squashed", 0),
+        ("git cherry-pick feature", 0),
+        ("git merge -q --squash feature; echo x >> NEWS; git commit -qam Squashed", 1),
+        ("git merge -q --squash feature; echo '  ' >> src/calc.py; git commit -qam Squashed", 1),
+        ("git cherry-pick feature docs", 1),
     ] {
         team.world.sh(&format!("git checkout -qB queue main; {steps}; git push -qf origin queue"));
         team.in_ci("queue", "mergeseal verify").exits(code);
     }
+    // The author's own rewriting is for the person to decide again.
+    team.world.sh("git checkout -q feature; git rebase -q main; git push -qf");
+    team.in_ci("main", "mergeseal verify --pr 7").exits(1);
+    team.world.run("mergeseal status").exits(1);
 }
 
 #[test]
@@ -241,7 +249,7 @@ fn a_merge_is_carried_although_the_target_has_moved_its_file() {
 }
 
 #[test]
-fn earlier_reviews_of_the_same_files_are_fetched_together() {
+fn earlier_reviews_of_the_same_files_are_not_fetched() {
     let team = Team::new();
     for round in 0..4 {
         team.world.sh(&format!("git checkout -qb bump{round} main"));
@@ -249,9 +257,12 @@ fn earlier_reviews_of_the_same_files_are_fetched_together() {
         team.world.sh(&format!("git push -q origin HEAD; {SHARE}; git checkout -q main; echo {round} > NEWS; git add NEWS; git commit -qm News; git push -q"));
     }
     team.world.sh("git checkout -qb queue; git merge -q --squash bump3; git commit -qm Bump; git push -q origin queue");
-    let ran = team.in_ci("queue", "GIT_TRACE=~/trace mergeseal verify");
-    ran.ok().says("carried from");
-    assert_eq!(team.world.sh("grep -c 'built-in: git fetch .*--stdin' ../ci/trace"), "1");
+    team.in_ci("queue", "mergeseal verify").ok().says("carried from");
+    let is_fetched = |round| {
+        let commit = team.world.rev(&format!("bump{round}"));
+        team.run_as("ci", &format!("git cat-file -e {commit}")).code == Some(0)
+    };
+    assert_eq!([0, 1, 2, 3].map(is_fetched), [false, false, false, true]);
 }
 
 #[test]
@@ -338,4 +349,71 @@ fn the_summary_names_the_files_that_were_not_read() {
     let note = "The content of 1 file was not read: logo.png";
     team.in_ci("feature", "GITHUB_STEP_SUMMARY=~/summary mergeseal verify").ok().says(note);
     assert!(team.world.read("../ci/summary").contains(note));
+}
+
+#[test]
+fn a_branch_that_was_reviewed_in_pieces_has_the_tier_of_all_of_it_and_a_queue_has_not() {
+    let team = Team::new();
+    team.add_to_policy("[tiers]\napply = 'always'\nhotfix_files = 1");
+    team.world
+        .sh(&format!("git rebase -q main; git push -qf; {SHARE}; git checkout -qb other main"));
+    team.world.commit("other.py", "other = 1\n");
+    team.world.sh(&format!("git push -q origin other; {SHARE}; git checkout -qb pieces feature"));
+    team.world.commit("piece.py", "piece = 1\n");
+    team.world
+        .sh("git push -q origin pieces; mergeseal review --target feature; mergeseal publish");
+    team.in_ci("pieces", "mergeseal verify --target main").exits(1).says("tier standard");
+    team.world
+        .sh("git checkout -qb queue feature; git cherry-pick other; git push -q origin queue");
+    team.in_ci("queue", "mergeseal verify --target main").ok().says("2 parts");
+}
+
+#[test]
+fn a_job_with_a_key_keeps_its_verdicts_so_that_no_run_pays_again_or_rerolls_a_block() {
+    let team = Team::new();
+    let enrolment = team.world.run("mergeseal enroll --ci --json").ok().json();
+    // As a form on the web saves it.
+    let key = team.world.read(enrolment["key_file"].as_str().unwrap());
+    team.world.write("../key", key.trim().replace('\n', "\r\n"));
+    let run = |branch| {
+        let key = "export MERGESEAL_SIGNING_KEY=\"$(cat ~/../key)\"";
+        team.in_ci(branch, &format!("rm -rf ~/.local ~/.cache; {key}; mergeseal verify --review"))
+    };
+    run("feature").exits(2).says("is not among the signers");
+    assert!(!team.world.root.join("ci/cursor/calls").exists());
+
+    team.land_policy(&format!("signers = [{}]", enrolment["signer"]));
+    team.world.write("../ci/cursor/script", World::printing(BLOCK));
+    run("feature").exits(1).says("Divides by zero");
+    team.world.write("../ci/cursor/script", World::printing(PASS));
+    run("feature").exits(1).says("Divides by zero");
+    run("docs").ok();
+    run("docs").ok();
+    assert_eq!(team.world.sh("ls ../ci/cursor/calls"), "100\n101");
+    assert!(team.world.read("../ci/cursor/calls/101/prompt").contains("Divides by zero"));
+    assert!(!team.world.read("../ci/cursor/calls/101/env").contains("PRIVATE KEY"));
+}
+
+#[test]
+fn no_more_is_annotated_than_github_shows_and_sarif_has_what_it_requires() {
+    let team = Team::new();
+    let finding = |number| {
+        serde_json::json!({"severity": "P1", "confidence": 100, "classification": "introduced",
+            "file": "src/calc.py", "line": 5, "title": format!("Fault {}", "abcdefghijkl".split_at(number).1.repeat(3)), "detail": "b"})
+    };
+    let findings = serde_json::json!({"findings": Vec::from_iter((0..12).map(finding))});
+    let reply = format!("```json\n{findings}\n```\n<verdict>NEEDS_WORK</verdict>");
+    team.world.write("../ci/cursor/script", World::printing(&reply));
+    let ran =
+        team.in_ci("feature", "GITHUB_ACTIONS=true mergeseal verify --review --sarif ~/sarif");
+    ran.exits(1).says("::error title=mergeseal::4 more are in the job's summary.");
+    assert_eq!(ran.stdout.lines().filter(|line| line.starts_with("::error")).count(), 10);
+    let run = &team.world.read_json("../ci/sarif")["runs"][0];
+    for text in ["shortDescription", "fullDescription", "help"] {
+        assert!(run["tool"]["driver"]["rules"][1][text]["text"].is_string());
+    }
+    let results = run["results"].as_array().unwrap().iter();
+    let marks =
+        results.map(|it| it["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap());
+    assert_eq!(marks.collect::<std::collections::HashSet<_>>().len(), 12);
 }

@@ -227,7 +227,8 @@ impl Sequence {
             self.trace.push(format!("  refused; Next: {step}"));
             let progresses = !step.is_empty() && !refusals.contains(&why) && refusals.len() < 4;
             self.require(progresses, "following Next makes progress", &why);
-            let is_command = step.starts_with("mergeseal review") || step.starts_with("git fetch");
+            let commands = ["mergeseal review", "mergeseal publish", "git fetch"];
+            let is_command = commands.iter().any(|command| step.starts_with(command));
             if !is_command || self.random.f64() < 0.15 {
                 return false;
             }

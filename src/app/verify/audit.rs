@@ -1,0 +1,160 @@
+//! Splits a range of a branch into the changes that landed, and judges each as the check would have.
+
+use serde::Serialize;
+
+use super::judge::{Judge, Judged};
+use crate::git::{Repo, Target};
+use crate::model::{Error, Oid, Result, Standing, Subject};
+use crate::project::Project;
+use crate::team::{Missing, Overrules, PublishedRecords};
+
+/// The longest run of rebased commits that is still known for one change.
+const MOST_COMMITS: usize = 100;
+
+#[derive(Debug, Serialize)]
+pub struct Audit {
+    pub target: String,
+    pub since: Oid,
+    /// Newest first.
+    pub changes: Vec<Landed>,
+}
+
+/// A merge, a squash, or a run of commits that were judged together.
+#[derive(Debug, Serialize)]
+pub struct Landed {
+    /// Its last commit, of which `subject` and `author` are.
+    pub commit: Oid,
+    pub subject: String,
+    pub author: String,
+    /// Where the branch stood before it.
+    pub base: Oid,
+    pub standing: Outcome,
+    /// Why it could land, or why it should not have.
+    pub why: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Passed,
+    /// A person let it land, or set aside what blocked it.
+    Overruled,
+    Unreviewed,
+    Blocked,
+}
+
+pub fn of(
+    project: &Project,
+    published: &PublishedRecords,
+    target: &Target,
+    since: Oid,
+) -> Result<Audit> {
+    let repo = &project.repo;
+    let Some(mut top) = target.tip.clone().filter(|tip| repo.contains(tip, &since)) else {
+        let why = format!("{} is not in the history of {target}", since.short());
+        return Err(Error::usage(why).hint("Name a commit or a tag that has landed there"));
+    };
+    let in_range: std::collections::HashSet<_> =
+        repo.commits_between(&since, &top)?.into_iter().collect();
+    let mut changes = Vec::new();
+    while in_range.contains(&top) {
+        let landed = landed_at(project, published, target, &top)?;
+        top = landed.base.clone();
+        changes.push(landed);
+    }
+    Ok(Audit { target: target.to_string(), since, changes })
+}
+
+/// Returns the change that `top` ends: the longest that could land, or else the longest with a verdict.
+fn landed_at(
+    project: &Project,
+    published: &PublishedRecords,
+    target: &Target,
+    top: &Oid,
+) -> Result<Landed> {
+    let repo = &project.repo;
+    let parent = repo.first_parents(top).nth(1);
+    // Someone who has since left the team was trusted then. Only the default branch has a policy.
+    let then;
+    let project = if target.branch == repo.default_target().branch {
+        then = Project::open(repo.root())?.as_of(&Target { tip: parent.clone(), ..target.clone() });
+        &then
+    } else {
+        project
+    };
+    let judge = |tip: Option<Oid>| {
+        let overrules = Overrules::OfChanges;
+        let judge =
+            Judge { project, published, pull_request: None, missing: Missing::Skip, overrules };
+        let target = Target { tip, ..target.clone() };
+        // Most verdicts carry without the commit that was reviewed, and each fetch is a trip.
+        match judge.judge(top, &target, Vec::new())? {
+            it if it.is_unknown() => {
+                Judge { missing: Missing::Fetch, ..judge }.judge(top, &target, Vec::new())
+            }
+            it => Ok(it),
+        }
+    };
+    let mut known = None;
+    for base in earlier_bases(repo, top, &published.changes_up_to(project, top)?) {
+        let judged = judge(Some(base))?;
+        if judged.status.can_land {
+            return describe(repo, &judged);
+        }
+        known = known.or(Some(judged).filter(|it| !it.is_unknown()));
+    }
+    let alone = judge(parent)?;
+    describe(repo, &known.filter(|_| !alone.status.can_land).unwrap_or(alone))
+}
+
+/// Returns where one of `changes` could have begun, if before the parent of `top`. Oldest first.
+fn earlier_bases(repo: &Repo, top: &Oid, changes: &[Subject]) -> Vec<Oid> {
+    let history: Vec<_> = repo.first_parents(top).skip(1).take(MOST_COMMITS).collect();
+    let mut bases = Vec::new();
+    let mut rebased = Vec::new();
+    for change in changes {
+        if change.commit == *top && repo.contains(top, &change.base) {
+            bases.push(change.base.clone());
+        } else {
+            rebased.extend(change.digest());
+        }
+    }
+    for base in &history {
+        if rebased.is_empty() {
+            break;
+        }
+        let digest = repo.net_lines(base, top, &[]).map(|it| it.digest).unwrap_or_default();
+        if rebased.contains(&digest.as_str()) {
+            rebased.retain(|other| *other != digest);
+            bases.push(base.clone());
+        }
+    }
+    bases.retain(|base| Some(base) != history.first() && base != top);
+    bases.sort_by_cached_key(|base| {
+        let commits = repo.commits_between(base, top).map_or(0, |commits| commits.len());
+        (std::cmp::Reverse(commits), base.clone())
+    });
+    bases.dedup();
+    bases
+}
+
+fn describe(repo: &Repo, Judged { facts, status }: &Judged) -> Result<Landed> {
+    let has_set_aside =
+        facts.reviews.as_ref().is_some_and(|it| !it.assessment.set_aside().is_empty());
+    let standing = match &status.standing {
+        standing if standing.is_blocked() => Outcome::Blocked,
+        _ if !status.can_land => Outcome::Unreviewed,
+        Standing::Passed if !has_set_aside => Outcome::Passed,
+        _ => Outcome::Overruled,
+    };
+    let reasons = || Vec::from_iter(status.reasons.iter().map(|it| it.why.as_str())).join(" ");
+    let (subject, author) = repo.subject_and_author(&status.commit)?;
+    Ok(Landed {
+        commit: status.commit.clone(),
+        subject,
+        author,
+        base: status.base.clone().map_or_else(|| repo.empty_tree(), Ok)?,
+        standing,
+        why: status.grounds.clone().unwrap_or_else(reasons),
+    })
+}

@@ -1,0 +1,124 @@
+//! From a pass to a check that can see it, with no person.
+
+use super::{SHARE, Team};
+use crate::support::{BLOCK, PASS, gitlab};
+
+const MERGE: &str = "gh pr merge 7";
+const REFUSE_PUSHES: &str =
+    "printf '#!/bin/sh\\nexit 1' > ../remote.git/hooks/pre-receive; chmod +x ../remote.git/hooks/*";
+
+#[test]
+fn a_pass_that_is_not_published_says_so_in_the_review_the_status_and_the_merges_refusal() {
+    let team = Team::new();
+    let world = &team.world;
+    world.run("mergeseal review").ok().says("Next: mergeseal publish\n");
+    world.run("mergeseal status").ok().says("is not published").says("Next: mergeseal publish\n");
+    world.ask(MERGE).denies("is not published").denies("Next: mergeseal publish");
+    world.ask("git push origin HEAD:main").passes();
+
+    world.sh("mergeseal publish");
+    world.ask(MERGE).passes();
+    for command in ["review", "status"] {
+        assert!(world.run(&format!("mergeseal {command} --json")).ok().json()["next"].is_null());
+    }
+}
+
+#[test]
+fn the_advice_to_publish_can_be_followed_from_another_branch_and_for_another_target() {
+    let team = Team::new();
+    team.add_to_policy("protected = ['feature']");
+    team.world.sh("mergeseal review --pr 8; git checkout -q main");
+    let next = team.world.run("mergeseal status --pr 8 --json").ok().json()["next"].clone();
+    let docs = &team.world.rev("docs")[..7];
+    assert_eq!(next, format!("mergeseal publish {docs} --target feature"));
+    team.world.sh(next.as_str().unwrap());
+    team.world.ask("gh pr merge 8").passes();
+    team.in_ci("main", "mergeseal verify --pr 8").ok();
+}
+
+#[test]
+fn a_teammates_pass_needs_no_publishing_and_an_overrule_does() {
+    let team = Team::new();
+    team.run_as("mate", SHARE).ok();
+    team.world.sh("mergeseal status");
+    team.world.ask(MERGE).passes();
+
+    team.world.commit("late.py", "late = 1\n");
+    team.world.sh("git push -q");
+    team.world
+        .at_terminal("mergeseal overrule --reason today")
+        .ok()
+        .says("Next: mergeseal publish");
+    team.world.ask(MERGE).denies("The overrule of").denies("Next: mergeseal publish");
+    team.world.sh("mergeseal publish");
+    team.world.ask(MERGE).passes();
+}
+
+#[test]
+fn with_auto_each_verdict_and_decision_is_published_as_it_is_made() {
+    let team = Team::new();
+    let world = &team.world;
+    team.add_to_policy("publish = 'auto'");
+    world.reviewer_replies(BLOCK);
+    world.run("mergeseal review").exits(1).says("Published 1 record");
+    team.in_ci("feature", "mergeseal verify").exits(1).says("Divides by zero");
+    world.at_terminal("mergeseal overrule --finding f1 --reason fine").ok().says("Published");
+    team.in_ci("feature", "mergeseal verify").ok();
+
+    world.commit("late.py", "late = 1\n");
+    world.sh("git push -q");
+    world.at_terminal("mergeseal overrule --reason today").ok().says("Published");
+    team.in_ci("feature", "mergeseal verify").ok().says("today");
+
+    world.commit("late.py", "late = 2\n");
+    world.reviewer_replies(PASS);
+    assert!(world.run("git push -q; mergeseal review --json").ok().json()["next"].is_null());
+    team.in_ci("feature", "mergeseal verify").ok().says("passed by");
+    world.ask(MERGE).passes();
+}
+
+#[test]
+fn a_failure_to_publish_is_said_and_loses_nothing() {
+    let team = Team::new();
+    team.add_to_policy("publish = 'auto'");
+    team.world.sh(&format!("mkdir -p ../remote.git/hooks; {REFUSE_PUSHES}"));
+    let ran = team.world.run("mergeseal review");
+    ran.ok().says("could not be published").says("Next: mergeseal publish").says("VERDICT=SHIP");
+    team.world.run("rm ../remote.git/hooks/pre-receive; mergeseal review").ok().says("Published");
+    assert_eq!(team.world.reviewer_calls().len(), 1);
+    team.in_ci("feature", "mergeseal verify").ok();
+}
+
+#[test]
+fn an_allowed_review_publishes_but_never_through_a_program_in_the_work_tree() {
+    let team = Team::new();
+    team.add_to_policy("publish = 'auto'");
+    team.world.sh("mergeseal install --project . --gate-only");
+    team.world.run("CLAUDECODE=1 mergeseal review").ok().says("Published 1 record");
+    team.world.write("sign", "#!/bin/sh\ntouch ~/ran; exec ssh-keygen \"$@\"\n");
+    team.world.sh("chmod +x sign; git config gpg.ssh.program ./sign");
+    team.world.run("CLAUDECODE=1 mergeseal review docs").ok().says("could not be published");
+    assert!(!team.world.home.join("ran").exists());
+}
+
+#[test]
+fn publishing_retries_gitlabs_job_only_if_its_answer_is_out_of_date() {
+    let team = Team::new();
+    let world = &team.world;
+    let _gitlab = gitlab::serve(world);
+    world.sh("mergeseal review");
+    for (before, after) in [("success", "success"), ("pending", "pending"), ("failed", "pending")] {
+        world.write("../home/job", before);
+        let told = world.run("mergeseal publish --json").ok().json();
+        assert_eq!(world.read("../home/job"), after);
+        assert_eq!(told["check"].is_string(), before != after);
+    }
+}
+
+#[test]
+fn a_check_that_cannot_be_run_again_is_said_only_where_there_is_one() {
+    let team = Team::new();
+    assert!(!team.world.run(SHARE).ok().all().contains("run again"));
+    team.world.sh("git checkout -q main; mergeseal install --ci github; git add .; git commit -qm Check; git push -q");
+    team.world.run("mergeseal publish feature").ok().says("The check could not be run again");
+}
