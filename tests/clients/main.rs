@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod act;
 mod first_review;
 mod forges;
 mod gate;

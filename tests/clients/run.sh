@@ -13,6 +13,7 @@ hook_tools_from_pypi="pre-commit==4.7.0 prek==0.6.2"
 hook_tools_from_npm="husky@9.1.7"
 forge_packages="gitea=1.25.5 glab=1.91 tea=0.11"
 jj="jujutsu=0.40"
+act="act=0.2.87"
 MERGESEAL_CLIENTS=${MERGESEAL_CLIENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/mergeseal-test-clients}
 export MERGESEAL_CLIENTS
 mkdir -p "$MERGESEAL_CLIENTS"
@@ -51,6 +52,10 @@ holds() {
     if ! holds jj "$jj"; then
         micromamba create --yes --quiet --prefix "$MERGESEAL_CLIENTS/jj" --channel conda-forge "$jj"
         echo "$jj" >"$MERGESEAL_CLIENTS/jj/pinned"
+    fi
+    if ! holds act "$act"; then
+        micromamba create --yes --quiet --prefix "$MERGESEAL_CLIENTS/act" --channel conda-forge "$act"
+        echo "$act" >"$MERGESEAL_CLIENTS/act/pinned"
     fi
     sh tests/clients/install-runtime.sh "$MERGESEAL_CLIENTS"
 ) 9>"$MERGESEAL_CLIENTS/lock"

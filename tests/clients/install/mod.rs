@@ -14,8 +14,12 @@ fn the_workflows_pass_actionlint() {
     let world = World::new();
     world.link("actionlint", clients_dir().join("gh/bin/actionlint"));
     world.sh(&format!("mkdir .github; cp -R '{SOURCE}/.github/workflows' .github"));
-    world.sh("mergeseal install --ci github");
-    world.run("actionlint -verbose").ok().says("Linting 3 files");
+    for option in ["", "--ci-review"] {
+        world.sh(&format!(
+            "for forge in github gitea; do mergeseal install --ci $forge {option}; done"
+        ));
+        world.run("actionlint -verbose").ok().says("Linting 4 files");
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Enough of GitHub for the real `gh` to view, merge and comment on the world's pull requests.
+//! Enough of GitHub for the real `gh` to view, merge, comment on and check the world's pull requests.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -17,6 +17,32 @@ pub struct GitHub {
     comments: Arc<Mutex<Vec<Value>>>,
     /// Set it to have GraphQL refuse every query.
     pub is_out_of_quota: Arc<AtomicBool>,
+    pub check_runs: Arc<Mutex<CheckRuns>>,
+}
+
+/// Our job in Actions, for whichever commit is asked about.
+#[derive(Default)]
+pub struct CheckRuns {
+    /// Its status or its conclusion at each look. The last one stays.
+    states: Vec<&'static str>,
+    pub asked_again: usize,
+}
+
+impl CheckRuns {
+    pub fn of(states: &[&'static str]) -> Self {
+        Self { states: states.into(), asked_again: 0 }
+    }
+
+    fn look(&mut self) -> Value {
+        let Some(&state) = self.states.first() else { return json!({"check_runs": []}) };
+        if self.states.len() > 1 {
+            self.states.remove(0);
+        }
+        let is_over = ["success", "failure"].contains(&state);
+        let (status, conclusion) = if is_over { ("completed", Some(state)) } else { (state, None) };
+        let run = |id: u64, app: &str| json!({"id": id, "status": status, "conclusion": conclusion, "app": {"slug": app}});
+        json!({"check_runs": [run(40, "github-actions"), run(41, "github-actions"), run(42, "other")]})
+    }
 }
 
 impl GitHub {
@@ -34,10 +60,12 @@ impl GitHub {
             remote: world.remote.clone(),
             comments: Arc::default(),
             is_out_of_quota: Arc::default(),
+            check_runs: Arc::default(),
         };
         let comments = Arc::clone(&api.comments);
         Self {
             is_out_of_quota: Arc::clone(&api.is_out_of_quota),
+            check_runs: Arc::clone(&api.check_runs),
             _server: Server::on_socket(&socket, move |request| {
                 Response::json(200, &api.answer(request))
             }),
@@ -71,6 +99,7 @@ struct Api {
     remote: PathBuf,
     comments: Arc<Mutex<Vec<Value>>>,
     is_out_of_quota: Arc<AtomicBool>,
+    check_runs: Arc<Mutex<CheckRuns>>,
 }
 
 impl Api {
@@ -87,6 +116,15 @@ impl Api {
             }
             (_, [.., "graphql"]) => {
                 json!({"data": self.graphql(body["query"].as_str().unwrap(), &body["variables"])})
+            }
+            ("GET", [.., "commits", _, "check-runs"])
+                if request.query == "check_name=mergeseal" =>
+            {
+                self.check_runs.lock().unwrap().look()
+            }
+            ("POST", [.., "acme", "widgets", "actions", "jobs", "41", "rerun"]) => {
+                self.check_runs.lock().unwrap().asked_again += 1;
+                json!({})
             }
             ("GET", [.., "comments"]) => self.comments.lock().unwrap().clone().into(),
             ("POST", [.., "comments"]) => add_comment(&self.comments, "dev", &body["body"]),

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 pub use agent::Agent;
 pub use gitea::Gitea;
-pub use github::GitHub;
+pub use github::{CheckRuns, GitHub};
 pub use model::{MockModel, Step};
 
 /// Returns the directory into which `run.sh` installed the pinned clients.
