@@ -5,6 +5,7 @@
 mod support;
 
 mod scripts;
+mod team;
 mod worlds;
 
 use std::fs::File;
@@ -229,9 +230,13 @@ fn main() {
     let binary = PathBuf::from(
         std::env::args_os().nth(1).expect("the binary to measure: use tests/bench/run.sh"),
     );
+    let only = std::env::args().nth(2);
+    if only.as_deref() == Some("verify") {
+        return team::verify_as_the_records_grow(&binary);
+    }
     status_of_everything(&worlds::many_repositories(&binary));
     // That case takes seconds and the rest minutes, so it can be asked for alone.
-    if std::env::args().nth(2).as_deref() == Some("status") {
+    if only.as_deref() == Some("status") {
         return;
     }
     let small = worlds::small(&binary);
@@ -239,4 +244,5 @@ fn main() {
     growth(&small);
     second_review(&worlds::many_files(&binary));
     pushes_with_a_full_store(&worlds::full_store(&binary));
+    team::verify_as_the_records_grow(&binary);
 }

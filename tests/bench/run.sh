@@ -1,6 +1,6 @@
 #!/bin/sh
 # Measures the binary that install.sh builds, or the one in MERGESEAL_BENCH_BINARY. Needs GNU time.
-# With the argument `status`, it measures only `status --all`.
+# With the argument `status`, it measures only `status --all`, and with `verify` only that.
 set -eu
 binary=${MERGESEAL_BENCH_BINARY:+$(realpath "$MERGESEAL_BENCH_BINARY")}
 cd "$(dirname "$0")/../.."
