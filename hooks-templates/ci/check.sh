@@ -15,8 +15,8 @@ git clone --quiet --filter=blob:none --no-checkout --single-branch --no-tags -c 
 cd "$work/clone"
 set -- ${NUMBER:+--pr "$NUMBER"} ${TARGET:+--target "$TARGET"} "$COMMIT"
 #if review
-if [ "${REVIEW-}" = true ] &&
-    GITHUB_STEP_SUMMARY='' mergeseal verify --json "$@" | grep -q '"standing": "unreviewed"'; then
+standing() { GITHUB_STEP_SUMMARY='' mergeseal verify --json "$@" || true; }
+if [ "${REVIEW-}" = true ] && standing "$@" | grep '"standing": "unreviewed"' >/dev/null; then
     # A reviewer is installed only when one is needed. Install any other here.
     add() { env -u MERGESEAL_SIGNING_KEY -u GH_TOKEN npm install --silent --prefix "$work" "$1"; }
     if [ -n "${ANTHROPIC_API_KEY-}" ] && ! command -v claude; then add @anthropic-ai/claude-code@2.1.358; fi

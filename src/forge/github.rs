@@ -147,7 +147,12 @@ impl Forge for GitHub {
     }
 
     fn check(&self, commit: &Oid) -> Result<Option<CheckRun>> {
-        let found = self.get(&format!("commits/{commit}/check-runs?check_name={CHECK_NAME}"))?;
+        let found = match self.get(&format!("commits/{commit}/check-runs?check_name={CHECK_NAME}"))
+        {
+            // It has not been pushed yet.
+            Err(error) if error.message.contains("HTTP 422") => return Ok(None),
+            found => found?,
+        };
         let run = newest(&found["check_runs"], |run| run["app"]["slug"] == "github-actions");
         // A job of Actions has the id of its check run.
         Ok(run.map(|(id, run)| CheckRun {

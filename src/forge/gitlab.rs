@@ -81,8 +81,10 @@ impl Forge for GitLab {
     }
 
     fn check(&self, commit: &Oid) -> Result<Option<CheckRun>> {
-        // A pipeline of merged results is filed under a commit of GitLab's own.
-        let requests = self.get(&format!("repository/commits/{commit}/merge_requests"))?;
+        // A pipeline of merged results is filed under a commit of GitLab's own. A commit that
+        // has not been pushed yet is an error here, and only has no pipelines below.
+        let requests =
+            self.get(&format!("repository/commits/{commit}/merge_requests")).unwrap_or_default();
         let is_at_it = |it: &Value| it["state"] == "opened" && it["sha"] == commit.as_str();
         let pipeline = match newest(&requests, is_at_it).and_then(|(_, it)| it["iid"].as_u64()) {
             Some(iid) => {

@@ -77,8 +77,16 @@ pub fn verify_as_the_records_grow(binary: &Path) {
         let said = world.sh(script);
         (start.elapsed().as_secs_f64(), said)
     };
-    world.sh("mergeseal review docs");
-    println!("One more `publish`, at {published}: {:.1} s", time("mergeseal publish docs").0);
+    // This clone's copy is now one record behind, as after a teammate has published.
+    world.sh("mergeseal review docs; cp -R .git/mergeseal/published.git ../copy");
+    let publish = time("mergeseal publish docs").0;
+    world.sh("rm -rf .git/mergeseal/published.git; mv ../copy .git/mergeseal/published.git");
+    let status = time("mergeseal status 2>&1");
+    assert!(!status.1.contains("Warning"), "{}", status.1);
+    println!(
+        "Among {published}, one more `publish`: {publish:.1} s; `status` after it, in another copy: {:.1} s",
+        status.0
+    );
     let (took, stats) = time("mergeseal log --stats --team --json");
     let stats: Value = serde_json::from_str(&stats).unwrap();
     assert_eq!([&stats["reviews"], &stats["ignored"]], [published + 1, 0]);

@@ -7,11 +7,12 @@ use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
-use crate::rig::{CheckRuns, GitHub, clients_dir};
-use crate::support::{BLOCK, PASS, Ran, World};
+use crate::rig::{CheckRuns, GitHub, Gitea, clients_dir};
+use crate::support::{BLOCK, PASS, Ran, World, wait_until};
 
 const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 const CACHE_ACTION: &str = "actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae";
+const TOKEN: &str = "-s GITHUB_TOKEN=${GITEA_TOKEN:-dummy}";
 const PULL_REQUEST: &str = "pull_request_target";
 
 /// A repository whose default branch has a workflow and lists one signer, and a runner for it.
@@ -44,7 +45,8 @@ impl Forge {
             cp -a bin runner/bin; rm runner/bin/mergeseal; sha256sum < release.tgz | cut -c 1-64");
         world.write("../cache/action.yml", STAND_IN_FOR_THE_CACHE);
         let url = format!("file://{}/release.tgz", world.root.display());
-        let settings = format!("--var MERGESEAL_URL={url} --var MERGESEAL_SHA256={sum}").into();
+        let settings =
+            format!("{TOKEN} --var MERGESEAL_URL={url} --var MERGESEAL_SHA256={sum}").into();
         Self { world, github, settings }
     }
 
@@ -56,7 +58,7 @@ impl Forge {
         self.world.run(&format!(
             "cd ../runner; export HOME=$PWD PATH=$PWD/bin:/usr/bin:/bin; unset GH_TOKEN
             rm -rf main .cache .local .config/mergeseal; git clone -q https://github.com/acme/widgets main; cd main
-            act {name} -e ~/event.json -W .git?*/workflows -P ubuntu-latest=-self-hosted -s GITHUB_TOKEN=dummy {} \\
+            act {name} -e ~/event.json -W .git?*/workflows -P ubuntu-latest=-self-hosted {} \\
                 --action-offline-mode --no-cache-server --container-daemon-socket - \\
                 --local-repository {CACHE_ACTION}=$HOME/../cache --local-repository 'acme/mergeseal@v1'=$HOME/../action",
             self.settings.lock().unwrap()
@@ -113,6 +115,10 @@ fn githubs_check_is_green_only_for_a_commit_whose_pass_a_listed_signer_has_publi
     world.commit("late.py", "late = 1\n");
     world.sh("git push -q");
     forge.check().exits(1).says("has no review");
+    // To publish before the push is in order, and leaves the forge nothing to run again.
+    world.commit("late.py", "late = 2\n");
+    let published = world.run("mergeseal review >&2; mergeseal publish --json").ok().json();
+    assert!(published["check"].is_null(), "{published}");
 
     world.sh("rm ~/.config/mergeseal/signing-key*; echo \"signers = [$(mergeseal enroll | tail -n 1)]\" > .mergeseal.toml
         echo 'on: {}' > .github/workflows/mergeseal.yml
@@ -138,7 +144,7 @@ fn a_block_that_is_published_turns_a_green_check_and_no_other() {
 fn with_no_release_a_push_builds_it_once_and_pull_requests_take_it_from_the_cache() {
     let forge = Forge::new("mergeseal install --ci github");
     *forge.settings.lock().unwrap() =
-        "--var MERGESEAL_GIT_URL=source --var MERGESEAL_GIT_REV=abc".into();
+        format!("{TOKEN} --var MERGESEAL_GIT_URL=source --var MERGESEAL_GIT_REV=abc");
     forge.world.write(
         "../runner/bin/cargo",
         "#!/bin/sh\necho >> ~/builds; cp ~/../release/mergeseal \"$4/bin\"\n",
@@ -169,7 +175,36 @@ fn a_review_in_the_job_is_paid_for_once_and_a_strangers_fork_gets_none() {
 }
 
 #[test]
-fn giteas_workflow_and_our_action_go_from_red_to_green_too() {
+fn a_real_gitea_takes_its_workflow_which_then_reads_its_private_repository() {
+    let mut forge = Forge::new("mergeseal install --ci gitea");
+    let gitea = Gitea::serve(&mut forge.world);
+    let (world, head) = (&forge.world, forge.world.rev("feature"));
+    // It has no runner here, so the job that it queues waits, and `act` is run in its place.
+    let statuses = Gitea::curl("GET", &format!("{}/commits/{head}/statuses", gitea.api), "");
+    wait_until("Gitea has queued the job", || world.run(&statuses).json() != json!([]));
+    assert_eq!(
+        world.run(&statuses).json()[0]["context"],
+        "mergeseal / mergeseal (pull_request_target)"
+    );
+    let runs = Gitea::curl("GET", &format!("{}/actions/runs?head_sha={head}", gitea.api), "");
+    let run = &world.run(&runs).json()["workflow_runs"][0];
+    assert!(run["path"].as_str().unwrap().starts_with("mergeseal.yml"), "{run}");
+
+    let server = gitea.api.split("/api/").next().unwrap();
+    let api = world.sh(&format!("curl -fsS {server}/swagger.v1.json"));
+    assert!(api.contains("/actions/runs") && !api.contains("/rerun"), "docs/ci.md is out of date");
+    let at_gitea = format!(" --env GITHUB_SERVER_URL={server}");
+    forge.settings.lock().unwrap().push_str(&at_gitea);
+    forge.check().exits(1).says("has no review");
+    let published = world.run("mergeseal review >&2; mergeseal publish --json").ok().json();
+    assert!(published["check"].is_null(), "{published}");
+    forge.check().ok().says("passed by");
+    let clone = format!("git clone -q -b feature {server}/acme/widgets.git ../fresh; cd ../fresh");
+    world.sh(&format!("{clone}; mergeseal verify; test ! -e .git/mergeseal/published.git"));
+}
+
+#[test]
+fn our_action_goes_from_red_to_green_too() {
     let uses_action = format!(
         "mkdir -p .github/workflows ../action; cp -R '{SOURCE}/action.yml' '{SOURCE}/hooks-templates' ../action
         echo 'on: {PULL_REQUEST}
@@ -182,10 +217,8 @@ jobs:
           url: ${{{{ vars.MERGESEAL_URL }}}}
           sha256: ${{{{ vars.MERGESEAL_SHA256 }}}}' > .github/workflows/gate.yml"
     );
-    for set_up in ["mergeseal install --ci gitea", &uses_action] {
-        let forge = Forge::new(set_up);
-        forge.check().exits(1).says("has no review");
-        forge.world.sh("mergeseal review; mergeseal publish");
-        forge.check().ok().says("passed by");
-    }
+    let forge = Forge::new(&uses_action);
+    forge.check().exits(1).says("has no review");
+    forge.world.sh("mergeseal review; mergeseal publish");
+    forge.check().ok().says("passed by");
 }

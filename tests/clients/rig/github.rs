@@ -67,6 +67,9 @@ impl GitHub {
             is_out_of_quota: Arc::clone(&api.is_out_of_quota),
             check_runs: Arc::clone(&api.check_runs),
             _server: Server::on_socket(&socket, move |request| {
+                if api.lacks_commit_of(request) {
+                    return Response::json(422, &json!({"message": "No commit found for SHA"}));
+                }
                 Response::json(200, &api.answer(request))
             }),
             comments,
@@ -135,6 +138,11 @@ impl Api {
             }
             _ => json!({}),
         }
+    }
+
+    fn lacks_commit_of(&self, request: &Request) -> bool {
+        let commit = request.path.strip_suffix("/check-runs").and_then(|it| it.rsplit('/').next());
+        commit.is_some_and(|commit| !self.git(&["rev-list", "--all"]).contains(commit))
     }
 
     fn graphql(&self, query: &str, variables: &Value) -> Value {

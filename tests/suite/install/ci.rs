@@ -1,7 +1,7 @@
 //! The jobs that `install --ci` writes. The client suite runs those for Actions under `act`.
 
 use super::source;
-use crate::support::World;
+use crate::support::{BLOCK, PASS, World};
 
 const GITHUB: &str = ".github/workflows/mergeseal.yml";
 const GITLAB: &str = ".gitlab/mergeseal.yml";
@@ -95,12 +95,12 @@ fn release(world: &World) -> String {
 fn gitlabs_script_judges_a_merge_request_a_train_and_a_branch() {
     let world = World::new();
     world.sh("mergeseal enroll | tail -n 3 > ../policy; git checkout -q main; mv ../policy .mergeseal.toml
-        mergeseal install --ci gitlab; git add .; git commit -qm Gate; git push -q; git checkout -q feature");
+        mergeseal install --ci gitlab --ci-review; git add .; git commit -qm Gate; git push -q; git checkout -q feature");
     let job = world.sh(&format!("git show main:{GITLAB}"));
     // A pipeline whose jobs are all in `.post` does not run.
     assert!(!job.contains("stage:"));
     let script = job.split_once("  script:\n").unwrap().1.replace("    - |\n", "");
-    world.write("../job.sh", format!("set -e\n{script}\n"));
+    world.write("../job.sh", format!("set -eo pipefail\n{script}\n"));
     let project = format!(
         "CI_JOB_TOKEN=dummy CI_PROJECT_URL=git@github.com:acme/widgets CI_COMMIT_SHA={}",
         world.rev("feature")
@@ -109,7 +109,10 @@ fn gitlabs_script_judges_a_merge_request_a_train_and_a_branch() {
     let train = format!("{request} CI_MERGE_REQUEST_EVENT_TYPE=merge_train");
     let release = release(&world);
     let run = |event| world.run(&format!("{release}; cd ..; {project} {event} bash job.sh"));
-    run(request).exits(1).says("Pull request 7 is at");
+    world.reviewer_replies(BLOCK);
+    run(request).exits(1).says("Pull request 7 is at").says("Divides by zero");
+    world.sh("rm -r ~/.local/state");
+    world.reviewer_replies(PASS);
     world.sh("mergeseal review; mergeseal publish");
     for event in [request, &train, ""] {
         run(event).ok().says("passed by");

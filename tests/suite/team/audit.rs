@@ -5,8 +5,8 @@ use serde_json::json;
 use super::{SHARE, Team};
 use crate::support::{BLOCK, PASS};
 
-/// Makes a branch of `commits` commits, has `judge` run on it, and lands it by `land` on a `main`
-/// that has `$name` as the branch.
+/// Makes a branch of `commits` commits, from `NAME-base` if there is one, and has `judge` run on it.
+/// Then `land` is run on `main`, with the branch as `$name`.
 fn land(team: &Team, name: &str, commits: usize, judge: &str, land: &str) {
     let world = &team.world;
     world.sh(&format!(
