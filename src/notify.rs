@@ -110,7 +110,7 @@ fn tell(notice: &Notice) -> Result<()> {
     let program = program.strip_prefix("~/").map_or_else(|| program.into(), |rest| home.join(rest));
     let timeout =
         user.notify_timeout.map_or(DEFAULT_TIMEOUT, |secs| Duration::from_secs(secs.get().into()));
-    let input = serde_json::to_string(notice)? + "\n";
+    let input = text::plain_json(&serde_json::to_string(notice)?) + "\n";
     let output = Command::new(&program).args(args).input(input).timeout(timeout).output();
     // Its arguments stay out of the log, which agents read: a chat's address is a secret.
     let name = program.file_name().unwrap_or_default().to_string_lossy();

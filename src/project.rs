@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{self, Change, Repo, Target};
-use crate::model::{Result, SCHEMA_VERSION, Signer};
+use crate::model::{Oid, Result, SCHEMA_VERSION, Signer};
 use crate::policy::{Mode, POLICY_FILE, Policy, Protected, Settings, Source};
 use crate::store::Store;
 use crate::{env, file};
@@ -96,6 +96,33 @@ impl Project {
         }
     }
 
+    /// Like [`Self::target`], for work at `commit`. If that is the checked-out branch and its pull
+    /// request is stacked on another, the unnamed target is that one's branch.
+    pub fn target_for(&self, commit: &Oid, name: Option<&str>) -> Target {
+        let repo = &self.repo;
+        let stacked_on = || {
+            let base = repo.config(&base_setting(&repo.head_branch()?))?;
+            let target = repo.target(repo.main_remote(), base);
+            (target.tip.is_some() && repo.reference("HEAD")? == *commit).then_some(target)
+        };
+        name.is_none().then(stacked_on).flatten().unwrap_or_else(|| self.target(name))
+    }
+
+    /// Notes the base of the pull request of `branch`, or that it has none. Git carries the note along
+    /// when the branch is renamed, and drops it with the branch. It decides no landing.
+    pub fn note_base(&self, branch: &str, base: Option<&str>) {
+        let (repo, setting) = (&self.repo, base_setting(branch));
+        let base = base.filter(|base| *base != repo.default_target().branch);
+        if repo.config(&setting) != base {
+            let change = match base {
+                Some(base) => ["--", &setting, base],
+                None => ["--unset", "--", &setting],
+            };
+            // Without the note the review is against the default branch, which is only dearer.
+            let _ = repo.git(["config", "--local"]).args(change).run();
+        }
+    }
+
     /// Returns the usual target of `branch`, whichever one is checked out.
     pub fn target_of(&self, branch: &str) -> Target {
         let repo = &self.repo;
@@ -109,8 +136,13 @@ impl Project {
 
     /// Returns HEAD, measured against its usual target.
     pub fn head_change(&self) -> Result<Change> {
-        self.repo.change(&self.repo.commit("HEAD")?, &self.target(None))
+        let head = self.repo.commit("HEAD")?;
+        self.repo.change(&head, &self.target_for(&head, None))
     }
+}
+
+fn base_setting(branch: &str) -> String {
+    format!("branch.{branch}.mergeseal-base")
 }
 
 /// What a user-level install chose. Without one, the agent's workspace is covered.

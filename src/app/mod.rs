@@ -1,5 +1,6 @@
 //! What each command does. It prints nothing: a `say` function takes progress and warnings.
 
+pub mod backtest;
 pub mod doctor;
 pub mod enroll;
 pub mod migrate;

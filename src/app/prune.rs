@@ -10,6 +10,7 @@ use crate::store::records::RecordFile;
 use crate::store::{Key, Store};
 use crate::{review, verdict};
 
+const BACKTESTS_KEPT: Duration = Duration::from_hours(90 * 24);
 const CHECKOUTS_KEPT: Duration = Duration::from_hours(14 * 24);
 
 /// Returns what was removed, or would be. `keep` is how many commits' files stay, beside those of
@@ -22,6 +23,7 @@ pub fn prune(project: &Project, keep: usize, dry_run: bool) -> Result<Vec<PathBu
         names.iter().flatten().filter_map(|name| repo.reference(name)).collect();
     let mut paths = old_records(&project.store, keep, &in_use)?;
     paths.extend(project.store.prunable(keep, &in_use));
+    paths.extend(review::trial::old_answers(BACKTESTS_KEPT)?);
     if !dry_run {
         for path in &paths {
             if path.is_dir() { fs_err::remove_dir_all(path) } else { fs_err::remove_file(path) }?;

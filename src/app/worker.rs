@@ -25,7 +25,8 @@ pub fn run(name: &str) -> Result<()> {
 fn perform(project: &Project, job: &Job, watch: Watch) -> Result<Report> {
     let mut report = check_and_review(project, job, watch)?;
     if job.kind.receipt_kind() == ReceiptKind::Implementation {
-        if !report.receipts.is_empty() {
+        // Nothing of the work tree leaves the machine before it has been committed.
+        if !report.receipts.is_empty() && !job.is_uncommitted {
             let Change { commit, target, .. } = &job.whole;
             report.notes.extend(super::publish::if_automatic(project, commit, target, watch.say));
         }
@@ -80,10 +81,14 @@ fn add_the_gates_word(project: &Project, job: &Job, report: &mut Report) {
         }
         _ => {}
     }
-    if matches!(report.outcome, Outcome::Passed | Outcome::Overruled)
-        && report.next.is_none()
-        && let Some(reason) = gate::unpublished(project, &facts)
-    {
+    if !matches!(report.outcome, Outcome::Passed | Outcome::Overruled) || report.next.is_some() {
+        return;
+    }
+    if job.is_uncommitted {
+        report
+            .notes
+            .push("The pass holds for a commit of all of it: git add -A && git commit".into());
+    } else if let Some(reason) = gate::unpublished(project, &facts) {
         report.next = Some(reason.next.to_string());
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::driver::{AUTO, Backend};
 use super::{Answer, Call, Cause, Failure};
-use crate::model::{Error, ReviewerSpec, model_identity, text};
+use crate::model::{Error, ReviewerSpec, Tokens, model_identity, text};
 
 /// A backend with a model and an effort that it accepts.
 #[derive(Clone)]
@@ -81,6 +81,7 @@ impl Reviewer<'_> {
             answer.model.clone_from(&self.model);
         }
         answer.effort = call.effort.map(Into::into);
+        answer.tokens.get_or_insert_with(|| Tokens::estimate(call.prompt.len(), answer.text.len()));
         Ok(answer)
     }
 
@@ -125,6 +126,7 @@ impl Reviewer<'_> {
             | Cause::NoVerdict
             | Cause::CouldNotRead
             | Cause::ChangedCheckout
+            | Cause::TooMuchOutput
             | Cause::Other => {
                 "Run the command again, or name another reviewer with --reviewer".into()
             }

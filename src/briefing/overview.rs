@@ -64,7 +64,9 @@ impl Overview {
         });
         all.notes.sort();
         all.work.sort_by(|one, other| one.repository.cmp(&other.repository));
-        all.work.sort_by_key(|item| (urgency(item.row.standing), Reverse(item.row.since)));
+        all.work.sort_by_key(|item| {
+            (!item.row.needs_a_person(), urgency(item.row.standing), Reverse(item.row.since))
+        });
         Ok(all)
     }
 
@@ -88,7 +90,7 @@ impl Overview {
     /// Keeps only the work that needs a person.
     #[must_use]
     pub fn for_a_person(mut self) -> Self {
-        self.work.retain(|item| item.row.standing == StandingName::NeedsPerson);
+        self.work.retain(|item| item.row.needs_a_person());
         self
     }
 
@@ -133,6 +135,7 @@ fn add_running(rows: &mut Vec<Row>, running: Running) {
         target: known.and_then(|row| row.target),
         standing: StandingName::Reviewing,
         rests_on_a_person: false,
+        is_over_budget: false,
         since: running.since,
         summary,
     });

@@ -25,9 +25,18 @@ pub struct Row {
     pub standing: StandingName,
     /// Whether it can land only because a person has overruled it, or some of its findings.
     pub rests_on_a_person: bool,
+    /// Whether its review waits for more budget, which only a person can give.
+    #[serde(default)]
+    pub is_over_budget: bool,
     pub since: Time,
     /// A few words on how it came to that.
     pub summary: String,
+}
+
+impl Row {
+    pub fn needs_a_person(&self) -> bool {
+        self.standing == StandingName::NeedsPerson || self.is_over_budget
+    }
 }
 
 /// Where a repository's work may be.
@@ -107,16 +116,18 @@ fn row(
     }
     let evidence = work.evidence(project, &change)?;
     let assessment = &evidence.assessment;
-    let Some(since) = since(assessment, work) else { return Ok(None) };
+    let stopped = evidence.stopped_for_budget();
+    let Some(since) = stopped.or_else(|| since(assessment, work)) else { return Ok(None) };
     if !change.is_fast_forward()
         && (evidence.has_landed() || squashes.hold(project, &change, &evidence))
     {
         return Ok(None);
     }
-    let is_usual = work.target == project.target(None);
+    let is_usual = work.target == project.target_for(&work.commit, None);
     let reviews =
         assessment.reviews.iter().chain(&assessment.unanswered).chain(&assessment.earlier);
-    let reviewed_on = reviews.map(|review| review.subject().branch.clone()).collect();
+    let reviewed_on = reviews.map(|review| review.subject().branch.clone());
+    let reviewed_on = reviewed_on.chain(stopped.map(|_| work.branch.clone())).collect();
     let row = Row {
         branch: work.branch.clone(),
         commit: work.commit.clone(),
@@ -124,8 +135,10 @@ fn row(
         standing: assessment.standing.name(),
         rests_on_a_person: !assessment.set_aside().is_empty()
             || assessment.standing.name() == StandingName::Overruled,
+        is_over_budget: stopped.is_some(),
         since,
-        summary: summary(assessment),
+        summary: stopped
+            .map_or_else(|| summary(assessment), |_| "its review would pass your [budget]".into()),
     };
     Ok(Some((row, reviewed_on)))
 }

@@ -24,7 +24,8 @@ impl Work {
     pub fn named(project: &Project, name: Option<&str>, target: Option<&str>) -> Result<Self> {
         let repo = &project.repo;
         let Some(name) = name.filter(|name| *name != "HEAD") else {
-            let (commit, target) = (repo.commit("HEAD")?, project.target(target));
+            let commit = repo.commit("HEAD")?;
+            let target = project.target_for(&commit, target);
             return Ok(Self { branch: repo.head_branch(), commit, target, pull_request: None });
         };
         let on_remote = || repo.named_target(Some(name));
@@ -148,7 +149,7 @@ impl Work {
             arguments
                 .extend([" ", &if is_named { self.name() } else { self.commit.short().into() }]);
         }
-        if self.target != project.target(None) {
+        if self.target != project.target_for(&self.commit, None) {
             arguments.extend([" --target ", &text::shell_word(&self.target.to_string())]);
         }
         arguments

@@ -118,6 +118,8 @@ fn formats() -> Vec<Format> {
         kept::<crate::notify::Notice>("notice", "private/notices/*.json"),
         kept::<store::clones::KnownClone>("known-clone", "state/clones/*"),
         kept::<crate::briefing::Cached>("overview-cache", "cache/overview/*"),
+        kept::<store::spending::Spending>("spending", "state/spending.json"),
+        kept::<review::trial::KeptAnswer>("backtest-answer", "cache/backtest/*"),
         kept::<hints::Survey>("survey", "ledger/survey.json"),
         kept::<runtime::RunRecord>("run", "state/runs/*/run.json"),
         kept::<runtime::JournalEntry>("run-event", "state/runs/*/events.jsonl"),

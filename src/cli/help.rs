@@ -9,7 +9,7 @@ use clap::builder::StyledStr;
 const GROUPS: [(&str, &[&str]); 5] = [
     ("Every day", &["status", "review", "show", "inbox", "log"]),
     ("Deciding", &["overrule", "pause", "resume"]),
-    ("Setting up", &["install", "doctor", "explain", "uninstall"]),
+    ("Setting up", &["install", "doctor", "backtest", "explain", "uninstall"]),
     ("Teams and CI", &["enroll", "publish", "verify"]),
     ("Workflows and other agents", &["flow", "cursor", "mcp", "adapt"]),
 ];

@@ -144,7 +144,7 @@ pub fn note(message: impl Display) {
 }
 
 pub fn json(value: &impl Serialize) {
-    let _ = serde_json::to_string_pretty(value).map(|json| raw(json + "\n"));
+    let _ = serde_json::to_string_pretty(value).map(|json| raw(text::plain_json(&json) + "\n"));
 }
 
 /// Prints exactly these bytes to standard output, for a program to read.

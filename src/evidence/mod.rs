@@ -14,12 +14,12 @@ pub use traces::Traces;
 use crate::git::{Change, Target};
 use crate::model::{
     Fact, Finding, Oid, Receipt, Record, Result, Review, ReviewId, SCHEMA_VERSION, Stage, Standing,
-    Subject,
+    Subject, Time,
 };
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::records::too_new;
-use crate::verdict::{self, Assessment, Destination, History, Question, Topic};
+use crate::verdict::{self, Assessment, Destination, History, Precedent, Question, Rules, Topic};
 
 /// What is asked, and about which change.
 pub struct Inquiry<'a> {
@@ -151,6 +151,37 @@ impl<'a> Evidence<'a> {
 
     pub fn subject(&self) -> &Subject {
         &self.question.subject
+    }
+
+    pub fn rules(&self) -> &Rules {
+        &self.question.rules
+    }
+
+    /// Returns the commits of every version of this work.
+    pub fn commits_of_the_work(&self) -> Vec<Oid> {
+        let reviews = self.assessment.reviews.iter().chain(&self.assessment.earlier);
+        let reviewed = reviews.map(|review| &review.subject().commit);
+        reviewed.chain(self.history.commits()).cloned().collect()
+    }
+
+    /// Returns when the budget kept a review of this commit from starting, if it still lacks one.
+    pub fn stopped_for_budget(&self) -> Option<Time> {
+        let stops = self.records.all.iter().filter_map(|record| match &record.fact {
+            Fact::OverBudget { commit, timestamp } if *commit == self.subject().commit => {
+                Some(*timestamp)
+            }
+            _ => None,
+        });
+        stops.max().filter(|_| self.assessment.standing.awaits_review())
+    }
+
+    /// Returns what people have overruled in this repository, the latest first.
+    pub fn precedents(&self) -> Result<Vec<Precedent>> {
+        let key = files::key(self.project)?;
+        let commit = &self.subject().commit;
+        let mut files = Files::of_commit(self.project, key.as_ref(), commit, Records::default())?;
+        verdict::search_precedents(&mut files)?;
+        Ok(verdict::precedents(&files.records()?.all))
     }
 
     /// Returns the blocks that a review of all of the change answers.

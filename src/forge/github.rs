@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     CHECK_NAME, CheckRun, CheckState, Forge, Location, PullRequest, State, encode, newest,
-    number_of, text_of, unreadable,
+    number_of, text_of, title_and, unreadable,
 };
 use crate::model::{Error, Oid, Result, redact, text};
 use crate::process::{self, Command};
@@ -72,7 +72,8 @@ impl GitHub {
     }
 
     fn view(&self, selector: Option<&str>) -> Result<PullRequest> {
-        let fields = "id,number,url,state,headRefOid,headRefName,baseRefName,autoMergeRequest";
+        let fields =
+            "id,number,url,state,headRefOid,headRefName,baseRefName,autoMergeRequest,title,body";
         let mut view = self.gh(["pr", "view", "--json", fields])?;
         if let Some(repository) = &self.repository {
             view = view.arg(format!("--repo={repository}"));
@@ -90,6 +91,7 @@ impl GitHub {
             head: text_of(&pull["headRefOid"])?.parse()?,
             head_branch: text_of(&pull["headRefName"])?,
             base_branch: text_of(&pull["baseRefName"])?,
+            text: title_and(&pull, "body"),
             auto_merge: pull.get("autoMergeRequest").map(|request| !request.is_null()),
         })
     }

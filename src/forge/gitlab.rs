@@ -141,6 +141,7 @@ fn merge_request(request: &Value) -> Result<PullRequest> {
         head: text_of(&request["sha"])?.parse()?,
         head_branch: text_of(&request["source_branch"])?,
         base_branch: text_of(&request["target_branch"])?,
+        text: super::title_and(request, "description"),
         auto_merge: request["merge_when_pipeline_succeeds"].as_bool(),
     })
 }

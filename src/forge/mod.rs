@@ -34,6 +34,8 @@ pub struct PullRequest {
     pub head: Oid,
     pub head_branch: String,
     pub base_branch: String,
+    /// Its title and its description.
+    pub text: String,
     /// Whether it is set to merge by itself; `None` if the answer did not say.
     pub auto_merge: Option<bool>,
 }
@@ -143,9 +145,15 @@ impl PullRequest {
             head: text_of(&pull["head"]["sha"])?.parse()?,
             head_branch: text_of(&pull["head"]["ref"])?,
             base_branch: text_of(&pull["base"]["ref"])?,
+            text: title_and(pull, "body"),
             auto_merge: pull.get("auto_merge").map(|request| !request.is_null()),
         })
     }
+}
+
+fn title_and(pull: &Value, description: &str) -> String {
+    let parts = ["title", description].map(|key| pull[key].as_str().unwrap_or_default());
+    parts.join("\n\n").trim().into()
 }
 
 fn text_of(value: &Value) -> Result<String> {

@@ -53,6 +53,7 @@ impl Site<'_> {
             head,
             head_branch: branch.unwrap_or_default().into(),
             base_branch: default.unwrap_or_else(|| self.repo.default_target().branch),
+            text: String::new(),
             auto_merge: None,
         })
     }

@@ -12,6 +12,9 @@ use crate::model::{
 };
 use crate::policy::Policy;
 
+/// How many of a block's findings a refusal spells out.
+const MOST_FINDINGS_NAMED: usize = 5;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Judgement {
     Open(Grounds),
@@ -182,11 +185,14 @@ impl Wording<'_> {
         if block.commit != self.change.commit {
             why.extend([" since ", block.commit.short()]);
         }
-        for (index, finding) in block.blockers().enumerate() {
+        for (index, finding) in block.blockers().take(MOST_FINDINGS_NAMED).enumerate() {
             let title = text::clip(&finding.title, 120);
             why += if index == 0 { ": " } else { "; " };
             why +=
                 &[&finding.id, &finding.severity.to_string(), &finding.place(), &*title].join(" ");
+        }
+        if let more @ 1.. = block.blockers().skip(MOST_FINDINGS_NAMED).count() {
+            why.extend(["; and ", &more.to_string(), " more, which mergeseal show lists"]);
         }
         why.push('.');
         let Standing::Blocked { open, .. } = &self.facts.standing else {

@@ -115,7 +115,9 @@ impl Facts {
             demands: Ok(Demands::default()),
             running: None,
             head: project.repo.reference("HEAD"),
-            usual_target: project.target(None),
+            usual_target: update
+                .commit()
+                .map_or_else(|| project.target(None), |commit| project.target_for(commit, None)),
         };
         match facts.measured().cloned() {
             Some(change) if change.is_empty() => facts.standing = Standing::Passed,

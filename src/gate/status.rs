@@ -70,7 +70,9 @@ impl fmt::Display for Review {
 
 /// Returns whether HEAD can land on `target`, or on the usual one.
 pub fn status(project: &Project, target: Option<&str>) -> Result<Status> {
-    Ok(status_of(project, project.repo.commit("HEAD")?, &project.target(target), None))
+    let head = project.repo.commit("HEAD")?;
+    let target = project.target_for(&head, target);
+    Ok(status_of(project, head, &target, None))
 }
 
 /// Returns whether `commit`, which may be the head of a pull request, can land on `target`.

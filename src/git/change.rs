@@ -123,13 +123,23 @@ impl Repo {
     }
 
     /// The same with their sizes. git's own count obeys attributes, which a change can set.
-    pub fn changed_files(&self, from: &Oid, to: &Oid) -> Result<Vec<FileChange>> {
+    ///
+    /// A file that `is_generated` counts no lines. Past the limit of a diff, one counts all of its own.
+    pub fn changed_files(
+        &self,
+        change: &Change,
+        is_generated: impl Fn(&str) -> bool,
+    ) -> Result<Vec<FileChange>> {
         let mut files = Vec::new();
-        for diff in self.diff(from, to)? {
+        for diff in self.diff(&change.base, &change.commit, |file| is_generated(file.path()))? {
+            let mut lines = diff.changed_lines().count();
+            if diff.is_past_the_limit {
+                let content = self.content(diff.sides().next_back())?;
+                lines = lines.max(memchr::memchr_iter(b'\n', &content).count());
+            }
             let moved_from = diff.old.as_ref().filter(|old| old.path != diff.path());
             files.extend(moved_from.map(|old| FileChange { path: old.path.clone(), lines: 0 }));
-            files
-                .push(FileChange { path: diff.path().into(), lines: diff.changed_lines().count() });
+            files.push(FileChange { path: diff.path().into(), lines });
         }
         Ok(files)
     }

@@ -4,6 +4,7 @@
 //! drivers and settings with which a change could hide its own lines.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use git2::{DiffOptions, Patch};
 
@@ -13,6 +14,8 @@ use crate::model::{Error, Oid, Result, text};
 
 const SUBMODULE_MODE: &str = "160000";
 const MOST_SUBMODULE_COMMITS: usize = 50;
+/// The largest diff that is worked out, and so the most that one review sends.
+pub const MOST_BYTES: usize = 5_000_000;
 
 /// One path, on one side of a diff.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,9 +40,21 @@ pub struct FileDiff {
     /// Whether what lands is out of the diff's reach: a binary file, a file in Git LFS, or the
     /// commits of a submodule.
     pub is_unreadable: bool,
+    /// Whether it has no hunks because the diff would pass [`MOST_BYTES`] with them.
+    pub is_past_the_limit: bool,
 }
 
 impl FileDiff {
+    fn uncompared(old: Option<Side>, new: Option<Side>) -> Self {
+        let hunks = Some(String::new());
+        Self { old, new, hunks, notes: Vec::new(), is_unreadable: false, is_past_the_limit: false }
+    }
+
+    /// Returns how many bytes it takes in a prompt.
+    pub fn size(&self) -> usize {
+        self.header().len() + self.hunks.as_ref().map_or(0, String::len)
+    }
+
     pub fn sides(&self) -> impl DoubleEndedIterator<Item = &Side> {
         self.old.iter().chain(&self.new)
     }
@@ -84,10 +99,10 @@ impl FileDiff {
         lines.join("\n") + "\n"
     }
 
-    /// Fills in the hunks and the notes from what the two sides hold.
-    fn compare(&mut self, old: &[u8], new: &[u8]) -> Result<()> {
+    /// Fills in the hunks and the notes from what the two sides hold, unless the hunks are sure to
+    /// take more bytes than there is `room` for.
+    fn compare(&mut self, old: &[u8], new: &[u8], room: usize) -> Result<()> {
         if old == new {
-            self.hunks = Some(String::new());
             return Ok(());
         }
         let old_encoding = Encoding::of(old);
@@ -98,6 +113,7 @@ impl FileDiff {
         let Some(new_text) = new_encoding.comparable(new) else {
             let blob = self.new.as_ref().map_or("", |side| side.blob.as_str());
             self.note_unreadable(&format!("binary, {} bytes, {blob}", new.len()));
+            self.hunks = None;
             return Ok(());
         };
         if let Some(size) = content::lfs_size(new) {
@@ -113,6 +129,10 @@ impl FileDiff {
             }
         }
         let old_text = old_encoding.comparable(old).unwrap_or(b"(binary content)\n".into());
+        if must_exceed(room, &old_text, &new_text) {
+            self.is_past_the_limit = true;
+            return Ok(());
+        }
         let hunks = hunks(&old_text, &new_text)?;
         self.hunks = Some(match str::from_utf8(&hunks) {
             Ok(text) if !text.contains('\0') => text.into(),
@@ -130,6 +150,24 @@ impl FileDiff {
     }
 }
 
+/// Returns whether any diff of the two is longer than `room`. A diff can take minutes where this
+/// takes one pass: it must hold each line that only one side has.
+fn must_exceed(room: usize, old: &[u8], new: &[u8]) -> bool {
+    if old.len() + new.len() <= room {
+        return false;
+    }
+    if old.len().abs_diff(new.len()) > room {
+        return true;
+    }
+    let mut surplus: HashMap<&[u8], isize> = HashMap::new();
+    for (side, sign) in [(old, -1), (new, 1)] {
+        for line in side.split_inclusive(|byte| *byte == b'\n') {
+            *surplus.entry(line).or_default() += sign;
+        }
+    }
+    surplus.iter().map(|(line, count)| line.len() * count.unsigned_abs()).sum::<usize>() > room
+}
+
 /// Quotes a path that could otherwise pose as several lines.
 pub fn quoted(path: &str) -> Cow<'_, str> {
     if path.contains(char::is_control) { format!("{path:?}").into() } else { path.into() }
@@ -144,8 +182,35 @@ fn quoted_bytes(path: &[u8]) -> String {
 }
 
 impl Repo {
-    /// Returns what differs between two commits or trees.
-    pub fn diff(&self, from: &Oid, to: &Oid) -> Result<Vec<FileDiff>> {
+    /// Returns what differs between two commits or trees. A file that `is_left_out` is listed, but
+    /// not opened.
+    pub fn diff(
+        &self,
+        from: &Oid,
+        to: &Oid,
+        is_left_out: impl Fn(&FileDiff) -> bool,
+    ) -> Result<Vec<FileDiff>> {
+        let mut files = self.differing_files(from, to)?;
+        let wanted: Vec<_> = files.iter_mut().filter(|file| !is_left_out(file)).collect();
+        let sides = wanted.iter().flat_map(|file| file.sides());
+        self.fetch_blobs(sides.filter(|side| side.mode != SUBMODULE_MODE).map(|side| &side.blob))?;
+        let mut room = Some(MOST_BYTES);
+        for file in wanted {
+            let Some(left) = room else {
+                file.is_past_the_limit = true;
+                continue;
+            };
+            let (old, new) = (self.content(file.old.as_ref())?, self.content(file.new.as_ref())?);
+            file.compare(&old, &new, left)?;
+            self.describe_submodule(file);
+            room = left.checked_sub(file.size()).filter(|_| !file.is_past_the_limit);
+            file.is_past_the_limit = room.is_none();
+        }
+        Ok(files)
+    }
+
+    /// Like [`Self::diff`], with no file opened.
+    pub fn differing_files(&self, from: &Oid, to: &Oid) -> Result<Vec<FileDiff>> {
         let raw =
             ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "-M", "--ignore-submodules=none"];
         let listing = self.git(raw).args([from.as_str(), to.as_str()]).run()?;
@@ -155,13 +220,7 @@ impl Repo {
             let row = String::from_utf8_lossy(row);
             let (old, new) = sides(&row, &mut fields)
                 .ok_or_else(|| Error::failed(format!("git diff-tree printed an odd row: {row}")))?;
-            files.push(FileDiff { old, new, hunks: None, notes: Vec::new(), is_unreadable: false });
-        }
-        let sides = files.iter().flat_map(FileDiff::sides);
-        self.fetch_blobs(sides.filter(|side| side.mode != SUBMODULE_MODE).map(|side| &side.blob))?;
-        for file in &mut files {
-            file.compare(&self.content(file.old.as_ref())?, &self.content(file.new.as_ref())?)?;
-            self.describe_submodule(file);
+            files.push(FileDiff::uncompared(old, new));
         }
         Ok(files)
     }
@@ -257,8 +316,6 @@ pub fn hunks(old: &[u8], new: &[u8]) -> Result<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
-
     use super::*;
 
     fn side(path: &[u8], content: &[u8]) -> Side {
@@ -272,14 +329,8 @@ mod tests {
     }
 
     fn shown(old: (&[u8], &[u8]), new: (&[u8], &[u8])) -> String {
-        let mut file = FileDiff {
-            old: Some(side(old.0, old.1)),
-            new: Some(side(new.0, new.1)),
-            hunks: None,
-            notes: Vec::new(),
-            is_unreadable: false,
-        };
-        file.compare(old.1, new.1).unwrap();
+        let mut file = FileDiff::uncompared(Some(side(old.0, old.1)), Some(side(new.0, new.1)));
+        file.compare(old.1, new.1, MOST_BYTES).unwrap();
         file.header() + &file.hunks.unwrap_or_default()
     }
 
@@ -315,6 +366,16 @@ mod tests {
                 assert_eq!(seen.insert(text.clone(), Some((old, new))), None, "{text}");
             }
         }
+    }
+
+    #[test]
+    fn only_lines_that_differ_count_against_the_limit() {
+        let lines =
+            |start: &str| (0..100).map(|n| format!("{start}{n}\n")).collect::<Vec<_>>().concat();
+        let (one, other) = (lines("a"), lines("b"));
+        assert!(!must_exceed(50, one.as_bytes(), format!("{one}more\n").as_bytes()));
+        assert!(must_exceed(50, one.as_bytes(), other.as_bytes()));
+        assert!(must_exceed(50, b"", one.as_bytes()));
     }
 
     #[test]

@@ -78,6 +78,30 @@ impl Repo {
         ))
     }
 
+    pub fn message(&self, commit: &Oid) -> Result<String> {
+        let commit = self.inner.find_commit(self.id(commit)?)?;
+        Ok(String::from_utf8_lossy(commit.message_bytes()).trim().into())
+    }
+
+    /// Returns the first commit after `commit`, among the first parents of `tip`, that changed or
+    /// removed this line of `path`.
+    pub fn next_change_of(&self, commit: &Oid, path: &str, line: u64, tip: &Oid) -> Option<Oid> {
+        // Run forwards, blame names the last commit that still had the line.
+        let blame = self
+            .git(["blame", "--reverse", "--first-parent", "--porcelain", "--no-textconv"])
+            .args(["--ignore-revs-file=", &format!("-L{line},{line}"), &format!("{commit}..{tip}")])
+            .args(["--", path]);
+        let last: Oid = blame.run().ok()?.text().split(' ').next()?.parse().ok()?;
+        let mut next = None;
+        for older in self.first_parents(tip) {
+            if older == last {
+                return next;
+            }
+            next = Some(older);
+        }
+        None
+    }
+
     /// Returns the messages in the log of the ref called `name`, newest first.
     pub fn reflog_messages(&self, name: &str) -> Vec<String> {
         let Ok(log) = self.inner.reflog(name) else { return Vec::new() };

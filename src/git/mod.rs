@@ -7,6 +7,7 @@ mod confined;
 mod content;
 pub mod diff;
 pub mod fetch;
+mod find;
 mod history;
 pub mod jj;
 mod net_lines;
@@ -14,6 +15,7 @@ mod open;
 mod remote;
 mod replay;
 mod shelf;
+mod snapshot;
 mod worktrees;
 
 use std::cell::OnceCell;

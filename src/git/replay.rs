@@ -1,6 +1,6 @@
 //! Merges made in memory: replaying a change on another base, and joining several merge bases.
 
-use git2::{Odb, Repository, Signature, Time};
+use git2::{FileFavor, MergeOptions, Odb, Repository, Signature, Time};
 
 use super::{Repo, ours};
 use crate::model::{Oid, Result, Subject};
@@ -13,6 +13,18 @@ impl Repo {
             return self.tree_of(commit).map(Some);
         }
         self.merge(&self.scratch()?, base, commit, onto)
+    }
+
+    /// Like [`Self::replay`], but where lines conflict, those of `onto` stay. So the tree holds no line
+    /// that is neither the change's nor in `onto`. It is written, so that git can compare it.
+    pub fn replay_what_applies(&self, base: &Oid, commit: &Oid, onto: &Oid) -> Result<Option<Oid>> {
+        if base == onto {
+            return self.tree_of(commit).map(Some);
+        }
+        let objects = Repository::from_odb(self.inner.odb()?)?;
+        let mut options = MergeOptions::new();
+        options.file_favor(FileFavor::Ours);
+        self.merge_with(&objects, [base, commit, onto], Some(&options))
     }
 
     /// Returns whether making `old` on the base of `new` gives the tree of `new`.
@@ -92,13 +104,22 @@ impl Repo {
         top: &Oid,
         onto: &Oid,
     ) -> Result<Option<Oid>> {
+        self.merge_with(objects, [base, top, onto], None)
+    }
+
+    fn merge_with(
+        &self,
+        objects: &Repository,
+        [base, top, onto]: [&Oid; 3],
+        options: Option<&MergeOptions>,
+    ) -> Result<Option<Oid>> {
         let tree = |id: &Oid| -> Result<git2::Tree> {
             if self.has_commit(id) {
                 self.fetch_files_of(id)?;
             }
             Ok(objects.find_object(self.id(id)?, None)?.peel_to_tree()?)
         };
-        let mut merged = objects.merge_trees(&tree(base)?, &tree(onto)?, &tree(top)?, None)?;
+        let mut merged = objects.merge_trees(&tree(base)?, &tree(onto)?, &tree(top)?, options)?;
         if merged.has_conflicts() {
             return Ok(None);
         }

@@ -51,5 +51,5 @@ pub fn string(value: &Value) -> Option<String> {
 /// Reads a `usage` object, in which the keys `inputs` add up to the input.
 pub fn tokens(usage: &Value, inputs: &[&str], output: &str) -> Option<Tokens> {
     let input = inputs.iter().filter_map(|key| usage[key].as_u64()).fold(0, u64::saturating_add);
-    Some(Tokens { input, output: usage[output].as_u64()? })
+    Some(Tokens::counted(input, usage[output].as_u64()?))
 }

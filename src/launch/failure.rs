@@ -30,6 +30,7 @@ pub enum Cause {
     CouldNotRead,
     ChangedCheckout,
     PromptTooLarge,
+    TooMuchOutput,
     Other,
 }
 
@@ -59,6 +60,7 @@ impl fmt::Display for Cause {
             Self::CouldNotRead => "could not read the change",
             Self::ChangedCheckout => "changed the checkout",
             Self::PromptTooLarge => "prompt too large",
+            Self::TooMuchOutput => "too much output",
             Self::Other => "error",
         })
     }

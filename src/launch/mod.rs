@@ -41,6 +41,15 @@ const LAST_WORD: Duration = Duration::from_millis(750);
 /// How much of the end of a program's complaints is kept.
 const TAIL_BYTES: usize = 800;
 
+/// The most that a reviewer's program may print in one call, with all that its tools have read.
+pub const MOST_OUTPUT_BYTES: u64 = 32_000_000;
+
+/// Returns the failure of a program that has printed [`MOST_OUTPUT_BYTES`].
+pub fn flooded() -> Failure {
+    let limit = MOST_OUTPUT_BYTES / 1_000_000;
+    Failure::new(Cause::TooMuchOutput, format!("It printed more than the limit of {limit} MB"))
+}
+
 /// Returns the first of `names` that is on `PATH`.
 pub fn find(names: &[&str]) -> Result<PathBuf, Failure> {
     let missing = || {
@@ -132,7 +141,7 @@ struct Running {
 
 impl Running {
     fn start(command: Command, call: &Call) -> Result<Self, Failure> {
-        let mut child = command.dir(call.dir).spawn()?;
+        let mut child = command.dir(call.dir).leashed(MOST_OUTPUT_BYTES).spawn()?;
         child.close_stdin();
         let (timeout, deadline) = (call.timeout, Instant::now() + call.timeout);
         Ok(Self {
@@ -148,7 +157,11 @@ impl Running {
     /// Returns the next line of stdout, or `None` once the program has ended.
     fn line(&mut self) -> Result<Option<String>, Failure> {
         while self.exit.is_none() {
-            match self.child.next(self.deadline) {
+            let next = self.child.next(self.deadline);
+            if self.child.has_flooded() {
+                return Err(flooded());
+            }
+            match next {
                 Next::Stdout(line) => {
                     let line =
                         String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').to_owned();

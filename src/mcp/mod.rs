@@ -62,6 +62,7 @@ pub fn serve(project: PathBuf, is_outer: bool) -> Result<()> {
     let server = Server { project, run, adopted: OnceLock::new(), is_outer, tools };
     protocol::serve(server, std::io::stdin().lock(), |message| {
         // A client that no longer reads has gone, and its input ends next.
-        let _ = writeln!(std::io::stdout(), "{message}");
+        let _ =
+            writeln!(std::io::stdout(), "{}", crate::model::text::plain_json(&message.to_string()));
     })
 }

@@ -7,6 +7,12 @@ use serde::Serialize;
 
 use super::{Error, Exit, Next, text};
 
+/// A refusal goes into an agent's context, and Claude Code cuts one at 10,000 characters. With
+/// these limits its last line, which says what to do, always fits.
+const MOST_REASON_CHARACTERS: usize = 1000;
+const MOST_CHARACTERS_OF_REASONS: usize = 5000;
+const MOST_NEXT_CHARACTERS: usize = 2500;
+
 /// One thing that stands in the way.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Reason {
@@ -114,10 +120,20 @@ impl Denial {
     }
 
     fn under(&self, headline: &str) -> String {
-        let reasons = self.reasons.iter().map(|reason| format!("  {}", text::line(&reason.why)));
-        let next = format!("Next: {}", text::line(&self.first().next.to_string()));
-        let lines: Vec<_> =
-            [text::line(headline)].into_iter().chain(reasons).chain([next]).collect();
+        let line = |said: &str, most| text::line(&text::clip(said, most));
+        let mut lines = vec![line(headline, MOST_REASON_CHARACTERS)];
+        let mut length = 0;
+        for (shown, reason) in self.reasons.iter().enumerate() {
+            if length > MOST_CHARACTERS_OF_REASONS {
+                let rest = text::count(self.reasons.len() - shown, "more reason");
+                lines.push(format!("  And {rest}."));
+                break;
+            }
+            let why = format!("  {}", line(&reason.why, MOST_REASON_CHARACTERS));
+            length += why.len();
+            lines.push(why);
+        }
+        lines.push(format!("Next: {}", line(&self.first().next.to_string(), MOST_NEXT_CHARACTERS)));
         lines.join("\n")
     }
 }
@@ -127,4 +143,13 @@ impl fmt::Display for Denial {
         let headline = format!("mergeseal refused {}. No part of this command ran.", self.subject);
         f.write_str(&self.under(&headline))
     }
+}
+
+#[test]
+fn a_refusal_of_any_size_fits_what_a_host_passes_on() {
+    let long = |number: usize| format!("{number} {}", "word ".repeat(5000));
+    let reasons = (0..500).map(|number| Reason::new(long(number), long(number)));
+    let refusal = Denial::of(&long(0), reasons).unwrap().to_string();
+    assert!(refusal.len() < 10_000, "{}", refusal.len());
+    assert!(refusal.contains("\n  And 495 more reasons.\nNext: 0 word"), "{refusal}");
 }

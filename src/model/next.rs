@@ -7,6 +7,8 @@ use serde::{Serialize, Serializer};
 
 use super::{Oid, text};
 
+const MOST_IDS_LISTED: usize = 20;
+
 /// One step. Each `commit` and `target` is `None` where the command would assume it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Next {
@@ -69,6 +71,7 @@ pub enum Next {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FixIn {
     Spec,
+    WorkTree,
     Commit,
     PullRequest,
 }
@@ -128,10 +131,12 @@ impl Next {
             Self::Fix { findings, place: fix_in, then, dispute } => {
                 let what = match findings.as_slice() {
                     [] => "what the review found".into(),
+                    ids if ids.len() > MOST_IDS_LISTED => format!("all {} findings", ids.len()),
                     ids => ids.join(", "),
                 };
                 let how = match fix_in {
                     FixIn::Spec => " in the spec,",
+                    FixIn::WorkTree => ",",
                     FixIn::Commit => ", commit,",
                     FixIn::PullRequest => ", commit, push,",
                 };

@@ -6,7 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Oid, SCHEMA_VERSION, Time, model_identity};
+use super::{Finding, Oid, SCHEMA_VERSION, Time, model_identity, text};
 
 /// The answer of a review, mildest first, so that `max` picks the stricter.
 #[derive(
@@ -41,6 +41,34 @@ pub enum ReceiptKind {
 pub struct Tokens {
     pub input: u64,
     pub output: u64,
+    /// Set if a backend reported none, so that some were worked out from the length of the text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
+}
+
+impl Tokens {
+    /// About what code and English come to, with the vendors' tokenizers.
+    const BYTES_EACH: u64 = 4;
+
+    pub fn counted(input: u64, output: u64) -> Self {
+        Self { input, output, estimated: false }
+    }
+
+    pub fn estimate(input_bytes: usize, output_bytes: usize) -> Self {
+        let of = |bytes: usize| (bytes as u64).div_ceil(Self::BYTES_EACH);
+        Self { input: of(input_bytes), output: of(output_bytes), estimated: true }
+    }
+
+    pub fn total(self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+}
+
+impl fmt::Display for Tokens {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let how = if self.estimated { " (estimated)" } else { "" };
+        write!(f, "{}{how}", text::tokens(self.total()))
+    }
 }
 
 impl std::ops::Add for Tokens {
@@ -50,6 +78,7 @@ impl std::ops::Add for Tokens {
         Self {
             input: self.input.saturating_add(other.input),
             output: self.output.saturating_add(other.output),
+            estimated: self.estimated || other.estimated,
         }
     }
 }
@@ -87,6 +116,16 @@ pub struct Receipt {
     /// The commit whose review this verdict was carried over from, with no model call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub carried_from: Option<Oid>,
+    /// The earlier passes that this review rests on, oldest first. With any, the reviewer was shown
+    /// only what differs from the last of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub builds_on: Vec<Link>,
+    /// The files of the project's own rules that the reviewer was given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guidelines: Vec<String>,
+    /// Those that were over the limit, and so were cut short or left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guidelines_cut: Vec<String>,
     /// A digest of the spec and the files that a plan or completion review was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spec_digest: Option<String>,
@@ -117,6 +156,24 @@ pub struct Receipt {
     pub later: LaterPasses,
     /// The reviewer's own text.
     pub review: String,
+}
+
+/// A pass of one version of the work, on which the review of a later one can rest.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Link {
+    pub commit: Oid,
+    pub base: Oid,
+    /// The reviewer, as in that pass's receipt.
+    pub mode: String,
+    pub spec: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+}
+
+impl Link {
+    pub fn model_identity(&self) -> String {
+        model_identity(self.model.as_deref().unwrap_or(&self.mode))
+    }
 }
 
 /// What `validate` and `deep-pass` add to a receipt.
@@ -231,6 +288,9 @@ impl Receipt {
             base,
             target: target.into(),
             carried_from: None,
+            builds_on: Vec::new(),
+            guidelines: Vec::new(),
+            guidelines_cut: Vec::new(),
             spec_digest: None,
             focus: None,
             round: 1,
@@ -253,7 +313,18 @@ impl Receipt {
 
     /// Returns what the gate counts distinct models by. See [`model_identity`].
     pub fn model_identity(&self) -> String {
-        model_identity(self.model.as_deref().unwrap_or(&self.mode))
+        self.as_link().model_identity()
+    }
+
+    pub fn as_link(&self) -> Link {
+        Link {
+            commit: self.commit.clone(),
+            base: self.base.clone(),
+            mode: self.mode.clone(),
+            spec: self.spec.clone(),
+            model: self.model.clone(),
+            effort: self.effort.clone(),
+        }
     }
 
     /// Returns whether a model reviewed the change, which one that is trivial or empty is spared.

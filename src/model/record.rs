@@ -48,6 +48,12 @@ pub enum Fact {
         by: String,
         timestamp: Time,
     },
+    /// A review did not start, as it would have passed the user's budget. It has no bearing on the
+    /// standing.
+    OverBudget {
+        commit: Oid,
+        timestamp: Time,
+    },
     /// A trusted teammate published something in a format from a later release.
     Unreadable {
         commit: Oid,
@@ -120,6 +126,7 @@ impl Record {
             | Fact::NoVerdict { commit, .. }
             | Fact::Restart { commit, .. }
             | Fact::Cancelled { commit, .. }
+            | Fact::OverBudget { commit, .. }
             | Fact::Unreadable { commit, .. } => commit,
         }
     }

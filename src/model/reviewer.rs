@@ -6,7 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Receipt};
+use super::{Error, Link, Receipt};
 
 /// `backend[:model[:effort]]`. Whether the parts exist is for the backend registry to say.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -21,14 +21,18 @@ pub struct ReviewerSpec {
 impl ReviewerSpec {
     /// Returns whether `receipt` is this reviewer's. A part that is left out fits anything.
     pub fn admits(&self, receipt: &Receipt) -> bool {
+        self.admits_link(&receipt.as_link())
+    }
+
+    pub fn admits_link(&self, link: &Link) -> bool {
         // The spec holds the name that was asked for, which may be an alias of the model that ran.
-        let asked = receipt.spec.parse::<Self>().ok().and_then(|spec| spec.model);
+        let asked = link.spec.parse::<Self>().ok().and_then(|spec| spec.model);
         let ran = |model: Option<String>| Self {
-            backend: receipt.mode.clone(),
+            backend: link.mode.clone(),
             model,
-            effort: receipt.effort.clone(),
+            effort: link.effort.clone(),
         };
-        self.covers(&ran(asked)) || self.covers(&ran(receipt.model.clone()))
+        self.covers(&ran(asked)) || self.covers(&ran(link.model.clone()))
     }
 
     /// Returns whether `other` has every part that this one names.

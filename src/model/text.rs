@@ -1,7 +1,7 @@
 //! Keeps text from users, repositories and models as mere text, and words small quantities.
 
 use std::borrow::Cow;
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
@@ -37,13 +37,32 @@ pub fn json(bytes: &[u8]) -> serde_json::Result<serde_json::Value> {
     serde_json::from_str(json.trim_start_matches('\u{feff}'))
 }
 
-/// Replaces what could drive a terminal or reorder a line. Newlines and tabs stay.
+/// Returns whether `c` could drive a terminal or reorder a line.
+fn steers(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t'))
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A CI runner obeys `##[error]` and its like anywhere in a line.
+const RUNNER_COMMAND: &str = "##[";
+
+/// Replaces what could drive a terminal or a CI runner, or reorder a line. Newlines and tabs stay.
 pub fn plain(text: &str) -> String {
-    let steers = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t'))
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.replace("\r\n", "\n").replace(steers, "\u{fffd}")
+    text.replace("\r\n", "\n").replace(steers, "\u{fffd}").replace(RUNNER_COMMAND, "##\u{200b}[")
+}
+
+/// Like [`plain`] for JSON, which reads back as it was: each such character becomes an escape. In
+/// JSON they can stand only inside a string.
+pub fn plain_json(json: &str) -> String {
+    let mut plain = String::with_capacity(json.len());
+    for c in json.chars() {
+        if steers(c) {
+            let _ = write!(plain, "\\u{:04x}", u32::from(c));
+        } else {
+            plain.push(c);
+        }
+    }
+    plain.replace(RUNNER_COMMAND, "##\\u005b")
 }
 
 /// Like [`plain`], on one line, so that the text cannot pose as another line of our output.
@@ -84,6 +103,15 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Returns "850 tokens", "116k tokens" or "2.4M tokens".
+pub fn tokens(number: u64) -> String {
+    match number {
+        ..1000 => format!("{number} tokens"),
+        1000..1_000_000 => format!("{}k tokens", number / 1000),
+        _ => format!("{}.{}M tokens", number / 1_000_000, number / 100_000 % 10),
+    }
+}
+
 /// Returns "41s", "2m41s", "3h05m" or "12d".
 pub fn duration(duration: Duration) -> String {
     match duration.as_secs() {
@@ -111,6 +139,14 @@ mod tests {
     #[test]
     fn escapes_and_line_breaks_become_inert() {
         assert_eq!(line("a\x1b[2J\r\nNext: b\u{202e}"), "a\u{fffd}[2J Next: b\u{fffd}");
+    }
+
+    #[test]
+    fn plain_json_holds_the_same_value_and_nothing_that_steers() {
+        let value = serde_json::json!({"a\u{7f}": ["\u{9b}2J \u{202e} \\\u{2066} ##[error] \x1b"]});
+        let written = plain_json(&serde_json::to_string_pretty(&value).unwrap());
+        assert_eq!(plain(&written), written);
+        assert_eq!(json(written.as_bytes()).unwrap(), value);
     }
 
     #[test]

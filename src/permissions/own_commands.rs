@@ -104,9 +104,13 @@ pub fn check(command: &Command) -> Option<Reason> {
             };
             let changed = command.changed_variables.iter().find(steers).map(String::as_str);
             let changed = changed.or(command.environment_cleared.then_some("environment"))?;
+            let no_need = match changed {
+                "PATH" => " Checks find the project's virtualenv and node_modules by themselves.",
+                _ => "",
+            };
             Some(Reason::new(
                 format!(
-                    "With a changed {changed}, the author could choose the reviewer or the key."
+                    "With a changed {changed}, the author could choose the reviewer or the key.{no_need}"
                 ),
                 format!(
                     "mergeseal {}, as a command of its own and with no variable changed",

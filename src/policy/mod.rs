@@ -20,6 +20,16 @@ pub use user::*;
 use crate::model::{ReviewerSpec, Severity, Signer};
 use crate::verdict::Rules;
 
+/// Where other tools keep them. Rules for reviewers come first, as the last are the first to be cut.
+const USUAL_GUIDELINES: [&str; 6] = [
+    "REVIEW.md",
+    ".cursor/BUGBOT.md",
+    ".github/copilot-instructions.md",
+    ".github/instructions/**/*.instructions.md",
+    "AGENTS.md",
+    "CLAUDE.md",
+];
+
 /// `.mergeseal.toml`. A misspelt key is an error, since ignoring it would loosen the gate unseen.
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -57,6 +67,9 @@ pub struct Policy {
     /// More instructions for the reviewer, each under the glob of the paths that it is about.
     #[serde(deserialize_with = "instructions")]
     pub instructions: BTreeMap<String, String>,
+    /// Globs of the files that hold the project's review rules and conventions. Each is looked for
+    /// at the top, and in every directory above a changed file.
+    pub guidelines: Vec<String>,
     /// Shell commands that must have passed at the landing commit.
     pub checks: Vec<String>,
     /// Globs of test files that the usual names miss.
@@ -87,6 +100,7 @@ impl Default for Policy {
             generated: Vec::new(),
             protected_paths: Vec::new(),
             instructions: BTreeMap::new(),
+            guidelines: USUAL_GUIDELINES.map(Into::into).into(),
             checks: Vec::new(),
             test_paths: Vec::new(),
             trust_subagent_reviews: false,
@@ -98,6 +112,26 @@ impl Default for Policy {
 }
 
 impl Policy {
+    pub fn is_generated(&self, path: &str) -> bool {
+        self.generated.iter().any(|glob| path_matches(glob, path))
+    }
+
+    /// Returns each of `guidelines` as a glob from the directory in which it is looked for.
+    pub fn guideline_globs(&self) -> impl Iterator<Item = String> {
+        self.guidelines.iter().map(|glob| {
+            let glob = glob.trim().trim_start_matches("./").trim_start_matches('/');
+            if glob.ends_with('/') { format!("{glob}**") } else { glob.into() }
+        })
+    }
+
+    /// Returns whether later reviews would take their rules from the file at `path`.
+    pub fn is_guideline(&self, path: &str) -> bool {
+        let fits = |glob: String| {
+            fast_glob::glob_match(format!("**/{glob}").to_lowercase(), path.to_lowercase())
+        };
+        self.guideline_globs().any(fits)
+    }
+
     /// Returns what it asks of the reviews of a change that `models` distinct models must pass.
     pub fn rules(&self, models: usize) -> Rules {
         Rules {

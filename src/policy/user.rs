@@ -28,7 +28,18 @@ pub struct UserConfig {
     pub notify: Vec<String>,
     /// How many seconds that program may take; 30 by default.
     pub notify_timeout: Option<NonZeroU32>,
+    pub budget: Budget,
     pub cursor: CursorConfig,
+}
+
+/// The most that reviews may cost. With a key left out there is no such limit.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budget {
+    /// Over all repositories, in any 24 hours.
+    pub tokens_per_day: Option<u64>,
+    /// For one piece of work, until it lands.
+    pub tokens_per_branch: Option<u64>,
 }
 
 /// A program that reads the prompt on its stdin and prints the review.

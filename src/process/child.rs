@@ -26,25 +26,49 @@ pub enum Next {
     Interrupted,
 }
 
+/// The bounds on a child that nobody watches.
+pub(super) struct Leash {
+    /// Its descendants inherit this, and so can be found once they have left its group.
+    pub mark: String,
+    pub most_bytes: u64,
+}
+
+impl Leash {
+    pub const VARIABLE: &str = "MERGESEAL_STARTED_BY";
+}
+
 /// A running child. Dropping it stops the child and all that it started.
 pub struct Child {
     process: std::process::Child,
     stdin: Option<Sender<Vec<u8>>>,
     lines: Receiver<Next>,
     exit: Option<(ExitStatus, Instant)>,
+    leash: Option<Leash>,
+    /// How much of its output has been handed over.
+    bytes: u64,
 }
 
 impl Child {
     /// Each pipe gets a thread, so that a full one stalls neither side.
-    pub(super) fn watch(mut process: std::process::Child) -> Self {
+    pub(super) fn watch(mut process: std::process::Child, leash: Option<Leash>) -> Self {
+        let most = leash.as_ref().map_or(u64::MAX, |leash| leash.most_bytes);
         let (line_sender, lines) = mpsc::channel();
-        forward(process.stdout.take(), line_sender.clone(), Next::Stdout);
-        forward(process.stderr.take(), line_sender, Next::Stderr);
+        forward(
+            process.stdout.take().map(|pipe| pipe.take(most)),
+            line_sender.clone(),
+            Next::Stdout,
+        );
+        forward(process.stderr.take().map(|pipe| pipe.take(most)), line_sender, Next::Stderr);
         let (stdin, inputs) = mpsc::channel::<Vec<u8>>();
         if let Some(mut pipe) = process.stdin.take() {
             thread::spawn(move || inputs.iter().try_for_each(|input| pipe.write_all(&input)));
         }
-        Self { process, stdin: Some(stdin), lines, exit: None }
+        Self { process, stdin: Some(stdin), lines, exit: None, leash, bytes: 0 }
+    }
+
+    /// Returns whether it has printed as much as its leash allows, so that the rest is lost.
+    pub fn has_flooded(&self) -> bool {
+        self.leash.as_ref().is_some_and(|leash| self.bytes >= leash.most_bytes)
     }
 
     /// Queues `input` for the child's stdin. If the child has gone, [`Self::next`] says so.
@@ -73,7 +97,12 @@ impl Child {
                 return Next::TimedOut;
             };
             let pipes_closed = match self.lines.recv_timeout(left.min(POLL)) {
-                Ok(line) => return line,
+                Ok(next) => {
+                    if let Next::Stdout(line) | Next::Stderr(line) = &next {
+                        self.bytes += line.len() as u64;
+                    }
+                    return next;
+                }
                 Err(error) => error == RecvTimeoutError::Disconnected,
             };
             match self.exited() {
@@ -83,10 +112,17 @@ impl Child {
                 }
                 Some((_, at)) if at.elapsed() > GRACE => {
                     platform::stop(&[self.process.id()], Stop::Now);
+                    self.stop_daemons();
                 }
                 None if pipes_closed => thread::sleep(Duration::from_micros(200)),
                 _ => {}
             }
+        }
+    }
+
+    fn stop_daemons(&self) {
+        if let Some(leash) = &self.leash {
+            super::stop_marked(Leash::VARIABLE, &leash.mark);
         }
     }
 
@@ -113,6 +149,7 @@ impl Drop for Child {
             }
         }
         platform::stop(&family, Stop::Now);
+        self.stop_daemons();
         let _ = self.process.wait();
     }
 }

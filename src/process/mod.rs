@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use child::Leash;
 pub use child::{Child, Next};
 pub use detach::{RELAY_ARGUMENT, detach, relay};
 
@@ -56,6 +57,7 @@ pub struct Command {
     input: Option<Vec<u8>>,
     timeout: Duration,
     foreground: bool,
+    leash: Option<Leash>,
 }
 
 /// What a finished child left.
@@ -88,7 +90,13 @@ impl Command {
         if let Some(confinement) = Confinement::current() {
             inner.env("PATH", confinement.search_path()).env(confinement::VARIABLE, "1");
         }
-        Self { inner, input: None, timeout: Duration::from_mins(10), foreground: false }
+        Self {
+            inner,
+            input: None,
+            timeout: Duration::from_mins(10),
+            foreground: false,
+            leash: None,
+        }
     }
 
     /// Returns the platform's shell, set to run a line that a person wrote for it.
@@ -145,6 +153,15 @@ impl Command {
         self
     }
 
+    /// Reads no more than `most_bytes` of each of the child's streams, and lets nothing that it
+    /// starts outlive it.
+    pub fn leashed(mut self, most_bytes: u64) -> Self {
+        let mark = uuid::Uuid::new_v4().simple().to_string();
+        self.inner.env(Leash::VARIABLE, &mark);
+        self.leash = Some(Leash { mark, most_bytes });
+        self
+    }
+
     /// Starts the child. Without [`Self::input`] its stdin stays open, for [`Child::send`].
     pub fn spawn(mut self) -> Result<Child> {
         if !self.foreground {
@@ -155,7 +172,7 @@ impl Command {
             Error::failed(format!("`{}` could not be started: {error}", self.name()))
                 .caused_by(error)
         })?;
-        let mut child = Child::watch(process);
+        let mut child = Child::watch(process, self.leash);
         if let Some(input) = self.input {
             child.send(input);
             child.close_stdin();

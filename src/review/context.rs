@@ -1,6 +1,9 @@
 //! What stays the same while one job runs.
 
+use std::cell::Cell;
+
 use super::checkout::ReviewCheckout;
+use super::guidelines::{self, Guideline};
 use super::job::NO_TASK;
 use super::{Job, Kind, Spec, parts};
 use crate::backend::{Registry, Reviewer};
@@ -11,7 +14,7 @@ use crate::policy::Policy;
 use crate::project::Project;
 use crate::store::jobs::JobDir;
 use crate::store::log::Logged;
-use crate::verdict::Assessment;
+use crate::verdict::{Assessment, Precedent};
 
 pub struct Context<'a> {
     pub project: &'a Project,
@@ -25,6 +28,13 @@ pub struct Context<'a> {
     pub diff: Vec<FileDiff>,
     /// Where the whole change stood, if `--base` has narrowed the job.
     pub whole: Option<Assessment>,
+    pub guidelines: Vec<Guideline>,
+    /// Of the whole repository, the latest first.
+    pub precedents: Vec<Precedent>,
+    /// What was spent on any of these counts against this work's budget.
+    pub commits_of_the_work: Vec<Oid>,
+    /// Set once a call has been refused for the budget's sake.
+    pub is_over_budget: Cell<bool>,
     pub watch: Watch<'a>,
 }
 
@@ -41,16 +51,17 @@ impl<'a> Context<'a> {
         project: &'a Project,
         registry: &'a Registry,
         job: &'a Job,
-        assessment: &Assessment,
+        evidence: &Evidence,
         whole: Option<Assessment>,
         watch: Watch<'a>,
     ) -> Result<Self> {
+        let policy = project.policy()?;
         let diff = match job.kind.receipt_kind() {
             ReceiptKind::Plan => Vec::new(),
-            _ => project.repo.diff(&job.change.base, &job.change.commit)?,
+            _ => parts::diff(&project.repo, policy, &job.change.base, &job.change.commit)?,
         };
         // Nobody can tell whether a requirement is met by now without the spec that names it.
-        let blocks = assessment.blocks();
+        let blocks = evidence.assessment.blocks();
         let (task, spec) = match blocks.iter().map(|it| &it.receipt.id).find(|id| *id != NO_TASK) {
             Some(task) if job.id == NO_TASK => match Spec::find(project.repo.root(), task)? {
                 None => (NO_TASK.into(), None),
@@ -58,17 +69,29 @@ impl<'a> Context<'a> {
             },
             _ => (job.id.clone(), job.spec.clone()),
         };
-        Ok(Self {
+        let mut cx = Self {
             project,
-            policy: project.policy()?,
+            policy,
             registry,
             job,
             task,
             spec,
             diff,
             whole,
+            guidelines: Vec::new(),
+            precedents: Vec::new(),
+            commits_of_the_work: evidence.commits_of_the_work(),
+            is_over_budget: Cell::new(false),
             watch,
-        })
+        };
+        cx.guidelines = guidelines::read(project, &job.whole, &cx.paths())?;
+        Ok(cx)
+    }
+
+    /// Returns the paths that the change touches, or that the plan is about.
+    pub fn paths(&self) -> Vec<&str> {
+        let changed = self.diff.iter().flat_map(FileDiff::sides).map(|side| side.path.as_str());
+        changed.chain(self.job.files.iter().map(|(path, _)| path.as_str())).collect()
     }
 
     pub fn say(&self, line: &str) {
@@ -101,13 +124,12 @@ impl<'a> Context<'a> {
         } else {
             change.base.short().into()
         };
-        self.say(&format!(
-            "Reviewing {} against {against}: {}, +{} -{}",
-            change.commit.short(),
-            text::count(self.diff.len(), "file"),
-            count('+'),
-            count('-')
-        ));
+        let mut size = text::count(self.diff.len(), "file");
+        if !self.diff.iter().any(|file| file.is_past_the_limit) {
+            size = format!("{size}, +{} -{}", count('+'), count('-'));
+        }
+        let what = if self.job.is_uncommitted { "the work tree, as " } else { "" };
+        self.say(&format!("Reviewing {what}{} against {against}: {size}", change.commit.short()));
     }
 
     /// Returns the files whose diff a reviewer reads.
@@ -126,7 +148,7 @@ impl<'a> Context<'a> {
         let repo = &self.project.repo;
         let change = &self.job.change;
         if matches!(self.job.kind, Kind::Plan) {
-            let diff = repo.diff(&change.base, &change.commit)?;
+            let diff = repo.differing_files(&change.base, &change.commit)?;
             return ReviewCheckout::take(repo, &change.commit, &diff);
         }
         ReviewCheckout::take(repo, &change.commit, &self.diff)
@@ -153,7 +175,7 @@ impl<'a> Context<'a> {
     /// Likewise for the target.
     pub fn target_argument(&self) -> Option<String> {
         let target = &self.job.whole.target;
-        let usual = self.project.target(None);
+        let usual = self.project.target_for(&self.job.whole.commit, None);
         let is_usual = target.remote == usual.remote && target.branch == usual.branch;
         (!is_usual).then(|| target.to_string())
     }

@@ -35,7 +35,7 @@ pub fn read(
             primary.push(new.clone());
         }
     }
-    let mut prompt = prompt::for_review(cx, assessment)?;
+    let mut prompt = prompt::for_review(cx, assessment, None)?;
     prompt.findings(
         "What the general review found; repeat one, in the same words, only if you find it too",
         &primary,

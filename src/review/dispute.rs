@@ -38,8 +38,7 @@ pub fn dispute(
         return Ok(());
     }
     let findings = std::slice::from_ref(&disputed);
-    let mut prompt = Prompt::ending_with(prompt::REJUDGE);
-    prompt.spec(cx.spec.as_ref());
+    let mut prompt = start_prompt(cx);
     prompt.findings("The finding", findings);
     prompt.quote("Why the author disputes it, which is a claim to check", why);
     let opinion = judge_again(cx, &block, &prompt, findings, report)?;
@@ -89,8 +88,7 @@ pub fn validate(
         return Ok(());
     }
     let findings: Vec<_> = asked.iter().map(|it| it.shown.clone()).collect();
-    let mut prompt = Prompt::ending_with(prompt::REJUDGE);
-    prompt.spec(cx.spec.as_ref());
+    let mut prompt = start_prompt(cx);
     prompt.findings("The findings", &findings);
     let opinion = judge_again(cx, &review, &prompt, &findings, report)?;
 
@@ -126,6 +124,15 @@ pub fn validate(
     opinion.record(cx, evidence, &review, (Stage::Dispute { why: None }, receipt), answers)?;
     conclude(cx, &evidence.assessment, report);
     Ok(())
+}
+
+/// A finding may rest on a rule of the project's, or on a message that has been put right since.
+fn start_prompt(cx: &Context) -> Prompt {
+    let mut prompt = Prompt::ending_with(prompt::REJUDGE);
+    prompt::add_guidelines(cx, &mut prompt);
+    prompt.say(prompt::claims(cx));
+    prompt.spec(cx.spec.as_ref());
+    prompt
 }
 
 /// One line of the caller's file.
@@ -186,7 +193,7 @@ fn judge_again<'a>(
             format!("The finding is about {}, which is no longer in this clone", commit.short());
         return Err(Error::usage(why).hint(&cx.job.again));
     }
-    let diff = repo.diff(base, commit)?;
+    let diff = parts::diff(repo, cx.policy, base, commit)?;
     let is_named =
         |file: &&FileDiff| findings.iter().any(|it| it.file.as_deref() == Some(file.path()));
     let mut files: Vec<_> = diff.iter().filter(is_named).collect();

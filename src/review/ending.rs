@@ -58,12 +58,13 @@ pub fn conclude_blocked(cx: &Context, assessment: &Assessment, report: &mut Repo
     let place = match (&cx.job.kind, cx.job.pr) {
         (Kind::Plan, _) => FixIn::Spec,
         (_, Some(_)) => FixIn::PullRequest,
+        (_, None) if cx.job.is_uncommitted => FixIn::WorkTree,
         (_, None) => FixIn::Commit,
     };
     let dispute = match open.iter().find(|finding| finding.ruling.is_none()) {
         Some(finding) if !is_of_a_spec => Some(Disputable {
             finding: finding.id.clone(),
-            commit: if cx.job.pr.is_some() { None } else { cx.commit_argument() },
+            commit: cx.commit_argument().filter(|_| place == FixIn::Commit),
         }),
         _ => None,
     };

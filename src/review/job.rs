@@ -7,15 +7,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec::{Spec, read_inside};
-use super::{Choice, Kind, Request};
+use super::{Choice, Kind, Request, pull_request};
 use crate::env;
 use crate::evidence::branch_at;
-use crate::forge::Site;
-use crate::git::{Change, Repo};
+use crate::git::{Change, Repo, Target};
 use crate::model::{Error, Oid, ReceiptKind, Result, SCHEMA_VERSION, text};
 use crate::policy::UserConfig;
 use crate::project::Project;
-use crate::store::armed::Armed;
 use crate::verdict::Topic;
 
 /// The id of a review that names no task.
@@ -37,6 +35,15 @@ pub struct Job {
     pub whole: Change,
     pub branch: Option<String>,
     pub pr: Option<u64>,
+    /// The title and the description of its pull request, where one is known.
+    #[serde(default)]
+    pub pull_request_text: Option<String>,
+    /// Whether the commit is a snapshot of the work tree.
+    #[serde(default)]
+    pub is_uncommitted: bool,
+    /// Whether all of it is to be read, even where a delta would do.
+    #[serde(default)]
+    pub is_full: bool,
     /// The task or spec id, or `branch`.
     pub id: String,
     pub spec: Option<Spec>,
@@ -52,15 +59,28 @@ pub struct Job {
 impl Job {
     pub fn new(project: &Project, request: &Request) -> Result<Self> {
         let mut request = request.clone();
-        let pr_branch = request.pr.map(|pr| pull_request(project, pr, &mut request)).transpose()?;
+        let is_of_head =
+            |name: &String| project.repo.find_commit(name) == project.repo.reference("HEAD");
+        let is_of_head = request.pr.is_none() && request.commit.as_ref().is_none_or(is_of_head);
+        let pull = match request.pr {
+            Some(number) => Some(pull_request::named(project, number, &mut request)?),
+            None if is_of_head && request.fetch => pull_request::of_head(project, &mut request),
+            None => None,
+        };
         if request.fetch {
-            fetch_missing(project, &request)?;
+            fetch_missing(&Project::open(project.repo.root())?, &request)?;
         }
         // A fetch may have brought history and a policy that `project` has not seen.
         let project = &Project::open(project.repo.root())?;
         let (repo, user) = (&project.repo, UserConfig::load()?);
-        let commit = repo.commit(request.commit.as_deref().unwrap_or("HEAD"))?;
-        let target = project.target(request.target.as_deref());
+        let commit = if request.uncommitted {
+            repo.snapshot()?
+        } else {
+            repo.commit(request.commit.as_deref().unwrap_or("HEAD"))?
+        };
+        let is_uncommitted =
+            request.uncommitted && repo.reference("HEAD").as_ref() != Some(&commit);
+        let target = target_of(project, &request);
         if request.target.is_some()
             && target.tip.is_none()
             && !project.protected().contains(&target.branch)
@@ -87,7 +107,14 @@ impl Job {
         let id = spec.as_ref().map(|spec| &spec.id);
         Ok(Self {
             schema_version: SCHEMA_VERSION,
-            branch: pr_branch.or_else(|| branch_at(repo, &commit)),
+            branch: match &pull {
+                Some(pull) if request.pr.is_some() => Some(pull.head_branch.clone()),
+                _ if is_uncommitted => repo.head_branch(),
+                _ => branch_at(repo, &commit),
+            },
+            pull_request_text: pull.map(|pull| pull.text).filter(|text| !text.is_empty()),
+            is_uncommitted,
+            is_full: request.full,
             id: id.map_or(NO_TASK.into(), |id| text::line(id)),
             files: request.files.iter().map(read).collect::<Result<_>>()?,
             choice: Choice::of(project.policy()?, &user, &request, spec.as_ref())?,
@@ -99,6 +126,29 @@ impl Job {
             change,
             whole,
             spec,
+        })
+    }
+
+    /// Returns the review that `change` would have had before it landed.
+    pub fn of_landed(project: &Project, change: Change) -> Result<Self> {
+        let (request, user) = (Request::default(), UserConfig::load()?);
+        Ok(Self {
+            schema_version: SCHEMA_VERSION,
+            kind: Kind::Implementation,
+            whole: change.clone(),
+            change,
+            branch: None,
+            pr: None,
+            pull_request_text: None,
+            is_uncommitted: false,
+            is_full: true,
+            id: NO_TASK.into(),
+            spec: None,
+            files: Vec::new(),
+            focus: None,
+            choice: Choice::of(project.policy()?, &user, &request, None)?,
+            timeout: timeout(&request, &user)?,
+            again: "the backtest again".into(),
         })
     }
 
@@ -129,20 +179,12 @@ impl Job {
     }
 }
 
-/// Points `request` at the pull request's head and base, fetches both, and returns its branch.
-fn pull_request(project: &Project, number: u64, request: &mut Request) -> Result<String> {
-    let site = Site::main(&project.repo);
-    let pr = site.fetch(number)?;
-    // Someone has switched it on in the browser, so from now on pushes must ask.
-    if site.forge().is_ok_and(|forge| forge.auto_merge(&pr) == Some(true)) {
-        let remote = site.remote.map(Into::into);
-        let url = Some(pr.url.clone()).filter(|url| !url.is_empty());
-        project.store.arm(&pr.head_branch, &Armed::new(url, remote, pr.base_branch.clone()))?;
+fn target_of(project: &Project, request: &Request) -> Target {
+    let name = request.target.as_deref();
+    match project.repo.find_commit(request.commit.as_deref().unwrap_or("HEAD")) {
+        Some(commit) => project.target_for(&commit, name),
+        None => project.target(name),
     }
-    request.commit = Some(pr.head.to_string());
-    request.target = Some(format!("refs/heads/{}", pr.base_branch));
-    request.fetch = true;
-    Ok(pr.head_branch)
 }
 
 /// Fetches the target as the remote has it now, and whatever else the clone lacks.
@@ -159,7 +201,7 @@ fn fetch_missing(project: &Project, request: &Request) -> Result<()> {
         // A clone of one branch does not know which is the default, and so has no policy either.
         let _ = repo.fetch_default_branch(&remote);
     }
-    let target = Project::open(repo.root())?.target(request.target.as_deref());
+    let target = target_of(&Project::open(repo.root())?, request);
     if target.tip.is_none() {
         let _ = repo.fetch_branch(&remote, &target.branch);
     } else if request.pr.is_none() && !matches!(request.kind, Kind::Plan) {
@@ -167,7 +209,7 @@ fn fetch_missing(project: &Project, request: &Request) -> Result<()> {
     }
 
     let fetched = Project::open(repo.root())?;
-    let target = fetched.target(request.target.as_deref());
+    let target = target_of(&fetched, request);
     if fetched.repo.is_shallow() && fetched.repo.change(&repo.commit(revision)?, &target).is_err() {
         repo.unshallow(&remote)?;
     }
@@ -200,6 +242,7 @@ fn again(request: &Request) -> String {
         _ if request.task.is_some() => format!(" --task {spec}"),
         _ => String::new(),
     };
+    let kind = if request.uncommitted { format!("{kind} --uncommitted") } else { kind };
     match (request.pr, &request.target) {
         (Some(number), _) => format!("mergeseal review{kind} --pr {number}"),
         (None, Some(target)) => {

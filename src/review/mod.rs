@@ -4,19 +4,23 @@
 
 mod advice;
 mod available;
+mod budget;
 mod cancel;
 mod checkout;
 mod choice;
 mod context;
 mod deep;
+mod delta;
 mod dispute;
 mod ending;
 mod finding_rules;
+mod guidelines;
 mod job;
 mod notice;
 mod panel;
 mod parts;
 mod prompt;
+mod pull_request;
 mod queue;
 mod reply;
 mod report;
@@ -28,6 +32,7 @@ mod spec;
 mod steering;
 mod subagent;
 mod triage;
+pub mod trial;
 mod worker;
 
 pub use available::{available_models, first_wave};

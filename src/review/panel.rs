@@ -3,9 +3,12 @@
 use std::path::Path;
 use std::sync::mpsc;
 
+use super::budget::Allowance;
 use super::checkout::ReviewCheckout;
 use super::context::Context;
+use super::delta::Delta;
 use super::finding_rules::FindingRules;
+use super::guidelines::Guideline;
 use super::queue::ReviewerQueue;
 use super::responses::{Responses, say_asking, say_failed, say_finished, session_of};
 use super::{Kind, Quorum, Report, prompt};
@@ -14,7 +17,7 @@ use crate::env;
 use crate::evidence::Evidence;
 use crate::git::Change;
 use crate::model::{
-    Error, Fact, Next, Receipt, ReceiptKind, Result, ReviewId, Stage, Standing, Time, text,
+    Error, Fact, Link, Next, Receipt, ReceiptKind, Result, ReviewId, Stage, Standing, Time, text,
 };
 use crate::project::Project;
 use crate::verdict::Assessment;
@@ -91,11 +94,63 @@ pub fn unfinished<'a>(cx: &Context<'a>, assessment: &Assessment) -> Vec<Reviewer
     specs.filter_map(|spec| cx.registry.resolve(&spec).ok()).collect()
 }
 
+/// Returns the reviewers whose pass of this change rests on an earlier one, and on nothing else.
+pub fn passed_only_a_delta<'a>(cx: &Context<'a>, assessment: &Assessment) -> Vec<Reviewer<'a>> {
+    let (wholes, deltas): (Vec<_>, Vec<_>) =
+        assessment.receipts().into_iter().partition(|receipt| receipt.builds_on.is_empty());
+    let specs = deltas.iter().map(|delta| &delta.spec);
+    let specs = specs.filter(|spec| !wholes.iter().any(|whole| whole.spec == **spec));
+    specs.filter_map(|spec| cx.registry.resolve(&spec.parse().ok()?).ok()).collect()
+}
+
 /// One reviewer's way through the diff.
 struct Reading<'a> {
     reviewer: &'a Reviewer<'a>,
     /// For each part, the digest of its prompt, and the answer once it is on record.
     parts: Vec<(String, Option<(ReviewId, Responses)>)>,
+    /// The passes that it rests on, if it is of a delta.
+    chain: Vec<Link>,
+}
+
+/// What one reviewer has yet to be asked.
+struct Questions<'a> {
+    reviewer: &'a Reviewer<'a>,
+    prompts: Vec<String>,
+    session: Option<String>,
+}
+
+/// Works out what `reviewer` is to read, and which parts of that are on record already.
+fn prepare<'a>(
+    cx: &Context,
+    evidence: &Evidence,
+    reviewer: &'a Reviewer<'a>,
+) -> Result<(Reading<'a>, Questions<'a>)> {
+    let delta = Delta::for_reviewer(cx, evidence, reviewer);
+    let prompt = prompt::for_review(cx, &evidence.assessment, delta.as_ref())?;
+    let files = delta.as_ref().map_or_else(|| cx.shown_files(), |it| it.files.iter().collect());
+    let prompts = match cx.job.kind {
+        Kind::Plan => vec![prompt.text()],
+        _ => prompt.with_diff(&files, reviewer.diff_bytes_per_call())?,
+    };
+    // A session that is resumed is sent again whole, which is the cost that a delta is to spare.
+    let mut session = None;
+    if prompts.len() == 1 && delta.is_none() {
+        let last_round = evidence.assessment.last_round();
+        session = last_round.iter().rev().find_map(|it| session_of(&it.receipt, reviewer));
+    }
+    let chain = delta.map(|delta| delta.chain).unwrap_or_default();
+    let mut reading = Reading { reviewer, parts: Vec::new(), chain };
+    let mut questions =
+        Questions { reviewer, prompts: Vec::new(), session: session.map(Into::into) };
+    for prompt in prompts {
+        let digest = digest_of(cx, reviewer, &prompt);
+        let kept = kept_part(evidence, &digest);
+        if kept.is_none() {
+            questions.prompts.push(prompt);
+        }
+        reading.parts.push((digest, kept));
+    }
+    Ok((reading, questions))
 }
 
 /// Puts the change to each reviewer of `wave` at once.
@@ -106,7 +161,6 @@ pub fn ask(
     queue: &mut ReviewerQueue,
     report: &mut Report,
 ) -> Result<()> {
-    let prompt = prompt::for_review(cx, &evidence.assessment)?;
     let mut readings = Vec::new();
     let mut calls = Vec::new();
     for reviewer in wave {
@@ -115,42 +169,34 @@ pub fn ask(
             say_failed(cx, reviewer, failure, report);
             continue;
         }
-        let prompts = match cx.job.kind {
-            Kind::Plan => vec![prompt.text()],
-            _ => prompt.with_diff(&cx.shown_files(), reviewer.diff_bytes_per_call())?,
-        };
-        let last_round = evidence.assessment.last_round();
-        let session = match prompts.len() {
-            1 => last_round.iter().rev().find_map(|it| session_of(&it.receipt, reviewer)),
-            _ => None,
-        };
-        let mut reading = Reading { reviewer, parts: Vec::new() };
-        let mut unasked = Vec::new();
-        for prompt in prompts {
-            let digest = digest_of(cx, reviewer, &prompt);
-            let kept = kept_part(evidence, &digest);
-            if kept.is_none() {
-                unasked.push(prompt);
-            }
-            reading.parts.push((digest, kept));
-        }
-        say_asking(cx, reviewer, unasked.len());
+        let (reading, questions) = prepare(cx, evidence, reviewer)?;
         readings.push(reading);
-        calls.push((reviewer, unasked, session.map(str::to_owned)));
+        calls.push(questions);
     }
     if readings.is_empty() {
         return Ok(());
+    }
+    let allowance = &Allowance::for_prompts(cx, calls.iter().flat_map(|it| &it.prompts))?;
+    say_cut_guidelines(cx);
+    for (reading, questions) in readings.iter().zip(&calls) {
+        say_asking(cx, reading.reviewer, questions.prompts.len());
+        if let Some(link) = reading.chain.last() {
+            cx.say(&format!(
+                "It passed {}, and reads only what differs from that. To have it read all again, give --full",
+                link.commit.short()
+            ));
+        }
     }
 
     let checkout = &cx.checkout()?;
     let call = Call::new("", checkout.dir(), cx.job.timeout);
     std::thread::scope(|scope| {
         let (sender, arrivals) = mpsc::channel();
-        for (index, (reviewer, prompts, session)) in calls.iter().enumerate() {
+        for (index, questions) in calls.iter().enumerate() {
             let sender = sender.clone();
-            let call = Call { resume: session.as_deref(), ..call };
+            let call = Call { resume: questions.session.as_deref(), ..call };
             let deliver = move |arrival| sender.send((index, arrival)).is_ok();
-            scope.spawn(move || ask_in_turn(reviewer, prompts, call, checkout, deliver));
+            scope.spawn(move || ask_in_turn(questions, call, allowance, checkout, deliver));
         }
         drop(sender);
         // An earlier worker may have died with every part on record, but not the verdict.
@@ -173,17 +219,27 @@ pub fn ask(
     })
 }
 
+fn say_cut_guidelines(cx: &Context) {
+    let cut: Vec<_> = cx.guidelines.iter().filter(|it| it.is_cut).map(|it| &*it.path).collect();
+    if !cut.is_empty() {
+        let names = cut.join(", ");
+        cx.say(&format!("Guidelines over the size limit were cut: {}", text::clip(&names, 300)));
+    }
+}
+
 /// Hands each answer to `deliver` as it comes, until a call fails or `deliver` returns false.
 fn ask_in_turn(
-    reviewer: &Reviewer,
-    prompts: &[String],
+    questions: &Questions,
     call: Call,
+    allowance: &Allowance,
     checkout: &ReviewCheckout,
     deliver: impl Fn(Result<Responses, Failure>) -> bool,
 ) {
-    for prompt in prompts.chunks(1) {
-        let arrival = Responses::collect(reviewer, prompt, call, |reply| reply.verdict.is_some())
-            .and_then(|responses| checkout.verify().map(|()| responses));
+    for prompt in questions.prompts.chunks(1) {
+        let arrival = Responses::collect(questions.reviewer, prompt, call, allowance, |reply| {
+            reply.verdict.is_some()
+        })
+        .and_then(|responses| checkout.verify().map(|()| responses));
         let has_failed = arrival.is_err();
         if !deliver(arrival) || has_failed {
             return;
@@ -250,6 +306,9 @@ impl Reading<'_> {
     fn receipt(&self, cx: &Context, evidence: &Evidence, responses: &Responses) -> Receipt {
         let spec = &self.reviewer.spec;
         let last = responses.answers.last();
+        let paths = |is_wanted: fn(&&Guideline) -> bool| {
+            cx.guidelines.iter().filter(is_wanted).map(|it| it.path.clone()).collect()
+        };
         let mut receipt = Receipt {
             session_id: last.and_then(|answer| answer.session_id.clone()),
             transport: self.reviewer.transport().map(Into::into),
@@ -257,6 +316,9 @@ impl Reading<'_> {
             effort: last.and_then(|answer| answer.effort.clone()),
             spec: spec.to_string(),
             omitted_files: cx.omitted_files(),
+            builds_on: self.chain.clone(),
+            guidelines: paths(|it| !it.text.is_empty()),
+            guidelines_cut: paths(|it| it.is_cut),
             ..cx.blank_receipt(evidence, &spec.backend)
         };
         responses.write_to(&mut receipt);
@@ -264,9 +326,10 @@ impl Reading<'_> {
     }
 }
 
-/// Leaves the ids of the commit and its base out, so that a reword does not pay for a part again.
+/// Leaves the messages and the ids of the commits out, so that a reword pays for no part again.
 fn digest_of(cx: &Context, reviewer: &Reviewer, prompt: &str) -> String {
     let change = &cx.job.change;
+    let prompt = prompt.replacen(&prompt::claims(cx), "", 1);
     let prompt = prompt.replace(change.commit.as_str(), "").replace(change.base.as_str(), "");
     text::digest(&format!("{} {prompt}", reviewer.spec))
 }
@@ -286,7 +349,7 @@ fn note_if_paid_for(
     reviewer: &Reviewer,
     cause: Cause,
 ) -> Result<()> {
-    if !matches!(cause, Cause::NoVerdict | Cause::CouldNotRead) {
+    if !matches!(cause, Cause::NoVerdict | Cause::CouldNotRead | Cause::TooMuchOutput) {
         return Ok(());
     }
     let fact = Fact::NoVerdict {

@@ -1,30 +1,33 @@
 //! Shares a diff out over model calls. Nothing is ever cut off.
 
 use super::steering::steers;
-use crate::git::diff::FileDiff;
-use crate::model::{Error, Result};
-use crate::policy::{Policy, path_matches};
+use crate::git::Repo;
+use crate::git::diff::{FileDiff, MOST_BYTES};
+use crate::model::{Error, Oid, Result};
+use crate::policy::Policy;
 
-/// The most that one review sends, over all its calls.
-const MOST_BYTES: usize = 5_000_000;
+/// Returns what differs between two commits or trees, with the omitted files only listed.
+pub fn diff(repo: &Repo, policy: &Policy, from: &Oid, to: &Oid) -> Result<Vec<FileDiff>> {
+    repo.diff(from, to, |file| is_omitted(file, policy))
+}
 
 /// Returns whether the policy keeps `file` out of the diff. Code that is moved into a generated
 /// directory is still shown, and so is anything that steers an agent.
 pub fn is_omitted(file: &FileDiff, policy: &Policy) -> bool {
-    let is_generated = |path: &str| policy.generated.iter().any(|glob| path_matches(glob, path));
-    file.sides().all(|side| is_generated(&side.path) && !steers(&side.path))
+    file.sides().all(|side| {
+        policy.is_generated(&side.path) && !steers(&side.path) && !policy.is_guideline(&side.path)
+    })
 }
 
-/// Refuses `bytes` of `what` if that is more than a review can send.
-pub fn check_size(what: &str, bytes: usize, most: Option<usize>) -> Result<()> {
-    let most = most.unwrap_or(MOST_BYTES);
-    if bytes <= most {
-        return Ok(());
-    }
-    let (size, limit) = (bytes.div_ceil(1000), most / 1000);
+/// Refuses a diff that is more than a review can send.
+pub fn check_size(files: &[&FileDiff]) -> Result<()> {
+    let Some(first) = files.iter().find(|file| file.is_past_the_limit) else { return Ok(()) };
     Err(Error::failed(format!(
-        "Cannot review, prompt too large: {what} is {size} kB, and the limit is {limit} kB"
-    )))
+        "Cannot review, prompt too large: with {} the diff is too long; the limit is {} kB",
+        first.path(),
+        MOST_BYTES / 1000
+    ))
+    .hint("Split the change, or have a person list generated files under `generated` in .mergeseal.toml"))
 }
 
 /// Returns the diff as parts of about `most` bytes at most. Only a file that is larger than that
@@ -58,5 +61,5 @@ pub fn split(files: &[&FileDiff], most: usize) -> Vec<String> {
 
 /// Returns how many bytes `files` take in a prompt.
 pub fn size(files: &[&FileDiff]) -> usize {
-    files.iter().map(|file| file.header().len() + file.hunks.as_ref().map_or(0, String::len)).sum()
+    files.iter().map(|file| file.size()).sum()
 }

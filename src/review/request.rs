@@ -49,6 +49,10 @@ pub struct Request {
     pub kind: Kind,
     pub commit: Option<String>,
     pub pr: Option<u64>,
+    /// Whether it is of the work tree, and not of a commit.
+    pub uncommitted: bool,
+    /// Whether to read all of the change, even where a delta would do.
+    pub full: bool,
     pub target: Option<String>,
     /// Where to measure from, if not from the merge base with the target.
     pub base: Option<String>,

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use super::budget::Allowance;
 use super::context::Context;
 use super::report::Outage;
 use super::{Reply, Report};
-use crate::backend::{Answer, Call, Failure, Reviewer};
+use crate::backend::{Answer, Call, Cause, Failure, Reviewer};
 use crate::model::{Receipt, Tokens, text};
 use crate::process::interrupt;
 use crate::store::log::Logged;
@@ -25,6 +26,7 @@ impl Responses {
         reviewer: &Reviewer,
         prompts: &[String],
         mut call: Call,
+        allowance: &Allowance,
         is_answer: fn(&Reply) -> bool,
     ) -> Result<Self, Failure> {
         if prompts.len() > 1 {
@@ -33,7 +35,16 @@ impl Responses {
         let start = Instant::now();
         let mut responses = Self::default();
         for prompt in prompts {
-            let answer = reviewer.ask(Call { prompt, ..call })?;
+            let answer = reviewer.ask(Call { prompt, ..call }).inspect_err(|failure| {
+                // The model was at work in these, though its program never said at what cost.
+                if matches!(
+                    failure.cause,
+                    Cause::Timeout | Cause::Interrupted | Cause::TooMuchOutput | Cause::EmptyResult
+                ) {
+                    allowance.charge(Tokens::estimate(prompt.len(), 0));
+                }
+            })?;
+            allowance.charge(answer.tokens.unwrap_or_default());
             responses.replies.push(Reply::checked(&answer.text, is_answer)?);
             responses.answers.push(answer);
         }
@@ -83,7 +94,7 @@ impl Responses {
         self.answers.iter().filter_map(|answer| answer.tokens).reduce(std::ops::Add::add)
     }
 
-    fn duration_ms(&self) -> u64 {
+    pub fn duration_ms(&self) -> u64 {
         self.took.as_millis().try_into().unwrap_or(u64::MAX)
     }
 }
@@ -140,12 +151,7 @@ fn say_answered(cx: &Context, reviewer: &Reviewer, responses: &Responses, receip
     cx.set_asking(reviewer, false);
     let mut facts =
         vec![format!("{} finished in {}", reviewer.spec, text::duration(responses.took))];
-    if let Some(tokens) = responses.tokens() {
-        facts.push(match tokens.input.saturating_add(tokens.output) {
-            few @ ..1000 => format!("{few} tokens"),
-            many => format!("{}k tokens", many / 1000),
-        });
-    }
+    facts.extend(responses.tokens().map(|tokens| tokens.to_string()));
     if let Some(refused @ 1..) = receipt.refused_tool_calls {
         facts.push(format!("tool calls refused: {refused}"));
     }

@@ -10,10 +10,11 @@ use super::{Job, Kind, Outcome, Quorum, Report, deep, dispute, panel, triage};
 use crate::backend::Registry;
 use crate::evidence::{Evidence, Inquiry};
 use crate::git::Change;
-use crate::model::{Error, Next, Oid, ReceiptKind, Result, Standing};
+use crate::model::{Error, Fact, Next, Oid, ReceiptKind, Result, Standing, Time};
 use crate::policy::UserConfig;
 use crate::process::interrupt;
 use crate::project::Project;
+use crate::store::log::Logged;
 use crate::store::{Key, Lock};
 
 const LOCK_POLL: Duration = Duration::from_millis(20);
@@ -29,7 +30,8 @@ pub fn perform(project: &Project, job: &Job, quorum: &Quorum, watch: Watch) -> R
     let evidence = &mut load(project, job, &job.change, quorum.models)?;
     let whole =
         if job.is_narrowed() { Some(load(project, job, &job.whole, 1)?.assessment) } else { None };
-    let cx = &Context::new(project, &registry, job, &evidence.assessment, whole, watch)?;
+    let cx = Context::new(project, &registry, job, evidence, whole, watch)?;
+    let cx = &Context { precedents: evidence.precedents()?, ..cx };
     let mut report = Report::new(Outcome::DidNotRun);
     let ended = match &job.kind {
         Kind::Implementation | Kind::Plan | Kind::Completion => {
@@ -40,10 +42,24 @@ pub fn perform(project: &Project, job: &Job, quorum: &Quorum, watch: Watch) -> R
         Kind::DeepPass { pass, primary } => deep::read(cx, evidence, *pass, primary, &mut report),
     };
     if let Err(error) = ended {
+        if cx.is_over_budget.get() {
+            note_over_budget(cx, evidence, &error)?;
+        }
         report.fail(error);
     }
     report.standing = Some(evidence.assessment.standing.name());
     Ok(report)
+}
+
+/// The person who comes back to this work must find out why it has stopped.
+fn note_over_budget(cx: &Context, evidence: &mut Evidence, error: &Error) -> Result<()> {
+    let commit = cx.job.change.commit.clone();
+    let cause = error.message.clone();
+    cx.log(Logged::DidNotRun { commit: commit.clone(), reviewer: "budget".into(), cause });
+    if evidence.stopped_for_budget().is_some() {
+        return Ok(());
+    }
+    evidence.append(Fact::OverBudget { commit, timestamp: Time::now() }, Vec::new())
 }
 
 /// Returns the evidence about `change` on the job's topic.
@@ -138,8 +154,14 @@ fn review(
     let has_passed =
         needs_no_model || (!receipts.is_empty() && queue.are_filled(&receipts, &assessment.models));
     let unfinished = panel::unfinished(cx, assessment);
+    let of_a_delta = panel::passed_only_a_delta(cx, assessment);
     if !unfinished.is_empty() {
         panel::ask(cx, evidence, &unfinished, &mut queue, report)?;
+    } else if cx.job.is_full && has_passed && !of_a_delta.is_empty() {
+        panel::ask(cx, evidence, &of_a_delta, &mut queue, report)?;
+        if !report.failures.is_empty() && !evidence.assessment.standing.is_blocked() {
+            return Err(report.outage());
+        }
     } else if assessment.standing.is_blocked() || has_passed {
         say_why_no_review(cx, assessment, report);
     } else if !(receipts.is_empty() && triage::pass_if_trivial(cx, evidence, &mut queue, report)?) {

@@ -1,5 +1,6 @@
 //! What a dispute, `validate` and `deep-pass` share: going back to the author of a review.
 
+use super::budget::Allowance;
 use super::checkout::ReviewCheckout;
 use super::context::Context;
 use super::prompt::Prompt;
@@ -53,12 +54,13 @@ impl FollowUp<'_> {
         let receipt = &self.review.receipt;
         let reviewer = author_or_stand_in(cx, receipt)?;
         let prompts = self.prompt.with_diff(self.files, reviewer.diff_bytes_per_call())?;
+        let allowance = &Allowance::for_prompts(cx, &prompts)?;
         say_asking(cx, &reviewer, prompts.len());
         let call = Call {
             resume: session_of(receipt, &reviewer),
             ..Call::new("", self.checkout.dir(), cx.job.timeout)
         };
-        let responses = Responses::collect(&reviewer, &prompts, call, self.is_answer)
+        let responses = Responses::collect(&reviewer, &prompts, call, allowance, self.is_answer)
             .and_then(|responses| self.checkout.verify().map(|()| responses));
         match responses {
             Ok(responses) => Ok(SecondOpinion { reviewer, responses }),

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::budget::Allowance;
 use super::context::Context;
 use super::prompt::{self, Prompt};
 use super::queue::ReviewerQueue;
@@ -80,9 +81,18 @@ pub fn pass_if_trivial(
     Ok(true)
 }
 
+/// Returns whether the change would pass with no call to a model, if it had no open findings.
+pub fn needs_no_model(cx: &Context) -> bool {
+    cx.diff.is_empty() || (cx.policy.triage && weight(cx) == Some(Weight::Trivial))
+}
+
+fn weight(cx: &Context) -> Option<Weight> {
+    cx.diff.iter().map(|file| weigh(cx, file)).max()
+}
+
 /// If the change is trivial, this writes why in `receipt`.
 fn is_trivial(cx: &Context, queue: &mut ReviewerQueue, receipt: &mut Receipt) -> Result<bool> {
-    match cx.diff.iter().map(|file| weigh(&cx.project.repo, file)).max() {
+    match weight(cx) {
         Some(Weight::Trivial) => {
             receipt.review = "Only documents and version numbers changed.".into();
             Ok(true)
@@ -96,14 +106,18 @@ fn is_trivial(cx: &Context, queue: &mut ReviewerQueue, receipt: &mut Receipt) ->
 fn ask_judge(cx: &Context, queue: &mut ReviewerQueue, receipt: &mut Receipt) -> Result<bool> {
     let counted = queue.counted()?;
     let Some(judge) = counted.first() else { return Ok(false) };
-    let files: Vec<_> = cx.diff.iter().collect();
+    let files = cx.shown_files();
+    if files.len() < cx.diff.len() {
+        return Ok(false);
+    }
     let prompts =
         Prompt::ending_with(prompt::TRIAGE).with_diff(&files, judge.diff_bytes_per_call());
     let Some(prompts) = prompts.ok().filter(|prompts| prompts.len() == 1) else { return Ok(false) };
+    let allowance = &Allowance::for_prompts(cx, &prompts)?;
     let checkout = cx.checkout()?;
     cx.say(&format!("Asking {} whether this needs a review", judge.spec));
     let call = Call::new("", checkout.dir(), cx.job.timeout);
-    let responses = Responses::collect(judge, &prompts, call, |reply| {
+    let responses = Responses::collect(judge, &prompts, call, allowance, |reply| {
         reply.verdict == Some(Verdict::Ship) && reply.findings.is_empty()
     });
     let (Ok(responses), Ok(())) = (responses, checkout.verify()) else { return Ok(false) };
@@ -113,11 +127,12 @@ fn ask_judge(cx: &Context, queue: &mut ReviewerQueue, receipt: &mut Receipt) -> 
 }
 
 /// Both sides count, so code that is moved among the documents is still code.
-fn weigh(repo: &Repo, file: &FileDiff) -> Weight {
-    if file.sides().any(|side| side.mode != "100644" || steers(&side.path)) {
+fn weigh(cx: &Context, file: &FileDiff) -> Weight {
+    let instructs = |path: &str| steers(path) || cx.policy.is_guideline(path);
+    if file.sides().any(|side| side.mode != "100644" || instructs(&side.path)) {
         return Weight::Code;
     }
-    if changes_only_version(repo, file).unwrap_or(false) {
+    if changes_only_version(&cx.project.repo, file).unwrap_or(false) {
         return Weight::Trivial;
     }
     file.sides().map(|side| weigh_path(&side.path)).max().unwrap_or(Weight::Code)

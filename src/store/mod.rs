@@ -16,6 +16,7 @@ mod record_dir;
 pub mod records;
 pub mod roles;
 mod seal;
+pub mod spending;
 pub mod stats;
 mod tally;
 pub mod test_runs;

@@ -43,6 +43,9 @@ pub struct Used {
     pub duration_ms: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// Whether the backend reported none for some call, so that the tokens are partly an estimate.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
 }
 
 impl Stats {
@@ -88,6 +91,7 @@ impl Used {
         let tokens = tokens.unwrap_or_default();
         self.duration_ms = self.duration_ms.saturating_add(duration_ms);
         self.input_tokens = self.input_tokens.saturating_add(tokens.input);
+        self.estimated |= tokens.estimated;
         self.output_tokens = self.output_tokens.saturating_add(tokens.output);
     }
 }

@@ -7,10 +7,13 @@
 //! | Is a finding settled? | `rulings`, `finding` |
 //! | Does a verdict carry? Is it the same work? | `relation` |
 //! | Which earlier blocks are still open? | `rounds` |
+//! | Does a review of only what is new count? | `chain` |
 //! | Did enough models pass? | `rules` |
 //! | Does an overrule apply? Is a person needed? | here |
 
+mod chain;
 pub mod finding;
+mod precedent;
 mod relation;
 mod reviews;
 mod rounds;
@@ -21,11 +24,12 @@ mod search;
 mod tests;
 mod worth;
 
+pub use precedent::{Precedent, precedents};
 pub use relation::{History, keeps_half};
 use reviews::Relation;
 pub use reviews::{Reviewed, Topic};
 pub use rules::Rules;
-pub use search::{Archive, FILING_VERSION, Label, Tag, filing, search};
+pub use search::{Archive, FILING_VERSION, Label, Tag, filing, search, search_precedents};
 pub use worth::{Worth, worth_of};
 
 use crate::model::{
@@ -69,6 +73,9 @@ pub struct Assessment {
 /// Folds `records`, which are oldest first, into the standing of one change.
 pub fn assess(question: &Question, records: &[Record], history: &dyn History) -> Assessment {
     let mut all = reviews::gather(records, &question.topic);
+    for review in &mut all {
+        review.is_whole &= chain::holds(&review.receipt, &question.rules);
+    }
     relation::relate(&mut all, question, history);
     let overruled = rulings::apply(&mut all, records, question, history);
     let own = relation::reviews_of_the_change(&all, &question.rules);

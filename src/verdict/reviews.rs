@@ -43,7 +43,8 @@ pub struct Reviewed {
     pub receipt: Receipt,
     /// The blocks that its reviewer was shown.
     pub answers: Option<Vec<ReviewId>>,
-    /// Whether its reviewer has read all of its diff. If not, it can block but never pass.
+    /// Whether its reviewer has read all of its diff, here or in passes that count. If not, it can
+    /// block but never pass.
     pub is_whole: bool,
     /// Whether any of it was done on this machine.
     pub is_ours: bool,
@@ -204,6 +205,7 @@ fn releases(record: &Record, review: &Reviewed) -> bool {
         Fact::Review(_)
         | Fact::NoVerdict { .. }
         | Fact::Cancelled { .. }
+        | Fact::OverBudget { .. }
         | Fact::Unreadable { .. } => false,
     }
 }

@@ -6,11 +6,11 @@
 
 use std::collections::HashSet;
 
-use super::{History, Question};
+use super::{History, Question, precedent};
 use crate::model::{Fact, Oid, Overrule, ReceiptKind, Record, Result, ReviewId, Stage, Subject};
 
 /// Raise it when a record is filed under other tags than before, so that indexes are made again.
-pub const FILING_VERSION: u32 = 1;
+pub const FILING_VERSION: u32 = 2;
 
 /// Something that a record can be looked up by.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -51,6 +51,10 @@ impl Tag {
         self.0.starts_with("line ")
     }
 
+    fn precedent() -> Self {
+        Self("precedent".into())
+    }
+
     fn review(id: &ReviewId) -> Self {
         Self(format!("review {id}"))
     }
@@ -79,6 +83,7 @@ pub trait Archive {
 /// Returns how `record` is to be filed.
 pub fn filing(record: &Record) -> (Label, Vec<Tag>) {
     let mut tags = vec![Tag::commit(record.commit())];
+    tags.extend(precedent::is_in(record).then(Tag::precedent));
     tags.extend(record.answers.iter().flatten().map(Tag::review));
     if let Some(review) = record.review() {
         tags.push(Tag::review(&review.id));
@@ -139,4 +144,13 @@ pub fn search(
         tags.retain(|tag| !sought.contains(tag));
     }
     Ok(())
+}
+
+/// Has `archive` load the overrules, and the blocks that they answer.
+pub fn search_precedents(archive: &mut impl Archive) -> Result<()> {
+    archive.load(&[Tag::precedent()], &|_, _| true)?;
+    let overrules = archive.loaded().filter(|record| matches!(record.fact, Fact::Overrule(_)));
+    let blocks: Vec<_> =
+        overrules.flat_map(|it| it.answers.iter().flatten()).map(Tag::review).collect();
+    archive.load(&blocks, &|_, _| true)
 }

@@ -114,7 +114,7 @@ fn warnings(project: &Project, terms: &Terms) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let change = project.head_change().ok();
-    let files = change.map(|change| repo.changed_files(&change.base, &change.commit));
+    let files = change.map(|change| repo.changed_files(&change, |path| policy.is_generated(path)));
     let sizing = policy.size(&files.transpose()?.unwrap_or_default(), terms.tier);
     let (available, mut warnings) = models::available(project, &terms.models)?;
     // An undeclared change may well grow, and the time to find more models is now.

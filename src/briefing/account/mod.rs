@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::Work;
 use crate::evidence::Evidence;
 use crate::model::{
-    Error, Fact, Finding, Oid, ReceiptKind, Record, Result, Review, ReviewId, Stage, Standing,
-    Time, Tokens, Verdict, text,
+    Error, Fact, Finding, Link, Oid, ReceiptKind, Record, Result, Review, ReviewId, Stage,
+    Standing, Time, Tokens, Verdict, text,
 };
 use crate::project::Project;
 use crate::review;
@@ -58,6 +58,10 @@ pub struct ReviewAccount {
     /// How many findings were dropped for advising that a protected path be deleted.
     pub protected_path_count: usize,
     pub omitted_files: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub builds_on: Vec<Link>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guidelines: Vec<String>,
     pub cost: Cost,
 }
 
@@ -204,6 +208,8 @@ fn reviews(stages: &[&Review]) -> Vec<ReviewAccount> {
             dropped_as_unsure: review::dropped_as_unsure(receipt),
             protected_path_count: receipt.protected_path_count,
             omitted_files: receipt.omitted_files.clone(),
+            builds_on: receipt.builds_on.clone(),
+            guidelines: receipt.guidelines.clone(),
             cost: Cost::default().add(review),
         });
     }

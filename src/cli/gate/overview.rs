@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 
+use crate::briefing::Row;
 use crate::briefing::overview::{Item, Overview};
 use crate::cli::ui::{self, Format, Tone};
 use crate::env;
@@ -33,9 +34,13 @@ pub fn print(work: &[Item]) {
     for (item, row) in work.iter().zip(&rows) {
         let padded = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
         let line = padded.collect::<Vec<_>>().join("  ");
-        page.add_labelled(tone(item.row.standing), &row[0], line[row[0].len()..].trim_end());
+        page.add_labelled(tone(shown(&item.row)), &row[0], line[row[0].len()..].trim_end());
     }
     page.print();
+}
+
+fn shown(row: &Row) -> StandingName {
+    if row.needs_a_person() { StandingName::NeedsPerson } else { row.standing }
 }
 
 fn cells(item: &Item) -> [String; 6] {
@@ -48,7 +53,7 @@ fn cells(item: &Item) -> [String; 6] {
         _ => String::new(),
     };
     let cells = [
-        label(row.standing, row.rests_on_a_person),
+        label(shown(row), row.rests_on_a_person),
         &repository,
         row.branch.as_deref().unwrap_or(row.commit.short()),
         &text::age(row.since.elapsed()),

@@ -2,6 +2,7 @@
 
 mod args;
 mod backend;
+mod backtest;
 mod check;
 mod live;
 mod print;
@@ -20,6 +21,11 @@ use crate::{app, notify};
 pub enum Command {
     /// Have a second model review a change, and seal its verdict
     Review(Box<run::Args>),
+    /// See what the gate would have said of the last changes that landed, and at what cost
+    ///
+    /// It runs the real review and stores no verdict. If it is stopped, run it again: no answer is
+    /// paid for twice.
+    Backtest(backtest::Args),
     /// Run the policy's checks and a refactor's tests, and seal how they ended
     ///
     /// A review does this itself, unless a host's permission entry let it run.
@@ -48,6 +54,7 @@ impl Command {
     pub fn run(self) -> Result<Exit> {
         match self {
             Self::Review(args) => args.run(),
+            Self::Backtest(args) => args.format.guard(|| backtest::run(&args)),
             // It belongs inside the sandbox, so a failure must not advise leaving it.
             Self::RunChecks(args) => args.format.guard_plainly(|| run_checks::run(&args)),
             Self::ReviewBackend(args) => args.format.guard(|| which::run(&args)),

@@ -14,6 +14,7 @@ use crate::store::jobs::Asked;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {
     #[command(subcommand)]
     other: Option<Other>,
@@ -26,6 +27,12 @@ pub struct Args {
     /// What the reviewer should look at hardest
     #[arg(long, value_name = "TEXT")]
     focus: Option<String>,
+    /// Review the work tree as `git add -A` would commit it. The verdict carries to that commit
+    #[arg(long, conflicts_with_all = ["pr", "cancel"])]
+    uncommitted: bool,
+    /// Read all of a large change again, and not only what differs from its last pass
+    #[arg(long, conflicts_with_all = ["dispute", "cancel"])]
+    full: bool,
     /// Have one finding judged again, once
     #[arg(long, num_args = 2, value_names = ["ID", "WHY"], action = clap::ArgAction::Set)]
     dispute: Option<Vec<String>>,
@@ -113,7 +120,19 @@ impl Asks for Args {
                 task = commit.take();
             }
         }
-        Ok(Request { commit, task, focus: self.focus.clone(), ..self.common.request(kind) })
+        if self.uncommitted && commit.is_some() {
+            return Err(Error::usage(
+                "--uncommitted reviews the work tree, and so takes no commit",
+            ));
+        }
+        Ok(Request {
+            commit,
+            task,
+            focus: self.focus.clone(),
+            uncommitted: self.uncommitted,
+            full: self.full,
+            ..self.common.request(kind)
+        })
     }
 }
 

@@ -21,7 +21,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::here()?;
     let commit = project.repo.commit(args.commit.as_deref().unwrap_or("HEAD"))?;
-    let change = project.repo.change(&commit, &project.target(args.target.as_deref()))?;
+    let change =
+        project.repo.change(&commit, &project.target_for(&commit, args.target.as_deref()))?;
     let failures = workflow::run_checks(&project, &change, &|line| ui::note(line))?;
     let step = workflow::towards_landing(&project, &commit, &change.target);
     let next = match (step, failures.first()) {

@@ -313,5 +313,8 @@ fn print(report: &Report, is_project: bool) {
         } else {
             "\nThe gate is on. Commit the new files to share it with your team."
         });
+        ui::say(
+            "To see what it would have said of your last changes, and at what cost: mergeseal backtest",
+        );
     }
 }

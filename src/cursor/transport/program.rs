@@ -58,7 +58,11 @@ impl Program {
     pub fn start(command: Command, turn: &mut Turn) -> Result<Self, Failure> {
         turn.heard();
         turn.check()?;
-        let command = command.dir(turn.job.dir).env(turn.job.mark.0, turn.job.mark.1);
+        let mut command = command.dir(turn.job.dir).env(turn.job.mark.0, turn.job.mark.1);
+        // A delegated run may be long, and may be meant to leave a server running.
+        if turn.job.mark.0 == crate::env::IN_REVIEW {
+            command = command.leashed(launch::MOST_OUTPUT_BYTES);
+        }
         Ok(Self { child: command.spawn()?, stderr: VecDeque::new() })
     }
 
@@ -86,7 +90,11 @@ impl Program {
 
     pub fn poll(&mut self, wait: Duration) -> Result<Option<Line>, Failure> {
         let trimmed = |line: &[u8]| String::from_utf8_lossy(line).trim().to_owned();
-        match self.child.next(Instant::now() + wait) {
+        let next = self.child.next(Instant::now() + wait);
+        if self.child.has_flooded() {
+            return Err(launch::flooded());
+        }
+        match next {
             Next::Stdout(line) | Next::Stderr(line) if line.trim_ascii().is_empty() => Ok(None),
             Next::Stdout(line) => {
                 Ok(Some(Line::Out(text::json(&line).unwrap_or_else(|_| trimmed(&line).into()))))

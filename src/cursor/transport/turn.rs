@@ -186,7 +186,10 @@ impl<'a> Turn<'a> {
         // The SDK writes 64-bit numbers as strings.
         let count = |key: &str| usage[key].as_u64().or_else(|| usage[key].as_str()?.parse().ok());
         let tokens = count("inputTokens").zip(count("outputTokens"));
-        Ok(TurnAnswer { text, tokens: tokens.map(|(input, output)| Tokens { input, output }) })
+        Ok(TurnAnswer {
+            text,
+            tokens: tokens.map(|(input, output)| Tokens::counted(input, output)),
+        })
     }
 }
 

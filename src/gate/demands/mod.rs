@@ -114,8 +114,8 @@ impl Demands {
 
     fn of_tier(project: &Project, change: &Change, declared: Option<Tier>) -> Result<Self> {
         let policy = project.policy()?;
-        let sizing =
-            policy.size(&project.repo.changed_files(&change.base, &change.commit)?, declared);
+        let files = project.repo.changed_files(change, |path| policy.is_generated(path))?;
+        let sizing = policy.size(&files, declared);
         Ok(Self {
             models: policy.tiers.models(sizing.tier),
             sizing: Some(sizing),

@@ -1,12 +1,16 @@
 //! What a reviewer is told. The fixed passages are the Markdown files beside this one.
 
+mod background;
+
 use std::collections::HashSet;
 
+pub use background::{add_guidelines, claims};
+
 use super::context::Context;
-use super::parts::{self, check_size};
-use super::{Kind, Spec, advice};
+use super::delta::Delta;
+use super::{Kind, Spec, advice, parts};
 use crate::git::diff::{FileDiff, quoted};
-use crate::model::{DeepPass, Finding, Result, text};
+use crate::model::{DeepPass, Error, Finding, Result, text};
 use crate::policy::path_matches;
 use crate::verdict::Assessment;
 
@@ -17,6 +21,7 @@ pub const TRIAGE: &str = include_str!("triage.md");
 const MOST_CONTEXT_BYTES: usize = 400_000;
 /// Past this size, what changed since the last round is only listed. It is in the diff as well.
 const MOST_INTERDIFF_BYTES: usize = 40_000;
+const MOST_ASSESSMENT_CHARACTERS: usize = 4000;
 
 /// A prompt in the making.
 #[derive(Debug, Clone)]
@@ -31,17 +36,16 @@ impl Prompt {
         Self { sections: vec![include_str!("opening.md").into()], ending: ending.into() }
     }
 
-    pub fn say(&mut self, text: impl Into<String>) {
-        self.sections.push(text.into());
+    pub fn ending(&self) -> &str {
+        &self.ending
     }
 
-    /// Adds `data` under `heading`. The data cannot hold its own digest, so cannot end itself early.
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.sections.extend(Some(text.into()).filter(|text| !text.is_empty()));
+    }
+
     pub fn quote(&mut self, heading: &str, data: &str) {
-        let mark = text::digest(data);
-        self.say(format!(
-            "# {heading}\n\nBEGIN {mark}\n{}\nEND {mark}",
-            data.trim_end_matches('\n')
-        ));
+        self.say(quotation(heading, data));
     }
 
     pub fn spec(&mut self, spec: Option<&Spec>) {
@@ -73,9 +77,7 @@ impl Prompt {
 
     /// Returns one prompt for each part of the diff of `files`.
     pub fn with_diff(&self, files: &[&FileDiff], bytes_per_call: usize) -> Result<Vec<String>> {
-        check_size("the diff", parts::size(files), None).map_err(|error| {
-            error.hint("Split the change, or have a person list generated files under `generated` in .mergeseal.toml")
-        })?;
+        parts::check_size(files)?;
         let parts = parts::split(files, bytes_per_call);
         let prompts = parts.iter().enumerate().map(|(index, part)| {
             let mut prompt = self.clone();
@@ -91,8 +93,14 @@ impl Prompt {
     }
 }
 
-/// Returns the prompt of a review or a deep pass, but for the diff.
-pub fn for_review(cx: &Context, assessment: &Assessment) -> Result<Prompt> {
+/// Returns `data` under `heading`. The data cannot hold its own digest, so cannot end itself early.
+fn quotation(heading: &str, data: &str) -> String {
+    let mark = text::digest(data);
+    format!("# {heading}\n\nBEGIN {mark}\n{}\nEND {mark}", data.trim_end_matches('\n'))
+}
+
+/// Returns the prompt of a review or a deep pass, but for the diff, which is `delta` if there is one.
+pub fn for_review(cx: &Context, assessment: &Assessment, delta: Option<&Delta>) -> Result<Prompt> {
     let protected: Vec<_> = advice::protected_paths(cx.policy).collect();
     let reply = include_str!("reply.md")
         .replace("{block_at}", &cx.policy.block_at.to_string())
@@ -109,19 +117,36 @@ pub fn for_review(cx: &Context, assessment: &Assessment) -> Result<Prompt> {
         }
     });
     add_instructions(cx, &mut prompt);
+    add_guidelines(cx, &mut prompt);
+    background::add_precedents(cx, assessment, &mut prompt);
+    prompt.say(claims(cx));
     add_subject(cx, &mut prompt);
     if !matches!(cx.job.kind, Kind::DeepPass { .. }) {
-        add_last_round(cx, assessment, &mut prompt);
+        add_open_findings(assessment, &mut prompt);
+        // With no block since, the last round is the pass, and the delta is what has changed.
+        if delta.is_none() || !assessment.unanswered.is_empty() {
+            add_changes_since_last_round(cx, assessment, &mut prompt);
+        }
     }
-    check_size("the text that goes with the diff", prompt.text().len(), Some(MOST_CONTEXT_BYTES))
-        .map_err(|error| error.hint("Shorten the spec, name fewer --files, or split the change"))?;
+    if let Some(delta) = delta {
+        let heading = format!("Your assessment of {}, which passed", delta.passed.short());
+        prompt.quote(&heading, &text::clip(&delta.assessment, MOST_ASSESSMENT_CHARACTERS));
+        prompt.say(include_str!("delta.md"));
+    }
+    let bytes = prompt.text().len();
+    if bytes > MOST_CONTEXT_BYTES {
+        let (size, limit) = (bytes.div_ceil(1000), MOST_CONTEXT_BYTES / 1000);
+        return Err(Error::failed(format!(
+            "Cannot review, prompt too large: the text that goes with the diff is {size} kB, and the limit is {limit} kB"
+        ))
+        .hint("Shorten the spec, name fewer --files, or split the change"));
+    }
     Ok(prompt)
 }
 
 /// These come from the policy, which the change cannot touch, so they are not mere data.
 fn add_instructions(cx: &Context, prompt: &mut Prompt) {
-    let changed = cx.diff.iter().flat_map(FileDiff::sides).map(|side| &side.path);
-    let paths: Vec<_> = changed.chain(cx.job.files.iter().map(|(path, _)| path)).collect();
+    let paths = cx.paths();
     for (glob, instruction) in &cx.policy.instructions {
         if paths.iter().any(|path| path_matches(glob, path)) {
             prompt.say(format!("# From the maintainers, about {glob}\n\n{instruction}"));
@@ -159,32 +184,35 @@ fn add_subject(cx: &Context, prompt: &mut Prompt) {
 }
 
 /// A resumed session may have lost its memory without saying so, so all of this is resent.
-fn add_last_round(cx: &Context, assessment: &Assessment, prompt: &mut Prompt) {
+fn add_open_findings(assessment: &Assessment, prompt: &mut Prompt) {
     prompt.findings(
         "Findings that a person has overruled, which you must not raise again",
         &assessment.overruled,
     );
-    let Some(previous) = assessment.last_round().pop() else { return };
     let open = assessment.findings_to_answer();
     if !open.is_empty() {
         prompt.findings("Open findings from the last round", &open);
         prompt.say("Check each open finding against the code as it is now, and answer for it under `prior`. Then look for faults that the fixes brought in, and for anything serious that the last round missed. Do not go looking for new small things.");
     }
+}
+
+fn add_changes_since_last_round(cx: &Context, assessment: &Assessment, prompt: &mut Prompt) {
+    let Some(previous) = assessment.last_round().pop() else { return };
     if cx.diff.is_empty() {
         return;
     }
     let from = &previous.subject().commit;
-    // The last round's commit may have been collected since.
-    let since = cx.project.repo.diff(from, &cx.job.change.commit).ok();
     // After a rebase the two commits also differ by what the target gained.
     let ours = cx.diff.iter().map(FileDiff::path);
     let ours: HashSet<_> =
         ours.chain(previous.subject().paths().iter().map(String::as_str)).collect();
     let is_ours =
-        |file: &&FileDiff| ours.contains(file.path()) && !parts::is_omitted(file, cx.policy);
-    let since: Vec<_> = since.iter().flatten().filter(is_ours).collect();
+        |file: &FileDiff| ours.contains(file.path()) && !parts::is_omitted(file, cx.policy);
+    // The last round's commit may have been collected since.
+    let since = cx.project.repo.diff(from, &cx.job.change.commit, |file| !is_ours(file)).ok();
+    let since: Vec<_> = since.iter().flatten().filter(|file| is_ours(file)).collect();
     let heading = format!("What changed since the last round, which was of {}", from.short());
-    if parts::size(&since) > MOST_INTERDIFF_BYTES {
+    if parts::size(&since) > MOST_INTERDIFF_BYTES || parts::check_size(&since).is_err() {
         let names: Vec<_> = since.iter().map(|file| quoted(file.path())).collect();
         prompt.quote(&format!("{heading} (names only)"), &text::clip(&names.join("\n"), 20_000));
     } else if !since.is_empty() {

@@ -10,7 +10,12 @@ use serde_json::Value;
 pub use words::own_words;
 
 use crate::backend::{Cause, Failure};
-use crate::model::{Finding, Verdict, text};
+use crate::model::{Classification, Finding, Severity, Verdict, text};
+
+/// The longest reply that is read. Whatever is read is sealed, and then opened by later hook calls.
+const MOST_BYTES: usize = 1_000_000;
+/// The most findings, and the most requirements, that are taken from one reply.
+const MOST_FINDINGS: usize = 300;
 
 /// The keys that show a JSON block to be the reviewer's own, those of findings first.
 const KEYS: [&str; 4] = ["findings", "deep_findings", "prior", "requirements"];
@@ -82,11 +87,42 @@ impl Reply {
                 reply.garbled.get_or_insert_with(|| block.text.clone());
             }
         }
+        reply.cut_to_limit();
         reply
+    }
+
+    /// What is cut may hold a fault, so a finding that blocks takes its place. To void the review
+    /// would be to let the author ask again.
+    fn cut_to_limit(&mut self) {
+        // A long spec may well have hundreds of requirements that are met.
+        let missed = self.requirements.iter().filter(|(_, is_addressed)| !is_addressed).count();
+        let listed = self.findings.len() + missed;
+        if listed <= MOST_FINDINGS {
+            return;
+        }
+        self.findings.sort_by_key(|finding| {
+            let is_old = finding.classification == Classification::PreExisting;
+            (is_old, finding.severity, std::cmp::Reverse(finding.confidence))
+        });
+        self.findings.truncate(MOST_FINDINGS);
+        self.requirements.retain(|(_, is_addressed)| !is_addressed);
+        self.requirements.truncate(MOST_FINDINGS - self.findings.len());
+        self.findings.push(Finding {
+            severity: Severity::P0,
+            detail: format!(
+                "It listed {listed}. Only the gravest are kept, so the rest are unchecked."
+            ),
+            ..Finding::titled(format!("The reviewer listed more than {MOST_FINDINGS} findings"))
+        });
     }
 
     /// Reads a reply that `is_answer` accepts, or says why it shows that nothing was reviewed.
     pub fn checked(text: &str, is_answer: impl Fn(&Self) -> bool) -> Result<Self, Failure> {
+        if text.len() > MOST_BYTES {
+            let (size, limit) = (text.len() / 1000, MOST_BYTES / 1000);
+            let why = format!("Its reply is {size} kB, and the limit is {limit} kB");
+            return Err(Failure::new(Cause::TooMuchOutput, why));
+        }
         let reply = Self::read(text);
         let objects = reply.verdict > Some(Verdict::Ship);
         if let Some(sentence) =

@@ -1,5 +1,6 @@
 //! Runs a refactor's test command and the policy's checks, and seals what happened.
 
+mod dependencies;
 mod junit;
 
 use std::collections::VecDeque;
@@ -71,7 +72,7 @@ pub fn run_demanded(project: &Project, change: &Change, say: &dyn Fn(&str)) -> R
         match last {
             Some(run) if run.passed => {}
             Some(run) => {
-                say(&run.output);
+                say_output(run, say);
                 let Reason { why, next, .. } = failure(run, &demands);
                 let again = command_for(project, "run-checks", change);
                 let next = format!("{next}. If the cause lay outside the code: {again}");
@@ -94,7 +95,7 @@ pub fn command_for(project: &Project, subcommand: &str, change: &Change) -> Stri
     if project.repo.reference("HEAD").as_ref() != Some(&change.commit) {
         words.push(change.commit.short().into());
     }
-    if change.target != project.target(None) {
+    if change.target != project.target_for(&change.commit, None) {
         words.extend(["--target".into(), text::shell_word(&change.target.to_string())]);
     }
     words.join(" ")
@@ -108,6 +109,13 @@ fn not_while_confined(test: &Test) -> Error {
         text::clip(&test.command, 120),
         test.commit.short()
     ))
+}
+
+/// Behind a bar, no line of the author's can pose as one of ours.
+fn say_output(run: &TestRun, say: &dyn Fn(&str)) {
+    for line in run.output.lines() {
+        say(&format!("| {line}"));
+    }
 }
 
 fn failure(run: &TestRun, demands: &Demands) -> Reason {
@@ -128,7 +136,7 @@ pub fn run_checks(project: &Project, change: &Change, say: &dyn Fn(&str)) -> Res
         }
         let run = run(project, test, say)?;
         if !run.passed {
-            say(&run.output);
+            say_output(&run, say);
             failures.push(failure(&run, &demands));
         }
     }
@@ -191,7 +199,13 @@ pub(super) fn run(project: &Project, test: &Test, say: &dyn Fn(&str)) -> Result<
 /// Returns how the code in the work tree differs from `commit`, if it does.
 fn difference(repo: &Repo, commit: &Oid, with_untracked: bool) -> Result<Option<String>> {
     if repo.reference("HEAD").as_ref() != Some(commit) {
-        return Ok(Some("another commit is checked out".into()));
+        // The commit may be a snapshot of the work tree.
+        let is_on_head = repo.first_parents(commit).nth(1) == repo.reference("HEAD");
+        let tree = is_on_head.then(|| repo.work_tree().ok()).flatten();
+        let paths = tree.map(|tree| repo.changed_paths(commit, &tree)).transpose()?;
+        let matters = |path: &String| with_untracked || repo.has_path(commit, path);
+        let is_the_same = paths.is_some_and(|paths| !paths.iter().any(matters));
+        return Ok((!is_the_same).then(|| "another commit is checked out".into()));
     }
     let untracked = if with_untracked { "-uall" } else { "-uno" };
     let status = repo
@@ -240,7 +254,8 @@ fn attempt(test: &Test, dir: &Path, quarantine: &Quarantine) -> Result<TestRun> 
 
 /// Returns the exit code, and the last lines of output.
 fn execute(command: &str, dir: &Path) -> Result<(Option<i32>, String)> {
-    let mut child = Command::shell(command).dir(dir).input([]).spawn()?;
+    let mut child =
+        dependencies::in_reach(Command::shell(command), dir).dir(dir).input([]).spawn()?;
     let (deadline, mut lines) = (Instant::now() + TIMEOUT, VecDeque::new());
     let code = loop {
         match child.next(deadline) {

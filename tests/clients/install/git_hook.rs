@@ -135,7 +135,10 @@ fn a_tool_that_comes_later_is_met_by_the_next_call() {
         world.sh(&format!("{UNINSTALL}; : > ~/asked; : > ~/ran; git push origin HEAD:main"));
         assert_eq!(world.sh("cat ~/ran ~/asked"), "refs/heads/main", "{}", tool.install);
         world.sh(tool.install);
-        world.run("grep -r mergeseal .git/hooks .git/config").exits(1);
+        // Lefthook writes its own path into its hook, and the clients' directory has our name.
+        let left = world.sh("cat .git/config; find .git/hooks -type f -exec cat {} +");
+        let left = left.replace(clients_dir().to_str().unwrap(), "");
+        assert!(!left.contains("mergeseal"), "{left}");
     }
 }
 

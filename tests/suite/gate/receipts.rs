@@ -68,7 +68,7 @@ fn a_block_survives_git_clean() {
 #[test]
 fn a_review_in_one_worktree_counts_in_all_and_leaves_git_clean() {
     let world = World::new();
-    world.sh("git worktree add -q ../linked docs; cd ../linked; mergeseal review");
+    world.sh("git worktree add -q ../linked docs; cd ../linked; mergeseal review --target main");
     assert_eq!(world.record_files("docs").len(), 1);
     world.ask("git push origin docs:main").passes();
     assert_eq!(world.sh("git status --porcelain; git -C ../linked status --porcelain"), "");

@@ -69,6 +69,7 @@ fn a_front_end_of_gh_is_judged_as_gh_is() {
 #[test]
 fn a_merge_on_one_host_is_not_judged_by_asking_another() {
     let world = reviewed();
+    world.sh("rm ~/gh-calls");
     let server = Server::start(|_| Response::json(404, &json!({})));
     let url = &server.url;
     let gitea = format!("curl -X POST {url}/api/v1/repos/acme/widgets/pulls/7/merge -d Do=squash");

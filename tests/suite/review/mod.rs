@@ -1,21 +1,28 @@
 //! `mergeseal review`, with stand-ins for the reviewers.
 
 mod backends;
+mod background;
+mod backtest;
 mod blocks;
+mod budget;
 mod checkout;
 mod choice;
 mod confined;
 mod cost;
 mod cursor;
+mod delta;
 mod index;
 mod kinds;
+mod limits;
 mod models;
 mod panel;
 mod range;
 mod receipts;
 mod rigor;
 mod second_opinions;
+mod stacked;
 mod standing;
+mod uncommitted;
 mod worker;
 
 use serde_json::{Value, json};

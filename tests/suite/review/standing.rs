@@ -41,7 +41,7 @@ fn stacked() -> World {
 fn a_merge_is_judged_against_the_tip_that_the_remote_has_now() {
     let world = stacked();
     world.review("").ok();
-    assert!(!world.last_prompt().contains("auth.py"));
+    assert!(!world.last_prompt().contains("require_login"));
     world.sh("git -C ../remote.git update-ref refs/heads/main feature");
     world.ask("gh pr merge 9 --squash").denies("Next: mergeseal review --pr 9");
     world.review("--pr 9").ok();

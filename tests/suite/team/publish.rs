@@ -217,3 +217,28 @@ fn no_pull_request_gets_the_summary_of_another() {
     team.world.sh("mergeseal review docs");
     team.world.run("mergeseal publish docs --comment").exits(2).says("pull request 7 is not at");
 }
+
+#[test]
+fn a_pass_of_a_delta_is_enough_for_ci_which_sees_its_chain() {
+    let team = Team::new();
+    team.world.sh(
+        "perl -e 'print \"line_$_ = 1\\n\" for 1..4000' > big.py; git add .; git commit -qm Large
+        mergeseal review; echo 'more = 1' >> big.py; git commit -qam More; git push -q",
+    );
+    team.world.run(SHARE).ok().says("reads only what differs");
+    team.in_ci("feature", "mergeseal verify").ok();
+    team.world.sh("git -C ../remote.git grep -q builds_on refs/mergeseal/receipts");
+}
+
+#[test]
+fn a_review_of_uncommitted_work_is_published_only_for_its_commit() {
+    let team = Team::new();
+    team.add_to_policy("publish = 'auto'");
+    team.world.sh("echo 'draft = 1' > draft.py");
+    let said = team.world.run("mergeseal review --uncommitted").ok().all();
+    assert!(!said.contains("ublish"), "{said}");
+    assert_eq!(team.world.sh("git ls-remote origin 'refs/mergeseal/*'"), "");
+    team.world.sh("git add -A; git commit -qm Draft; git push -q; mergeseal review");
+    team.in_ci("feature", "mergeseal verify").ok();
+    assert_eq!(team.world.reviewer_calls().len(), 1);
+}

@@ -171,6 +171,12 @@ fn review(review: &ReviewAccount) -> Section {
         let findings = text::count(review.protected_path_count, "finding");
         lines.push(format!("Dropped {findings} for advising that a protected path be deleted."));
     }
+    if let Some(link) = review.builds_on.last() {
+        lines.push(format!("It read what differs from {}, which had passed.", link.commit.short()));
+    }
+    if !review.guidelines.is_empty() {
+        lines.push(format!("Guidelines: {}", review.guidelines.join(", ")));
+    }
     lines.extend(review.omitted_files.iter().map(|file| format!("Not read: {file}")));
     if review.cost.calls > 0 {
         lines.push(cost(&review.cost));
@@ -197,7 +203,10 @@ fn decision(decision: &Decision) -> Vec<String> {
 
 fn cost(cost: &Cost) -> String {
     let took = text::duration(Duration::from_millis(cost.duration_ms));
-    let tokens = cost.tokens.map(|it| format!(", {} tokens in, {} out", it.input, it.output));
+    let tokens = cost.tokens.map(|it| {
+        let how = if it.estimated { " (estimated)" } else { "" };
+        format!(", {} tokens in, {} out{how}", it.input, it.output)
+    });
     format!("{}, {took}{}", text::count(cost.calls, "call"), tokens.unwrap_or_default())
 }
 
