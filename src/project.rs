@@ -52,7 +52,7 @@ impl Project {
     }
 
     /// For judging the past, by the policy that the default branch had at the tip of `target`.
-    pub fn as_of(self, target: &Target) -> Self {
+    pub fn with_policy_at(self, target: &Target) -> Self {
         Self { settings: Settings::load_at(&self.repo, target).into(), ..self }
     }
 

@@ -14,7 +14,7 @@ mod net_lines;
 mod open;
 mod remote;
 mod replay;
-mod shelf;
+mod side_repo;
 mod snapshot;
 mod worktrees;
 
@@ -27,7 +27,7 @@ pub use config::ConfigScope;
 use git2::ObjectFormat;
 pub use net_lines::NetLines;
 pub use remote::host_and_path;
-pub use shelf::{Edit, Shelf};
+pub use side_repo::{Edit, SideRepo};
 pub use worktrees::Worktree;
 
 use crate::confinement::Confinement;

@@ -72,16 +72,14 @@ impl TryFrom<String> for Signer {
             return Err(fault("holds several keys: give each quotes of its own"));
         }
         let before = words[..at].join(" ").to_lowercase();
-        match LIMITS.iter().find(|limit| before.contains(*limit)) {
-            Some(limit) => Err(fault(&format!(
+        if let Some(limit) = LIMITS.iter().find(|limit| before.contains(*limit)) {
+            return Err(fault(&format!(
                 "limits its key, and `{limit}` is not supported: list only keys to trust as they are"
-            ))),
-            None => {
-                // An `allowed_signers` line starts with its principal, and a `.pub` file ends in a comment.
-                let name = if at > 0 { words[0].into() } else { words[2..].join(" ") };
-                Ok(Self { key: key.join(" "), name })
-            }
+            )));
         }
+        // An `allowed_signers` line starts with its principal, and a `.pub` file ends in a comment.
+        let name = if at > 0 { words[0].into() } else { words[2..].join(" ") };
+        Ok(Self { key: key.join(" "), name })
     }
 }
 

@@ -46,7 +46,8 @@ impl Store {
         if new.is_empty() {
             return Ok(());
         }
-        let (path, lines) = (self.marks_path(), Vec::from_iter(known.0.split_inclusive('\n')));
+        let path = self.marks_path();
+        let lines: Vec<_> = known.0.split_inclusive('\n').collect();
         if lines.is_empty() || lines.len() > MOST_MARKS {
             return file::write(&path, lines[lines.len() / 2..].concat() + &new);
         }

@@ -12,7 +12,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::signed::Signed;
-use crate::git::{Edit, Shelf};
+use crate::git::{Edit, SideRepo};
 use crate::model::{Fact, Oid, Record, Result, Subject, text};
 use crate::verdict::{self, FILING_VERSION, Tag};
 
@@ -75,9 +75,9 @@ impl Key {
 struct List(BTreeMap<String, Oid>);
 
 impl List {
-    fn read(shelf: &Shelf, blob: Option<&Oid>) -> Result<Self> {
+    fn read(side: &SideRepo, blob: Option<&Oid>) -> Result<Self> {
         let Some(blob) = blob else { return Ok(Self::default()) };
-        let text = String::from_utf8_lossy(&shelf.blob(blob)?).into_owned();
+        let text = String::from_utf8_lossy(&side.blob(blob)?).into_owned();
         let rows = text.lines().filter_map(|line| line.split_once(' '));
         Ok(Self(rows.filter_map(|(name, id)| Some((name.into(), id.parse().ok()?))).collect()))
     }
@@ -88,10 +88,10 @@ impl List {
     }
 
     /// Adds it to `edits`, and returns its id.
-    fn write(&self, shelf: &Shelf, path: String, edits: &mut Vec<Edit>) -> Result<Oid> {
+    fn write(&self, side: &SideRepo, path: String, edits: &mut Vec<Edit>) -> Result<Oid> {
         let rows = self.0.iter().flat_map(|(name, blob)| [name, " ", blob.as_str(), "\n"]);
         let text: String = rows.collect();
-        let id = shelf.id_of(&text)?;
+        let id = side.id_of(&text)?;
         edits.push(Edit::File(path, text));
         Ok(id)
     }
@@ -102,37 +102,37 @@ pub struct Index(List);
 
 impl Index {
     /// `commit` may be of either ref.
-    pub fn at(shelf: &Shelf, commit: &Oid) -> Result<Self> {
-        List::read(shelf, shelf.entry(commit, ROOT)?.as_ref()).map(Self)
+    pub fn at(side: &SideRepo, commit: &Oid) -> Result<Self> {
+        List::read(side, side.entry(commit, ROOT)?.as_ref()).map(Self)
     }
 
     /// Fails on a remote that gives no file by its id.
-    pub fn try_fetching(&self, shelf: &Shelf) -> Result<()> {
-        shelf.fetch_blobs(self.0.0.values().take(1))
+    pub fn try_fetching(&self, side: &SideRepo) -> Result<()> {
+        side.fetch_blobs(self.0.0.values().take(1))
     }
 
     /// Returns the files that have any of `keys`. What it lacks it fetches, a level at a time.
-    pub fn find(&self, shelf: &Shelf, keys: &[Key]) -> Result<BTreeSet<Oid>> {
+    pub fn find(&self, side: &SideRepo, keys: &[Key]) -> Result<BTreeSet<Oid>> {
         let shards = keys.iter().filter_map(|key| Some((key, self.0.0.get(&key.shard)?)));
-        shelf.fetch_blobs(shards.clone().map(|(_, shard)| shard))?;
+        side.fetch_blobs(shards.clone().map(|(_, shard)| shard))?;
         let mut buckets = Vec::new();
         for (key, shard) in shards {
             buckets
-                .extend(List::read(shelf, Some(shard))?.0.remove(&key.bucket).map(|it| (key, it)));
+                .extend(List::read(side, Some(shard))?.0.remove(&key.bucket).map(|it| (key, it)));
         }
-        shelf.fetch_blobs(buckets.iter().map(|(_, bucket)| bucket))?;
+        side.fetch_blobs(buckets.iter().map(|(_, bucket)| bucket))?;
         let mut files = BTreeSet::new();
         for (key, bucket) in buckets {
-            files.extend(List::read(shelf, Some(&bucket))?.files_of(key).cloned());
+            files.extend(List::read(side, Some(&bucket))?.files_of(key).cloned());
         }
-        shelf.fetch_blobs(&files)?;
+        side.fetch_blobs(&files)?;
         Ok(files)
     }
 }
 
 /// Returns whether `commit`, of either ref, is of the commit `receipts`.
-pub fn is_of(shelf: &Shelf, commit: &Oid, receipts: &Oid) -> Result<bool> {
-    Ok(shelf.subject(commit)? == message(receipts))
+pub fn is_of(side: &SideRepo, commit: &Oid, receipts: &Oid) -> Result<bool> {
+    Ok(side.subject(commit)? == message(receipts))
 }
 
 fn message(receipts: &Oid) -> String {
@@ -140,25 +140,25 @@ fn message(receipts: &Oid) -> String {
 }
 
 /// Returns a commit on top of `index` that is of `receipts`, or `index` if it is that already.
-pub fn update(shelf: &Shelf, index: Option<&Oid>, receipts: &Oid) -> Result<Oid> {
+pub fn update(side: &SideRepo, index: Option<&Oid>, receipts: &Oid) -> Result<Oid> {
     let (mut indexed, mut root) = (None, List::default());
     if let Some(index) = index {
-        if is_of(shelf, index, receipts)? {
+        if is_of(side, index, receipts)? {
             return Ok(index.clone());
         }
-        (indexed, root) = (shelf.entry(index, INDEXED)?, Index::at(shelf, index)?.0);
+        (indexed, root) = (side.entry(index, INDEXED)?, Index::at(side, index)?.0);
     }
-    let now = shelf.tree(receipts)?;
-    let mut lists = Lists { shelf, root, shards: BTreeMap::new() };
-    for (path, old, new) in shelf.differences(indexed.as_ref(), &now)? {
+    let now = side.tree(receipts)?;
+    let mut lists = Lists { side, root, shards: BTreeMap::new() };
+    for (path, old, new) in side.differences(indexed.as_ref(), &now)? {
         if let Some(old) = old {
-            let (keys, lines) = keys_of(&path, &shelf.blob(&old)?);
+            let (keys, lines) = keys_of(&path, &side.blob(&old)?);
             for key in keys.iter().chain(&lines) {
                 lists.bucket(key)?.0.remove(&key.entry_of(&path));
             }
         }
         let Some(new) = new else { continue };
-        let (keys, lines) = keys_of(&path, &shelf.blob(&new)?);
+        let (keys, lines) = keys_of(&path, &side.blob(&new)?);
         for key in keys.iter().chain(&lines) {
             let bucket = lists.bucket(key)?;
             if !lines.contains(key) || bucket.files_of(key).count() < MOST_FILES_OF_A_LINE {
@@ -168,26 +168,26 @@ pub fn update(shelf: &Shelf, index: Option<&Oid>, receipts: &Oid) -> Result<Oid>
     }
     let mut edits = lists.into_edits()?;
     edits.push(Edit::Dir(INDEXED.into(), now));
-    shelf.import(index, &edits, &message(receipts))
+    side.import(index, &edits, &message(receipts))
 }
 
 /// Returns a commit on top of `parent` with nothing but the root of `index`, or `parent` if it is that.
-pub fn root_alone(shelf: &Shelf, parent: Option<&Oid>, index: &Oid) -> Result<Oid> {
-    let (subject, root) = (shelf.subject(index)?, shelf.entry(index, ROOT)?);
+pub fn root_alone(side: &SideRepo, parent: Option<&Oid>, index: &Oid) -> Result<Oid> {
+    let (subject, root) = (side.subject(index)?, side.entry(index, ROOT)?);
     if let Some(parent) = parent
-        && shelf.subject(parent)? == subject
-        && shelf.entry(parent, ROOT)? == root
+        && side.subject(parent)? == subject
+        && side.entry(parent, ROOT)? == root
     {
         return Ok(parent.clone());
     }
     let mut edits = Vec::new();
-    List::read(shelf, root.as_ref())?.write(shelf, ROOT.into(), &mut edits)?;
-    shelf.import(parent, &edits, &subject)
+    List::read(side, root.as_ref())?.write(side, ROOT.into(), &mut edits)?;
+    side.import(parent, &edits, &subject)
 }
 
 /// The lists that are being changed: each shard with those of its buckets.
 struct Lists<'a> {
-    shelf: &'a Shelf<'a>,
+    side: &'a SideRepo<'a>,
     root: List,
     shards: BTreeMap<String, (List, BTreeMap<String, List>)>,
 }
@@ -197,12 +197,12 @@ impl Lists<'_> {
         let (shard, buckets) = match self.shards.entry(key.shard.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                new.insert((List::read(self.shelf, self.root.0.get(&key.shard))?, BTreeMap::new()))
+                new.insert((List::read(self.side, self.root.0.get(&key.shard))?, BTreeMap::new()))
             }
         };
         Ok(match buckets.entry(key.bucket.clone()) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(List::read(self.shelf, shard.0.get(&key.bucket))?),
+            Entry::Vacant(new) => new.insert(List::read(self.side, shard.0.get(&key.bucket))?),
         })
     }
 
@@ -211,13 +211,13 @@ impl Lists<'_> {
         let mut edits = Vec::new();
         for (name, (mut shard, buckets)) in self.shards {
             for (bucket, list) in buckets {
-                let id = list.write(self.shelf, format!("{name}/{bucket}"), &mut edits)?;
+                let id = list.write(self.side, format!("{name}/{bucket}"), &mut edits)?;
                 shard.0.insert(bucket, id);
             }
-            let id = shard.write(self.shelf, format!("{name}/shard"), &mut edits)?;
+            let id = shard.write(self.side, format!("{name}/shard"), &mut edits)?;
             self.root.0.insert(name, id);
         }
-        self.root.write(self.shelf, ROOT.into(), &mut edits)?;
+        self.root.write(self.side, ROOT.into(), &mut edits)?;
         Ok(edits)
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 use super::index::{self, Index, Key};
-use crate::git::Shelf;
+use crate::git::SideRepo;
 use crate::model::{Error, Oid, Result};
 use crate::project::Project;
 use crate::store::Lock;
@@ -30,9 +30,9 @@ type Tips = [Option<Oid>; 3];
 
 /// The files at one moment.
 pub struct Ledger<'a> {
-    shelf: Shelf<'a>,
+    side: SideRepo<'a>,
     index: Index,
-    /// Where the shelf is, unless it is the clone's copy.
+    /// Where the side repository is, unless it is the clone's copy.
     _scratch: Option<TempDir>,
 }
 
@@ -60,18 +60,18 @@ impl<'a> Ledger<'a> {
 
     /// Returns the blobs of the files that have any of `keys`, having fetched them.
     pub fn find(&self, keys: &[Key]) -> Result<BTreeSet<Oid>> {
-        self.index.find(&self.shelf, keys)
+        self.index.find(&self.side, keys)
     }
 
     /// Returns the blobs of all the files. It must have been fetched [whole](Self::whole).
     pub fn all(&self) -> Result<Vec<Oid>> {
-        let Some(receipts) = self.shelf.reference(RECEIPTS_REF) else { return Ok(Vec::new()) };
-        let files = self.shelf.differences(None, &self.shelf.tree(&receipts)?)?;
+        let Some(receipts) = self.side.reference(RECEIPTS_REF) else { return Ok(Vec::new()) };
+        let files = self.side.differences(None, &self.side.tree(&receipts)?)?;
         Ok(files.into_iter().filter_map(|(_, _, blob)| blob).collect())
     }
 
     pub fn read(&self, blob: &Oid) -> Result<Vec<u8>> {
-        self.shelf.blob(blob)
+        self.side.blob(blob)
     }
 
     /// Returns `None` if the index is behind. It fails on a remote that gives no file by its id.
@@ -84,20 +84,20 @@ impl<'a> Ledger<'a> {
         // Inside git's directory, the user's settings for this clone's path hold for it too.
         fs_err::create_dir_all(project.store.private())?;
         let scratch = TempDir::with_prefix_in("lookup-", project.store.private())?;
-        let shelf = Shelf::open(&project.repo, remote, scratch.path(), timeout)?;
+        let side = SideRepo::open(&project.repo, remote, scratch.path(), timeout)?;
         let [.., root_ref] = &ref_names();
-        shelf.fetch(&[root_ref])?;
-        let Some(root) = shelf.reference(root_ref) else { return Ok(None) };
-        if !index::is_of(&shelf, &root, receipts)? {
+        side.fetch(&[root_ref])?;
+        let Some(root) = side.reference(root_ref) else { return Ok(None) };
+        if !index::is_of(&side, &root, receipts)? {
             // Someone may have published since the refs were listed.
             let [now, ..] = tips(project, remote, timeout)?;
-            if !now.map_or(Ok(false), |now| index::is_of(&shelf, &root, &now))? {
+            if !now.map_or(Ok(false), |now| index::is_of(&side, &root, &now))? {
                 return Ok(None);
             }
         }
-        let index = Index::at(&shelf, &root)?;
-        index.try_fetching(&shelf)?;
-        Ok(Some(Self { shelf, index, _scratch: Some(scratch) }))
+        let index = Index::at(&side, &root)?;
+        index.try_fetching(&side)?;
+        Ok(Some(Self { side, index, _scratch: Some(scratch) }))
     }
 
     fn of_copy(
@@ -110,15 +110,15 @@ impl<'a> Ledger<'a> {
             return Ok(None);
         }
         let _lock = lock(project)?;
-        let LocalCopy { shelf, index } = LocalCopy::up_to_date(project, remote, tips, timeout)?;
-        let index = index.map(|index| Index::at(&shelf, &index)).transpose()?;
-        Ok(index.map(|index| Self { shelf, index, _scratch: None }))
+        let LocalCopy { side, index } = LocalCopy::up_to_date(project, remote, tips, timeout)?;
+        let index = index.map(|index| Index::at(&side, &index)).transpose()?;
+        Ok(index.map(|index| Self { side, index, _scratch: None }))
     }
 }
 
 /// The clone's copy of the remote's refs. Whoever makes one holds the lock.
 struct LocalCopy<'a> {
-    shelf: Shelf<'a>,
+    side: SideRepo<'a>,
     /// It is of the receipts as they are now, if there are any.
     index: Option<Oid>,
 }
@@ -131,7 +131,7 @@ impl<'a> LocalCopy<'a> {
         timeout: Duration,
     ) -> Result<Self> {
         let (dir, start) = (copy_dir(project), Instant::now());
-        let refresh = || Self::refresh(Shelf::open(&project.repo, remote, &dir, timeout)?, tips);
+        let refresh = || Self::refresh(SideRepo::open(&project.repo, remote, &dir, timeout)?, tips);
         // A kill may have left one of git's locks there. It holds nothing that the remote does not.
         refresh().or_else(|error| {
             if start.elapsed() >= timeout || fs_err::remove_dir_all(&dir).is_err() {
@@ -141,52 +141,51 @@ impl<'a> LocalCopy<'a> {
         })
     }
 
-    fn refresh(shelf: Shelf<'a>, tips: &Tips) -> Result<Self> {
+    fn refresh(side: SideRepo<'a>, tips: &Tips) -> Result<Self> {
         let names = ref_names();
         let [_, index_ref, _] = &names;
-        if shelf.reference(index_ref) != tips[1] {
-            shelf.set_reference(CAUGHT_UP_REF, None)?;
+        if side.reference(index_ref) != tips[1] {
+            side.set_reference(CAUGHT_UP_REF, None)?;
         }
         let mut behind = Vec::new();
         for (name, tip) in names.iter().zip(tips) {
             match tip {
-                None => shelf.set_reference(name, None)?,
-                Some(_) if shelf.reference(name) != *tip => behind.push(name.as_str()),
+                None => side.set_reference(name, None)?,
+                Some(_) if side.reference(name) != *tip => behind.push(name.as_str()),
                 Some(_) => {}
             }
         }
         if !behind.is_empty() {
-            shelf.fetch(&behind)?;
+            side.fetch(&behind)?;
         }
-        let mut index = shelf.reference(CAUGHT_UP_REF).or_else(|| shelf.reference(index_ref));
-        if let Some(receipts) = shelf.reference(RECEIPTS_REF) {
-            let current = Some(index::update(&shelf, index.as_ref(), &receipts)?);
+        let mut index = side.reference(CAUGHT_UP_REF).or_else(|| side.reference(index_ref));
+        if let Some(receipts) = side.reference(RECEIPTS_REF) {
+            let current = Some(index::update(&side, index.as_ref(), &receipts)?);
             if current != index {
-                shelf.set_reference(CAUGHT_UP_REF, current.as_ref())?;
+                side.set_reference(CAUGHT_UP_REF, current.as_ref())?;
             }
             index = current;
         }
-        Ok(Self { shelf, index })
+        Ok(Self { side, index })
     }
 
     /// Pushes `files`, and an index of all. Does nothing if the remote has both.
     fn push(&self, files: &[(String, String)], message: &str) -> Result<()> {
-        let (shelf, names) = (&self.shelf, ref_names());
-        let [receipts, _, root] = names.each_ref().map(|name| shelf.reference(name));
-        let added = shelf.commit_files(receipts.as_ref(), files, message)?;
+        let (side, names) = (&self.side, ref_names());
+        let [receipts, _, root] = names.each_ref().map(|name| side.reference(name));
+        let added = side.commit_files(receipts.as_ref(), files, message)?;
         let Some(receipts) = added.or(receipts) else { return Ok(()) };
-        let index = index::update(shelf, self.index.as_ref(), &receipts)?;
-        let root = index::root_alone(shelf, root.as_ref(), &index)?;
+        let index = index::update(side, self.index.as_ref(), &receipts)?;
+        let root = index::root_alone(side, root.as_ref(), &index)?;
         let updates = [&receipts, &index, &root].into_iter().zip(names.iter().map(String::as_str));
-        let is_news =
-            |(commit, name): &(&Oid, &str)| shelf.reference(name).as_ref() != Some(commit);
+        let is_news = |(commit, name): &(&Oid, &str)| side.reference(name).as_ref() != Some(commit);
         let updates: Vec<_> = updates.filter(is_news).collect();
         if updates.is_empty() {
             return Ok(());
         }
-        shelf.push(&updates).map_err(may_not_push)?;
-        shelf.set_reference(CAUGHT_UP_REF, None)?;
-        updates.iter().try_for_each(|(commit, name)| shelf.set_reference(name, Some(commit)))
+        side.push(&updates).map_err(may_not_push)?;
+        side.set_reference(CAUGHT_UP_REF, None)?;
+        updates.iter().try_for_each(|(commit, name)| side.set_reference(name, Some(commit)))
     }
 }
 

@@ -141,12 +141,12 @@ impl<'a> PublishedRecords<'a> {
     ) -> Result<()> {
         let Some(ledger) = &self.ledger else { return Ok(()) };
         for blob in ledger.all()? {
-            let Some(signed) = parse(ledger, &blob)? else {
+            let Some(file) = parse(ledger, &blob)? else {
                 take(None);
                 continue;
             };
-            let signer = signed.signer(project.signers())?.cloned();
-            take(signer.and_then(|it| Some(Record { signer: Some(it), ..signed.to_record()? })));
+            let signer = file.signer(project.signers())?.cloned();
+            take(signer.and_then(|it| Some(Record { signer: Some(it), ..file.to_record()? })));
         }
         Ok(())
     }
@@ -163,7 +163,8 @@ impl<'a> PublishedRecords<'a> {
     fn tagged(&self, project: &Project, tags: &[Tag], commit: &Oid) -> Result<Found> {
         let mut found = Found::new();
         let Some(ledger) = &self.ledger else { return Ok(found) };
-        for blob in ledger.find(&Vec::from_iter(tags.iter().map(|tag| Key::of(tag, None))))? {
+        let keys: Vec<_> = tags.iter().map(|tag| Key::of(tag, None)).collect();
+        for blob in ledger.find(&keys)? {
             let signed = parse(ledger, &blob)?;
             let record = signed.map(|it| self.verified(project, &it, commit)).transpose()?;
             found.insert(blob, record.flatten());
@@ -173,10 +174,10 @@ impl<'a> PublishedRecords<'a> {
 
     /// Returns the record, if a listed signer has signed it. It was picked out for `commit`, so it
     /// is `commit` that an unreadable one holds up.
-    fn verified(&self, project: &Project, signed: &Signed, commit: &Oid) -> Result<Option<Record>> {
-        let Some(signer) = signed.signer(project.signers())? else { return Ok(None) };
-        let mut record = signed.to_record().unwrap_or_else(|| {
-            let version = signed.schema_version.max(SCHEMA_VERSION + 1);
+    fn verified(&self, project: &Project, file: &Signed, commit: &Oid) -> Result<Option<Record>> {
+        let Some(signer) = file.signer(project.signers())? else { return Ok(None) };
+        let mut record = file.to_record().unwrap_or_else(|| {
+            let version = file.schema_version.max(SCHEMA_VERSION + 1);
             let fact = Fact::Unreadable { commit: commit.clone(), version };
             Record { answers: None, ..Record::new(fact, Vec::new()) }
         });

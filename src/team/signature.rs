@@ -38,12 +38,12 @@ pub fn signer_of<'a>(
     };
     let holds = match (strings(&key), strings(&proof)) {
         (Some([b"ssh-ed25519", key]), Some([b"ssh-ed25519", proof])) if hash == b"sha512" => {
-            let mut signed = MAGIC.to_vec();
+            let mut payload = MAGIC.to_vec();
             for string in [&namespace[..], b"", &hash, &Sha512::digest(message)] {
-                signed.extend(u32::try_from(string.len()).unwrap_or_default().to_be_bytes());
-                signed.extend(string);
+                payload.extend(u32::try_from(string.len()).unwrap_or_default().to_be_bytes());
+                payload.extend(string);
             }
-            UnparsedPublicKey::new(&ED25519, key).verify(&signed, proof).is_ok()
+            UnparsedPublicKey::new(&ED25519, key).verify(&payload, proof).is_ok()
         }
         _ => holds_for_keygen(signer, message, signature)?,
     };

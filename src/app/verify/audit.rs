@@ -77,7 +77,8 @@ fn landed_at(
     // Someone who has since left the team was trusted then. Only the default branch has a policy.
     let then;
     let project = if target.branch == repo.default_target().branch {
-        then = Project::open(repo.root())?.as_of(&Target { tip: parent.clone(), ..target.clone() });
+        then = Project::open(repo.root())?
+            .with_policy_at(&Target { tip: parent.clone(), ..target.clone() });
         &then
     } else {
         project
@@ -147,7 +148,7 @@ fn describe(repo: &Repo, Judged { facts, status }: &Judged) -> Result<Landed> {
         Standing::Passed if !has_set_aside => Outcome::Passed,
         _ => Outcome::Overruled,
     };
-    let reasons = || Vec::from_iter(status.reasons.iter().map(|it| it.why.as_str())).join(" ");
+    let reasons = || status.reasons.iter().map(|it| it.why.as_str()).collect::<Vec<_>>().join(" ");
     let (subject, author) = repo.subject_and_author(&status.commit)?;
     Ok(Landed {
         commit: status.commit.clone(),

@@ -161,7 +161,9 @@ fn print_team(stats: &TeamStats) {
             ui::say(format_args!(
                 "\n{heading:width$}  Reviews  Blocked  Overrules     Tokens in  Tokens out"
             ));
-            rows.iter().for_each(|(name, totals)| print_row(name, totals));
+            for (name, totals) in rows {
+                print_row(name, totals);
+            }
         }
         ui::say("");
         print_row("All", &stats.all);

@@ -46,7 +46,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     if !args.format.json {
         ui::say(done);
     }
-    more.into_iter().for_each(|line| ui::note(text::line(&line)));
+    if let Some(line) = more {
+        ui::note(text::line(&line));
+    }
     if args.comment {
         let forge = site.forge()?;
         let pull = named_pull.map_or_else(|| forge.existing(None), Ok)?;

@@ -47,7 +47,7 @@ fn each_change_that_has_landed_is_listed_once_with_its_grounds() {
     let listed =
         changes.iter().map(|it| ["standing", "subject"].map(|key| it[key].as_str().unwrap()));
     assert_eq!(
-        Vec::from_iter(listed.map(|words| words.join(" "))),
+        listed.map(|words| words.join(" ")).collect::<Vec<_>>(),
         [
             "unreviewed Change .mergeseal.toml",
             "overruled excused",

@@ -55,7 +55,7 @@ fn an_unlisted_signer_is_told_so_and_opens_nothing() {
 #[test]
 fn ten_people_who_publish_at_once_lose_nothing() {
     let team = Team::new();
-    let people = Vec::from_iter((0..10).map(|number| format!("person{number}")));
+    let people: Vec<_> = (0..10).map(|number| format!("person{number}")).collect();
     for who in &people {
         team.world.sh(&format!("cp -r ../mate ../{who}"));
         let work = format!(

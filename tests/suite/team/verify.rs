@@ -401,7 +401,7 @@ fn no_more_is_annotated_than_github_shows_and_sarif_has_what_it_requires() {
         serde_json::json!({"severity": "P1", "confidence": 100, "classification": "introduced",
             "file": "src/calc.py", "line": 5, "title": format!("Fault {}", "abcdefghijkl".split_at(number).1.repeat(3)), "detail": "b"})
     };
-    let findings = serde_json::json!({"findings": Vec::from_iter((0..12).map(finding))});
+    let findings = serde_json::json!({"findings": (0..12).map(finding).collect::<Vec<_>>()});
     let reply = format!("```json\n{findings}\n```\n<verdict>NEEDS_WORK</verdict>");
     team.world.write("../ci/cursor/script", World::printing(&reply));
     let ran =

@@ -29,7 +29,7 @@ const WAYS_IN: [&str; 9] = [
 /// Those of a remote that are about the clone's own refs and objects.
 const NOT_WAYS_IN: [&str; 5] = [".fetch", ".push", ".mirror", ".promisor", ".partialclonefilter"];
 
-pub struct Shelf<'a> {
+pub struct SideRepo<'a> {
     clone: &'a Repo,
     remote: &'a str,
     dir: PathBuf,
@@ -38,7 +38,7 @@ pub struct Shelf<'a> {
     timeout: Duration,
 }
 
-/// One path of a commit that [`Shelf::import`] makes.
+/// One path of a commit that [`SideRepo::import`] makes.
 pub enum Edit {
     File(String, String),
     Dir(String, Oid),
@@ -62,7 +62,7 @@ impl Repo {
     }
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> SideRepo<'a> {
     /// Opens the one at `dir`, or makes it. `timeout` is for each exchange with `remote`.
     pub fn open(clone: &'a Repo, remote: &'a str, dir: &Path, timeout: Duration) -> Result<Self> {
         let inner = Repository::open_bare(dir).or_else(|_| {
