@@ -101,7 +101,7 @@ impl Entries {
             Self::HooksAndLists { hooks, lists, .. } => {
                 return hooks.taken_from(&lists.taken_from(text, path, original)?, path, original);
             }
-            Self::GitLabInclude => return Ok(gitlab::without_include(text)),
+            Self::GitLabInclude => return gitlab::without_include(text),
             Self::Line(line) => {
                 let others = text.split_inclusive('\n').filter(|have| have.trim_end() != *line);
                 return Ok(Some(others.collect()));

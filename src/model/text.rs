@@ -5,6 +5,7 @@ use std::fmt::{Display, Write};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
+use yaml_rust2::{ScanError, Yaml, YamlLoader};
 
 use super::{Error, Result};
 
@@ -35,6 +36,11 @@ pub fn json(bytes: &[u8]) -> serde_json::Result<serde_json::Value> {
         }
     }
     serde_json::from_str(json.trim_start_matches('\u{feff}'))
+}
+
+/// Reads each document of a YAML file.
+pub fn yaml(text: &str) -> Result<Vec<Yaml>, ScanError> {
+    YamlLoader::load_from_str(text.trim_start_matches('\u{feff}'))
 }
 
 /// Returns whether `c` could drive a terminal or reorder a line.

@@ -16,8 +16,10 @@ pub fn ci_job(repo: &Repo, commit: &Oid) -> Option<String> {
         !line.starts_with('#') && (line.contains("mergeseal verify") || is_our_action)
     };
     // GitLab reads no file but the pipeline's own, and what that includes.
-    let is_read =
-        |path: &str| !path.starts_with(".gitlab/") || text_of(GITLAB_PIPELINE).contains(path);
+    let is_read = |path: &str| {
+        let includes = |line: &str| line.split('#').next().is_some_and(|it| it.contains(path));
+        !path.starts_with(".gitlab/") || text_of(GITLAB_PIPELINE).lines().any(includes)
+    };
     let mut files = files.chain([GITLAB_PIPELINE.into()]);
     files.find(|path| text_of(path).lines().any(runs_us) && is_read(path))
 }

@@ -1,6 +1,6 @@
 //! Whether what this user publishes will count, and whether anything checks it.
 
-use crate::install::Check;
+use crate::install::{Check, ci};
 use crate::policy::POLICY_FILE;
 use crate::project::Project;
 use crate::team::{self, SigningKey};
@@ -17,7 +17,17 @@ pub fn checks(project: &Project) -> Vec<Check> {
         return Vec::new();
     }
     let workflow = match job {
-        Some(path) => Check::ok("workflow", format!("{path} is on {default}")),
+        Some(path) => {
+            let text = default.tip.as_ref().and_then(|tip| repo.text_at(tip, &path));
+            match ci::unguarded(project, &text.unwrap_or_default()) {
+                None => Check::ok("workflow", format!("{path} is on {default}")),
+                Some(glob) => Check::note(
+                    "workflow",
+                    format!("{path} does not run for {glob}, which is protected"),
+                )
+                .cure("Run `mergeseal install --ci` again, and land what it writes"),
+            }
+        }
         None => Check::note(
             "workflow",
             format!(

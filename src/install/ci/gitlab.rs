@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
+use yaml_rust2::Yaml;
+
 use crate::file;
+use crate::model::{Error, Result, text};
 
 pub const PIPELINE: &str = ".gitlab-ci.yml";
 pub const JOB: &str = ".gitlab/mergeseal.yml";
@@ -11,29 +14,40 @@ const ENTRY: &str = "- local: /.gitlab/mergeseal.yml";
 /// The team's own pipeline.
 pub struct Pipeline {
     /// `None` if it has nothing but our job.
-    text: Option<String>,
+    theirs: Option<Yaml>,
     takes_our_job: bool,
 }
 
 impl Pipeline {
     pub fn of(root: &Path) -> Self {
         let text = file::read_text(&root.join(PIPELINE)).ok().flatten().unwrap_or_default();
-        Self { text: without_include(&text), takes_our_job: with_include(&text).is_some() }
+        let theirs = match Meaning::of(&text) {
+            Some(meaning) if meaning.is_empty() => None,
+            Some(Meaning { mut documents, includes, .. }) => {
+                documents.extend(includes);
+                Some(Yaml::Array(documents))
+            }
+            None => Some(Yaml::BadValue),
+        };
+        Self { theirs, takes_our_job: with_include(&text).is_some() }
     }
 
     /// A job for merge requests makes a pipeline of its own, and "Pipelines must succeed" then looks
     /// at that one alone. Where the team's jobs run for branches, their failures would stop counting.
     fn is_for_merge_requests(&self) -> bool {
-        self.text.as_ref().is_none_or(|text| {
-            let mut lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-            lines.any(|line| line.to_lowercase().replace('_', "").contains("mergerequest"))
-        })
+        let Some(theirs) = &self.theirs else { return true };
+        let documents = theirs.as_vec().into_iter().flatten();
+        let mut rules = documents.filter_map(|it| it["workflow"]["rules"].as_vec()).flatten();
+        let forbids = |rule: &Yaml| {
+            rule["when"].as_str() == Some("never") && is_just_for_merge_requests(rule)
+        };
+        !rules.any(forbids) && asks_for_merge_requests(theirs)
     }
 
     /// Returns the names by which the template asks.
     pub fn choices(&self) -> impl Iterator<Item = &'static str> + use<> {
         let for_merge_requests = self.is_for_merge_requests().then_some("merge requests");
-        for_merge_requests.into_iter().chain(self.text.is_some().then_some("other jobs"))
+        for_merge_requests.into_iter().chain(self.theirs.is_some().then_some("other jobs"))
     }
 
     pub fn steps_left(&self) -> Vec<String> {
@@ -43,7 +57,7 @@ impl Pipeline {
                 "add this to the `include` of {PIPELINE}, or the job never runs: {ENTRY}"
             ));
         }
-        if self.text.is_none() {
+        if self.theirs.is_none() {
             steps.push(format!(
                 "if you use Auto DevOps, include its template in {PIPELINE}, which takes its place"
             ));
@@ -59,45 +73,147 @@ impl Pipeline {
     }
 }
 
-/// Returns the pipeline with our job included; `None` if its `include` is not a plain list.
+fn is_about_merge_requests(rule: &Yaml) -> bool {
+    let condition = rule["if"].as_str().unwrap_or_default();
+    (condition.contains("merge_request_event")
+        && !condition.contains("!= \"merge_request_event")
+        && !condition.contains("!= 'merge_request_event"))
+        || condition.contains("CI_MERGE_REQUEST_")
+}
+
+/// A rule with more conditions, as against drafts, leaves other merge requests their pipelines.
+fn is_just_for_merge_requests(rule: &Yaml) -> bool {
+    is_about_merge_requests(rule)
+        && rule["if"].as_str().is_some_and(|it| !it.contains("&&") && !it.contains("=~"))
+}
+
+fn asks_for_merge_requests(value: &Yaml) -> bool {
+    let names_them = |refs: &Yaml| {
+        refs.as_vec()
+            .is_some_and(|it| it.iter().any(|name| name.as_str() == Some("merge_requests")))
+    };
+    match value {
+        Yaml::Array(items) => items.iter().any(asks_for_merge_requests),
+        Yaml::Hash(fields) => {
+            (is_about_merge_requests(value) && value["when"].as_str() != Some("never"))
+                || names_them(&value["only"])
+                || names_them(&value["only"]["refs"])
+                || value["template"]
+                    .as_str()
+                    .is_some_and(|name| name.contains("MergeRequest-Pipelines"))
+                || fields.values().any(asks_for_merge_requests)
+        }
+        _ => false,
+    }
+}
+
+/// What GitLab reads in a pipeline's file. We edit the text, to keep its comments and its layout,
+/// and take an edit only if this shows that it did nothing else.
+#[derive(PartialEq)]
+struct Meaning {
+    /// Those that hold anything beside `include`, which is taken out.
+    documents: Vec<Yaml>,
+    /// All but ours.
+    includes: Vec<Yaml>,
+    has_our_job: bool,
+}
+
+impl Meaning {
+    fn of(text: &str) -> Option<Self> {
+        let mut documents = text::yaml(text).ok()?;
+        documents.retain(Yaml::is_hash);
+        let last = documents.last_mut().and_then(Yaml::as_mut_hash);
+        let own = last.and_then(|fields| fields.remove(&Yaml::String("include".into())));
+        let inherited = || documents.last().map(|it| it["<<"]["include"].clone());
+        let all = match own.or_else(inherited) {
+            Some(Yaml::Array(items)) => items,
+            None | Some(Yaml::Null | Yaml::BadValue) => Vec::new(),
+            Some(one) => vec![one],
+        };
+        let is_ours = |item: &Yaml| {
+            let path = item.as_str().or(item["local"].as_str());
+            path.is_some_and(|path| path.trim_start_matches('/') == JOB)
+        };
+        let (ours, includes): (Vec<_>, Vec<_>) = all.into_iter().partition(is_ours);
+        documents.retain(|document| document.as_hash().is_some_and(|fields| !fields.is_empty()));
+        Some(Self { documents, includes, has_our_job: !ours.is_empty() })
+    }
+
+    fn is_empty(&self) -> bool {
+        self.documents.is_empty() && self.includes.is_empty()
+    }
+}
+
+/// Returns the pipeline with our job included; `None` if that takes a person.
 pub fn with_include(text: &str) -> Option<String> {
-    if text.lines().any(|line| line.contains(JOB) && !line.trim_start().starts_with('#')) {
+    let before = Meaning::of(text)?;
+    if before.has_our_job {
         return Some(text.into());
     }
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let lines: Vec<_> = text.split_inclusive('\n').collect();
-    let Some((at, rest)) = find_include(&lines) else {
+    let edited = if let Some(at) = find_include(&lines) {
+        let first = first_item(&lines[at + 1..])?;
+        let indent = &first[..indent_of(first)];
+        format!("{}{indent}{ENTRY}{newline}{}", lines[..=at].concat(), lines[at + 1..].concat())
+    } else {
         let gap = match text {
             "" => String::new(),
             _ if text.ends_with('\n') => newline.into(),
             _ => newline.repeat(2),
         };
-        return Some(format!("{text}{gap}include:{newline}  {ENTRY}{newline}"));
+        format!("{text}{gap}include:{newline}  {ENTRY}{newline}")
     };
-    let first = first_item(&lines[at + 1..]).filter(|_| is_blank(rest))?;
-    let indent = &first[..first.len() - first.trim_start().len()];
-    Some(format!("{}{indent}{ENTRY}{newline}{}", lines[..=at].concat(), lines[at + 1..].concat()))
+    let count = |text: &str| {
+        text::yaml(text).map_or(0, |all| all.iter().filter(|it| it.is_hash()).count().max(1))
+    };
+    let is_faithful = Meaning::of(&edited)? == Meaning { has_our_job: true, ..before }
+        && count(&edited) == count(text);
+    is_faithful.then_some(edited)
 }
 
 /// Returns the pipeline without our job; `None` if that was all of it.
-pub fn without_include(text: &str) -> Option<String> {
+pub fn without_include(text: &str) -> Result<Option<String>> {
+    let by_hand = || {
+        Error::usage(format!("{PIPELINE} includes {JOB} in a way that we cannot undo"))
+            .hint("Take it out of `include` by hand, and run this again")
+    };
+    let before = match Meaning::of(text) {
+        Some(before) if before.has_our_job => before,
+        None if text.contains(JOB) => return Err(by_hand()),
+        _ => return Ok(Some(text.into())),
+    };
     let mut lines: Vec<_> = text.split_inclusive('\n').collect();
-    let before = lines.len();
-    lines.retain(|line| line.trim() != ENTRY);
-    if let Some((at, _)) = find_include(&lines)
-        && lines.len() < before
-        && first_item(&lines[at + 1..]).is_none()
+    let list = find_include(&lines).map_or(lines.len(), |at| at + 1);
+    if let Some(start) =
+        (list..lines.len()).find(|at| !is_blank(lines[*at]) && lines[*at].contains(JOB))
     {
-        lines.remove(at);
+        // The team may have given our entry rules of its own.
+        let below = lines[start + 1..].iter().take_while(|line| {
+            indent_of(line) > indent_of(lines[start]) && !line.trim().is_empty()
+        });
+        let end = start + below.count();
+        lines.drain(start..=end);
+        if first_item(&lines[list..]).is_none() {
+            lines.remove(list - 1);
+        }
     }
-    Some(lines.concat()).filter(|rest| !rest.trim().is_empty())
+    let rest = lines.concat();
+    if Meaning::of(&rest) != Some(Meaning { has_our_job: false, ..before }) {
+        return Err(by_hand());
+    }
+    Ok(Some(rest).filter(|rest| !rest.trim().is_empty()))
 }
 
-/// Returns the number of the line that has the key, and the rest of that line.
-fn find_include<'a>(lines: &[&'a str]) -> Option<(usize, &'a str)> {
-    lines.iter().enumerate().find_map(|(at, line)| {
-        let (key, rest) = line.trim_start_matches('\u{feff}').split_once(':')?;
-        (key.trim_end().trim_matches(['"', '\'']) == "include").then_some((at, rest))
+fn indent_of(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// Returns the number of the line that has the key.
+fn find_include(lines: &[&str]) -> Option<usize> {
+    lines.iter().position(|line| {
+        let key = line.trim_start_matches('\u{feff}').split(':').next().unwrap_or_default();
+        key.trim_end().trim_matches(['"', '\'']) == "include"
     })
 }
 
@@ -131,16 +247,75 @@ mod tests {
             let after = after.replace("ENTRY", ENTRY);
             assert_eq!(with_include(before).as_ref(), Some(&after));
             assert_eq!(with_include(&after).as_ref(), Some(&after));
-            assert_eq!(without_include(&after).unwrap().trim_end(), before.trim_end());
+            assert_eq!(without_include(&after).unwrap().unwrap().trim_end(), before.trim_end());
         }
-        assert_eq!(without_include(&with_include("").unwrap()), None);
+        assert_eq!(without_include(&with_include("").unwrap()).unwrap(), None);
     }
 
     #[test]
-    fn an_include_that_is_no_plain_list_is_left_alone() {
-        for text in ["include: a.yml\n", "include: [a.yml]\n", "include:\n  local: a.yml\n"] {
-            assert_eq!(with_include(text), None);
-            assert_eq!(without_include(text).as_deref(), Some(text));
+    fn a_file_that_the_edit_would_break_or_change_is_left_alone() {
+        for text in [
+            "include: a.yml\n",
+            "include: [a.yml]\n",
+            "include:\n  local: a.yml\n",
+            "a: 1\n...\n",
+            "a: 1\n---\n",
+            "  a: 1\n",
+            "{\"a\": 1}\n",
+            ".d: &d\n  include: [a.yml]\n<<: *d\n",
+            "a: [\n",
+        ] {
+            assert_eq!(with_include(text), None, "{text}");
+            assert_eq!(without_include(text).unwrap().as_deref(), Some(text));
+        }
+    }
+
+    #[test]
+    fn a_mention_of_the_job_is_no_include() {
+        let text = format!("lint:\n  script:\n    - yamllint {JOB}\n    - !reference [.a, b]\n");
+        let included = with_include(&text).unwrap();
+        assert!(included.ends_with(&format!("{ENTRY}\n")));
+        assert_eq!(without_include(&included).unwrap().unwrap().trim_end(), text.trim_end());
+    }
+
+    #[test]
+    fn our_entry_is_taken_out_as_the_team_has_left_it() {
+        for entry in [format!("{ENTRY}\n    rules:\n      - if: $A"), format!("- '{JOB}'")] {
+            let text = format!("include:\n  {entry}\n  - a.yml\n");
+            assert_eq!(without_include(&text).unwrap().unwrap(), "include:\n  - a.yml\n");
+        }
+        assert!(without_include(&format!("include: [a.yml, {JOB}]\n")).is_err());
+    }
+
+    #[test]
+    fn only_what_starts_a_pipeline_for_merge_requests_counts_as_one() {
+        const EVENT: &str = "if: $CI_PIPELINE_SOURCE == \"merge_request_event\"";
+        for (text, is_for_them) in [
+            (format!("a:\n  rules:\n    - {EVENT}"), true),
+            (
+                format!(
+                    "workflow:\n  rules:\n    - {EVENT}\n    - if: $CI_OPEN_MERGE_REQUESTS\n      when: never"
+                ),
+                true,
+            ),
+            ("a:\n  only:\n    refs: [merge_requests]".into(), true),
+            ("include:\n  - template: Workflows/MergeRequest-Pipelines.gitlab-ci.yml".into(), true),
+            (
+                format!(
+                    "workflow:\n  rules:\n    - {EVENT}\n      when: never\na:\n  only: [merge_requests]"
+                ),
+                false,
+            ),
+            (format!("a:\n  rules:\n    - {}", EVENT.replace("==", "!=")), false),
+            ("a:\n  except: [merge_requests]".into(), false),
+            (
+                "a:\n  script: git push -o merge_request.create # not for merge_requests".into(),
+                false,
+            ),
+        ] {
+            let dir = tempfile::tempdir().unwrap();
+            std::fs::write(dir.path().join(PIPELINE), &text).unwrap();
+            assert_eq!(Pipeline::of(dir.path()).is_for_merge_requests(), is_for_them, "{text}");
         }
     }
 }

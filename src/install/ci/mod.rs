@@ -96,6 +96,14 @@ pub fn reviews(path: &Path) -> bool {
     file::read_text(path).ok().flatten().is_some_and(|job| job.contains("--review"))
 }
 
+/// Returns a protected glob for whose branches `job` does not run, if it is a workflow that we wrote.
+pub fn unguarded<'a>(project: &'a Project, job: &str) -> Option<&'a str> {
+    let filters = job.lines().find(|line| line.trim_start().starts_with("branches:"));
+    let filters = filters.filter(|_| job.starts_with("# Written by `mergeseal install"))?;
+    let mut globs = project.protected().globs().iter();
+    globs.find(|glob| !filters.contains(&format!("\"{}\"", as_filter(glob)))).map(|glob| &**glob)
+}
+
 /// Returns a filter of Actions that takes in every branch that our `glob` does.
 fn as_filter(glob: &str) -> String {
     // These mean something else there.
