@@ -160,6 +160,7 @@ impl Handler {
         let options = [
             ("--plugin-root", plugin_root.map(|dir| dir.to_string_lossy().into())),
             ("--mcp-server", slot.mcp_server.clone()),
+            ("--mcp-tool", slot.mcp_tool.clone()),
             (
                 "--timeout",
                 timeout.and_then(serde_json::Number::as_f64).map(|s| s.ceil().to_string()),

@@ -35,10 +35,15 @@ pub fn as_claude_would(write: Value, heard: &[FileTool]) -> Vec<Value> {
         return vec![write];
     };
     let is_for = |tool| heard.is_empty() || heard.contains(&tool);
-    let new = as_claude_reads(new);
+    let (has_crlf, new) = (new.contains("\r\n"), as_claude_reads(new));
     let (edit, may_be_write) = if write["hook_event_name"] == "PreToolUse" {
         match on_disk(&Path::new(write["cwd"].as_str().unwrap_or_default()).join(path)) {
-            Some(old) => (Some(replacement(&old, &new)), !keeps_a_line(&old, &new)),
+            Some(saved) => {
+                let old = as_claude_reads(&saved);
+                // An `Edit` keeps a file's line endings.
+                let is_rewritten = !keeps_half(&old, &new) || (has_crlf && !saved.contains("\r\n"));
+                (Some(replacement(&old, &new)), is_rewritten)
+            }
             None => (None, true),
         }
     } else {
@@ -60,19 +65,20 @@ pub fn as_claude_would(write: Value, heard: &[FileTool]) -> Vec<Value> {
 fn on_disk(path: &Path) -> Option<String> {
     // Reading a pipe or a device might never end.
     let bytes = path.is_file().then(|| std::fs::read(path).ok())??;
-    Some(as_claude_reads(&String::from_utf8_lossy(&bytes)))
+    Some(String::from_utf8_lossy(&bytes).into())
 }
 
 fn as_claude_reads(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 
-/// A change that keeps nothing of a file may as well have been a `Write` over it. Braces and blank
+/// A change that keeps less of a file may as well have been a `Write` over it. Braces and blank
 /// lines do not count, since any two files share those.
-fn keeps_a_line(old: &str, new: &str) -> bool {
-    let lines: HashSet<_> =
-        old.lines().filter(|line| line.contains(char::is_alphanumeric)).collect();
-    new.lines().any(|line| lines.contains(line))
+fn keeps_half(old: &str, new: &str) -> bool {
+    let kept: HashSet<_> = new.lines().collect();
+    let lines = old.lines().filter(|line| line.contains(char::is_alphanumeric));
+    let (stay, go): (Vec<_>, Vec<_>) = lines.partition(|line| kept.contains(line));
+    !stay.is_empty() && stay.len() >= go.len()
 }
 
 /// Returns the `old_string` and `new_string` that turn `old` into `new`: the lines from the first

@@ -1,5 +1,7 @@
 //! Claude Code's tool matchers, in Cursor's names.
 
+use regex_lite::Regex;
+
 use super::FileTool;
 
 /// Each of Claude's tools, and the tools that do its job in Cursor.
@@ -27,8 +29,8 @@ pub struct Tools {
     pub mcp: Vec<McpTools>,
     /// The alternatives that fit nothing in Cursor.
     pub lost: Vec<String>,
-    /// The alternatives whose MCP server no glob can say, so that they fit every server.
-    pub widened: Vec<String>,
+    /// The alternatives that look ahead or behind, which we cannot test against a name.
+    pub untranslated: Vec<String>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -37,6 +39,8 @@ pub struct McpTools {
     pub server: Option<String>,
     /// Cursor's matcher.
     pub matcher: String,
+    /// The regex that Claude's name for the tool must fit, where the two above cannot say it.
+    pub name: Option<String>,
 }
 
 pub fn fits_all(matcher: &str) -> bool {
@@ -46,44 +50,78 @@ pub fn fits_all(matcher: &str) -> bool {
 pub fn tools(matcher: &str) -> Tools {
     // Claude Code takes a list of plain names as exact, and anything else as an unanchored regex.
     let is_list = matcher.chars().all(|c| c.is_alphanumeric() || "_-|, ".contains(c));
+    let spelt = matcher.replace("(?:", "(");
     let mut tools = Tools::default();
-    for choice in choices(&matcher.replace([',', ' '], "|").replace("(?:", "(")) {
+    // Only names, groups and `.*` can be taken apart.
+    let bare = spelt.replace(".*", "").replace(".+", "");
+    if !bare.chars().all(|c| c.is_alphanumeric() || "_-|, ()^$".contains(c)) {
+        tools.add_regex(matcher);
+        return tools;
+    }
+    for choice in choices(&spelt.replace([',', ' '], "|")) {
         let open = |anchored: bool| if is_list || anchored { "" } else { ".*" };
         let before = open(choice.starts_with('^'));
         let after = open(choice.ends_with('$'));
         let name = choice.trim_start_matches('^').trim_end_matches('$');
         if let Some(rest) = name.strip_prefix("mcp__") {
-            let (server, tool) = rest.split_once("__").unwrap_or((rest, ".*"));
-            let server = server.replace(".*", "*").replace(".+", "*");
-            let is_glob =
-                !server.trim_matches('*').is_empty() && !server.contains(['+', '[', '\\']);
-            if !is_glob && !server.trim_matches('*').is_empty() {
-                tools.widened.push(choice.clone());
-            }
-            let end = if after.is_empty() { "$" } else { "" };
-            tools.mcp.push(McpTools {
-                server: is_glob.then_some(server),
-                matcher: format!("^MCP:{tool}{end}"),
-            });
+            tools.mcp.push(
+                McpTools::of(rest, !after.is_empty()).unwrap_or_else(|| McpTools::named(&choice)),
+            );
             continue;
         }
         let glob = format!("{before}{name}{after}").replace(".*", "*").replace("**", "*");
-        let fitting = TOOLS.iter().filter(|(claude, _)| fast_glob::glob_match(&glob, claude));
-        for (claude, _) in fitting.clone() {
-            let tool = FileTool::ALL.into_iter().find(|tool| claude.ends_with(tool.name()));
-            tools.for_files.extend(tool.filter(|tool| !tools.for_files.contains(tool)));
-        }
-        let names: Vec<_> = fitting.flat_map(|(_, cursor)| *cursor).collect();
-        if names.is_empty() {
-            tools.lost.push(choice.clone());
-        }
-        for name in names {
-            if !tools.built_in.contains(name) {
-                tools.built_in.push(name);
-            }
+        if !tools.add_built_in(|claude| fast_glob::glob_match(&glob, claude)) {
+            tools.lost.push(choice);
         }
     }
     tools
+}
+
+impl Tools {
+    /// Returns whether any of Claude's tools fits.
+    fn add_built_in(&mut self, fits: impl Fn(&str) -> bool) -> bool {
+        let fitting: Vec<_> = TOOLS.iter().filter(|(claude, _)| fits(claude)).collect();
+        for (claude, names) in &fitting {
+            let tool = FileTool::ALL.into_iter().find(|tool| claude.ends_with(tool.name()));
+            self.for_files.extend(tool.filter(|tool| !self.for_files.contains(tool)));
+            for name in *names {
+                if !self.built_in.contains(name) {
+                    self.built_in.push(name);
+                }
+            }
+        }
+        !fitting.is_empty()
+    }
+
+    fn add_regex(&mut self, matcher: &str) {
+        let Ok(regex) = Regex::new(matcher) else { return self.untranslated.push(matcher.into()) };
+        let is_for_mcp = matcher.contains("mcp") || regex.is_match("mcp__server__tool");
+        self.mcp.extend(is_for_mcp.then(|| McpTools::named(matcher)));
+        if !self.add_built_in(|claude| regex.is_match(claude)) && !is_for_mcp {
+            self.lost.push(matcher.into());
+        }
+    }
+}
+
+impl McpTools {
+    /// Splits what follows `mcp__`, unless a wildcard in it could span the server and the tool.
+    fn of(rest: &str, is_open: bool) -> Option<Self> {
+        let (server, tool) = match rest.split_once("__") {
+            Some(parts) => parts,
+            None if rest.trim_end_matches(".*").contains('.') => return None,
+            None => (rest, ".*"),
+        };
+        let server = server.replace(".*", "*").replace(".+", "*");
+        Some(Self {
+            server: Some(server).filter(|server| !server.trim_matches('*').is_empty()),
+            matcher: format!("^MCP:{tool}{}", if is_open { "" } else { "$" }),
+            name: None,
+        })
+    }
+
+    fn named(regex: &str) -> Self {
+        Self { server: None, matcher: "^MCP:.*".into(), name: Some(regex.into()) }
+    }
 }
 
 /// Multiplies out the alternatives of `regex`: `^(a|b)c|d` gives `^ac`, `^bc` and `d`.
@@ -127,6 +165,7 @@ mod tests {
             ("^(Read|Bash)$", "Read Shell"),
             ("Web(?:Fetch|Search)", "Fetch WebFetch WebSearch"),
             (".*Edit", "Write StrReplace"),
+            ("^(Multi)?Edit$", "Write StrReplace"),
             ("Web", ""),
             ("bash", ""),
             ("(Bash", ""),
@@ -147,7 +186,8 @@ mod tests {
             ("mcp__prod.*", Some("prod*"), "^MCP:.*"),
             ("mcp__.*prod.*__.*", Some("*prod*"), "^MCP:.*"),
         ] {
-            let wanted = McpTools { server: server.map(Into::into), matcher: cursor.into() };
+            let wanted =
+                McpTools { server: server.map(Into::into), matcher: cursor.into(), name: None };
             assert_eq!(tools(matcher).mcp, [wanted], "{matcher}");
         }
     }

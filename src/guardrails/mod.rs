@@ -28,6 +28,8 @@ pub struct Adapter {
     pub fail_closed: bool,
     /// A glob of the MCP servers whose calls the script is for. Cursor's matchers cannot say that.
     pub mcp_server: Option<String>,
+    /// What Claude's name for an MCP tool must fit, for the script to be asked.
+    pub mcp_tool: Option<regex_lite::Regex>,
     /// Which of Claude's `Edit` and `Write` the script is for; Cursor calls both `Write`.
     pub file_tools: Vec<FileTool>,
 }
@@ -55,7 +57,10 @@ impl Adapter {
             return self.unasked(UNKNOWN, &format!("Claude Code has no event like {name}"));
         };
         let server = payload["mcp_server_name"].as_str().unwrap_or_default();
-        if self.mcp_server.as_ref().is_some_and(|glob| !fast_glob::glob_match(glob, server)) {
+        let tool = translated["tool_name"].as_str().unwrap_or_default();
+        if self.mcp_server.as_ref().is_some_and(|glob| !fast_glob::glob_match(glob, server))
+            || self.mcp_tool.as_ref().is_some_and(|regex| !regex.is_match(tool))
+        {
             return printing(&to_cursor::answer(&event, &Opinion::default()), "");
         }
         let is_write =

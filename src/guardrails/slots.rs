@@ -10,12 +10,13 @@ pub struct Slot {
     pub event: &'static str,
     pub matcher: Option<String>,
     pub mcp_server: Option<String>,
+    pub mcp_tool: Option<String>,
     pub file_tools: Vec<FileTool>,
 }
 
 impl Slot {
     fn new(event: &'static str, matcher: Option<String>) -> Self {
-        Self { event, matcher, mcp_server: None, file_tools: Vec::new() }
+        Self { event, matcher, mcp_server: None, mcp_tool: None, file_tools: Vec::new() }
     }
 }
 
@@ -72,8 +73,13 @@ fn tool_slots(
     for lost in &tools.lost {
         note(&format!("no tool of Cursor's fits `{lost}`"));
     }
-    for widened in &tools.widened {
-        note(&format!("the server in `{widened}` cannot be matched, so it will run for all"));
+    for regex in &tools.untranslated {
+        note(&format!("left out, as `{regex}` cannot be translated; list the tools by name"));
+    }
+    if event == "preToolUse" && tools.for_files == [FileTool::Write] {
+        note(
+            "Cursor does not tell a rewrite from an edit, so it is asked about new files and those that lose half their lines",
+        );
     }
     match mcp_event.filter(|_| !tools.mcp.is_empty()) {
         Some("afterMCPExecution") => note(&format!("after an MCP call {ONLY_OBSERVES}")),
@@ -87,6 +93,7 @@ fn tool_slots(
         (!tools.built_in.is_empty()).then(|| file_slot(event, Some(names), tools.for_files, note));
     let mcp = tools.mcp.into_iter().map(|tools| Slot {
         mcp_server: mcp_event.and(tools.server),
+        mcp_tool: mcp_event.and(tools.name),
         ..Slot::new(mcp_event.unwrap_or(event), Some(tools.matcher))
     });
     built_in.into_iter().chain(mcp).collect()

@@ -28,6 +28,9 @@ pub struct Args {
     /// Ask the script only about calls to this MCP server; `*` fits any text
     #[arg(long, value_name = "NAME")]
     mcp_server: Option<String>,
+    /// Ask the script only about MCP tools whose name, as mcp__SERVER__TOOL, fits this
+    #[arg(long, value_name = "REGEX")]
+    mcp_tool: Option<regex_lite::Regex>,
     /// Tell the script of a change to a file only if Claude Code would have used this tool; repeatable
     #[arg(long = "file-tool", value_name = "TOOL", ignore_case = true)]
     file_tools: Vec<FileTool>,
@@ -56,6 +59,7 @@ pub fn run(args: Args) -> Result<Exit> {
         script,
         fail_closed: args.fail_closed,
         mcp_server: args.mcp_server,
+        mcp_tool: args.mcp_tool,
         file_tools: args.file_tools,
     };
     let answer = adapter.answer(std::io::stdin());

@@ -147,7 +147,8 @@ fn all_that_cursor_does_otherwise_is_named() {
     let world = World::empty();
     let settings = json!({"permissions": {"deny": ["Read(.env)"], "ask": []}, "env": {"A": "b"}, "hooks": {
         "PreToolUse": [
-            group("mcp__db[0-9]__drop", "./drop"),
+            group("mcp__db__(?!get).*", "./drop"),
+            group("Write", "./new"),
             group("Bash", "./kept"),
             {"hooks": [{"command": "./all", "once": true}]},
         ],
@@ -162,7 +163,8 @@ fn all_that_cursor_does_otherwise_is_named() {
     world.write(CLAUDE, settings.to_string());
     let ran = world.run(&format!("mergeseal adapt --convert {CLAUDE}"));
     for note in [
-        "`./drop`: the server in `mcp__db[0-9]__drop` cannot be matched",
+        "`./drop`: left out, as `mcp__db__(?!get).*` cannot be translated",
+        "`./new`: Cursor does not tell a rewrite from an edit",
         "`./all`: here Cursor does not name an MCP call's server",
         "`./all`: Cursor has no `once`",
         "`./lint`: once a file has changed",
@@ -177,4 +179,39 @@ fn all_that_cursor_does_otherwise_is_named() {
         ran.ok().says(note);
     }
     assert!(!ran.stderr.contains("./kept") && !ran.stderr.contains("permissions.ask"));
+}
+
+#[test]
+fn a_guard_on_mcp_tools_hears_of_those_that_its_regex_fits() {
+    for (matcher, fits, misses) in [
+        ("mcp__.*delete.*", "github delete_file", "github get_file"),
+        ("mcp__.*_delete", "fs file_delete", "fs file_read"),
+        ("mcp__git(hub|lab)?__.*", "github push", "gitea push"),
+        ("mcp__github__(force_)?push", "github push", "github pull"),
+        ("mcp__db[0-9]__drop", "db1 drop", "dbx drop"),
+    ] {
+        let world = World::new();
+        world.write("guard.sh", "echo No >&2; exit 2");
+        world.write(
+            CLAUDE,
+            json!({"hooks": {"PreToolUse": [group(matcher, "sh guard.sh")]}}).to_string(),
+        );
+        let converted = world.run(&format!("mergeseal adapt --convert {CLAUDE}")).ok().json();
+        let entry = &converted["hooks"]["beforeMCPExecution"][0];
+        assert_eq!(entry["matcher"], "^MCP:.*");
+        let ask = |call: &str| {
+            let (server, tool) = call.split_once(' ').unwrap();
+            let fields = json!({"mcp_server_name": server, "tool_name": tool, "tool_input": "{}"});
+            world.write(
+                "../event",
+                world.payload(Host::Cursor, "beforeMCPExecution", &fields).to_string(),
+            );
+            Answer::read(
+                Host::Cursor,
+                &world.run(&format!("{} < ../event", entry["command"].as_str().unwrap())),
+            )
+        };
+        ask(fits).denies("No");
+        ask(misses).passes();
+    }
 }
