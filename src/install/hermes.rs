@@ -64,10 +64,20 @@ impl<'a> Hermes<'a> {
 
     /// Has Hermes switch the plugin on, as it loads only those that its config lists.
     pub fn enable(&self) -> Result<Vec<Check>> {
+        let config = self.home.join("config.yaml");
+        let before = file::read_text(&config)?.unwrap_or_default();
+        // Hermes would put its defaults in the place of a config that it cannot read.
+        if let Err(error) = text::yaml(&before) {
+            let detail =
+                format!("the plugin is not enabled, as {} is not valid: {error}", config.display());
+            return Ok(vec![Check::fail(
+                NAME,
+                detail,
+                format!("Mend it, and run: hermes plugins enable {PLUGIN}"),
+            )]);
+        }
         let mut notes = Vec::new();
         if self.is_enabled().is_ok_and(|is_enabled| !is_enabled) {
-            let config = self.home.join("config.yaml");
-            let before = file::read_text(&config)?.unwrap_or_default();
             // What came of it shows in the checks.
             let _ = self.plugins(&["enable", PLUGIN, "--no-allow-tool-override"]);
             notes.extend(keep_if_comments_went(&config, &before)?);
@@ -120,7 +130,7 @@ impl<'a> Hermes<'a> {
             Some(have) if digest(&have) == digest(ours) => None,
             Some(_) => Some(
                 Check::note(NAME, format!("{shown} is of another release, or has been edited"))
-                    .cure(install),
+                    .cure(format!("Remove it, and run: {install}")),
             ),
             None => Some(Check::fail(NAME, format!("{shown} is missing"), install)),
         }

@@ -38,7 +38,7 @@ def take(request: Mapping[str, object], model: str, session_id: str, api_mode: s
     answer = runs.run(prompt(messages), flags, directory, tag, is_interrupted)
     # A run with a tag is never trimmed, and the newest is all that the next turn needs.
     runs.untag(earlier, tag)
-    return respond(answer)
+    return respond(wire.as_text(answer))
 
 
 def project() -> Path:
@@ -52,7 +52,7 @@ def project() -> Path:
 
 def unseen(messages: list[Message], last_answer: str) -> list[Message]:
     """Returns what Cursor's session lacks: the new prompt, and turns that another model took."""
-    start = last_answer.strip()[:KNOWN_START]
+    start = wire.as_text(last_answer.strip())[:KNOWN_START]
     for at, message in reversed(list(enumerate(messages[:-1]))):
         if start and message.role == "assistant" and message.text.startswith(start):
             return messages[at + 1 :]

@@ -1,5 +1,6 @@
 """Requests and responses, in the APIs that Hermes speaks to its providers."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -7,6 +8,8 @@ from types import SimpleNamespace
 LEFT_OUT = "[An attachment is left out here.]"
 # The parts that Hermes's own tools and other models' reasoning leave in a conversation.
 NOT_FOR_CURSOR = {"tool_use", "tool_result", "thinking", "redacted_thinking"}
+# Hermes cuts what these tags enclose from an answer, and asks again if that leaves too little.
+STARTS_ITS_TAG = re.compile(r"<(?=/?(think|thought|reasoning|tool_|function))", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ def text_of(content: object) -> str:
         parts = (part for part in content if part.get("type") not in NOT_FOR_CURSOR)
         content = "\n\n".join(part.get("text", LEFT_OUT) for part in parts)
     return content.strip() if isinstance(content, str) else ""
+
+
+def as_text(answer: str) -> str:
+    """Returns `answer` with a space of no width in each tag that Hermes would act on."""
+    return STARTS_ITS_TAG.sub("<\u200b", answer)
 
 
 def responder(api_mode: str) -> Callable[[str], object]:

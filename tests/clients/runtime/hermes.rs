@@ -104,6 +104,14 @@ fn a_failure_ends_the_turn_once_and_reaches_no_other_model() {
 }
 
 #[test]
+fn tags_in_an_answer_are_text_and_start_no_second_run() {
+    let world = with_plugin(only_cursor());
+    world.reviewer_replies("Strip\n<think> and <REASONING_SCRATCHPAD> tags. Then migrate.");
+    chat(&world, "", "Go.").ok().says("Then migrate.");
+    assert_eq!(runs(&world).as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn the_answer_fits_each_api_that_the_provider_may_speak() {
     let model = MockModel::playing(Vec::new());
     let mine = "# Mine.\nmodel: m\n";

@@ -76,3 +76,11 @@ fn doctor_says_what_keeps_the_plugin_from_working() {
     world.unlink("hermes");
     world.run("mergeseal doctor").ok().says("Hermes cannot say whether");
 }
+
+#[test]
+fn hermes_is_not_asked_to_rewrite_a_config_that_it_cannot_read() {
+    let world = with_hermes();
+    world.write("../home/.hermes/config.yaml", "model: [m\napi_key: k\n");
+    world.run("mergeseal install --host hermes").exits(1).says("config.yaml is not valid");
+    assert!(!world.root.join("enabled-.hermes").exists());
+}
