@@ -38,11 +38,15 @@ pub fn run(request: &Request, options: &Options, say: &dyn Fn(&str)) -> Result<R
     if job.kind.receipt_kind() == ReceiptKind::Implementation {
         super::fetch_published(&project, &job.whole.commit, &job.whole.target, say);
     }
-    if let (Some(task), None) = (&request.task, &job.spec) {
-        say(&format!(
-            "Warning: {}. The review goes on without one.",
-            review::Spec::not_found(task)
-        ));
+    if let Some(task) = &request.task {
+        let not_found = review::Spec::not_found(task);
+        match &job.spec {
+            None => say(&format!("Warning: {not_found}. The review goes on without one.")),
+            Some(spec) if spec.stands_in_for(task) => {
+                say(&format!("Warning: {not_found}. The review goes on with {}.", spec.path));
+            }
+            Some(_) => {}
+        }
     }
     if options.restart {
         say(&super::overrule::restart_job(&project, &job)?);

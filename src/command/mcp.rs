@@ -65,7 +65,10 @@ impl<'a> McpCall<'a> {
 
     /// Returns whether the tool's name says that it only reads. One with no known verb says neither.
     pub fn reads(&self) -> bool {
-        !self.writes() && (self.name.intent() == Intent::Reads || self.name.is(OWN_READS))
+        // In `list_and_wipe`, one verb that reads says nothing of the other.
+        let mut verbs = self.name.0.split(|word| among(word, "and or"));
+        let each_reads = verbs.all(|words| Name(words.into()).intent() == Intent::Reads);
+        !self.writes() && (each_reads || self.name.is(OWN_READS))
     }
 
     pub fn removes(&self) -> bool {
@@ -289,6 +292,8 @@ mod tests {
             "reformat_file",
             "text_editor",
             "git_stash",
+            "mark_as_read",
+            "change_status",
             "pull_request_review_write",
         ] {
             assert!(writes(name), "{name}");

@@ -11,10 +11,10 @@ pub const MERGES: &str =
 pub const READ_VERBS: &str =
     "wait browse can check count describe diff download fetch find get grep inspect is list log lookup
     preview read retrieve search show snapshot status view";
-const WRITE_VERBS: &str = "accept add append apply approve archive assign automerge cancel checkout clear click close comment
-    commit complete copy create delete deploy destroy disable dismiss drop edit editor enable enqueue eval evaluate exec execute fork format
-    import insert install land launch merge mkdir modify move mutate patch post publish push put rebase reformat reject remove rename
-    reopen replace reply request reset restore revert run save send set ship start stash submit sync transition trigger truncate update
+const WRITE_VERBS: &str = "accept add append apply approve archive assign automerge cancel change checkout clear click close comment
+    commit complete copy create delete deploy destroy disable dismiss drop edit editor enable enqueue eval evaluate exec execute fork format grant
+    import insert install land launch mark merge mkdir modify move mutate patch post publish purge push put rebase reformat reject remove rename
+    reopen replace reply request reset restore revert revoke run save send set ship start stash submit sync toggle transition trigger truncate update
     upload upsert write";
 
 /// The words of a name, in lower case.

@@ -43,7 +43,9 @@ struct ExportArgs {
     run: String,
 }
 
+// A misspelt `dry_run` must not delete.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct PruneArgs {
     /// A directory or an alias; by default the server's project.
     project: Option<String>,

@@ -11,7 +11,7 @@ pub fn effects(name: &str, input: &Value) -> Effects {
     let mut touches = Vec::new();
     // With an owner, a path is one in a repository on a forge.
     if input.get("owner").is_none() {
-        for key in ["path", "file_path", "source", "destination"] {
+        for key in ["path", "file_path", "source", "destination", "target"] {
             let Some(path) = input[key].as_str() else { continue };
             let access = if !call.writes() {
                 Access::Search

@@ -50,6 +50,11 @@ impl Spec {
         Ok(spec)
     }
 
+    /// Returns whether `name` is of a task that was not found, in whose place this is its spec.
+    pub fn stands_in_for(&self, name: &str) -> bool {
+        !self.id.ends_with(split_task(name).1)
+    }
+
     /// Says that `name` names no spec, and where one was looked for.
     pub fn not_found(name: &str) -> String {
         format!(
@@ -87,8 +92,14 @@ fn locate(root: &Path, name: &str) -> Result<Option<(PathBuf, String)>> {
         paths.find(|path| path.is_file())
     };
     let with_parent = |id: &str| {
-        let path = filed(id).or_else(|| filed(split_task(id).0))?;
-        Some((path, id.to_owned()))
+        if let Some(path) = filed(id) {
+            return Some((path, id.to_owned()));
+        }
+        let parent = split_task(id).0;
+        let path = filed(parent)?;
+        // flow-next gives each task a file, so one without is not known to exist.
+        let is_known = !path.starts_with(root.join(".flow"));
+        Some((path, if is_known { id } else { parent }.to_owned()))
     };
     let typed = || {
         let path = [PathBuf::from(name), root.join(name)].into_iter().find(|it| it.is_file())?;

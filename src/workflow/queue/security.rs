@@ -62,9 +62,17 @@ impl SecurityReport {
             Some(Value::Array(list)) => {
                 Self { session_id: None, findings: list.into_iter().map(Item).collect() }
             }
+            Some(one) if Item(one.clone()).is_finding() => {
+                Self { session_id: None, findings: vec![Item(one)] }
+            }
             _ => by_hand::read(path).ok().flatten().unwrap_or_default(),
         };
-        report.findings.retain(|item| item.is_finding() || item.fingerprint().is_some());
+        // A hunter may leave out a key. Critics and reviewers grade from P0 to P3, and not in words.
+        let is_graded =
+            |item: &Item| item.rank().is_some() && item.severity().is_some_and(|it| it.len() > 2);
+        report
+            .findings
+            .retain(|item| item.is_finding() || item.fingerprint().is_some() || is_graded(item));
         Ok(report)
     }
 }

@@ -132,6 +132,9 @@ fn an_outer_runtime_labels_exports_and_prunes_runs() {
     assert_eq!(exported, world.cursor("sessions export").json());
     assert!(mcp.refusal("session_export", &json!({"run": "none"})).contains("no run called"));
 
+    assert!(
+        mcp.refusal("sessions_prune", &json!({"keep_last": 0, "dryRun": true})).contains("dryRun")
+    );
     for dry_run in [true, false] {
         let pruned = mcp.call("sessions_prune", &json!({"keep_last": 1, "dry_run": dry_run}));
         assert_eq!(pruned["removed"], json!([old]));

@@ -16,7 +16,7 @@ fn a_task_or_a_spec_is_found_by_its_id_with_or_without_the_title() {
     for (command, id, text) in [
         ("cursor impl-review fn-1-div.1 --base main", "fn-1-div.1", "Its first task"),
         ("review fn-1.1", "fn-1-div.1", "Its first task"),
-        ("review --task fn-1-div.2", "fn-1-div.2", "The spec of one"),
+        ("review --task fn-1-div.2", "fn-1-div", "The spec of one"),
         ("cursor plan-review fn-1", "fn-1-div", "The spec of one"),
         ("review completion fn-12-mod", "fn-12-mod", "The spec of twelve"),
     ] {
@@ -42,4 +42,7 @@ fn a_task_that_is_not_found_is_said_and_the_receipt_does_not_claim_it() {
         .ok()
         .says("Warning: The spec `fn-7.1` was not found");
     assert_eq!(world.receipts("HEAD")[0]["id"], "branch");
+    world.commit("more.py", "more = 1\n");
+    world.run("mergeseal review --task fn-1.99").ok().says("The spec `fn-1.99` was not found");
+    assert_eq!(world.receipts("HEAD")[0]["id"], "fn-1-div");
 }

@@ -273,6 +273,7 @@ fn a_poc_runs_its_proof_and_cannot_apply_its_patch() {
         let others = "git apply .review/poc/fix.patch; git apply < .review/poc/fix.patch; \
             git am < .review/poc/fix.patch; patch -p1 -i .review/poc/fix.patch; \
             patch -p1 < .review/poc/fix.patch; uv run patch -i .review/poc/fix.patch; \
+            python3 -m zipfile -e .review/poc/a.zip .; python3 apply.py .review/poc/fix.patch; \
             tar xf .review/poc/fix.tar; npm install > .review/poc/log";
         for command in others.split("; ") {
             poc.runs(command).denies("only under .review/poc/");

@@ -195,3 +195,13 @@ fn an_earlier_audits_report_is_not_taken_for_this_ones_or_written_over() {
         written.push(path);
     }
 }
+
+#[test]
+fn a_serious_finding_is_queued_though_it_lacks_a_key_or_a_list() {
+    let play = Play::at("map-security", "triage");
+    let bare = json!([{"title": "Injection", "severity": "Critical", "file": "src/calc.py"}]);
+    play.write(".review/reports/a.json", bare.to_string());
+    play.write(".review/reports/b.json", injection("high").to_string());
+    play.sh("mergeseal flow findings");
+    assert_eq!(queued(&play).len(), 2);
+}
