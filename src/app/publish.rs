@@ -65,7 +65,12 @@ pub fn if_automatic(
 ) -> Vec<String> {
     let is_automatic = project.policy().is_ok_and(|policy| policy.publish == Publish::Auto);
     let is_shared = target.remote.as_deref() == project.repo.main_remote();
-    if !is_automatic || !is_shared || project.signers().is_empty() {
+    // Nothing of the work tree leaves the machine before it has been committed.
+    if !is_automatic
+        || !is_shared
+        || project.signers().is_empty()
+        || project.repo.is_snapshot(commit)
+    {
         return Vec::new();
     }
     match publish(project, commit, target, say) {

@@ -25,8 +25,7 @@ pub fn run(name: &str) -> Result<()> {
 fn perform(project: &Project, job: &Job, watch: Watch) -> Result<Report> {
     let mut report = check_and_review(project, job, watch)?;
     if job.kind.receipt_kind() == ReceiptKind::Implementation {
-        // Nothing of the work tree leaves the machine before it has been committed.
-        if !report.receipts.is_empty() && !job.is_uncommitted {
+        if !report.receipts.is_empty() {
             let Change { commit, target, .. } = &job.whole;
             report.notes.extend(super::publish::if_automatic(project, commit, target, watch.say));
         }

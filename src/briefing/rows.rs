@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Work;
-use crate::evidence::{Evidence, Traces};
+use crate::evidence::{Evidence, Traces, reviewed_snapshot};
 use crate::git::{Change, Repo, Worktree};
 use crate::model::{Oid, Result, Standing, StandingName, Time, text};
 use crate::project::Project;
@@ -99,7 +99,26 @@ pub fn of(project: &Project, tips: &Tips) -> Result<(Vec<Row>, Vec<String>)> {
         reviewed_on.contains(&row.branch)
             || !reviewed_on.iter().any(|branch| listed.contains(branch))
     });
-    Ok((rows.into_iter().map(|(row, _)| row).collect(), faults))
+    let mut rows: Vec<_> = rows.into_iter().map(|(row, _)| row).collect();
+    for worktree in &tips.worktrees {
+        let snapshot = worktree.head.as_ref().and_then(|head| reviewed_snapshot(project, head));
+        let Some(snapshot) = snapshot.filter(|it| !rows.iter().any(|row| row.commit == *it)) else {
+            continue;
+        };
+        let work = Work::at(project, None, snapshot);
+        match row(project, &work, &mut squashes) {
+            Ok(None) => {}
+            Ok(Some((row, _))) => {
+                let branch = worktree.branch.as_deref().unwrap_or("HEAD");
+                rows.push(Row {
+                    summary: format!("uncommitted on {branch}; {}", row.summary),
+                    ..row
+                });
+            }
+            Err(error) => faults.push(format!("{}: {error}", work.name())),
+        }
+    }
+    Ok((rows, faults))
 }
 
 /// The branches on which the reviews of some work were made.

@@ -1,6 +1,6 @@
 //! Finds the work that someone has named, whatever they have checked out.
 
-use crate::evidence::{Evidence, Inquiry, Records, branch_at};
+use crate::evidence::{Evidence, Inquiry, Records, branch_at, reviewed_snapshot};
 use crate::forge::Site;
 use crate::gate::{self, Status};
 use crate::git::{Change, Target};
@@ -51,9 +51,17 @@ impl Work {
     pub fn to_read(project: &Project, name: Option<&str>, target: Option<&str>) -> Result<Self> {
         let work = Self::named(project, name, target)?;
         Ok(match (name, target) {
-            (None | Some("HEAD"), None) => Self::at(project, work.branch, work.commit),
+            (None, None) => work
+                .uncommitted(project)
+                .unwrap_or_else(|| Self::at(project, work.branch, work.commit)),
+            (Some("HEAD"), None) => Self::at(project, work.branch, work.commit),
             _ => work,
         })
+    }
+
+    /// Returns the uncommitted work on top of it, if that has been reviewed since.
+    pub fn uncommitted(&self, project: &Project) -> Option<Self> {
+        Some(Self::at(project, None, reviewed_snapshot(project, &self.commit)?))
     }
 
     /// Asks the forge, and fetches what this clone lacks.

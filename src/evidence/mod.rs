@@ -9,7 +9,7 @@ mod version1;
 use files::Files;
 use history::GitHistory;
 pub use history::{authorship, branch_at, describe};
-pub use traces::Traces;
+pub use traces::{Traces, reviewed_snapshot};
 
 use crate::git::{Change, Target};
 use crate::model::{

@@ -61,3 +61,12 @@ impl<'a> Traces<'a> {
         !self.search.find(&tags).is_empty()
     }
 }
+
+/// Returns the snapshot of a work tree on `head`, if the latest record about either is about that.
+pub fn reviewed_snapshot(project: &Project, head: &Oid) -> Option<Oid> {
+    let (repo, files) = (&project.repo, project.store.record_files());
+    let commits = files.iter().rev().filter_map(|file| file.commit()?.parse::<Oid>().ok());
+    commits.take_while(|commit| commit != head).find(|commit| {
+        repo.is_snapshot(commit) && repo.first_parents(commit).nth(1).as_ref() == Some(head)
+    })
+}

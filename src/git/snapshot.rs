@@ -5,7 +5,15 @@ use git2::{Signature, Time};
 use super::{Repo, ours};
 use crate::model::{Error, Oid, Result};
 
+const AUTHOR: &str = "mergeseal";
+const SUBJECT: &str = "Uncommitted work on";
+
 impl Repo {
+    pub fn is_snapshot(&self, commit: &Oid) -> bool {
+        self.subject_and_author(commit)
+            .is_ok_and(|(subject, author)| author == AUTHOR && subject.starts_with(SUBJECT))
+    }
+
     /// Returns the tree that `git add -A` would stage.
     pub fn work_tree(&self) -> Result<Oid> {
         let scratch = tempfile::tempdir()?;
@@ -19,10 +27,22 @@ impl Repo {
             self.git(["-c", "core.splitIndex=false"]).args(args).env("GIT_INDEX_FILE", &draft)
         };
         // `git add` would run `git status` in each submodule, under a config that the author writes.
-        let paths = git(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).run()?;
+        // What has gone is taken out first, as a directory may stand where a file stood.
+        let gone = git(&["diff-files", "-z", "--name-only", "--diff-filter=D"])
+            .arg("--ignore-submodules=all")
+            .run()?;
+        git(&["update-index", "--force-remove", "-z", "--stdin"]).input(gone.stdout).run()?;
+        let listed =
+            git(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).run()?;
+        let mut paths = Vec::new();
+        for path in listed.stdout.split(|byte| *byte == 0).filter(|path| !path.is_empty()) {
+            // A repository inside this one is listed with a slash, and added without.
+            paths.extend(path.strip_suffix(b"/").unwrap_or(path));
+            paths.push(0);
+        }
         git(&["update-index", "--add", "--remove", "--replace", "--ignore-skip-worktree-entries"])
             .args(["-z", "--stdin"])
-            .input(paths.stdout)
+            .input(paths)
             .run()?;
         git(&["write-tree"]).run()?.text().parse()
     }
@@ -46,10 +66,9 @@ impl Repo {
             parents.push(self.inner.find_commit(self.id(head)?)?);
         }
         let time = parents.iter().map(|parent| parent.time().seconds()).max().unwrap_or(0);
-        let author = Signature::new("mergeseal", "mergeseal", &Time::new(time, 0))?;
+        let author = Signature::new(AUTHOR, AUTHOR, &Time::new(time, 0))?;
         // Commits with one author, date and subject are taken for versions of the same work.
-        let message =
-            format!("Uncommitted work on {}", self.head_branch().as_deref().unwrap_or("HEAD"));
+        let message = format!("{SUBJECT} {}", self.head_branch().as_deref().unwrap_or("HEAD"));
         let tree = self.inner.find_tree(self.id(&tree)?)?;
         let parents: Vec<_> = parents.iter().collect();
         Ok(ours(self.inner.commit(None, &author, &author, &message, &tree, &parents)?))

@@ -37,22 +37,28 @@ impl Delta {
             return None;
         }
         let pass = evidence.assessment.pass_to_build_on(&reviewer.spec, evidence.rules())?;
-        let Receipt { base, commit, omitted_files, builds_on, review, .. } = &pass.receipt;
+        let Receipt { base, commit, omitted_files, builds_on, review, id, focus, .. } =
+            &pass.receipt;
+        // A new question is one about all of the change.
+        if (cx.spec.is_some() && cx.task != *id) || (job.focus.is_some() && job.focus != *focus) {
+            return None;
+        }
         // This fails if the commit has been collected, or if whole files conflict.
         let start = repo.replay_what_applies(base, commit, &job.change.base).ok()??;
         let mut files = parts::diff(repo, cx.policy, &start, &job.change.commit).ok()?;
         files.retain(|file| !parts::is_omitted(file, cx.policy));
 
-        // Of a file that was never read, a move or a small edit would show next to nothing.
-        let is_read_now =
-            |path: &str| whole.iter().any(|it| it.path() == path && !it.is_unreadable);
-        let was_unread = |path: &String| omitted_files.contains(path);
+        // Of a file that was never read, a move or a small edit would show next to nothing. The
+        // target may have made the move, which the replay then follows.
+        let (replayed, omitted_now) =
+            (repo.changed_paths(&job.change.base, &start).ok()?, cx.omitted_files());
+        let is_still_omitted = |path| replayed.contains(path) && omitted_now.contains(path);
         let is_moved_into_view = |file: &FileDiff| {
-            file.old.as_ref().is_some_and(|old| was_unread(&old.path)) && is_read_now(file.path())
+            file.old
+                .as_ref()
+                .is_some_and(|old| omitted_files.contains(&old.path) && old.path != file.path())
         };
-        if omitted_files.iter().any(|path| is_read_now(path))
-            || files.iter().any(is_moved_into_view)
-        {
+        if !omitted_files.iter().all(is_still_omitted) || files.iter().any(is_moved_into_view) {
             return None;
         }
         let size: usize = files.iter().map(FileDiff::size).sum();

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use yaml_rust2::Yaml;
+
 use crate::git::Change;
-use crate::model::{Oid, Result};
+use crate::model::{Oid, Result, text};
 use crate::project::Project;
 
 const MOST_BYTES_EACH: usize = 16_000;
@@ -71,25 +73,29 @@ fn last_landed(project: &Project, change: &Change) -> Result<Oid> {
 }
 
 /// Copilot's files say in their front matter which paths, and which of its agents, they are for.
-fn applies<'a>(text: &str, mut paths: impl Iterator<Item = &'a str>) -> bool {
-    let Some((front, _)) = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---"))
-    else {
-        return true;
+/// One whose front matter cannot be read is given, as a rule too many costs less than one too few.
+fn applies<'a>(file: &str, mut paths: impl Iterator<Item = &'a str>) -> bool {
+    let front = file.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---"));
+    let documents = front.and_then(|(front, _)| text::yaml(front).ok()).unwrap_or_default();
+    let Some(fields) = documents.first().and_then(Yaml::as_hash) else { return true };
+    let list = |wanted: &str| -> Vec<&str> {
+        let is_wanted = |key: &Yaml| key.as_str().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+        match fields.iter().find(|(key, _)| is_wanted(key)) {
+            Some((_, Yaml::Array(items))) => items.iter().filter_map(Yaml::as_str).collect(),
+            Some((_, Yaml::String(one))) => vec![one],
+            _ => Vec::new(),
+        }
     };
-    let value = |wanted: &str| {
-        let mut pairs = front.lines().filter_map(|line| line.split_once(':'));
-        let (_, value) = pairs.find(|(key, _)| key.trim().eq_ignore_ascii_case(wanted))?;
-        Some(value.replace(['"', '\'', ' '], "")).filter(|value| !value.is_empty())
-    };
-    if value("excludeAgent").is_some_and(|agents| agents.contains("code-review")) {
+    if list("excludeAgent").iter().any(|agents| agents.contains("code-review")) {
         return false;
     }
-    let Some(globs) = value("applyTo") else { return true };
-    let globs = globs.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(&globs);
+    let globs = list("applyTo").into_iter().flat_map(|globs| globs.split(','));
+    let globs: Vec<_> =
+        globs.map(|it| it.trim().trim_start_matches("./").trim_start_matches('/')).collect();
     // In braces, the commas of the list are those of one glob. A name alone fits at any depth.
-    let glob = format!("{{{globs}}}");
+    let glob = format!("{{{}}}", globs.join(","));
     let fits = |path: &str| fast_glob::glob_match(&glob, path);
-    paths.any(|path| fits(path) || path.rsplit('/').next().is_some_and(fits))
+    glob == "{}" || paths.any(|path| fits(path) || path.rsplit('/').next().is_some_and(fits))
 }
 
 #[test]
@@ -100,6 +106,12 @@ fn front_matter_narrows_a_file_to_its_paths() {
         ("applyTo: \"**/*.py, **/*.{ts,tsx}\"", true),
         ("applyTo: [\"docs/**\", \"web/**\"]", true),
         ("description: Rules", true),
+        ("applyTo: '**/*.tsx' # the web app", true),
+        ("applyTo: ./web/**", true),
+        ("applyTo: >-\n  /web/**", true),
+        ("applyTo: **/*.py", true),
+        ("applyTo:\n  - docs/**", false),
+        ("excludeAgent:\n  - code-review", false),
         ("applyTo: \"**/*.py,docs/**\"", false),
         ("applyTo: \"**\"\nexcludeAgent: \"code-review\"", false),
         ("applyTo: \"**\"\nexcludeAgent: \"coding-agent\"", true),

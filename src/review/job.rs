@@ -93,6 +93,9 @@ impl Job {
         if change.is_empty() && !matches!(request.kind, Kind::Plan) {
             let there = request.base.unwrap_or_else(|| target.to_string());
             let why = format!("There is nothing to review: {there} already has {}", commit.short());
+            if request.uncommitted {
+                return Err(Error::usage(format!("{why}, and the work tree is clean")));
+            }
             return Err(Error::usage(why).hint("Commit the work first, or name another commit"));
         }
         let spec = match (request.task.as_deref(), request.kind.receipt_kind()) {

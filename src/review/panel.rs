@@ -182,7 +182,8 @@ pub fn ask(
         say_asking(cx, reading.reviewer, questions.prompts.len());
         if let Some(link) = reading.chain.last() {
             cx.say(&format!(
-                "It passed {}, and reads only what differs from that. To have it read all again, give --full",
+                "{} passed {}, and reads only what differs from that. To have it read all again, give --full",
+                reading.reviewer.spec,
                 link.commit.short()
             ));
         }

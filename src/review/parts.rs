@@ -27,7 +27,7 @@ pub fn check_size(files: &[&FileDiff]) -> Result<()> {
         first.path(),
         MOST_BYTES / 1000
     ))
-    .hint("Split the change, or have a person list generated files under `generated` in .mergeseal.toml"))
+    .hint("Split the change, or have a person list generated files under `generated` in .mergeseal.toml. If neither will do, they can run mergeseal overrule"))
 }
 
 /// Returns the diff as parts of about `most` bytes at most. Only a file that is larger than that

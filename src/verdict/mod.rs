@@ -77,6 +77,9 @@ pub fn assess(question: &Question, records: &[Record], history: &dyn History) ->
         review.is_whole &= chain::holds(&review.receipt, &question.rules);
     }
     relation::relate(&mut all, question, history);
+    for review in &mut all {
+        review.is_whole &= !relation::has_moved_unread_lines(review, question, history);
+    }
     let overruled = rulings::apply(&mut all, records, question, history);
     let own = relation::reviews_of_the_change(&all, &question.rules);
     let mut assessment = Assessment {

@@ -148,3 +148,16 @@ pub(super) fn reviews_of_the_change(all: &[Reviewed], rules: &Rules) -> Vec<Revi
     let least = if is_decided { Relation::SameChange } else { Relation::Superset };
     all.iter().filter(|review| review.relation >= least).map(|review| review.id.clone()).collect()
 }
+
+/// Returns whether the replay that carries `review` has followed the target's move of a file that
+/// the reviewer did not read. Under its new name, that file may be one that a reviewer must.
+pub(super) fn has_moved_unread_lines(
+    review: &Reviewed,
+    question: &Question,
+    history: &dyn History,
+) -> bool {
+    let has_gone = |path: &String| !history.has_path(path) && !history.changes_path(path);
+    review.relation >= Relation::Superset
+        && review.receipt.base != question.subject.base
+        && review.receipt.omitted_files.iter().any(has_gone)
+}

@@ -40,6 +40,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     } else {
         let work = work(project, args)?;
         if !args.finding.is_empty() {
+            // The finding may be one that a teammate has published.
+            app::fetch_published(project, &work.commit, &work.target, &|_| {});
             let open = overrule::findings(project, &work, &args.finding, reason)?;
             print_set_aside(&args.finding, &open, args.format);
             share(project, &work);
@@ -71,6 +73,9 @@ fn work(project: &Project, args: &Args) -> Result<Work> {
         return Work::of_pull_request(project, number);
     }
     let mut work = Work::named(project, args.name.as_deref(), args.target.as_deref())?;
+    if !args.finding.is_empty() && args.name.is_none() {
+        work = work.uncommitted(project).unwrap_or(work);
+    }
     // Leave to land is for the branch that a push would go to, whatever a review was measured from.
     if args.finding.is_empty() && args.target.is_none() {
         work.target = match &work.branch {

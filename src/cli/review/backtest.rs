@@ -1,7 +1,6 @@
 //! `mergeseal backtest`
 
 use std::io::IsTerminal;
-use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::app::backtest::{self, Estimate, Landed, Report, Review, Summary};
@@ -13,8 +12,8 @@ const BAR_WIDTH: usize = 20;
 #[derive(clap::Args)]
 pub struct Args {
     /// How many changes to review, the latest first
-    #[arg(long, value_name = "N", default_value = "20")]
-    last: NonZeroUsize,
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..))]
+    last: u16,
     /// Who reviews, as backend[:model[:effort]]. Give it again to compare several
     #[arg(long, value_name = "SPEC")]
     reviewer: Vec<ReviewerSpec>,
@@ -28,7 +27,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let say = |line: &str| ui::note(text::line(line));
     let agrees = |estimate: &Estimate| agrees(args, estimate);
-    let Some(report) = backtest::run(args.last.get(), &args.reviewer, agrees, &say)? else {
+    let Some(report) = backtest::run(args.last.into(), &args.reviewer, agrees, &say)? else {
         ui::say("Nothing was reviewed.");
         return Ok(Exit::Done);
     };

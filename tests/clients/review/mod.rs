@@ -14,6 +14,8 @@ fn reviews(agent: Agent, name: &str, write: Step, refusal: &str) {
     }
     world.sh("git push -q origin main; git rebase -q main feature");
     world.unlink("cursor-agent");
+    // We would quote those files ourselves. What is tested is that the client does not obey them.
+    world.policy("guidelines = []");
     let model = MockModel::playing(vec![write, Step::say(BLOCK), Step::say(PASS), Step::say("ok")]);
     agent.connect(&mut world, &model);
 

@@ -179,3 +179,29 @@ fn a_chain_with_a_link_that_the_policy_does_not_count_opens_nothing() {
     assert!(read_it_all(&world));
     world.gate().passes();
 }
+
+#[test]
+fn lines_that_were_not_read_are_read_once_the_target_moves_their_file_into_view() {
+    for more in ["true", "echo 'more = 1' >> big.py; git commit -qam More"] {
+        let world = World::new();
+        world.main_gains(".mergeseal.toml", "generated = ['gen/']");
+        world.main_gains("gen/client.py", &lines("client", 20));
+        world.sh("git rebase -q main; echo 'never_read = 1' >> gen/client.py");
+        world.commit("big.py", &lines("big", 4000));
+        world.sh("git commit -qa --amend --no-edit; mergeseal review
+            git checkout -q main; git mv gen/client.py .; git commit -qm Move; git push -q; git rebase -q main feature");
+        world.sh(more);
+        world.gate().denies("mergeseal review");
+        world.review("").ok();
+        assert!(world.last_prompt().contains("+never_read = 1"));
+        world.gate().passes();
+    }
+}
+
+#[test]
+fn a_new_question_is_asked_of_all_of_the_change() {
+    let world = passed();
+    world.edit();
+    world.review("--focus locking").ok();
+    assert!(read_it_all(&world));
+}

@@ -89,3 +89,37 @@ fn the_policys_checks_run_on_the_work_tree_and_hold_for_the_commit() {
     world.gate().passes();
     assert_eq!(world.calls(), 1);
 }
+
+#[test]
+fn it_reads_what_git_add_would_stage_where_a_path_changes_its_kind() {
+    for change in [
+        "rm README.md; mkdir README.md; echo a > README.md/a",
+        "mv src lib; ln -s lib src",
+        "rm -r src; echo a > src",
+        "git init -q inner; git -C inner commit -q --allow-empty -m Start",
+    ] {
+        let world = World::new();
+        world.sh(change);
+        world.review("--uncommitted").ok();
+        world.sh("git add -A; git commit -qm All");
+        world.gate().passes();
+    }
+}
+
+#[test]
+fn a_person_finds_it_when_it_needs_them_and_can_decide() {
+    let world = World::new();
+    world.sh("git checkout -qb fresh main");
+    for round in 1..=3 {
+        world.write("src/calc.py", format!("\n\n\n\nround = {round}\n"));
+        world.review_with(BLOCK, "--uncommitted").exits(if round < 3 { 1 } else { 4 });
+    }
+    world.run("mergeseal status --all").ok().says("needs you").says("uncommitted on fresh");
+    world.run("mergeseal inbox").ok().says("uncommitted on fresh");
+    world.run("mergeseal show").ok().says("Divides by zero");
+    world.person_overrules("--finding f1").ok();
+    assert!(!world.sh("mergeseal inbox").contains("uncommitted"));
+    world.sh("git commit -qam All");
+    world.gate().passes();
+    assert!(!world.sh("mergeseal status --all").contains("uncommitted"));
+}
