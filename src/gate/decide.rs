@@ -219,7 +219,7 @@ impl Wording<'_> {
 
     /// Says that no review counts, and what comes closest to one.
     fn no_review(&self) -> String {
-        let Reviews { assessment, rejected, stale } = self.reviews;
+        let Reviews { assessment, rejected, stale, .. } = self.reviews;
         if let Some(pass) = assessment.receipts().first() {
             return format!("was passed by {}, which the policy does not count", pass.spec);
         }

@@ -39,6 +39,8 @@ pub struct Facts {
 #[derive(Debug, Clone)]
 pub struct Reviews {
     pub assessment: Assessment,
+    /// A digest of the change's lines.
+    pub lines: Option<String>,
     /// How many files about the commit count for nothing.
     pub rejected: usize,
     pub stale: Option<StaleReview>,
@@ -144,10 +146,13 @@ impl Facts {
             None => Evidence::load_for_the_gate(project, &inquiry),
         };
         match evidence {
-            Ok(Evidence { assessment, records, .. }) => {
+            Ok(evidence) => {
+                let lines = evidence.subject().digest().map(Into::into);
+                let Evidence { assessment, records, .. } = evidence;
                 self.standing = assessment.standing.clone();
                 let stale = stale_review(project, change, &assessment);
-                self.reviews = Some(Reviews { assessment, rejected: records.rejected, stale });
+                self.reviews =
+                    Some(Reviews { assessment, lines, rejected: records.rejected, stale });
             }
             Err(error) => self.unreadable = Some(error),
         }

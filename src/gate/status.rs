@@ -85,9 +85,15 @@ pub fn status_of(
     let update = Update::Merge { commit: commit.clone(), pull_request };
     let facts = Facts::on_file(project, target, &update).with_running_review(project);
     let mut status = Status::of(project, &facts, commit);
-    if let Some(reason) = unpublished(project, &facts).filter(|_| status.can_land) {
-        status.notes.push(reason.why);
-        status.next = Some(reason.next);
+    match unpublished(project, &facts) {
+        Some(reason) if status.can_land => {
+            status.notes.push(reason.why);
+            status.next = Some(reason.next);
+        }
+        Some(Reason { why, next, .. }) if facts.standing.is_blocked() => {
+            status.notes.push(format!("{why} To publish it: {next}"));
+        }
+        _ => {}
     }
     status
 }

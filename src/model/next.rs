@@ -96,6 +96,18 @@ impl Next {
         )
     }
 
+    /// Returns the arguments that name the work which the step makes a record of.
+    fn work(&self) -> String {
+        match self {
+            Self::Review { commit, target } | Self::Overrule { commit, target } => {
+                arguments(commit.as_ref(), target.as_deref())
+            }
+            Self::ReviewPullRequest(number) => format!(" --pr {number}"),
+            Self::Fix { then, .. } => then.work(),
+            _ => String::new(),
+        }
+    }
+
     pub fn is_review(&self) -> bool {
         matches!(self, Self::Review { .. } | Self::ReviewPullRequest(_))
     }
@@ -173,7 +185,9 @@ impl Next {
             Self::Publish { commit, target } => {
                 format!("mergeseal publish{place}{}", arguments(commit.as_ref(), target.as_deref()))
             }
-            Self::ThenPublish(step) => format!("{} && mergeseal publish{place}", step.words(place)),
+            Self::ThenPublish(step) => {
+                format!("{} && mergeseal publish{place}{}", step.words(place), step.work())
+            }
             Self::In { dir, step } => {
                 step.words(&format!(" -C {}", text::shell_word(&dir.to_string_lossy())))
             }

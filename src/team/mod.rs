@@ -21,10 +21,12 @@ pub use signed::Signed;
 pub use signing_key::{CI_KEY_VARIABLE, SigningKey};
 pub use stats::{TeamStats, Totals};
 
+use crate::evidence::{Evidence, Inquiry};
 use crate::git::Target;
-use crate::model::{Oid, Result};
+use crate::model::{Oid, Record, Result};
 use crate::project::Project;
 use crate::store::Key;
+use crate::store::published::Mark;
 
 /// `status` must stay quick to answer when the remote is out of reach.
 const SYNC_TIMEOUT: Duration = Duration::from_secs(15);
@@ -46,5 +48,33 @@ pub fn sync(project: &Project, commit: &Oid, target: &Target) -> Result<()> {
     for record in &records {
         project.store.append(&Key::load_or_create()?, record)?;
     }
-    project.store.note_published(&records)
+    project.store.note_published(&records)?;
+    forget_what_has_gone(project, commit, target, &records)
+}
+
+/// What we have published may have been deleted since, or its key taken off the list. `found` is
+/// what counts on the remote now.
+fn forget_what_has_gone(
+    project: &Project,
+    commit: &Oid,
+    target: &Target,
+    found: &[Record],
+) -> Result<()> {
+    let Ok(change) = project.repo.change(commit, target) else { return Ok(()) };
+    let evidence = Evidence::load(project, &Inquiry::about(&change))?;
+    let (marks, found) =
+        (project.store.published_marks(), found.iter().filter_map(Mark::of).collect::<Vec<_>>());
+    // With a key that is not listed, to publish again would change nothing.
+    let would_count = || {
+        SigningKey::of(&project.repo)
+            .and_then(|key| key.public())
+            .is_ok_and(|key| project.signers().contains(&key))
+    };
+    for review in &evidence.assessment.reviews {
+        let mark = Mark::new(&review.id, review.receipt.passed(), evidence.subject().digest());
+        if marks.has_review(&mark) && !found.contains(&mark) && would_count() {
+            project.store.note_unpublished(&mark)?;
+        }
+    }
+    Ok(())
 }

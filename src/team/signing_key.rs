@@ -46,6 +46,13 @@ impl SigningKey {
                     let program = setting(repo, "gpg.ssh.program")?;
                     return Ok(Self { program: program.unwrap_or_else(|| KEYGEN.into()), place });
                 }
+                // Git's settings may be meant for GPG. Ours can only be a mistake.
+                None if name == OWN_SETTING => {
+                    let why = format!("{name} gives `{value}`, which is not an SSH key or a file");
+                    return Err(Error::failed(why).hint(format!(
+                        "Correct it, or unset it: git config --show-origin {name}"
+                    )));
+                }
                 None => format!("{name} gives `{value}`, which is not an SSH key or a file"),
             },
             None => "You have no key to sign with".into(),

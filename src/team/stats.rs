@@ -104,9 +104,9 @@ impl Tally {
     }
 
     fn add_review(&mut self, person: &str, Review { id, receipt, .. }: &Review) {
-        for Finding { title, ruling, .. } in &receipt.findings {
+        for Finding { title, file, ruling, .. } in &receipt.findings {
             if let Some(Ruling::Overruled { by, reason }) = ruling {
-                let decision = [title, by, reason].map(String::clone);
+                let decision = [format!("{file:?} {title}"), by.clone(), reason.clone()];
                 self.add_overrule(decision, person, Some(receipt.spec.clone()));
             }
         }

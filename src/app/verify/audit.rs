@@ -74,17 +74,17 @@ fn landed_at(
 ) -> Result<Landed> {
     let repo = &project.repo;
     let parent = repo.first_parents(top).nth(1);
-    // Someone who has since left the team was trusted then. Only the default branch has a policy.
-    let then;
-    let project = if target.branch == repo.default_target().branch {
-        then = Project::open(repo.root())?
-            .with_policy_at(&Target { tip: parent.clone(), ..target.clone() });
-        &then
-    } else {
-        project
+    // Someone who has since left the team was trusted then, and a signer that a change adds was
+    // not. Only the default branch has a policy.
+    let before = |tip: &Option<Oid>| -> Result<Project> {
+        let then = Project::open(repo.root())?;
+        if target.branch != repo.default_target().branch {
+            return Ok(then.ignoring_work_tree());
+        }
+        Ok(then.with_policy_at(&Target { tip: tip.clone(), ..target.clone() }))
     };
     let judge = |tip: Option<Oid>| {
-        let overrules = Overrules::OfChanges;
+        let (project, overrules) = (&before(&tip)?, Overrules::OfChanges);
         let judge =
             Judge { project, published, pull_request: None, missing: Missing::Skip, overrules };
         let target = Target { tip, ..target.clone() };
@@ -97,7 +97,7 @@ fn landed_at(
         }
     };
     let mut known = None;
-    for base in earlier_bases(repo, top, &published.changes_up_to(project, top)?) {
+    for base in earlier_bases(repo, top, &published.changes_up_to(&before(&parent)?, top)?) {
         let judged = judge(Some(base))?;
         if judged.status.can_land {
             return describe(repo, &judged);
@@ -142,7 +142,10 @@ fn earlier_bases(repo: &Repo, top: &Oid, changes: &[Subject]) -> Vec<Oid> {
 fn describe(repo: &Repo, Judged { facts, status }: &Judged) -> Result<Landed> {
     let has_set_aside =
         facts.reviews.as_ref().is_some_and(|it| !it.assessment.set_aside().is_empty());
+    let before = status.base.as_ref().map(|base| repo.tree_of(base)).transpose()?;
+    let changes_nothing = before == Some(repo.tree_of(&status.commit)?);
     let standing = match &status.standing {
+        _ if changes_nothing => Outcome::Passed,
         standing if standing.is_blocked() => Outcome::Blocked,
         _ if !status.can_land => Outcome::Unreviewed,
         Standing::Passed if !has_set_aside => Outcome::Passed,
@@ -156,6 +159,10 @@ fn describe(repo: &Repo, Judged { facts, status }: &Judged) -> Result<Landed> {
         author,
         base: status.base.clone().map_or_else(|| repo.empty_tree(), Ok)?,
         standing,
-        why: status.grounds.clone().unwrap_or_else(reasons),
+        why: if changes_nothing {
+            "it changes no file".into()
+        } else {
+            status.grounds.clone().unwrap_or_else(reasons)
+        },
     })
 }

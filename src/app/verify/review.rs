@@ -49,6 +49,13 @@ pub fn here(
     )?;
     // Even a review that ended short may have had some verdicts, which were paid for.
     if keeps_verdict && let Err(error) = team::publish(project, remote, commit, target) {
+        // A block of an earlier run would have been lost in the same way, so this pass proves nothing.
+        if report.outcome == Outcome::Passed {
+            return Err(Error::failed(format!(
+                "The review passed, but counts only once it is published: {error}"
+            ))
+            .hint("Let the job push to refs/mergeseal/*, and run it again"));
+        }
         say(&format!(
             "Warning: the verdict could not be published, so another run asks the model again: {error}"
         ));

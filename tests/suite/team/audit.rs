@@ -101,3 +101,20 @@ fn totals_count_each_review_once_for_whoever_had_it_made() {
         .says("Person")
         .says("Left out: 1 published file");
 }
+
+#[test]
+fn a_change_that_added_its_own_signer_is_unreviewed_and_an_empty_one_is_not() {
+    let team = Team::new();
+    let since = team.world.rev("main");
+    team.run_as("stranger", &format!(
+        "git checkout -q main; echo \"signers = ['$(cat ~/key.pub)']\" > .mergeseal.toml; git commit -qam Enrol
+        echo 'x = 1' > x.py; git add .; git commit -qm Code; {SHARE}
+        git commit -q --allow-empty -m Empty; git push -q"
+    )).ok();
+    let audit = team.in_ci("main", &format!("mergeseal verify --since {since}"));
+    audit.exits(1).says(&format!(
+        "unreviewed {} Enrol",
+        &team.world.sh("git -C ../remote.git rev-parse main~2")[..7]
+    ));
+    assert_eq!(audit.stdout.matches("\nunreviewed ").count(), 1, "{}", audit.stdout);
+}

@@ -122,3 +122,75 @@ fn a_check_that_cannot_be_run_again_is_said_only_where_there_is_one() {
     team.world.sh("git checkout -q main; mergeseal install --ci github; git add .; git commit -qm Check; git push -q");
     team.world.run("mergeseal publish feature").ok().says("The check could not be run again");
 }
+
+#[test]
+fn status_asks_to_publish_again_whenever_ci_cannot_see_the_pass() {
+    for mishap in [
+        "git -C ../remote.git for-each-ref --format='delete %(refname)' refs/mergeseal | git -C ../remote.git update-ref --stdin",
+        "git checkout -q main; git cherry-pick feature~1; git commit -q --amend -m Squashed; git push -q; git rebase -q main feature",
+        "git checkout -q main; echo \"signers = ['$(cat ../mate/key.pub)']\" > .mergeseal.toml; git commit -qam Rotate; git push -q
+            git checkout -q feature; cp ../mate/key* ~",
+    ] {
+        let team = Team::new();
+        team.world.commit("late.py", "late = 1\n");
+        team.world.sh(&format!("{SHARE}; {mishap}; git push -qf origin feature"));
+        team.in_ci("feature", "mergeseal verify").exits(1);
+        team.world.run("mergeseal status").ok().says("Next: mergeseal publish\n");
+        team.world.sh("mergeseal publish");
+        team.in_ci("feature", "mergeseal verify").ok();
+        assert!(!team.world.sh("mergeseal status").contains("publish"));
+    }
+}
+
+#[test]
+fn a_block_that_could_not_be_published_is_not_forgotten() {
+    let team = Team::new();
+    team.add_to_policy("publish = 'auto'");
+    team.world.reviewer_replies(BLOCK);
+    team.world.run(&format!("{REFUSE_PUSHES}; mergeseal review")).exits(1);
+    team.world.run("mergeseal status").exits(1).says("To publish it: mergeseal publish");
+    team.world.sh("rm ../remote.git/hooks/pre-receive; mergeseal publish");
+    assert!(!team.world.run("mergeseal status").all().contains("publish"));
+}
+
+#[test]
+fn the_jobs_advice_can_be_followed_from_any_branch() {
+    for arguments in ["origin/feature", "--pr 7"] {
+        let team = Team::new();
+        let verify = || {
+            team.in_ci("main", &format!("git fetch -q origin feature:refs/remotes/origin/feature; mergeseal verify --json {arguments}"))
+        };
+        let next = verify().exits(1).json()["next"].clone();
+        team.world.sh(&format!("git checkout -q main; {}", next.as_str().unwrap()));
+        verify().ok();
+    }
+}
+
+#[test]
+fn a_job_whose_verdicts_the_remote_refuses_cannot_be_run_until_it_passes() {
+    let team = Team::new();
+    let enrolment = team.world.run("mergeseal enroll --ci --json").ok().json();
+    team.land_policy(&format!("signers = [{}]", enrolment["signer"]));
+    team.world.sh(REFUSE_PUSHES);
+    let job = format!(
+        "MERGESEAL_SIGNING_KEY=\"$(cat {})\" mergeseal verify --review",
+        enrolment["key_file"]
+    );
+    team.in_ci("feature", &job).exits(3).says("counts only once it is published");
+}
+
+#[test]
+fn a_teammates_finding_can_be_overruled_straight_away() {
+    let team = Team::new();
+    team.mate_publishes_a_block();
+    team.world.at_terminal("mergeseal overrule --finding f1 --reason fine").ok();
+}
+
+#[test]
+fn doctor_notices_a_protected_branch_that_the_workflow_leaves_out() {
+    let team = Team::new();
+    team.world.sh("git checkout -q main; mergeseal install --ci github; git add .; git commit -qm Gate; git push -q");
+    team.world.run("mergeseal doctor").says("mergeseal.yml is on origin/main");
+    team.add_to_policy("protected = ['release/*']");
+    team.world.run("mergeseal doctor").says("does not run for release/*");
+}
