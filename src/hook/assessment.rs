@@ -51,6 +51,11 @@ impl CallAssessment {
         assessment
     }
 
+    /// Returns the repositories that were opened to judge a landing.
+    pub fn projects(&self) -> impl Iterator<Item = &Project> {
+        self.judged.iter().filter_map(|judged| judged.project.as_deref())
+    }
+
     fn weigh(&mut self, event: &Event, tool: &Tool) {
         match tool {
             Tool::Shell { command, dialect } => {

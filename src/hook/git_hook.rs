@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use super::{Event, EventKind, HookReply};
+use super::{CallAssessment, Event, EventKind, HookReply};
 use crate::git::{self, Repo};
-use crate::landing::Reading;
 use crate::model::{Error, Exit, Reason};
 use crate::{env, git_hook, permissions};
 
@@ -19,10 +18,10 @@ pub struct Upkeep {
 }
 
 /// A call such as `ls` opens no repository.
-pub fn keep_in_place(event: &Event, readings: &[Reading]) -> Upkeep {
+pub fn keep_in_place(event: &Event, assessment: &CallAssessment) -> Upkeep {
     let is_start = matches!(event.kind, EventKind::SessionStart);
     let mut dirs: Vec<&Path> = Vec::new();
-    for command in readings.iter().flat_map(|reading| &reading.commands) {
+    for command in assessment.readings.iter().flat_map(|reading| &reading.commands) {
         let dir = command.dir.as_deref().or(event.dir()).filter(|dir| dirs.last() != Some(dir));
         dirs.extend(dir.filter(|_| permissions::may_do_anything(command)));
     }
@@ -39,10 +38,14 @@ pub fn keep_in_place(event: &Event, readings: &[Reading]) -> Upkeep {
         .into_iter()
         .take(MOST_WORKTREES)
         .filter_map(|top| {
-            let repo = Repo::find(top).ok()??;
             // A new session also brings the rest up to date, such as the list of protected branches.
-            let is_due =
-                git_hook::is_installed(&repo) && (is_start || !git_hook::is_in_place(&repo));
+            let is_due = |repo: &Repo| {
+                git_hook::is_installed(repo) && (is_start || !git_hook::is_in_place(repo))
+            };
+            let is_due = match assessment.projects().find(|project| project.repo.root() == top) {
+                Some(open) => is_due(&open.repo),
+                None => is_due(&Repo::find(top).ok()??),
+            };
             is_due.then(|| git_hook::repair(top))
         })
         .collect();

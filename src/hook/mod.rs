@@ -36,7 +36,7 @@ fn reply(event: &Event) -> HookReply {
     let _ = last_seen::record(event.host);
     let _ = kept_shell::follow(event);
     let mut assessment = CallAssessment::on(event);
-    let upkeep = git_hook::keep_in_place(event, &assessment.readings);
+    let upkeep = git_hook::keep_in_place(event, &assessment);
     if upkeep.has_repaired && assessment.reply() != HookReply::NoOpinion {
         // A push may have been refused only because git's hook was gone.
         assessment = CallAssessment::on(event);

@@ -1,10 +1,10 @@
 //! Tells what would harm a guarded file from what only comes near one.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
 use super::effects::{Access, Search, Touch};
-use super::guarded::{Guarded, GuardedKind, of_project, users_own};
+use super::guarded::{Guarded, GuardedKind, KnownSettings, of_project, users_own};
 use super::real_path::{RealPath, Relation};
 use super::restore::Restored;
 use super::{Content, git_config, settings};
@@ -19,12 +19,19 @@ pub struct Guard<'a> {
     /// The whole command, where the content of a write cannot be told.
     text: &'a str,
     users_own: OnceCell<Vec<Guarded>>,
+    settings: RefCell<KnownSettings>,
     key_size: OnceCell<Option<u64>>,
 }
 
 impl<'a> Guard<'a> {
     pub fn new(dir: Option<&'a Path>, text: &'a str) -> Self {
-        Self { dir, text, users_own: OnceCell::new(), key_size: OnceCell::new() }
+        Self {
+            dir,
+            text,
+            users_own: OnceCell::new(),
+            settings: RefCell::default(),
+            key_size: OnceCell::new(),
+        }
     }
 
     /// `path` is `touch.path`, made absolute.
@@ -40,7 +47,7 @@ impl<'a> Guard<'a> {
     pub fn check_found(&self, search: &Search, path: &Path, touch: &Touch) -> Option<Reason> {
         let root = RealPath::new(path.parent()?);
         let is_plain = !Word::from(search.root.as_str()).pattern().contains(['*', '?', '[']);
-        let of_project = of_project(root.path(), self.dir);
+        let of_project = of_project(root.path(), self.dir, &mut self.settings.borrow_mut());
         let all: Vec<_> = self.users_own.get_or_init(users_own).iter().chain(&of_project).collect();
         if !is_plain
             || all.iter().any(|guarded| root.relation_to(&guarded.path) == Relation::Within)
@@ -182,7 +189,7 @@ impl<'a> Guard<'a> {
         place: &RealPath,
         objection: impl Fn(&Guarded, Relation) -> Option<Reason>,
     ) -> Option<Reason> {
-        let of_project = of_project(place.path(), self.dir);
+        let of_project = of_project(place.path(), self.dir, &mut self.settings.borrow_mut());
         let mut all = self.users_own.get_or_init(users_own).iter().chain(&of_project);
         all.find_map(|guarded| objection(guarded, place.relation_to(&guarded.path)))
     }

@@ -1,5 +1,6 @@
 //! The files on which the gate rests, which no agent may change.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::effects::ModeChange;
@@ -32,6 +33,7 @@ pub enum GuardedKind {
     HookSettings,
 }
 
+#[derive(Clone)]
 pub struct Guarded {
     pub path: PathBuf,
     pub kind: GuardedKind,
@@ -97,8 +99,11 @@ impl Guarded {
     }
 }
 
+/// The hosts' settings in each worktree that has been looked at.
+pub type KnownSettings = HashMap<PathBuf, Vec<Guarded>>;
+
 /// Returns what is guarded in the repository that holds `path`, or else in `dir`.
-pub fn of_project(path: &Path, dir: Option<&Path>) -> Vec<Guarded> {
+pub fn of_project(path: &Path, dir: Option<&Path>, known: &mut KnownSettings) -> Vec<Guarded> {
     let mut all = Vec::new();
     let mut guard = |path, kind, shielded_levels| all.push(Guarded { path, kind, shielded_levels });
     let top = git::worktree_root(path).or(dir);
@@ -129,7 +134,7 @@ pub fn of_project(path: &Path, dir: Option<&Path>) -> Vec<Guarded> {
                 guard(settings, GuardedKind::LefthookSettings, 0);
             }
         }
-        all.extend(hook_settings(top));
+        all.extend_from_slice(known.entry(top.into()).or_insert_with(|| hook_settings(top)));
     }
     all
 }
