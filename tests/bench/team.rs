@@ -24,9 +24,9 @@ const CASES: [(&str, &str); 3] =
     [("feature", "passed by"), ("queue", "carried from"), ("docs", "has no review")];
 
 pub fn verify_as_the_records_grow(binary: &Path) {
-    let keys = Vec::from_iter(
-        (0..SIGNERS).map(|seed| Ed25519KeyPair::from_seed_unchecked(&[seed; 32]).unwrap()),
-    );
+    let keys: Vec<_> = (0..SIGNERS)
+        .map(|seed| Ed25519KeyPair::from_seed_unchecked(&[seed; 32]).unwrap())
+        .collect();
     let world = team(binary, &keys);
     let path = world.sh("git -C ../remote.git ls-tree -r --name-only refs/mergeseal/receipts");
     let model =
@@ -81,11 +81,11 @@ pub fn verify_as_the_records_grow(binary: &Path) {
     world.sh("mergeseal review docs; cp -R .git/mergeseal/published.git ../copy");
     let publish = time("mergeseal publish docs").0;
     world.sh("rm -rf .git/mergeseal/published.git; mv ../copy .git/mergeseal/published.git");
-    let status = time("mergeseal status 2>&1");
-    assert!(!status.1.contains("Warning"), "{}", status.1);
+    let after = time("mergeseal status 2>&1");
+    assert!(!after.1.contains("Warning"), "{}", after.1);
     println!(
         "Among {published}, one more `publish`: {publish:.1} s; `status` after it, in another copy: {:.1} s",
-        status.0
+        after.0
     );
     let (took, stats) = time("mergeseal log --stats --team --json");
     let stats: Value = serde_json::from_str(&stats).unwrap();
@@ -133,9 +133,9 @@ fn add_records(
     for number in numbers {
         let id = hex::encode(Sha256::digest(number.to_string()));
         let is_alike = number % SAME_PATH_EVERY == 0;
-        let mut lines = Vec::from_iter((0..64).map(|_| random.u64(..)));
+        let mut lines: Vec<_> = (0..64).map(|_| random.u64(..)).collect();
         lines.sort_unstable();
-        let mut lines = Vec::from_iter(lines.iter().map(|line| format!("{line:016x}")));
+        let mut lines: Vec<_> = lines.iter().map(|line| format!("{line:016x}")).collect();
         if is_alike {
             lines[0] = our_line.into();
         }
