@@ -21,22 +21,21 @@ pub fn scripts(command: &Command) -> Vec<&str> {
     let Some((program, args)) = words.split_first() else { return Vec::new() };
     let name = program.program_name();
     if among(name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()), RUNNERS) {
-        let args: Vec<_> = args.iter().filter_map(Word::known).collect();
+        let mut args: Vec<_> = args.iter().filter_map(Word::known).collect();
         // What follows a script, or a module that is no runner, is only data for that.
-        let module = args.windows(2).find(|pair| pair[0] == "-m" && name.starts_with("python"));
-        if module.is_some_and(|pair| !among(pair[1], "pytest unittest")) {
-            return Vec::new();
-        }
         let is_script = |at: &usize| {
             args[*at].contains(['.', '/'])
                 && !args[at.saturating_sub(1)..=*at].iter().any(|it| it.starts_with('-'))
         };
-        let end = (0..args.len()).find(is_script).map_or(args.len(), |at| at + 1);
-        return args[..end]
-            .iter()
-            .copied()
-            .chain(command.reads.iter().filter_map(Word::known))
-            .collect();
+        if let Some(script) = (0..args.len()).find(is_script) {
+            args.truncate(script + 1);
+        }
+        let module = args.windows(2).find(|pair| pair[0] == "-m" && name.starts_with("python"));
+        if module.is_some_and(|pair| !among(pair[1], "pytest unittest")) {
+            return Vec::new();
+        }
+        args.extend(command.reads.iter().filter_map(Word::known));
+        return args;
     }
     program.known().filter(|path| path.contains('/')).into_iter().collect()
 }

@@ -268,6 +268,7 @@ fn a_poc_runs_its_proof_and_cannot_apply_its_patch() {
     let play = Play::at("map-security", "poc");
     play.with_subagent(Host::Claude, "poc-exploit", |poc| {
         let proofs = "python3.12 .review/poc/a.py; uv run .review/poc/a.py; npx tsx .review/poc/a.ts; \
+            python3 .review/poc/a.py -m POST; \
             go run .review/poc/a.go; node < .review/poc/a.js; git diff > .review/poc/fix.patch";
         proofs.split("; ").for_each(|command| poc.runs(command).passes());
         let others = "git apply .review/poc/fix.patch; git apply < .review/poc/fix.patch; \
