@@ -62,12 +62,20 @@ impl Tokens {
     pub fn total(self) -> u64 {
         self.input.saturating_add(self.output)
     }
+
+    /// Returns "900 tokens in, 100 out".
+    pub fn in_and_out(self) -> String {
+        format!("{} tokens in, {} out{}", self.input, self.output, self.caveat())
+    }
+
+    fn caveat(self) -> &'static str {
+        if self.estimated { " (estimated)" } else { "" }
+    }
 }
 
 impl fmt::Display for Tokens {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let how = if self.estimated { " (estimated)" } else { "" };
-        write!(f, "{}{how}", text::tokens(self.total()))
+        write!(f, "{}{}", text::tokens(self.total()), self.caveat())
     }
 }
 

@@ -28,11 +28,12 @@ impl Delta {
     pub fn for_reviewer(cx: &Context, evidence: &Evidence, reviewer: &Reviewer) -> Option<Self> {
         let (job, repo) = (cx.job, &cx.project.repo);
         let whole = cx.shown_files();
+        let whole_size = parts::size(&whole);
         if job.is_full
             || !matches!(job.kind, Kind::Implementation)
             || job.is_narrowed()
-            || parts::size(&whole) <= LEAST_BYTES
-            || whole.iter().any(|file| file.is_past_the_limit)
+            || whole_size <= LEAST_BYTES
+            || parts::check_size(&whole).is_err()
         {
             return None;
         }
@@ -61,8 +62,8 @@ impl Delta {
         if !omitted_files.iter().all(is_still_omitted) || files.iter().any(is_moved_into_view) {
             return None;
         }
-        let size: usize = files.iter().map(FileDiff::size).sum();
-        if size * 2 > parts::size(&whole) || files.iter().any(|file| file.is_past_the_limit) {
+        let shown: Vec<_> = files.iter().collect();
+        if parts::size(&shown) * 2 > whole_size || parts::check_size(&shown).is_err() {
             return None;
         }
         let chain = builds_on.iter().cloned().chain([pass.receipt.as_link()]).collect();

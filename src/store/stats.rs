@@ -87,6 +87,10 @@ impl Stats {
 }
 
 impl Used {
+    pub fn tokens(&self) -> Tokens {
+        Tokens { input: self.input_tokens, output: self.output_tokens, estimated: self.estimated }
+    }
+
     fn add(&mut self, duration_ms: u64, tokens: Option<Tokens>) {
         let tokens = tokens.unwrap_or_default();
         self.duration_ms = self.duration_ms.saturating_add(duration_ms);

@@ -83,8 +83,8 @@ fn landed_at(
         }
         Ok(then.with_policy_at(&Target { tip: tip.clone(), ..target.clone() }))
     };
-    let judge = |tip: Option<Oid>| {
-        let (project, overrules) = (&before(&tip)?, Overrules::OfChanges);
+    let judge = |project: &Project, tip: Option<Oid>| {
+        let overrules = Overrules::OfChanges;
         let judge =
             Judge { project, published, pull_request: None, missing: Missing::Skip, overrules };
         let target = Target { tip, ..target.clone() };
@@ -96,15 +96,17 @@ fn landed_at(
             it => Ok(it),
         }
     };
+    let at_parent = before(&parent)?;
     let mut known = None;
-    for base in earlier_bases(repo, top, &published.changes_up_to(&before(&parent)?, top)?) {
-        let judged = judge(Some(base))?;
+    for base in earlier_bases(repo, top, &published.changes_up_to(&at_parent, top)?) {
+        let tip = Some(base);
+        let judged = judge(&before(&tip)?, tip)?;
         if judged.status.can_land {
             return describe(repo, &judged);
         }
         known = known.or(Some(judged).filter(|it| !it.is_unknown()));
     }
-    let alone = judge(parent)?;
+    let alone = judge(&at_parent, parent)?;
     describe(repo, &known.filter(|_| !alone.status.can_land).unwrap_or(alone))
 }
 

@@ -139,8 +139,7 @@ fn print_stats(stats: &Stats) {
     }
     for (model, used) in &stats.models {
         let (model, reviews) = (text::line(model), text::count(used.reviews, "review"));
-        let how = if used.estimated { " (estimated)" } else { "" };
-        let tokens = format!("{} tokens in, {} out{how}", used.input_tokens, used.output_tokens);
+        let tokens = used.tokens().in_and_out();
         ui::say(format_args!("  {model}: {reviews}, {}, {tokens}", took(used.duration_ms)));
     }
 }

@@ -203,10 +203,7 @@ fn decision(decision: &Decision) -> Vec<String> {
 
 fn cost(cost: &Cost) -> String {
     let took = text::duration(Duration::from_millis(cost.duration_ms));
-    let tokens = cost.tokens.map(|it| {
-        let how = if it.estimated { " (estimated)" } else { "" };
-        format!(", {} tokens in, {} out{how}", it.input, it.output)
-    });
+    let tokens = cost.tokens.map(|it| format!(", {}", it.in_and_out()));
     format!("{}, {took}{}", text::count(cost.calls, "call"), tokens.unwrap_or_default())
 }
 
