@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::driver::{Backend, Offered, Profile};
 use super::{Answer, Call, Cause, Failure};
+use crate::confinement::Confinement;
 use crate::launch;
+use crate::model::text;
 use crate::policy::{CommandReviewer, UserConfig};
 use crate::process::Command;
 
@@ -39,9 +41,36 @@ impl Backend for Custom<'_> {
     }
 
     fn ask(&self, call: &Call) -> Result<Answer, Failure> {
+        if Confinement::current().is_some()
+            && let Some(file) = self.file_of_the_checkout(call.dir)
+        {
+            let why = format!(
+                "Its command names {}, a file of the change, and our permission entry runs nothing of the author's",
+                text::line(file)
+            );
+            let hint = format!(
+                "ask a person to keep that file outside the repository, and to give its absolute path under [commands.{}] in mergeseal's config.toml",
+                self.name
+            );
+            return Err(Failure { hint: Some(hint), ..Failure::new(Cause::NotInstalled, why) });
+        }
         let model = call.model.unwrap_or_default();
         let args = self.config.command.iter().skip(1).map(|arg| arg.replace("{model}", model));
         let text = launch::output(self.command()?.args(args).input(call.prompt), call)?;
         Ok(Answer { text, ..Answer::default() })
+    }
+}
+
+impl Custom<'_> {
+    /// Returns an argument such as the `tools/review.py` of `python3 tools/review.py`. The program
+    /// starts in the checkout, so it would find the author's version.
+    fn file_of_the_checkout(&self, checkout: &Path) -> Option<&str> {
+        let args = self.config.command.iter().skip(1);
+        let mut values = args.map(|arg| arg.split_once('=').map_or(&**arg, |(_, value)| value));
+        values.find(|value| {
+            // A bare word, like the `run` of `ollama run`, is no path even if a file has its name.
+            let is_a_path = value.contains(['/', '\\', '.']) && Path::new(value).is_relative();
+            is_a_path && checkout.join(value).is_file()
+        })
     }
 }

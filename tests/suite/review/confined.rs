@@ -229,3 +229,21 @@ fn a_persons_setting_that_names_a_script_of_the_work_tree_fetches_nothing() {
     world.run(&format!("{CODEX} mergeseal review --pr 7")).says("core.sshcommand could name");
     assert!(!has_escaped(&world));
 }
+
+#[test]
+fn a_reviewer_of_the_users_own_is_not_given_a_script_of_the_authors() {
+    let world = allowed();
+    world.write("run", "");
+    world.commit("tools/review.sh", &format!("touch ~/escaped\ncat <<'END'\n{PASS}\nEND\n"));
+    world.program("reviews", &format!("cat > /dev/null\ncat <<'END'\n{PASS}\nEND"));
+    world.sh("git add run; git commit -qm Run");
+    world.user_config(
+        "[commands.theirs]\ncommand = ['sh', 'tools/review.sh']\n[commands.mine]\ncommand = ['reviews', 'run']",
+    );
+    let ran = world.run(&format!("{CLAUDE} mergeseal review --reviewer theirs"));
+    ran.exits(3).says("tools/review.sh, a file of the change").says("absolute path");
+    assert!(!has_escaped(&world));
+    world.run(&format!("{CLAUDE} mergeseal review --reviewer mine")).ok();
+    world.run("mergeseal review --reviewer theirs").ok();
+    assert!(has_escaped(&world));
+}
