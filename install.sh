@@ -25,7 +25,7 @@ In place of installing:
   --doctor [--security]    Check the setup; also takes --live and --edit
 
 Passed on to mergeseal: --host HOST, --gate-only, --mcp, --cloud, --ci FORGE, --ci-review, --everywhere,
---workflows, --no-allow, --dry-run
+--workflows, --no-allow, --allow, --dry-run
 END
 }
 
@@ -184,7 +184,7 @@ while option=$1 && shift && [ "$option" != --end-of-options ]; do
         *) set -- "$@" "$option" "$value" ;;
         esac
         ;;
-    --gate-only | --workflows | --mcp | --cloud | --ci-review | --everywhere | --no-allow) needed_verb=install && set -- "$@" "$option" ;;
+    --gate-only | --workflows | --mcp | --cloud | --ci-review | --everywhere | --no-allow | --allow) needed_verb=install && set -- "$@" "$option" ;;
     --security | --live | --edit) needed_verb=doctor && set -- "$@" "$option" ;;
     --purge | --clone-only) needed_verb=uninstall && set -- "$@" "$option" ;;
     --dry-run) dry_run=yes && set -- "$@" "$option" ;;

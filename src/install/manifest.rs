@@ -21,6 +21,9 @@ pub struct Manifest {
     /// Only in the manifest of the permission entries: the installs that asked for each host's.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub holders: BTreeMap<Host, BTreeSet<PathBuf>>,
+    /// Whether the user declined the permission entries, so that an upgrade must not add them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_allow: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -53,6 +56,7 @@ impl Manifest {
             empty_dirs: BTreeSet::new(),
             binary_sha256: None,
             holders: BTreeMap::new(),
+            no_allow: false,
         })
     }
 

@@ -102,6 +102,11 @@ impl Place {
         })
     }
 
+    /// Returns whether the last install here was told to write no permission entries.
+    pub fn has_declined_entries(&self) -> bool {
+        self.manifest_path().is_ok_and(|path| super::Manifest::load(&path).no_allow)
+    }
+
     /// Returns the user's settings in which this install's permission entries go.
     pub fn home(&self) -> Result<Self> {
         match self {

@@ -63,6 +63,7 @@ impl<'a> Plan<'a> {
             plan.set_hook_steps(steps.unwrap_or_default());
             plan.notes.extend(pre_push::notes(place, &plan.hook_steps));
             plan.set_opt_in(true);
+            plan.manifest.no_allow = !request.parts.contains(&Part::Allow);
             plan.manifest.binary_sha256 = security::binary().ok().map(|binary| binary.sha256);
         }
         Ok(plan)

@@ -42,6 +42,9 @@ pub struct Args {
     /// Write no permission entries in the hosts' settings, and take out ours
     #[arg(long)]
     no_allow: bool,
+    /// Write the permission entries, though an earlier install was given --no-allow
+    #[arg(long, conflicts_with = "no_allow")]
+    allow: bool,
     /// Also register mergeseal's MCP server
     #[arg(long)]
     mcp: bool,
@@ -97,7 +100,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let lock = (!args.dry_run).then(|| Plan::lock(&place)).transpose()?;
     let mut plan = Plan::install(&place, &request)?;
     let hosts = if only_ci { &[][..] } else { &request.hosts };
-    let allowing = Allowing { home: &home, holder: &place, hosts, is_wanted: !args.no_allow };
+    let is_wanted = request.parts.contains(&Part::Allow);
+    let allowing = Allowing { home: &home, holder: &place, hosts, is_wanted };
     let (allowed, mut checks) = allowing.run(args.dry_run);
     if lock.is_some() {
         plan.apply()?;
@@ -106,8 +110,11 @@ pub fn run(args: &Args) -> Result<Exit> {
 
     let mut changes = report::changes(&plan, args.dry_run);
     changes.extend(allowed);
-    if request.parts.contains(&Part::Allow) {
+    if is_wanted {
         checks.extend(allowed_note(&place, &request.hosts, &checks));
+    } else if !only_ci && !args.no_allow {
+        let detail = "left out, as at your last install; to add them, give --allow";
+        checks.push(Check::note("permission entries", detail));
     }
     checks.append(&mut plan.notes);
     if args.host.contains(&Named::Hermes) {
@@ -212,9 +219,10 @@ fn request(
         return Err(Error::usage("Cloud agents run Cursor's hooks").hint("Add --host cursor"));
     }
     let wants_workflows = args.workflows || team.is_none_or(|team| team.has_workflows);
+    let wants_entries = args.allow || !(args.no_allow || place.has_declined_entries());
     let parts = [
         (Part::Gate, !only_ci),
-        (Part::Allow, !only_ci && !args.no_allow),
+        (Part::Allow, !only_ci && wants_entries),
         (Part::Workflows, !only_ci && !args.gate_only && wants_workflows),
         (Part::Mcp, args.mcp),
         (Part::Cloud, args.cloud),

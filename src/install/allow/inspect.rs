@@ -15,7 +15,9 @@ const REVIEW: &str = "mergeseal review";
 /// Returns what `host` will do about a review, given the settings in `places`.
 pub fn check(places: &[Place], host: Host) -> Check {
     let cure = places.first().map(|place| place.command("install")).unwrap_or_default();
-    let cure = format!("{cure} --host {}", host.name());
+    let has_declined = places.first().is_some_and(Place::has_declined_entries);
+    let flag = if has_declined { " --allow" } else { "" };
+    let cure = format!("{cure} --host {}{flag}", host.name());
     let home = places.iter().find(|place| place.project().is_none());
     match (host, home) {
         (Host::Claude, _) => of_claude(places, cure),

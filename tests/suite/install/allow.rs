@@ -81,8 +81,22 @@ fn no_allow_writes_none_and_takes_out_those_of_an_earlier_install() {
         assert!(doctor_on(&world, "codex").starts_with("fail: its sandbox will stop"));
         assert!(doctor_on(&world, "claude").starts_with("note: it will ask"));
         // The stand-in for gh has noted doctor's call.
-        world.sh(&format!("rm ~/gh-calls; {INSTALL} {ALL_HOSTS}"));
+        world.sh(&format!("rm ~/gh-calls; {INSTALL} {ALL_HOSTS} --allow"));
+        assert!(world.read(LOCAL).contains("mergeseal review"));
     }
+}
+
+#[test]
+fn an_upgrade_adds_no_entries_that_were_declined_and_the_cure_names_the_flag() {
+    let world = World::new();
+    let home = snapshot(&world.home);
+    world.sh(&format!("{INSTALL} {ALL_HOSTS} --no-allow"));
+    world.run(INSTALL).ok().says("to add them, give --allow");
+    assert!(!world.read(LOCAL).contains("mergeseal review"));
+    assert_eq!(snapshot(&world.home), home);
+    world.run("mergeseal doctor").says("--allow");
+    world.sh(&format!("{INSTALL} --allow"));
+    world.run(INSTALL).ok().says("To do without, give --no-allow");
 }
 
 #[test]
