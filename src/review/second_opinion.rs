@@ -6,7 +6,7 @@ use super::context::Context;
 use super::prompt::Prompt;
 use super::responses::{Responses, say_asking, say_failed, say_finished, say_ruled, session_of};
 use super::{Quorum, Reply, Report, panel};
-use crate::backend::{Call, Reviewer};
+use crate::backend::{Call, Cause, Reviewer};
 use crate::evidence::Evidence;
 use crate::git::diff::FileDiff;
 use crate::model::{Error, Fact, Receipt, Result, Review, ReviewId, Stage, text};
@@ -50,23 +50,54 @@ pub struct SecondOpinion<'a> {
 }
 
 impl FollowUp<'_> {
+    /// The author is asked, so that shopping for a milder judge gets nowhere. Only if that is no
+    /// reviewer of this machine, or its model has been retired, does another answer, and then one
+    /// whose pass would count.
     pub fn ask<'a>(&self, cx: &Context<'a>, report: &mut Report) -> Result<SecondOpinion<'a>> {
-        let receipt = &self.review.receipt;
-        let reviewer = author_or_stand_in(cx, receipt)?;
+        let spec = &self.review.receipt.spec;
+        let author = spec.parse().and_then(|spec| cx.registry.resolve(&spec)).ok();
+        if let Some(author) = &author
+            && let Some(opinion) = self.ask_if_it_exists(cx, author, report)?
+        {
+            return Ok(opinion);
+        }
+        for stand_in in panel::queue(cx, &Quorum::default()).counted()? {
+            let is_the_author = author.as_ref().is_some_and(|it| it.spec == stand_in.spec);
+            if !is_the_author && let Some(opinion) = self.ask_if_it_exists(cx, &stand_in, report)? {
+                return Ok(opinion);
+            }
+        }
+        let spec = text::line(spec);
+        let why =
+            format!("{spec} cannot run here, and no reviewer that counts was found to stand in.");
+        Err(Error::failed(why).hint("mergeseal review-backend"))
+    }
+
+    /// Returns `None` if the reviewer's program or its model is gone. Any other failure is an error.
+    fn ask_if_it_exists<'a>(
+        &self,
+        cx: &Context<'a>,
+        reviewer: &Reviewer<'a>,
+        report: &mut Report,
+    ) -> Result<Option<SecondOpinion<'a>>> {
+        if reviewer.find_program().is_err() {
+            return Ok(None);
+        }
         let prompts = self.prompt.with_diff(self.files, reviewer.diff_bytes_per_call())?;
         let allowance = &Allowance::for_prompts(cx, &prompts)?;
-        say_asking(cx, &reviewer, prompts.len());
+        say_asking(cx, reviewer, prompts.len());
         let call = Call {
-            resume: session_of(receipt, &reviewer),
+            resume: session_of(&self.review.receipt, reviewer),
             ..Call::new("", self.checkout.dir(), cx.job.timeout)
         };
-        let responses = Responses::collect(&reviewer, &prompts, call, allowance, self.is_answer)
+        let responses = Responses::collect(reviewer, &prompts, call, allowance, self.is_answer)
             .and_then(|responses| self.checkout.verify().map(|()| responses));
         match responses {
-            Ok(responses) => Ok(SecondOpinion { reviewer, responses }),
+            Ok(responses) => Ok(Some(SecondOpinion { reviewer: reviewer.clone(), responses })),
             Err(failure) => {
-                say_failed(cx, &reviewer, failure, report);
-                Err(report.outage())
+                let is_retired = failure.cause == Cause::UnknownModel;
+                say_failed(cx, reviewer, failure, report);
+                if is_retired { Ok(None) } else { Err(report.outage()) }
             }
         }
     }
@@ -114,21 +145,4 @@ impl SecondOpinion<'_> {
         }
         Ok(())
     }
-}
-
-/// The author is asked, so that shopping for a milder judge gets nowhere. Only if that is no
-/// reviewer of this machine does another answer, and then one whose pass would count.
-fn author_or_stand_in<'a>(cx: &Context<'a>, receipt: &Receipt) -> Result<Reviewer<'a>> {
-    if let Ok(author) = receipt.spec.parse().and_then(|spec| cx.registry.resolve(&spec))
-        && author.find_program().is_ok()
-    {
-        return Ok(author);
-    }
-    let counted = panel::queue(cx, &Quorum::default()).counted()?;
-    counted.into_iter().find(|reviewer| reviewer.find_program().is_ok()).ok_or_else(|| {
-        let spec = text::line(&receipt.spec);
-        let why =
-            format!("{spec} cannot run here, and no reviewer that counts was found to stand in.");
-        Error::failed(why).hint("mergeseal review-backend")
-    })
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Reviews, each};
-use crate::support::{PASS, World, fixture};
+use crate::support::{BLOCK, PASS, World, fixture};
 
 /// Puts a Codex on `PATH` that lists three models, and refuses those in `~/retired`.
 fn with_codex() -> World {
@@ -51,6 +51,21 @@ fn codex_gets_the_users_own_model_then_what_it_lists_and_a_retired_one_gives_way
     world.run("CODEX_API_KEY=key mergeseal codex check").ok();
     world.edit();
     world.review("--reviewer codex:first").exits(3).says("unknown model").says("Name only `codex`");
+}
+
+#[test]
+fn a_dispute_goes_to_another_model_once_the_blocking_one_is_retired() {
+    let world = with_codex();
+    world.user_config("reviewers = ['codex']");
+    let passing = world.sh("cat \"$(command -v codex)\"");
+    let (pass, block) = (json!(PASS).to_string(), json!(BLOCK).to_string());
+    world.program("codex", &passing.replace(&pass, &block));
+    world.review("").exits(1).says("codex:first");
+
+    world.program("codex", &passing);
+    world.write("../home/retired", "first");
+    let ran = world.review("--dispute f1 'b is checked'");
+    ran.ok().says("unknown model").says("Asking codex:next").says("f1 was refuted");
 }
 
 #[test]
