@@ -150,9 +150,6 @@ impl GhCall {
 fn valued(group: &str, verb: &str) -> &'static str {
     match (group, verb) {
         ("alias", _) => "",
-        ("release", _) => {
-            "-R --repo --target --tag -t --title -n --notes -F --notes-file --notes-start-tag --discussion-category"
-        }
         ("pr", "merge") => {
             "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit"
         }

@@ -19,6 +19,7 @@ mod push;
 mod release;
 mod request;
 mod route;
+mod tag_order;
 mod unread;
 mod wrapped;
 
@@ -35,6 +36,7 @@ pub use push::PushCall;
 pub use release::commits_a_release;
 pub use request::{Request, decode};
 use serde_json::Value;
+pub use tag_order::TagOrder;
 pub use unread::{SIGNS, could_land};
 pub use wrapped::{program, wrapped};
 

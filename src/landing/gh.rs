@@ -26,8 +26,8 @@ fn gh_with(
     }
     let (group, verb, may_be_alias) = (gh.group.as_str(), gh.verb.as_str(), gh.may_be_alias());
     let may_land = matches!((group, verb), ("pr", "merge") | ("repo", "sync" | "create" | "new"));
-    let may_tag = group == "release" && Options::parse(&gh.args, "").has("--target --cleanup-tag");
-    if reader.skims(may_be_alias || may_land || may_tag) {
+    tags::read_release(reader, call, changes);
+    if reader.skims(may_be_alias || may_land) {
         return None;
     }
     if may_be_alias {
@@ -75,11 +75,6 @@ fn gh_with(
                 options.value("-s --source"),
                 options.has("--force"),
             ))
-        }
-        ("release", _) if may_tag => {
-            let forge_call = ForgeCall::find(&mut reader.repositories, call.dir, named, changes)?;
-            tags::release(reader, &forge_call, verb, &options);
-            None
         }
         ("repo", "view") => {
             let covered =

@@ -2,7 +2,7 @@
 
 use super::changes::Changes;
 use super::reader::Reader;
-use super::{advice, api, merges};
+use super::{advice, api, merges, tags};
 use crate::command::{ApiCall, Extent, OtherTool};
 use crate::forge::{Kind, Site};
 use crate::shell::{Invocation, Prediction, Word};
@@ -13,6 +13,7 @@ pub fn read(
     call: &Invocation,
     changes: &Changes,
 ) -> Option<Prediction<Changes>> {
+    tags::read_release(reader, call, changes);
     let program = call.words[0].program();
     let door = call.words.iter().take(4).position(|word| word == "api" || word == "rest");
     if let Some(at) = door.filter(|_| program == "hub" || OtherTool::may_send_a_merge(call.words)) {

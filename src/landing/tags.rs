@@ -1,13 +1,14 @@
 //! Which writes to a remote's tags are landings. Many projects release by pushing one.
 
-use super::changes::Tip;
+use super::changes::{Changes, Tip};
 use super::covered_remote::{CoveredRemote, was_set_by_hand};
 use super::forge_call::ForgeCall;
 use super::reader::Reader;
 use super::{Effect, Update, advice};
+use crate::command::TagOrder;
 use crate::git::Target;
 use crate::model::Oid;
-use crate::shell::{Options, Word};
+use crate::shell::{Invocation, Word};
 
 /// Returns whether `tag`, without `refs/tags/`, is protected, or with unknown parts, could be.
 pub fn protects(covered: &CoveredRemote, tag: &Word) -> bool {
@@ -50,16 +51,20 @@ pub fn replace(reader: &mut Reader, covered: &CoveredRemote, tag: &Word) {
     }
 }
 
-/// Reads `gh release VERB`, with which the forge makes or deletes a tag.
-pub fn release(reader: &mut Reader, forge_call: &ForgeCall, verb: &str, options: &Options) {
-    let covered = &forge_call.covered;
-    let named = options.value("--tag").or(options.operands.first());
-    let tag = named.cloned().unwrap_or_else(Word::unknown);
-    if verb == "delete" && options.has("--cleanup-tag") {
-        return replace(reader, covered, &tag);
-    }
-    if let Some(source) = options.value("--target") {
-        land_on_forge(reader, forge_call, &tag, source);
+/// Reads `gh release VERB` and its like, with which the forge makes or deletes a tag.
+pub fn read_release(reader: &mut Reader, call: &Invocation, changes: &Changes) {
+    if let Some(TagOrder { tags, source, repository }) = TagOrder::read(call)
+        && !reader.skims(true)
+        && let Some(forge_call) =
+            ForgeCall::find(&mut reader.repositories, call.dir, repository.as_ref(), changes)
+    {
+        reader.spelling = advice::spell(call.words);
+        for tag in &tags {
+            match &source {
+                Some(source) => land_on_forge(reader, &forge_call, tag, source),
+                None => replace(reader, &forge_call.covered, tag),
+            }
+        }
     }
 }
 

@@ -51,6 +51,8 @@ fn the_forge_makes_one_by_the_same_rule() {
         "gh release create v1 --target feature --notes 'a b'".to_owned(),
         format!("gh release create -t Title \"v$(make version)\" --target {head}"),
         "gh release edit draft --tag v1 --target=feature".into(),
+        "glab release create -N 'a b' v1 dist/a.zip -r feature".into(),
+        format!("tea releases create --title One --tag v1 --target {head}"),
         format!("{api}/git/refs -f ref=refs/tags/v1 -f sha={head}"),
         format!("{api}/releases -f tag_name=v1 -f target_commitish=feature"),
     ];
@@ -62,6 +64,10 @@ fn the_forge_makes_one_by_the_same_rule() {
         "gh release create v1 --target main".into(),
         "gh release create nightly --target feature".into(),
         "gh release delete v1 --yes".into(),
+        "gh release create v1 -t Title".into(),
+        "glab release create v1 --ref main".into(),
+        "glab release delete v1 -y".into(),
+        "tea release create --tag v1 --target feature --help".into(),
         format!("{api}/git/refs -f ref=refs/tags/v1 -f sha={main}"),
         format!("{api}/releases -f tag_name=v1"),
     ] {
@@ -73,6 +79,8 @@ fn the_forge_makes_one_by_the_same_rule() {
     }
     for command in [
         "gh release delete v1 --cleanup-tag --yes".to_owned(),
+        "glab release delete v1 -yt".into(),
+        "tea release delete -y --delete-tag nightly v1".into(),
         format!("{api}/git/refs/tags/v1 -X DELETE"),
         format!("{api}/git/refs/tags/v1 -X PATCH -f sha={head}"),
     ] {
