@@ -44,6 +44,8 @@ pub struct Reviews {
     /// How many files about the commit count for nothing.
     pub rejected: usize,
     pub stale: Option<StaleReview>,
+    /// Whether its last review did not start, for the budget's sake.
+    pub is_over_budget: bool,
 }
 
 /// The latest review of an earlier commit of the same branch.
@@ -148,11 +150,12 @@ impl Facts {
         match evidence {
             Ok(evidence) => {
                 let lines = evidence.subject().digest().map(Into::into);
+                let is_over_budget = evidence.stopped_for_budget().is_some();
                 let Evidence { assessment, records, .. } = evidence;
                 self.standing = assessment.standing.clone();
                 let stale = stale_review(project, change, &assessment);
-                self.reviews =
-                    Some(Reviews { assessment, lines, rejected: records.rejected, stale });
+                let rejected = records.rejected;
+                self.reviews = Some(Reviews { assessment, lines, rejected, stale, is_over_budget });
             }
             Err(error) => self.unreadable = Some(error),
         }

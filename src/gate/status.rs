@@ -95,6 +95,10 @@ pub fn status_of(
         }
         _ => {}
     }
+    if facts.reviews.as_ref().is_some_and(|reviews| reviews.is_over_budget) {
+        let note = "Its last review did not start, as it would have passed the user's [budget]. Only a person can raise that.";
+        status.notes.push(note.into());
+    }
     status
 }
 

@@ -7,7 +7,7 @@ use crate::briefing::Work;
 use crate::briefing::overview::Overview;
 use crate::cli::ui::{self, Format, Tone};
 use crate::gate::Status;
-use crate::model::{Exit, Next, Result, StandingName, text};
+use crate::model::{Exit, Next, Result, text};
 use crate::policy::Mode;
 use crate::project::Project;
 use crate::workflow;
@@ -101,7 +101,7 @@ fn what_waits(project: &Project) -> Option<String> {
     let work = Overview::of(&[root]).work;
     let waiting: Vec<_> = work
         .iter()
-        .filter(|item| item.row.standing == StandingName::NeedsPerson)
+        .filter(|item| item.row.needs_a_person())
         .map(|item| item.row.branch.as_deref().unwrap_or(item.row.commit.short()))
         .collect();
     (!waiting.is_empty())

@@ -28,6 +28,10 @@ fn it_says_what_was_spent_calls_the_person_and_leaves_the_gate_shut() {
     assert_eq!(world.calls(), 1);
     world.gate().denies("no review");
     world.run("mergeseal status --all").ok().says("needs you").says("[budget]");
+    world.run("mergeseal status").exits(1).says("would have passed the user's [budget]");
+    world.sh("git checkout -q main");
+    world.run("mergeseal status").ok().says("Waiting for a person: feature");
+    world.sh("git checkout -q feature");
     crate::support::wait_until("the person is told", || {
         world.run("grep needs_person ~/told").stdout.contains("budget")
     });
