@@ -73,8 +73,12 @@ fn work(project: &Project, args: &Args) -> Result<Work> {
         return Work::of_pull_request(project, number);
     }
     let mut work = Work::named(project, args.name.as_deref(), args.target.as_deref())?;
-    if !args.finding.is_empty() && args.name.is_none() {
-        work = work.uncommitted(project).unwrap_or(work);
+    if !args.finding.is_empty()
+        && args.name.is_none()
+        && let Some(uncommitted) = work.uncommitted(project)
+    {
+        let target = if args.target.is_some() { work.target } else { uncommitted.target.clone() };
+        work = Work { target, ..uncommitted };
     }
     // Leave to land is for the branch that a push would go to, whatever a review was measured from.
     if args.finding.is_empty() && args.target.is_none() {
