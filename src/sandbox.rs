@@ -31,6 +31,20 @@ pub fn explain(error: Error) -> Error {
     }
 }
 
+/// Like [`explain`], for a command that belongs inside the sandbox and must not be told to leave it.
+pub fn explain_from_inside(error: Error) -> Error {
+    let Some(host) = announced().filter(|_| error.hints == [Error::DISK_HINT]) else {
+        return error;
+    };
+    let message = format!("This command ran in {host}'s sandbox. {}", error.message);
+    let next = if env::secret_file().is_ok_and(|key| !key.exists()) {
+        "mergeseal review, which may leave the sandbox and makes the key"
+    } else {
+        "run it again, with TMPDIR set to a directory in which the sandbox lets it write"
+    };
+    Error { message, hints: Vec::new(), ..error }.next(next)
+}
+
 /// Returns the sandbox in which an agent runs us, if it keeps us from our own directories.
 pub fn refuses_writes() -> Option<Reason> {
     let host = announced().or_else(|| env::calling_hosts().first().copied())?;
@@ -62,7 +76,8 @@ fn way_out(host: Host) -> String {
     };
     format!(
         "run it outside the sandbox. Give it alone, with no pipe, redirection or cd, which our \
-         permission entry does not cover. If it is still stopped, run it {request}, or ask a person \
+         permission entry does not cover. Put the subcommand first, and any argument that is not a plain \
+         word in single quotes. If it is still stopped, run it {request}, or ask a person \
          to run: mergeseal install --project . --host {}",
         host.name()
     )

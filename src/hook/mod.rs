@@ -33,7 +33,10 @@ pub fn answer(
 }
 
 fn reply(event: &Event) -> HookReply {
-    let _ = last_seen::record(event.host);
+    // At the start of a session Codex's payload is just like Claude Code's.
+    if !matches!(event.kind, EventKind::SessionStart) {
+        let _ = last_seen::record(event.host);
+    }
     let _ = kept_shell::follow(event);
     let mut assessment = CallAssessment::on(event);
     let upkeep = git_hook::keep_in_place(event, &assessment);

@@ -117,6 +117,11 @@ const SYMPTOMS: [(Cause, &[&str]); 8] = [
     ),
 ];
 
+/// Said of a model, these tell of its end. They count last, since a program may also warn of that
+/// while it fails for another reason.
+const RETIREMENT: &[&str] =
+    &["deprecated", "retired", "decommissioned", "discontinued", "no longer", "404"];
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Failure {
     pub cause: Cause,
@@ -137,7 +142,12 @@ impl Failure {
         let lower = format!(" {}", text::line(said).to_lowercase());
         let fits = |symptoms: &[&str]| symptoms.iter().any(|symptom| lower.contains(symptom));
         let row = SYMPTOMS.iter().find(|(_, symptoms)| fits(symptoms));
-        Self::new(row.map_or(Cause::Other, |(cause, _)| *cause), said)
+        let cause = match row {
+            Some((cause, _)) => *cause,
+            None if lower.contains(" model") && fits(RETIREMENT) => Cause::UnknownModel,
+            None => Cause::Other,
+        };
+        Self::new(cause, said)
     }
 
     pub fn refuses_every_named_model(&self) -> bool {
@@ -199,6 +209,18 @@ mod tests {
             ("The security token included in the request is expired", Cause::Login),
             ("No conversation found with session ID: 1", Cause::LostSession),
             ("Workspace Trust Required", Cause::Other),
+        ] {
+            assert_eq!(Failure::classify(said).cause, cause, "{said}");
+        }
+    }
+
+    #[test]
+    fn a_retirement_is_the_cause_only_where_no_other_is_given() {
+        for (said, cause) in [
+            ("The model `gpt-5-codex` has been deprecated, learn more here", Cause::UnknownModel),
+            ("Model x is no longer available", Cause::UnknownModel),
+            ("Warning: the model x is deprecated. Failed to authenticate", Cause::Login),
+            ("The flag --full-auto is deprecated", Cause::Other),
         ] {
             assert_eq!(Failure::classify(said).cause, cause, "{said}");
         }

@@ -105,7 +105,7 @@ pub fn policy(project: &Project) -> Check {
     }
 }
 
-fn pause(project: &Project) -> Option<Check> {
+pub fn pause(project: &Project) -> Option<Check> {
     let pause = project.store.pause()?;
     Some(Check::gap("pause", pause.to_string()).cure("To end it now, run: mergeseal resume"))
 }

@@ -55,8 +55,9 @@ impl Command {
         match self {
             Self::Review(args) => args.run(),
             Self::Backtest(args) => args.format.guard(|| backtest::run(&args)),
-            // It belongs inside the sandbox, so a failure must not advise leaving it.
-            Self::RunChecks(args) => args.format.guard_plainly(|| run_checks::run(&args)),
+            Self::RunChecks(args) => args.format.guard_plainly(|| {
+                run_checks::run(&args).map_err(crate::sandbox::explain_from_inside)
+            }),
             Self::ReviewBackend(args) => args.format.guard(|| which::run(&args)),
             Self::Codex(command) => command.run("codex"),
             Self::Claude(command) => command.run("claude"),

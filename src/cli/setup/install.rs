@@ -189,6 +189,7 @@ fn problems(place: Place, home: Place, request: &Request) -> Vec<Check> {
     let mut checks = inspect::check(&places);
     if let Some(project) = places[0].project() {
         checks.push(doctor::policy(project));
+        checks.extend(doctor::pause(project));
         if request.hosts.contains(&Host::Claude) {
             checks.extend(inspect::off_switches(&home));
         }

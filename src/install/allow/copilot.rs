@@ -11,7 +11,8 @@ use crate::env;
 
 /// A word in which neither bash nor PowerShell finds anything to run. PowerShell also takes curly
 /// quotes for quotes.
-const PLAIN_WORD: &str = r#"[\w./:=+-]+|'[^'\x{2018}-\x{201e}]*'|"[^"$`\\!\x{2018}-\x{201e}]*""#;
+const PLAIN_WORD: &str =
+    r#"[\w./:=+-][\w./:=+~^-]*|'[^'\x{2018}-\x{201e}]*'|"[^"$`\\!\x{2018}-\x{201e}]*""#;
 
 /// Approves a request that is one allowed command and nothing else. Of any other it has no opinion.
 pub fn answer(request: &Value) -> Value {
@@ -38,6 +39,7 @@ mod tests {
         for (command, is_approved) in [
             ("mergeseal review", true),
             ("mergeseal review --pr 7\n", true),
+            ("mergeseal review HEAD~1 --base main^", true),
             (r#"mergeseal review --dispute f1 "b can't be 0; see (1)""#, true),
             ("mergeseal explain 'git push && $(x)'", true),
             ("mergeseal review-worker job", false),

@@ -11,6 +11,7 @@ use crate::model::Host;
 use crate::{file, launch, process};
 
 const REVIEW: &str = "mergeseal review";
+const RUN_CHECKS: &str = "mergeseal run-checks";
 
 /// Returns what `host` will do about a review, given the settings in `places`.
 pub fn check(places: &[Place], host: Host) -> Check {
@@ -30,6 +31,7 @@ pub fn check(places: &[Place], host: Host) -> Check {
 
 fn of_claude(places: &[Place], cure: String) -> Check {
     let (mut is_allowed, mut is_sandboxed, mut is_excluded) = (false, false, false);
+    let mut may_run_checks = false;
     // The user's settings first, since a project's outrank them.
     for place in places.iter().rev() {
         for name in ["settings.json", "settings.local.json"] {
@@ -37,14 +39,19 @@ fn of_claude(places: &[Place], cure: String) -> Check {
             let settings = read(&path, Host::Claude);
             let permissions = &settings["permissions"];
             for list in ["deny", "ask"] {
-                if let Some(rule) = covering_rule(&permissions[list], "Bash") {
+                if let Some(rule) = covering_rule(&permissions[list], "Bash", REVIEW) {
                     return overridden(Host::Claude, &place.show(&path), list, rule);
                 }
             }
-            is_allowed |= covering_rule(&permissions["allow"], "Bash").is_some()
-                || permissions["defaultMode"] == "bypassPermissions";
+            let allows = |command| {
+                covering_rule(&permissions["allow"], "Bash", command).is_some()
+                    || permissions["defaultMode"] == "bypassPermissions"
+            };
+            is_allowed |= allows(REVIEW);
+            may_run_checks |= allows(RUN_CHECKS);
             is_sandboxed = settings["sandbox"]["enabled"].as_bool().unwrap_or(is_sandboxed);
-            is_excluded |= strings(&settings["sandbox"]["excludedCommands"]).any(covers_review);
+            let mut excluded = strings(&settings["sandbox"]["excludedCommands"]);
+            is_excluded |= excluded.any(|pattern| covers(pattern, REVIEW));
         }
     }
     let is_shared = places.iter().filter_map(Place::project).any(shares_local_settings);
@@ -55,8 +62,18 @@ fn of_claude(places: &[Place], cure: String) -> Check {
     } else {
         cure
     };
+    let mut policies = places.iter().filter_map(|place| place.project()?.policy().ok());
+    let has_checks = policies.any(|policy| !policy.checks.is_empty());
     if is_sandboxed && !is_excluded {
         will_stop(Host::Claude, cure)
+    } else if is_allowed && has_checks && !may_run_checks && !is_sandboxed {
+        // Checks run the author's code, so that permission is not ours to give.
+        let detail = format!(
+            "it will ask before `{RUN_CHECKS}`, which `{REVIEW}` needs for the policy's checks, so an unattended agent stops there"
+        );
+        Check::gap(Host::Claude.name(), detail).cure(format!(
+            "If the agent may run the project's code unasked, turn on Claude Code's sandbox, or add `Bash({RUN_CHECKS}:*)` to permissions.allow"
+        ))
     } else if is_allowed {
         allowed(Host::Claude)
     } else {
@@ -112,7 +129,7 @@ fn of_cursor(places: &[Place], home: &Place, cure: String) -> Check {
     let projects = places.iter().filter(|place| place.project().is_some());
     for path in own.chain(projects.map(|place| place.host_dir(Host::Cursor).join("cli.json"))) {
         let settings = read(&path, Host::Cursor);
-        if let Some(rule) = covering_rule(&settings["permissions"]["deny"], "Shell") {
+        if let Some(rule) = covering_rule(&settings["permissions"]["deny"], "Shell", REVIEW) {
             return overridden(Host::Cursor, &home.show(&path), "deny", rule);
         }
     }
@@ -130,22 +147,23 @@ fn has_entries(home: &Place, host: Host) -> bool {
     super::items(home, host).unwrap_or_default().iter().all(super::is_in_place)
 }
 
-/// Returns the first rule of the form `TOOL` or `TOOL(PATTERN)` that applies to a review.
-fn covering_rule<'a>(rules: &'a Value, tool: &str) -> Option<&'a str> {
+/// Returns the first rule of the form `TOOL` or `TOOL(PATTERN)` that applies to `command`.
+fn covering_rule<'a>(rules: &'a Value, tool: &str, command: &str) -> Option<&'a str> {
     strings(rules).find(|rule| {
         let Some(rest) = rule.strip_prefix(tool) else { return false };
         let pattern = rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
         // To Cursor, a program's bare name stands for all its uses.
-        rest.is_empty() || pattern.is_some_and(covers_review) || *rule == "Shell(mergeseal)"
+        rest.is_empty()
+            || pattern.is_some_and(|it| covers(it, command))
+            || *rule == "Shell(mergeseal)"
     })
 }
 
-fn covers_review(pattern: &str) -> bool {
+/// A `*` may stand anywhere. A last one, with the blank or colon before it, may stand for nothing.
+fn covers(pattern: &str, command: &str) -> bool {
     let pattern = pattern.replace(':', " ");
-    match pattern.strip_suffix('*') {
-        Some(start) => REVIEW.starts_with(start.trim_end_matches([' ', '*'])),
-        None => pattern == REVIEW,
-    }
+    let fits = |pattern: &str| fast_glob::glob_match(pattern, command);
+    fits(&pattern) || pattern.strip_suffix(" *").is_some_and(fits)
 }
 
 fn strings(list: &Value) -> impl Iterator<Item = &str> {

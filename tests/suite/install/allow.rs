@@ -188,3 +188,18 @@ fn an_entry_in_a_directory_that_no_variable_names_now_is_reported() {
     world.run(UNINSTALL).ok().says("work/rules/mergeseal.rules still has our entries");
     world.sh(&format!("CODEX_HOME=~/work {UNINSTALL}; test ! -e ~/work"));
 }
+
+#[test]
+fn doctor_reads_a_wildcard_anywhere_in_a_rule_and_knows_that_checks_need_a_permission() {
+    let world = World::new();
+    world.policy("checks = ['true']");
+    world.run(INSTALL).ok().says("not fully on");
+    assert!(
+        doctor_on(&world, "claude").starts_with("note: it will ask before `mergeseal run-checks`")
+    );
+    let settings = world.home.join(".claude/settings.json");
+    world.write(&settings, r#"{"permissions": {"allow": ["Bash(mergeseal run-checks:*)"]}}"#);
+    assert!(doctor_on(&world, "claude").starts_with("ok"));
+    world.write(&settings, r#"{"permissions": {"deny": ["Bash(*review*)"]}}"#);
+    assert!(doctor_on(&world, "claude").starts_with("fail: `Bash(*review*)` under `deny`"));
+}

@@ -117,6 +117,8 @@ fn a_registered_command_that_passes_or_refuses_everything_fails_the_round_trip()
 fn it_tells_when_each_host_was_last_heard_from() {
     let world = installed();
     world.answer(Host::Cursor, &world.shell_payload(Host::Cursor, "ls")).passes();
+    let start = std::fs::read(crate::support::fixture("payloads/codex/SessionStart.json"));
+    world.hook(start.unwrap()).ok();
     world.run(DOCTOR).ok().says("cursor: last heard from").says("claude: never heard from");
 }
 
