@@ -1,10 +1,10 @@
 //! Answers `verdict`'s questions about one change from git, each at most once.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::git::{Change, NetLines, Repo, Target};
-use crate::model::{Footprint, Oid, Result, Subject, text};
+use crate::model::{Footprint, Oid, Receipt, Result, Subject, text};
 use crate::verdict::{self, History};
 
 /// How many of a change's latest commits are looked at for one that was amended or rebased.
@@ -32,7 +32,8 @@ impl<'a> GitHistory<'a> {
         let Change { commit, base, .. } = change;
         let lines = OnceCell::new();
         let footprint = if let Some(footprint) = footprint {
-            footprint
+            // What a review blames belongs to that review alone.
+            Footprint { blamed_files: Vec::new(), ..footprint }
         } else {
             let net = repo.net_lines(base, commit, &[])?;
             lines.get_or_init(|| net).footprint(authorship(repo, commit)?)
@@ -57,6 +58,19 @@ impl<'a> GitHistory<'a> {
 
     pub fn subject(&self) -> &Subject {
         &self.subject
+    }
+
+    /// Returns the subject as the record of `receipt` is to have it.
+    pub fn subject_for(&self, receipt: &Receipt) -> Subject {
+        // Unrelated changes add the same empty file.
+        let has_content = |path: &&str| matches!(self.repo.file_at(&self.change.commit, path), Ok(Some(it)) if !it.is_empty());
+        let paths: BTreeSet<_> = receipt.blockers().filter_map(|it| it.file.as_deref()).collect();
+        let blamed = paths.into_iter().filter(has_content).filter_map(|it| self.files().get(it));
+        let mut subject = self.subject.clone();
+        if let Some(footprint) = &mut subject.footprint {
+            footprint.blamed_files = blamed.cloned().collect();
+        }
+        subject
     }
 
     /// Returns whether the change's base may hold some of the lines of `other`, which a review of
@@ -108,6 +122,10 @@ impl History for GitHistory<'_> {
 
     fn lines(&self) -> &BTreeSet<String> {
         &self.net_lines().lines
+    }
+
+    fn files(&self) -> &BTreeMap<String, String> {
+        &self.net_lines().files
     }
 
     fn is_on_branch(&self, branch: &str) -> bool {

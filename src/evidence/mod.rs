@@ -153,6 +153,11 @@ impl<'a> Evidence<'a> {
         &self.question.subject
     }
 
+    /// Returns the subject as the record of `receipt` is to have it.
+    pub fn subject_for(&self, receipt: &Receipt) -> Subject {
+        self.history.subject_for(receipt)
+    }
+
     pub fn rules(&self) -> &Rules {
         &self.question.rules
     }
@@ -231,7 +236,7 @@ impl<'a> Evidence<'a> {
         answers: Vec<ReviewId>,
     ) -> Result<ReviewId> {
         let id = ReviewId::random();
-        let review = Review { id: id.clone(), stage, subject: self.subject().clone(), receipt };
+        let review = Review { id: id.clone(), stage, subject: self.subject_for(&receipt), receipt };
         self.append(Fact::Review(Box::new(review)), answers)?;
         Ok(id)
     }

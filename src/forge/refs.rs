@@ -58,6 +58,18 @@ impl Site<'_> {
         })
     }
 
+    /// Returns the remote's branches. If it cannot be reached, they are those last fetched.
+    pub fn branches(&self) -> Vec<String> {
+        let Some(remote) = self.remote else { return Vec::new() };
+        let list = self.repo.git(["ls-remote", "--", remote, "refs/heads/*"]);
+        if let Ok(list) = list.timeout(self.time_for_git()).run() {
+            let branch = |line: &str| Some(line.split_once("\trefs/heads/")?.1.to_owned());
+            return list.text().lines().filter_map(branch).collect();
+        }
+        let fetched = self.repo.tips(&format!("refs/remotes/{remote}/")).into_iter();
+        fetched.map(|(branch, _)| branch).filter(|branch| branch != "HEAD").collect()
+    }
+
     /// Looks a pull request up, by git if need be, and fetches its head and its base.
     pub fn fetch(&self, number: u64) -> Result<PullRequest> {
         let selector = number.to_string();

@@ -201,7 +201,7 @@ impl Wording<'_> {
             return Reason::for_person(why, Next::Decide { commit, target });
         };
         let (place, then) = match self.facts.update {
-            Update::Merge { pull_request: Some(number), .. } => {
+            Update::Merge { pull_request: Some(number), .. } if self.facts.is_on_main_remote => {
                 (FixIn::PullRequest, Next::ReviewPullRequest(number))
             }
             _ => {
@@ -274,7 +274,27 @@ fn explicit_target(facts: &Facts) -> String {
 
 fn review(facts: &Facts) -> Next {
     if let Update::Merge { pull_request: Some(number), .. } = facts.update {
-        return Next::ReviewPullRequest(number);
+        if facts.is_on_main_remote {
+            return Next::ReviewPullRequest(number);
+        }
+        // Only by its whole id can a review fetch a commit that this clone lacks.
+        if let (None, Some(commit)) = (facts.measured(), facts.update.commit()) {
+            let target = text::shell_word(&facts.target.to_string());
+            return format!("mergeseal review {commit} --target {target}").into();
+        }
+    }
+    // A review measures from what it fetches, so it must be told the base of any other place.
+    if let (true, Some(change)) = (facts.is_at_another_address, facts.measured()) {
+        let Change { commit, base, target } = change;
+        return match target.tip {
+            Some(_) => {
+                format!("mergeseal review {} --base {}", commit.short(), base.short()).into()
+            }
+            None => Next::Overrule {
+                commit: Some(commit.clone()),
+                target: Some(explicit_target(facts)),
+            },
+        };
     }
     let commit = facts.update.commit().filter(|commit| facts.head.as_ref() != Some(commit));
     Next::Review { commit: commit.cloned(), target: target_argument(facts) }

@@ -33,6 +33,10 @@ pub struct Facts {
     /// What commands assume when given no arguments, so that advice can leave those out.
     pub head: Option<Oid>,
     pub usual_target: Target,
+    /// Whether the target is on the remote whose pull requests `--pr` means.
+    pub is_on_main_remote: bool,
+    /// Whether git pushes to a `pushurl` that is not where a fetch finds the target, as for a mirror.
+    pub is_at_another_address: bool,
 }
 
 /// What the standing of a change rests on.
@@ -122,6 +126,9 @@ impl Facts {
             usual_target: update
                 .commit()
                 .map_or_else(|| project.target(None), |commit| project.target_for(commit, None)),
+            is_on_main_remote: target.remote.as_deref() == project.repo.main_remote(),
+            is_at_another_address: matches!(update, Update::Push { .. })
+                && is_at_another_address(project, target),
         };
         match facts.measured().cloned() {
             Some(change) if change.is_empty() => facts.standing = Standing::Passed,
@@ -177,6 +184,12 @@ impl Facts {
             Err(error) => self.unreadable = Some(error),
         }
     }
+}
+
+fn is_at_another_address(project: &Project, target: &Target) -> bool {
+    let (repo, Some(remote)) = (&project.repo, &target.remote) else { return false };
+    repo.config(&format!("remote.{remote}.pushurl")).is_some()
+        && repo.target(Some(remote), &target.branch).tip != target.tip
 }
 
 fn stale_review(

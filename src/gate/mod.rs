@@ -22,10 +22,15 @@ pub fn judge(project: &Project, target: &Target, update: &Update) -> Judgement {
     decide(&Facts::on_file(project, target, update))
 }
 
-/// Judges an update that is about to happen.
-pub fn judge_landing(project: &Project, target: &Target, update: &Update) -> Judgement {
+/// Judges an update that is about to happen. `may_skip_git_hook` is said of its command.
+pub fn judge_landing(
+    project: &Project,
+    target: &Target,
+    update: &Update,
+    may_skip_git_hook: bool,
+) -> Judgement {
     let facts = Facts::on_file(project, target, update).with_running_review(project);
-    let mut judgement = at_true_tip(project, &facts);
+    let mut judgement = at_true_tip(project, &facts, may_skip_git_hook);
     // A push meets no check on the forge. A merge does, and that knows only what is published.
     if let (Judgement::Open(_), Update::Merge { .. }) = (&judgement, update)
         && let Some(reason) = unpublished(project, &facts)
@@ -43,8 +48,9 @@ pub fn judge_landing(project: &Project, target: &Target, update: &Update) -> Jud
 }
 
 /// A push meets git's `pre-push` hook, which is told the target's true tip. A merge on the forge
-/// meets nothing else, so here the tip is fetched before the gate opens for one.
-fn at_true_tip(project: &Project, facts: &Facts) -> Judgement {
+/// meets nothing else, nor does a push that skips that hook. So here the tip is fetched before the
+/// gate opens for one.
+fn at_true_tip(project: &Project, facts: &Facts, may_skip_git_hook: bool) -> Judgement {
     let Facts { target, update, .. } = facts;
     let judgement = decide(facts);
     let rests_on_the_tip = matches!(
@@ -53,10 +59,17 @@ fn at_true_tip(project: &Project, facts: &Facts) -> Judgement {
             Grounds::NothingNew | Grounds::Reviewed(_) | Grounds::FindingsOverruled { .. }
         )
     );
-    if !rests_on_the_tip || !matches!(update, Update::Merge { .. }) {
+    let is_push = matches!(update, Update::Push { .. });
+    let is_last_door = matches!(update, Update::Merge { .. }) || (is_push && may_skip_git_hook);
+    if !rests_on_the_tip || !is_last_door {
         return judgement;
     }
-    let judged_again = true_tip::fetch(project, target).and_then(|now| {
+    let now = match true_tip::fetch(project, target) {
+        // The branch may be new, or the hook may lack the shell's credentials. No advice cures that.
+        Err(_) if is_push => return judgement,
+        now => now,
+    };
+    let judged_again = now.and_then(|now| {
         if now == *target {
             return Ok(judgement);
         }

@@ -18,9 +18,11 @@ const MOST_BYTES: usize = 4 << 20;
 
 #[derive(Debug, Default)]
 pub struct NetLines {
-    pub paths: BTreeSet<String>,
     /// The digest of each line, with its sign. Mere punctuation, which all code has, is left out.
     pub lines: BTreeSet<String>,
+    pub paths: BTreeSet<String>,
+    /// The id of what each of those paths comes to hold, unless it is deleted.
+    pub files: BTreeMap<String, String>,
     /// One digest of all the lines.
     pub digest: String,
 }
@@ -33,6 +35,7 @@ impl NetLines {
             lines: self.lines.iter().take(SAMPLE_SIZE).cloned().collect(),
             paths: self.paths.iter().take(SAMPLE_SIZE).cloned().collect(),
             authorship,
+            blamed_files: Vec::new(),
         }
     }
 }
@@ -70,6 +73,9 @@ impl Repo {
         let mut files = BTreeSet::new();
         for delta in diff.deltas() {
             let path = String::from_utf8_lossy(delta.new_file().path_bytes().unwrap_or_default());
+            if delta.new_file().exists() {
+                net.files.insert(path.to_string(), delta.new_file().id().to_string());
+            }
             net.paths.insert(path.into());
             files.insert(text::digest(&format!(
                 "{} {}",

@@ -20,7 +20,9 @@ use config::Entry;
 use hooks_dir::{HooksDir, NAME};
 pub use lefthook::{has_lefthook_line, lefthook_files};
 pub use script::{SIGNATURE, fallback_branches, spellings};
-pub use skipping::{changed_switch, could_switch_off, is_another_git, names_a_switch};
+pub use skipping::{
+    changed_switch, could_switch_off, is_another_git, may_be_skipped_by, names_a_switch,
+};
 pub use step::Step;
 use step::{entries, exists, name, read};
 pub use switches::{is_own_key, is_own_switch, is_switch};

@@ -28,6 +28,13 @@ pub fn could_switch_off(call: &Invocation, program: &str) -> bool {
     }
 }
 
+/// Returns whether git's hook might not judge a push by `command`, or one after it.
+pub fn may_be_skipped_by(command: &shell::Command) -> bool {
+    command.words.iter().any(|word| names_a_switch(word) || word.as_str().ends_with("send-pack"))
+        || command.environment_cleared
+        || command.changed_variables.iter().any(|name| super::is_switch(name))
+}
+
 /// Returns whether `word` names git's hook, a tool that manages it, or a way past it.
 pub fn names_a_switch(word: &Word) -> bool {
     const SIGNS: [&str; 7] =

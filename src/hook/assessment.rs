@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::{Event, EventKind, HookReply, KeptShell, Tool, workflow};
 use crate::env;
 use crate::gate::{self, Judgement};
+use crate::git_hook::may_be_skipped_by;
 use crate::landing::{self, Effect, Landing, Reading, Update};
 use crate::model::{Denial, Reason, Role, text};
 use crate::permissions::{self, Action};
@@ -91,7 +92,10 @@ impl CallAssessment {
     }
 
     fn add(&mut self, reading: Reading, shell_dir: Option<&Path>) {
-        self.judged.extend(reading.landings.iter().map(|landing| judge(landing, shell_dir)));
+        for landing in &reading.landings {
+            let may_skip_git_hook = reading.commands.iter().any(may_be_skipped_by);
+            self.judged.push(judge(landing, shell_dir, may_skip_git_hook));
+        }
         self.readings.push(reading);
     }
 
@@ -188,12 +192,12 @@ impl Judged {
     }
 }
 
-fn judge(landing: &Landing, shell_dir: Option<&Path>) -> Judged {
+fn judge(landing: &Landing, shell_dir: Option<&Path>, may_skip_git_hook: bool) -> Judged {
     let subject = format!("`{}`", text::clip(&crate::model::redact(&landing.spelling), 160));
     let (project, judgement) = match &landing.effect {
         Effect::Known { project, target, update } => (
             Some(project),
-            match gate::judge_landing(project, target, update) {
+            match gate::judge_landing(project, target, update, may_skip_git_hook) {
                 Judgement::Shut(denial) => {
                     let step = update.commit().and_then(|commit| {
                         crate::workflow::in_place_of(project, commit, target, &denial.first().next)

@@ -10,8 +10,7 @@ use super::reader::Reader;
 use super::simulated_repo::RepoSource;
 use super::{advice, stacks, unasked, writes};
 use crate::command::{Extent, Merge};
-use crate::forge::Address;
-use crate::forge::State;
+use crate::forge::{Address, Site, State};
 use crate::model::{Reason, Result};
 use crate::shell::{Prediction, Word};
 use crate::store::armed::Armed;
@@ -177,11 +176,9 @@ fn refuse_unclear(reader: &mut Reader, forge_call: &mut ForgeCall, merge: &Merge
 /// lands it on each but the default branch, which the caller takes for its base.
 fn merge_into_other_bases(reader: &mut Reader, forge_call: &mut ForgeCall, tip: &Tip) {
     let covered = forge_call.covered.clone();
-    let Some(remote) = &covered.remote else { return };
-    let prefix = format!("refs/remotes/{remote}/");
-    for name in covered.project.repo.references(&format!("{prefix}*")).unwrap_or_default() {
-        let branch = Word::from(&name[prefix.len()..]);
-        if branch != *"HEAD" && branch != covered.default_branch() && covered.protects(&branch) {
+    let site = Site::of(&covered.project.repo, covered.remote.as_deref());
+    for branch in site.branches().into_iter().map(Word::from) {
+        if branch != covered.default_branch() && covered.protects(&branch) {
             let kind = WriteKind::Merge { pull_request: None };
             writes::land_on_forge(reader, forge_call, &Write { branch, tip: tip.clone(), kind });
         }

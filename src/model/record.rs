@@ -48,7 +48,7 @@ pub enum Fact {
         by: String,
         timestamp: Time,
     },
-    /// A review did not start, as it would have passed the user's budget. It has no bearing on the
+    /// A review did not start, as it would have exceeded the user's budget. It has no bearing on the
     /// standing.
     OverBudget {
         commit: Oid,
@@ -110,6 +110,9 @@ pub struct Footprint {
     pub paths: Vec<String>,
     /// A digest of its commit's author, date and subject, which an amend and a rebase keep.
     pub authorship: String,
+    /// In the record of a block, the ids of the changed files that its findings are about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blamed_files: Vec<String>,
 }
 
 impl Record {
@@ -183,6 +186,10 @@ impl Subject {
 
     pub fn paths(&self) -> &[String] {
         self.footprint.as_ref().map_or(&[], |footprint| &footprint.paths)
+    }
+
+    pub fn blamed_files(&self) -> &[String] {
+        self.footprint.as_ref().map_or(&[], |footprint| &footprint.blamed_files)
     }
 
     /// Returns whether both are one commit measured from one base.

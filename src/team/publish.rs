@@ -117,7 +117,7 @@ fn reviews(
                     receipt: review.receipt.clone(),
                     review_id: Some(review.id.clone()),
                     answers: review.answers.clone(),
-                    footprint: evidence.subject().footprint.clone(),
+                    footprint: evidence.subject_for(&review.receipt).footprint,
                     unfinished: !review.is_whole,
                 })));
             }

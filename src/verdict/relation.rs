@@ -1,7 +1,7 @@
 //! What an earlier review has to do with the change in hand: whether its verdict carries, and
 //! whether it is of the same work.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::reviews::Relation;
 use super::{Question, Reviewed, Rules};
@@ -19,6 +19,8 @@ pub trait History {
     fn authorships(&self) -> &BTreeSet<String>;
     /// Returns the digest of each line that the change adds or removes.
     fn lines(&self) -> &BTreeSet<String>;
+    /// Returns the id of each file that the change writes, by its path.
+    fn files(&self) -> &BTreeMap<String, String>;
     fn is_on_branch(&self, branch: &str) -> bool;
     fn changes_path(&self, path: &str) -> bool;
     /// Returns whether the change's commit has a file at `path`.
@@ -108,18 +110,26 @@ pub(super) fn is_same_change(other: &Subject, subject: &Subject, history: &dyn H
 /// Work is known by its content, so no renaming or rewriting sheds a block. It ends once its lines
 /// are gone from the change, so neither what has landed nor what was thrown away haunts new work.
 pub(super) fn is_same_work(other: &Subject, history: &dyn History) -> bool {
-    if history.builds_on(&other.commit) {
-        return true;
-    }
     let shares_a_file = other.paths().iter().any(|path| history.changes_path(path));
-    let is_alike = if keeps_half(other.lines(), |line| history.changes_line(line)) {
+    let keeps_a_line = other.lines().iter().any(|line| history.changes_line(line));
+    if history.builds_on(&other.commit) {
+        // A commit stays in the history when a later one drops its work, or the target squashes it.
+        // A fix too may replace every line, but it does so in the same file.
+        let is_gone = other.footprint.is_some()
+            && !keeps_a_line
+            && (!shares_a_file || history.has_landed(other));
+        return !is_gone;
+    }
+    let is_alike = if history.files().values().any(|file| other.blamed_files().contains(file)) {
+        // However little else of the work is left, the fault has been taken along untouched.
+        true
+    } else if keeps_half(other.lines(), |line| history.changes_line(line)) {
         // Two pieces of work may well add the same line to different files. So without a file in
         // common, the earlier files must have been moved away.
         shares_a_file || !other.paths().iter().all(|path| history.has_path(path))
     } else if shares_a_file {
         let is_same_branch =
             other.branch.as_ref().is_some_and(|branch| history.is_on_branch(branch));
-        let keeps_a_line = other.lines().iter().any(|line| history.changes_line(line));
         (is_same_branch && keeps_a_line) || is_rewritten(other, history)
     } else {
         false

@@ -47,6 +47,10 @@ impl Tag {
         Self(format!("line {line}"))
     }
 
+    fn blamed_file(id: &str) -> Self {
+        Self(format!("blamed file {id}"))
+    }
+
     pub fn is_line(&self) -> bool {
         self.0.starts_with("line ")
     }
@@ -105,6 +109,7 @@ pub fn filing(record: &Record) -> (Label, Vec<Tag>) {
         Some(footprint) => {
             tags.push(Tag::change(&footprint.digest));
             tags.push(Tag::authorship(&footprint.authorship));
+            tags.extend(footprint.blamed_files.iter().map(|id| Tag::blamed_file(id)));
             tags.extend(footprint.lines.iter().map(|line| Tag::line(line)));
         }
         None => tags.push(Tag::unknown_change()),
@@ -124,6 +129,7 @@ pub fn search(
     tags.extend(question.topic.spec.as_deref().map(Tag::spec));
     tags.extend(history.commits().iter().map(Tag::commit));
     tags.extend(history.authorships().iter().map(|it| Tag::authorship(it)));
+    tags.extend(history.files().values().map(|id| Tag::blamed_file(id)));
 
     // Many changes add `import os`. One line in common counts only on the same branch.
     let lines: Vec<_> = history.lines().iter().map(|line| Tag::line(line)).collect();

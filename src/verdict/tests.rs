@@ -1,6 +1,6 @@
 //! `verdict` against a toy repository, in which a change is a set of lines in one file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -31,6 +31,11 @@ impl Work {
         oid(*self.commits.last().unwrap())
     }
 
+    /// Returns the id of its one file.
+    fn file(&self) -> String {
+        format!("{:?}", self.lines)
+    }
+
     fn subject(&self) -> Subject {
         let content = format!("{} {} {:?}", self.base, self.path, self.lines);
         Subject {
@@ -43,6 +48,7 @@ impl Work {
                 lines: self.lines.iter().map(u64::to_string).collect(),
                 paths: vec![self.path.clone()],
                 authorship: self.authorship.to_string(),
+                blamed_files: Vec::new(),
             }),
         }
     }
@@ -65,6 +71,7 @@ struct View<'a> {
     commits: Vec<Oid>,
     authorships: BTreeSet<String>,
     lines: BTreeSet<String>,
+    files: BTreeMap<String, String>,
 }
 
 /// Gives no record but those that are asked for.
@@ -100,6 +107,10 @@ impl History for View<'_> {
 
     fn lines(&self) -> &BTreeSet<String> {
         &self.lines
+    }
+
+    fn files(&self) -> &BTreeMap<String, String> {
+        &self.files
     }
 
     fn is_on_branch(&self, branch: &str) -> bool {
@@ -202,6 +213,7 @@ impl Toy {
             commits: work.commits.iter().copied().map(oid).collect(),
             authorships: [work.authorship.to_string()].into(),
             lines: work.lines.iter().map(u64::to_string).collect(),
+            files: [(work.path.clone(), work.file())].into(),
         }
     }
 
@@ -306,7 +318,7 @@ impl Toy {
         {
             return false;
         }
-        let subject = self.work.subject();
+        let mut subject = self.work.subject();
         let Subject { commit, tree, base, .. } = subject.clone();
         let mut receipt = Receipt::new(reviewer, commit, tree, base, "main");
         receipt.round = assessment.round();
@@ -316,6 +328,7 @@ impl Toy {
             let id = format!("f{}", assessment.last_finding_number() + 1);
             let finding = Finding::titled(format!("Fault {}", self.last));
             receipt.findings.push(Finding { id, blocking: true, ..finding });
+            subject.footprint.as_mut().unwrap().blamed_files.push(self.work.file());
         }
         let (stage, answers) = match step {
             BlockAPart => (Stage::Part { prompt: String::new() }, Vec::new()),

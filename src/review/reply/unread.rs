@@ -7,12 +7,14 @@
 /// send with a passing tag. Both are in lower case.
 const SENTENCES: [&str; 2] = ["i could not read the change", "i could not open the diff"];
 
-/// Returns the line in which the reviewer says that it could not read the change.
+/// Returns the line, or the wrapped paragraph, in which the reviewer says that it could not read
+/// the change.
 pub fn admission(prose: &str) -> Option<&str> {
-    prose.lines().map(str::trim).find(|line| admits(line))
+    prose.lines().chain(prose.split("\n\n")).map(str::trim).find(|line| admits(line))
 }
 
 fn admits(line: &str) -> bool {
+    let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
     let line = line.to_lowercase().replace('\u{2019}', "'").replace("couldn't", "could not");
     for sentence in SENTENCES {
         let Some((before, after)) = line.split_once(sentence) else { continue };
@@ -32,4 +34,12 @@ fn admits(line: &str) -> bool {
 #[test]
 fn the_sentence_is_the_one_that_the_prompt_dictates() {
     assert!(include_str!("../prompt/reply.md").to_lowercase().contains(SENTENCES[0]));
+}
+
+#[test]
+fn the_sentence_counts_wherever_its_line_is_wrapped() {
+    for prose in ["Sorry.\n\nI could not read the\nchange.", "So I could\r\n  not read the change"]
+    {
+        assert!(admission(prose).is_some(), "{prose}");
+    }
 }

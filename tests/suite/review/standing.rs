@@ -398,3 +398,102 @@ fn no_record_is_ever_written_again() {
         before = after;
     }
 }
+
+#[test]
+fn a_push_that_skips_gits_hook_is_judged_against_the_tip_that_the_remote_has_now() {
+    for push in [
+        "git push -f --no-verify origin HEAD:main",
+        "git -c core.hooksPath=/dev/null push -f origin HEAD:main",
+        "env -u CLAUDECODE git push -f origin HEAD:main",
+    ] {
+        let world = World::new();
+        world.review("").ok();
+        world.ask(push).passes();
+        teammate_pushes(&world, "theirs.txt");
+        world.ask(push).denies("would rewrite");
+    }
+}
+
+#[test]
+fn a_block_follows_the_file_that_it_blames_however_little_else_is_kept() {
+    for kept in [
+        "git checkout -qb part main; git checkout -q feature -- src/calc.py; git commit -qm Part",
+        "git rm -q big.py; git mv src/calc.py src/sums.py; git reset -q --soft main; git commit -qm Part",
+    ] {
+        let world = World::new();
+        world.sh("seq -f 'line = %g' 300 > big.py; git add big.py; git commit -qm Big");
+        world.review_with(BLOCK, "").exits(1);
+        world.sh(kept);
+        world.review_with(PASS, "").ok();
+        assert!(world.last_prompt().contains("b may be 0"), "{kept}");
+    }
+}
+
+#[test]
+fn a_file_that_no_finding_blames_can_be_split_off_without_the_block() {
+    let world = World::new();
+    world.policy("max_rounds = 1");
+    world.commit("small.py", "x = 1\n");
+    world.review_with(BLOCK, "").exits(4);
+    world
+        .sh("git checkout -qb part main; git checkout -q feature -- small.py; git commit -qm Part");
+    world.review_with(PASS, "").ok();
+}
+
+#[test]
+fn a_block_ends_with_its_lines_though_its_commit_is_still_in_the_history() {
+    let dropped = "git checkout -q main -- src/calc.py; git commit -qm Drop";
+    let squashed = "git checkout -q main; git merge -q --squash feature; git commit -qm Squash
+        git push -q; git checkout -q feature; git merge -q --no-edit main";
+    for (gone, next) in [(dropped, "other.py"), (squashed, "other.py"), (squashed, "src/calc.py")] {
+        let world = World::new();
+        world.policy("max_rounds = 1");
+        world.review_with(BLOCK, "").exits(4);
+        world.sh(&format!("{gone}; echo 'x = 1' >> {next}; git add {next}; git commit -qm Next"));
+        world.review_with(PASS, "").ok();
+        assert!(!world.last_prompt().contains("b may be 0"), "{gone}");
+    }
+}
+
+#[test]
+fn next_leads_to_a_review_that_counts_at_a_mirror_that_is_behind() {
+    let world = World::new();
+    world.sh("mergeseal install --project . --gate-only; git clone -q --bare ../remote.git ../mirror.git");
+    teammate_pushes(&world, "theirs.txt");
+    world.sh("git pull -q --rebase origin main; git config remote.origin.pushurl ../mirror.git");
+    world.review("").ok();
+    let refused = world.run(AGENTS_PUSH);
+    let next = refused.exits(1).stderr.lines().find_map(|it| it.strip_prefix("Next: ")).unwrap();
+    world.run(next).ok();
+    assert!(world.last_prompt().contains("theirs.txt"));
+    world.sh(AGENTS_PUSH);
+}
+
+#[test]
+fn with_a_silent_forge_a_merge_must_suit_a_protected_branch_that_was_never_fetched() {
+    let world = World::new();
+    world.policy("protected = ['release/*']");
+    teammate_pushes(&world, "unreleased.py");
+    world.sh("git pull -q --rebase origin main; git push -qf; : > ~/pulls");
+    world.review("").ok();
+    let merge = format!("gh pr merge 7 --squash --match-head-commit {}", world.rev("HEAD"));
+    world.ask(&merge).passes();
+    world.sh("git -C ../remote.git branch release/1 main~1");
+    world.run(world.ask(&merge).denies("origin/release/1").next()).ok();
+    assert!(world.last_prompt().contains("unreleased.py"));
+    world.ask(&merge).passes();
+}
+
+#[test]
+fn next_leads_to_a_review_that_counts_for_a_pull_request_on_another_remote() {
+    let world = World::new();
+    world.sh("git clone -q --bare ../remote.git ../prod.git; git remote add prod https://github.com/acme/prod
+        git config url.\"$PWD/../prod.git\".insteadOf https://github.com/acme/prod; git fetch -q prod");
+    world.program("gh", &world.sh("cat \"$(command -v gh)\"").replace("acme/widgets", "acme/prod"));
+    teammate_pushes(&world, "theirs.txt");
+    world.sh("git pull -q --rebase origin main; git push -qf");
+    world.review("").ok();
+    let merge = "gh pr merge 7 -R acme/prod";
+    world.run(world.ask(merge).denies("--target prod/main").next()).ok();
+    world.ask(merge).passes();
+}
