@@ -26,6 +26,8 @@ pub fn run(request: &Request, options: &Options, say: &dyn Fn(&str)) -> Result<R
     if let Some(path) = options.copy_to {
         check_copy_path(&project, path)?;
     }
+    let restarted = options.restart.then(|| as_it_was_reviewed(&project, request)).flatten();
+    let request = restarted.as_ref().unwrap_or(request);
     let job = match Job::new(&project, request) {
         Ok(job) => job,
         Err(error) => {
@@ -64,6 +66,23 @@ pub fn run(request: &Request, options: &Options, say: &dyn Fn(&str)) -> Result<R
     super::steps::after_review(&project, &started.job, &mut report);
     copy_receipt(&report, options.copy_to)?;
     Ok(report)
+}
+
+/// A person who grants more rounds means the work that `show` gives them, and need not know with
+/// which flags the agent had it reviewed.
+fn as_it_was_reviewed(project: &Project, request: &Request) -> Option<Request> {
+    if request.pr.is_some() || !matches!(request.kind, Kind::Implementation) {
+        return None;
+    }
+    let name = request.commit.as_deref();
+    let work = Work::to_read(project, name, request.target.as_deref()).ok()?;
+    let is_of_the_work_tree = name.is_none() && project.repo.is_snapshot(&work.commit);
+    let is_usual = work.target == project.target_for(&work.commit, None);
+    Some(Request {
+        uncommitted: request.uncommitted || is_of_the_work_tree,
+        target: request.target.clone().or_else(|| (!is_usual).then(|| work.target.to_string())),
+        ..request.clone()
+    })
 }
 
 /// Stops the reviews of a pull request, a branch or a commit; by default of the checked-out branch.

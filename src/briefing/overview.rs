@@ -8,18 +8,19 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::rows::Tips;
-use super::{Row, cache};
+use super::{Row, Work, cache};
 use crate::git;
 use crate::model::{Result, StandingName, text};
 use crate::project::{Project, Workspace};
 use crate::store::clones;
 use crate::store::jobs::Running;
+use crate::store::log::Logged;
 
 #[derive(Default)]
 pub struct Overview {
     /// What needs a person comes first.
     pub work: Vec<Item>,
-    /// What was skipped and what is paused, in sentences.
+    /// What was skipped, what is paused and what could not be reviewed, in sentences.
     pub notes: Vec<String>,
 }
 
@@ -105,6 +106,7 @@ impl Overview {
         let tips = Tips::of(&project.repo);
         let (mut rows, faults) = cache::rows_of(project, &tips)?;
         self.notes.extend(faults.iter().map(|fault| format!("In {shown}, skipped {fault}")));
+        self.notes.extend(outage(project, &tips, &rows).map(|what| format!("In {shown}, {what}")));
         for running in project.store.running_reviews(None) {
             add_running(&mut rows, running);
         }
@@ -117,6 +119,25 @@ impl Overview {
         }
         Ok(())
     }
+}
+
+/// Says why a branch that still waits got no review, as after a login has expired in the night.
+/// With no record it has no row, and the morning would look as if nothing had been tried.
+fn outage(project: &Project, tips: &Tips, rows: &[Row]) -> Option<String> {
+    let entry = project.store.last_outage()?;
+    let Logged::DidNotRun { commit, reviewer, cause } = &entry.event else { return None };
+    let (branch, _) = tips.local.iter().find(|(name, tip)| {
+        tip == commit && entry.branch.as_ref().is_none_or(|branch| branch == name)
+    })?;
+    let has_its_answer = |row: &Row| {
+        row.commit == *commit && (row.is_over_budget || row.standing != StandingName::Unreviewed)
+    };
+    let work = Work::at(project, Some(branch.clone()), commit.clone());
+    if rows.iter().any(has_its_answer) || work.change(project).ok()?.is_empty() {
+        return None;
+    }
+    let ago = text::age(entry.time.elapsed());
+    Some(format!("{branch} could not be reviewed {ago} ago, by {reviewer} ({cause})"))
 }
 
 fn add_running(rows: &mut Vec<Row>, running: Running) {

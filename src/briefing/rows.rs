@@ -15,6 +15,7 @@ use crate::verdict::{Assessment, Reviewed};
 
 /// How far down the target to look for the squash of a branch.
 const SQUASH_DEPTH: usize = 100;
+const OVER_BUDGET: &str = "its review would exceed the [budget] in mergeseal's config.toml";
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Row {
@@ -156,8 +157,7 @@ fn row(
             || assessment.standing.name() == StandingName::Overruled,
         is_over_budget: stopped.is_some(),
         since,
-        summary: stopped
-            .map_or_else(|| summary(assessment), |_| "its review would pass your [budget]".into()),
+        summary: stopped.map_or_else(|| summary(assessment), |_| OVER_BUDGET.into()),
     };
     Ok(Some((row, reviewed_on)))
 }

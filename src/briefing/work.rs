@@ -29,8 +29,9 @@ impl Work {
             return Ok(Self { branch: repo.head_branch(), commit, target, pull_request: None });
         };
         let on_remote = || repo.named_target(Some(name));
-        let (branch, commit) = if let Some(tip) = repo.reference(&format!("refs/heads/{name}")) {
-            (Some(name.to_owned()), tip)
+        let local = name.strip_prefix("refs/heads/").unwrap_or(name);
+        let (branch, commit) = if let Some(tip) = repo.reference(&format!("refs/heads/{local}")) {
+            (Some(local.to_owned()), tip)
         } else if let Target { branch, tip: Some(tip), .. } = on_remote() {
             (Some(branch), tip)
         } else {
@@ -47,9 +48,13 @@ impl Work {
         Ok(work)
     }
 
-    /// Like [`Self::named`], but HEAD too is taken against the target that it was reviewed against.
+    /// Like [`Self::named`], but HEAD too is taken against the target that it was reviewed against,
+    /// and a branch that a merge has deleted is still found.
     pub fn to_read(project: &Project, name: Option<&str>, target: Option<&str>) -> Result<Self> {
-        let work = Self::named(project, name, target)?;
+        let work = Self::named(project, name, target).or_else(|error| {
+            let commit = name.and_then(|branch| project.store.last_reviewed_on(branch));
+            Self::named(project, Some(commit.ok_or(error)?.as_str()), target)
+        })?;
         Ok(match (name, target) {
             (None, None) => work
                 .uncommitted(project)

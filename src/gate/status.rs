@@ -96,7 +96,7 @@ pub fn status_of(
         _ => {}
     }
     if facts.reviews.as_ref().is_some_and(|reviews| reviews.is_over_budget) {
-        let note = "Its last review did not start, as it would have passed the user's [budget]. Only a person can raise that.";
+        let note = "Its last review did not start, as it would have exceeded the user's [budget]. Only a person can raise that.";
         status.notes.push(note.into());
     }
     status
@@ -146,6 +146,7 @@ impl Status {
         if let (Some(pause), false) = (&self.pause, self.can_land) {
             self.can_land = true;
             self.grounds = Some(pause.to_string());
+            self.next = None;
         }
         self
     }

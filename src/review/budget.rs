@@ -24,7 +24,7 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    /// Fails, for a person to decide, if asking `prompts` would pass a limit.
+    /// Fails, for a person to decide, if asking `prompts` would exceed a limit.
     pub fn for_prompts<'a>(
         cx: &Context,
         prompts: impl IntoIterator<Item = &'a String>,
@@ -96,7 +96,7 @@ fn objection(
         let spent = counted.fold(Tokens::default(), std::ops::Add::add);
         let limit = limit.filter(|limit| (spent + expected).total() > *limit)?;
         Some(format!(
-            "The review did not start, as it would pass the budget's {key} of {limit}: {spent} spent {span}, and it would take about {}.",
+            "The review did not start, as it would exceed the budget's {key} of {limit}: {spent} spent {span}, and it would take about {}.",
             text::tokens(expected.total())
         ))
     };

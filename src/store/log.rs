@@ -14,7 +14,7 @@ use crate::model::{Oid, Result, SCHEMA_VERSION, Time, Tokens, Verdict, redact, t
 const LOG_FILE: &str = "log.jsonl";
 /// Past this size the older half is dropped.
 const MOST_BYTES: u64 = 1 << 20;
-/// How far back to look for an earlier delivery of the same call.
+/// How far back to look for an earlier delivery of the same call, or for an outage.
 const RECENT_BYTES: u64 = 8 << 10;
 /// Deliveries without a call id count as one call if they are this close.
 const SAME_CALL_WINDOW: Duration = Duration::from_secs(2);
@@ -82,6 +82,18 @@ pub enum Logged {
     Observed { command: String, message: String },
 }
 
+impl Logged {
+    /// Returns the commit that it gives a verdict.
+    fn judged(&self) -> Option<&Oid> {
+        match self {
+            Self::Review { commit, .. }
+            | Self::Carried { commit, .. }
+            | Self::Triaged { commit } => Some(commit),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
@@ -130,6 +142,22 @@ impl Store {
         Ok(all)
     }
 
+    /// Returns the commit of `branch` that was last given a verdict. The branch may be gone.
+    pub fn last_reviewed_on(&self, branch: &str) -> Option<Oid> {
+        let on_branch = |entry: &Entry| entry.branch.as_deref() == Some(branch);
+        let all = self.logged().ok()?;
+        all.into_iter().rev().filter(on_branch).find_map(|entry| entry.event.judged().cloned())
+    }
+
+    /// Returns the last entry about a reviewer, if that says that it could not run.
+    pub fn last_outage(&self) -> Option<Entry> {
+        let recent = tail(&mut fs_err::File::open(self.log_path()).ok()?).ok()?;
+        let is_outage = |entry: &Entry| matches!(entry.event, Logged::DidNotRun { .. });
+        let has_run =
+            |entry: &Entry| matches!(entry.event, Logged::Review { .. } | Logged::Dispute { .. });
+        entries(&recent).rfind(|entry| is_outage(entry) || has_run(entry)).filter(is_outage)
+    }
+
     fn log_path(&self) -> PathBuf {
         self.private.join(LOG_FILE)
     }
@@ -141,9 +169,7 @@ impl Store {
         let mut log =
             fs_err::OpenOptions::new().create(true).read(true).append(true).open(&path)?;
         let size = log.metadata()?.len();
-        let mut recent = Vec::new();
-        log.seek(SeekFrom::Start(size.saturating_sub(RECENT_BYTES)))?;
-        log.read_to_end(&mut recent)?;
+        let recent = tail(&mut log)?;
         if entries(&recent).rev().take(8).any(|earlier| is_same_call(&earlier, entry)) {
             return Ok(());
         }
@@ -151,6 +177,13 @@ impl Store {
         log.write_all(format!("{mend}{}\n", serde_json::to_string(entry)?).as_bytes())?;
         if size > MOST_BYTES { drop_older_half(&path) } else { Ok(()) }
     }
+}
+
+fn tail(log: &mut fs_err::File) -> Result<Vec<u8>> {
+    let mut recent = Vec::new();
+    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(RECENT_BYTES)))?;
+    log.read_to_end(&mut recent)?;
+    Ok(recent)
 }
 
 fn entries(bytes: &[u8]) -> impl DoubleEndedIterator<Item = Entry> {

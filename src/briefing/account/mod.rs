@@ -137,15 +137,16 @@ impl Account {
         Self { next: self.next.map(placed), ..self }
     }
 
-    /// Leaves only the finding `id`, without the reviews and the decisions.
-    pub fn only(mut self, id: &str) -> Result<Self> {
-        let ids: Vec<_> = self.findings.iter().map(|it| it.finding.id.clone()).collect();
-        self.findings.retain(|it| it.finding.id.eq_ignore_ascii_case(id.trim()));
-        if self.findings.is_empty() {
+    /// Leaves only the findings `wanted`, such as `f1,f3`, without the reviews and the decisions.
+    pub fn only(mut self, wanted: &str) -> Result<Self> {
+        let wanted: Vec<_> = wanted.split(',').map(|id| id.trim().to_lowercase()).collect();
+        let ids: Vec<_> = self.findings.iter().map(|it| it.finding.id.to_lowercase()).collect();
+        if let Some(id) = wanted.iter().find(|id| !ids.contains(id)) {
             let known = if ids.is_empty() { "none".into() } else { ids.join(", ") };
             return Err(Error::usage(format!("This work has no finding `{id}`. It has: {known}"))
                 .hint("Name the branch too. `mergeseal status --all` lists them"));
         }
+        self.findings.retain(|it| wanted.contains(&it.finding.id.to_lowercase()));
         Ok(Self { reviews: Vec::new(), decisions: Vec::new(), ..self })
     }
 }

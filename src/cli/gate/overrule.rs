@@ -3,7 +3,7 @@
 use crate::app::{self, overrule};
 use crate::briefing::Work;
 use crate::cli::ui::{self, Format};
-use crate::model::{Exit, Finding, Result, text};
+use crate::model::{Error, Exit, Finding, Result, text};
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -14,7 +14,7 @@ pub struct Args {
     /// Decide on this pull request, as the forge has it now
     #[arg(long, value_name = "N", conflicts_with_all = ["name", "target", "delete"])]
     pr: Option<u64>,
-    /// The branch that it may land on [default: the remote's default branch]
+    /// The branch that it may land on [default: the protected one that the named work was reviewed against, or else the remote's default branch]
     #[arg(long, value_name = "BRANCH")]
     target: Option<String>,
     /// Set these findings aside, in this round and in later ones, in place of opening the gate
@@ -73,15 +73,23 @@ fn work(project: &Project, args: &Args) -> Result<Work> {
         return Work::of_pull_request(project, number);
     }
     let mut work = Work::named(project, args.name.as_deref(), args.target.as_deref())?;
-    if !args.finding.is_empty()
-        && args.name.is_none()
-        && let Some(uncommitted) = work.uncommitted(project)
-    {
-        let target = if args.target.is_some() { work.target } else { uncommitted.target.clone() };
-        work = Work { target, ..uncommitted };
+    let uncommitted = work.uncommitted(project).filter(|_| args.name.is_none());
+    if !args.finding.is_empty() {
+        if let Some(uncommitted) = uncommitted {
+            let target =
+                if args.target.is_some() { work.target } else { uncommitted.target.clone() };
+            work = Work { target, ..uncommitted };
+        }
+        return Ok(work);
     }
-    // Leave to land is for the branch that a push would go to, whatever a review was measured from.
-    if args.finding.is_empty() && args.target.is_none() {
+    if uncommitted.is_some() {
+        return Err(Error::usage("The work that was reviewed here is not committed, and only a commit can land")
+            .hint("Commit it first, or set its findings aside with --finding. For the last commit, name HEAD"));
+    }
+    // A review against a branch below it in a stack says nothing of where it is to land.
+    let is_reviewed_for_it =
+        args.name.is_some() && project.protected().contains(&work.target.branch);
+    if args.target.is_none() && !is_reviewed_for_it {
         work.target = match &work.branch {
             Some(branch) => project.target_of(branch),
             None => project.target(None),

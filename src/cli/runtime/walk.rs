@@ -49,7 +49,12 @@ fn decide_on(item: &Item) -> Result<Then> {
             Some("r" | "restart") => {
                 ui::say(overrule::restart(project, work)?);
                 share(project, work);
-                ui::say("Tell the agent to go on: its next fix will be reviewed.");
+                let is_reviewed = account.reviews.iter().any(|it| it.commit == account.commit);
+                ui::say(if is_reviewed {
+                    "Tell the agent to go on: its next fix will be reviewed."
+                } else {
+                    "A fix is committed already. Tell the agent to go on, and it will ask for the review."
+                });
                 return Ok(Then::GoOn);
             }
             Some("o" | "overrule") if set_aside(project, work, &open)? => return Ok(Then::GoOn),

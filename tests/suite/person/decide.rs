@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{PUSH, all_work, standings, stuck};
+use super::{PUSH, all_work, blocking, standings, stuck};
 use crate::support::{PASS, World};
 
 fn inbox(world: &World) -> Vec<String> {
@@ -118,4 +118,41 @@ fn the_advice_and_the_log_name_the_work_and_a_copy_of_it_waits_only_once() {
         .denies(&format!("review {commit} --target main --restart"))
         .denies(&format!("overrule {commit} "));
     world.run("mergeseal log").says("refused   [feature] ");
+}
+
+#[test]
+fn a_decision_on_a_branch_is_for_the_target_that_it_was_reviewed_against() {
+    let world = World::new();
+    world.policy("max_rounds = 1\nprotected = ['release']");
+    world.sh("git push -q origin main:refs/heads/release");
+    world.reviewer_replies(&blocking(&["Divides by zero"]));
+    world.run("mergeseal review --target release").exits(4);
+    world.at_terminal("mergeseal review feature --restart").says("against origin/release");
+    world.at_terminal("mergeseal overrule feature --reason ok").ok().says("onto origin/release");
+    world.ask("git push origin HEAD:release").passes();
+    world.ask(PUSH).denies("Divides by zero");
+}
+
+#[test]
+fn a_branch_named_in_full_is_the_local_one() {
+    let world = stuck();
+    let ahead = world.commit("src/calc.py", "fixed\n");
+    world.run("mergeseal status refs/heads/feature").exits(4).says(&ahead[..7]);
+    world.at_terminal("mergeseal overrule refs/heads/feature --reason ok").ok().says(&ahead[..7]);
+}
+
+#[test]
+fn a_bare_decision_is_about_the_uncommitted_work_that_waits() {
+    let world = World::new();
+    world.policy("max_rounds = 1");
+    world.sh("git checkout -qb draft main; echo 'x = 1' > draft.py");
+    world.reviewer_replies(&blocking(&["Divides by zero"]));
+    world.run("mergeseal review --uncommitted").exits(4);
+    world.at_terminal("mergeseal overrule --reason ok").exits(2).says("not committed");
+    assert_eq!(inbox(&world), ["- needs_person"]);
+
+    world.write("draft.py", "x = 2\n");
+    world.reviewer_replies(PASS);
+    let ran = world.at_terminal("mergeseal review --restart");
+    ran.ok().says("Granted 1 more round").says("Reviewing the work tree");
 }

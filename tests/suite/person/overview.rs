@@ -148,3 +148,17 @@ fn status_says_why_an_edit_of_the_policy_has_no_effect() {
         .exits(1)
         .says("has no effect yet: the policy is read from origin/main");
 }
+
+#[test]
+fn a_review_that_could_not_run_is_told_until_one_has() {
+    let world = World::new();
+    world.policy("");
+    world.reviewer_runs("echo 'Error: Authentication required' >&2; exit 1");
+    world.run("mergeseal review").exits(3);
+    let all = || world.run("cd /; mergeseal status --all").ok().all();
+    assert!(all().contains("feature could not be reviewed"), "{}", all());
+    assert!(all().contains("Authentication required"), "{}", all());
+    world.reviewer_replies(crate::support::PASS);
+    world.run("mergeseal review").ok();
+    assert!(!all().contains("could not be reviewed"), "{}", all());
+}

@@ -68,3 +68,15 @@ fn a_clock_that_was_set_back_ends_a_pause_for_good() {
     world.ask(PUSH).denies("has no review");
     world.ask(PUSH).denies("has no review");
 }
+
+#[test]
+fn nobody_is_asked_to_decide_on_what_a_pause_lets_land() {
+    let world = stuck();
+    world.at_terminal(PAUSE).ok();
+    world.run("mergeseal install --project . --gate-only").ok().says("not fully on").says("paused");
+    assert!(!world.run("mergeseal status").ok().all().contains("Next:"));
+    world.sh(PUSH);
+    let shown = world.run("mergeseal show feature");
+    shown.ok().says("landed on origin/main").says("It landed with its findings open");
+    assert!(!shown.stdout.contains("needs you"), "{}", shown.stdout);
+}

@@ -123,3 +123,13 @@ fn a_pull_request_is_shown_and_a_reviewer_may_look() {
     world.env.insert("MERGESEAL_IN_REVIEW".into(), "1".into());
     world.ask("mergeseal show docs --json; mergeseal status --all").passes();
 }
+
+#[test]
+fn a_branch_that_its_merge_has_deleted_is_still_shown() {
+    let world = super::stuck();
+    world.sh("git checkout -q main; git branch -qD feature; git push -q origin :feature");
+    world.run("mergeseal show feature").ok().says("Divides by zero");
+    world.run("mergeseal show feature --finding f1,F2").ok().says("Divides").says("Has no test");
+    world.run("mergeseal show feature --finding f1,f3").exits(2).says("no finding `f3`");
+    world.run("mergeseal show nothing").exits(2).says("does not name a commit or a branch");
+}

@@ -1,4 +1,4 @@
-//! A review that would pass the user's `[budget]` does not start. Each stand-in's call costs 1,000.
+//! A review that would exceed the user's `[budget]` does not start. Each stand-in's call costs 1,000.
 
 use super::{Reviews, blocking};
 use crate::support::{PASS, World};
@@ -28,7 +28,7 @@ fn it_says_what_was_spent_calls_the_person_and_leaves_the_gate_shut() {
     assert_eq!(world.calls(), 1);
     world.gate().denies("no review");
     world.run("mergeseal status --all").ok().says("needs you").says("[budget]");
-    world.run("mergeseal status").exits(1).says("would have passed the user's [budget]");
+    world.run("mergeseal status").exits(1).says("would have exceeded the user's [budget]");
     world.sh("git checkout -q main");
     world.run("mergeseal status").ok().says("Waiting for a person: feature");
     world.sh("git checkout -q feature");

@@ -24,8 +24,8 @@ pub struct Args {
     /// The branch that it is meant for [default: the one that it was reviewed against]
     #[arg(long, value_name = "BRANCH")]
     target: Option<String>,
-    /// Show only this finding
-    #[arg(long, value_name = "ID")]
+    /// Show only these findings
+    #[arg(long, value_name = "ID[,ID]")]
     finding: Option<String>,
     /// Print Markdown, for a pull request or an issue
     #[arg(long, conflicts_with = "json")]

@@ -9,7 +9,7 @@ use crate::briefing::account::{
 };
 use crate::cli::gate::overview;
 use crate::cli::ui::Tone;
-use crate::model::{Classification, Finding, Ruling, Standing, Time, Verdict, text};
+use crate::model::{Classification, Finding, Ruling, Standing, StandingName, Time, Verdict, text};
 
 pub struct Section {
     pub tone: Tone,
@@ -45,7 +45,6 @@ pub fn for_decision(account: &Account) -> Vec<Section> {
 }
 
 fn head(account: &Account) -> Section {
-    let standing = account.standing.name();
     let commit = account.commit.short();
     let name = account.branch.as_ref().map_or(commit.into(), |it| format!("{it} ({commit})"));
     let place = if account.landed { "landed on" } else { "meant for" };
@@ -55,8 +54,13 @@ fn head(account: &Account) -> Section {
         let age = text::age(running.since.elapsed());
         lines.push(format!("A review has been under way for {age}{}.", by.collect::<String>()));
     }
+    let has_landed_blocked = account.landed && account.standing.is_blocked();
     match (account.reviews.last(), &account.standing) {
         (None, _) => lines.push("No review of it is on record.".into()),
+        _ if has_landed_blocked => lines.push(
+            "It landed with its findings open: in a pause, or by a person's own push or merge."
+                .into(),
+        ),
         (Some(last), Standing::NeedsPerson) if last.verdict == Verdict::NeedsHuman => {
             lines.push("The reviewer asks for a person's decision.".into());
         }
@@ -70,6 +74,8 @@ fn head(account: &Account) -> Section {
     if let Some(last) = account.reviews.last().filter(|last| last.commit != account.commit) {
         lines.push(format!("Its last review was of {}.", last.commit.short()));
     }
+    // Nothing is left to decide about work that has landed.
+    let standing = if has_landed_blocked { StandingName::Blocked } else { account.standing.name() };
     Section {
         tone: overview::tone(standing),
         label: overview::label(standing, account.rests_on_a_person).into(),
