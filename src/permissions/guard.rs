@@ -54,7 +54,8 @@ impl<'a> Guard<'a> {
         {
             return self.check(path, touch);
         }
-        // A sweep of a whole project is ordinary work, unless it asks for one of our files by name.
+        // A sweep of a whole project is ordinary work, unless it asks for one of our files by name,
+        // or deletes by a pattern that takes in a file which sets the gate up.
         let is_sweep = git::worktree_root(root.path()).is_none_or(|top| top == root.path())
             && !root.path().ends_with(".git")
             && !all.iter().any(|guarded| {
@@ -67,9 +68,14 @@ impl<'a> Guard<'a> {
             .collect();
         places.sort();
         places.dedup();
+        let is_deleted_setup = |place: &PathBuf| {
+            touch.access == Access::Remove
+                && all.iter().any(|it| it.path == *place && it.kind != GuardedKind::Record)
+                && search.fits_name(place)
+        };
         let is_picked = |place: &&PathBuf| {
             place.strip_prefix(root.path()).is_ok_and(|below| search.may_pick(place, below))
-                && (!is_sweep || search.names(place))
+                && (!is_sweep || search.names(place) || is_deleted_setup(place))
         };
         places.iter().filter(is_picked).find_map(|place| self.check_access(place, &touch.access))
     }

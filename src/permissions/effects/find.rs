@@ -72,6 +72,12 @@ impl Search {
         })
     }
 
+    /// Returns whether one of the expression's patterns for names fits the file at `path`.
+    pub fn fits_name(&self, path: &Path) -> bool {
+        let name = Word::from(path.file_name().unwrap_or_default().to_string_lossy().as_ref());
+        self.after("-name -iname").any(|pattern| name.fits(pattern.as_str()) == Some(true))
+    }
+
     fn after(&self, options: &'static str) -> impl Iterator<Item = &Word> {
         self.expression.windows(2).filter(move |pair| among(&pair[0], options)).map(|pair| &pair[1])
     }
