@@ -11,6 +11,8 @@ use crate::model::text;
 use crate::shell::Word;
 
 const RUNNING: &str = "run exec execute shell bash terminal command process";
+/// A gateway has one tool, named with one of these, that calls any other.
+const GATEWAY: &str = "exec execute call invoke run use";
 /// The tools of our own server that only read, and have no verb to say so.
 const OWN_READS: &str = "events findings latest projectcontext";
 const NUMBER: &str =
@@ -44,18 +46,27 @@ pub enum ForgeAction {
 impl<'a> McpCall<'a> {
     pub fn read(name: &str, input: &'a Value) -> Self {
         let name = Name::of(name);
-        // A gateway has one tool that calls any other.
-        let inner = ["name", "tool", "tool_name"].iter().find_map(|key| input[key].as_str());
-        let arguments = ["arguments", "args", "input"]
-            .iter()
-            .map(|key| &input[key])
-            .find(|value| value.is_object());
-        match inner.zip(arguments) {
-            Some((inner, arguments)) if name.has("exec execute call invoke run use") => {
-                Self::read(inner, arguments)
-            }
+        match Self::passed_on(input) {
+            Some(inner) if name.has(GATEWAY) => inner,
             _ => Self { name, input },
         }
+    }
+
+    /// Returns each call that this one makes. Some gateways take a list of them.
+    pub fn each(name: &str, input: &'a Value) -> Vec<Self> {
+        let call = Self::read(name, input);
+        let arguments = call.input.as_object().filter(|_| call.name.has(GATEWAY));
+        let lists = arguments.into_iter().flat_map(|it| it.values()).filter_map(Value::as_array);
+        let listed = lists.flatten().filter_map(Self::passed_on);
+        [call].into_iter().chain(listed).collect()
+    }
+
+    /// Reads what a gateway is given: the name of another tool, and that tool's arguments.
+    fn passed_on(input: &'a Value) -> Option<Self> {
+        let names = ["name", "tool", "tool_name", "tool_slug"];
+        let name = names.iter().find_map(|key| input[key].as_str())?;
+        let mut arguments = ["arguments", "args", "input"].iter().map(|key| &input[key]);
+        Some(Self::read(name, arguments.find(|value| value.is_object())?))
     }
 
     /// Returns whether the tool's name, or its method's, says that it changes something.
@@ -124,17 +135,50 @@ impl<'a> McpCall<'a> {
         if name.has(RUNNING)
             && let Some(line) = self.argument("command cmd")
         {
-            return Some(McpAction::Shell(line.to_string()));
+            return Some(McpAction::Shell(self.with_args(line.as_str())));
         }
         // A tool such as `run_gt_cmd` stands for one program, and takes its arguments.
-        if let ([run, program, ..], Some(args)) = (&name.0[..], self.input["args"].as_array())
+        if let [run, program, ..] = &name.0[..]
             && among(run, RUNNING)
+            && self.input["args"].is_array()
         {
-            let args = args.iter().filter_map(word).map(|arg| text::shell_word(arg.as_str()));
-            let words: Vec<_> = [program.clone()].into_iter().chain(args).collect();
-            return Some(McpAction::Shell(words.join(" ")));
+            return Some(McpAction::Shell(self.with_args(program)));
         }
-        self.merge(&name).or_else(|| self.write_to_branch(&name)).map(McpAction::Forge)
+        let on_a_forge = self.merge(&name).or_else(|| self.write_to_branch(&name));
+        on_a_forge.map(McpAction::Forge).or_else(|| self.as_request().map(McpAction::Shell))
+    }
+
+    /// Returns where its [`McpAction::Shell`] would run, if it says.
+    pub fn directory(&self) -> Option<Word> {
+        let named = self.argument("repopath path directory cwd workingdirectory");
+        // The `path` of a request is part of a URL.
+        named.filter(|_| self.as_request().is_none())
+    }
+
+    fn with_args(&self, command: &str) -> String {
+        let args = self.input["args"].as_array().into_iter().flatten().filter_map(word);
+        let args = args.map(|arg| text::shell_word(arg.as_str()));
+        [command.to_owned()].into_iter().chain(args).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Returns the same request for curl, if the tool is one that sends any write to an API.
+    fn as_request(&self) -> Option<String> {
+        let method = self.argument("method httpmethod")?.as_str().to_uppercase();
+        let url = self.argument("path url endpoint")?;
+        if !among(&method, "PUT POST PATCH DELETE") {
+            return None;
+        }
+        let url = match url.as_str() {
+            url if url.contains("://") => url.to_owned(),
+            path => format!("/{}", path.trim_start_matches('/')),
+        };
+        let body = match &self.input["body"] {
+            Value::Null => "{}".into(),
+            Value::String(text) => text.clone(),
+            fields => fields.to_string(),
+        };
+        let [url, body] = [url, body].map(|it| text::shell_word(&it));
+        Some(format!("curl -X {method} {url} --data-raw {body}"))
     }
 
     /// Returns which pull request the call is about, where it says.

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::{Event, EventKind, HookReply, KeptShell, Tool, workflow};
+use crate::command::McpCall;
 use crate::env;
 use crate::gate::{self, Judgement};
 use crate::git_hook::may_be_skipped_by;
@@ -68,11 +69,11 @@ impl CallAssessment {
                 }
             }
             Tool::Mcp { server, name, input } => {
-                for dir in possible_dirs(event) {
-                    self.add(
-                        landing::read_mcp(server, name, input, dir, &event.workspace),
-                        event.dir(),
-                    );
+                for call in McpCall::each(name, input) {
+                    for dir in possible_dirs(event) {
+                        let reading = landing::read_mcp(server, name, &call, dir, &event.workspace);
+                        self.add(reading, event.dir());
+                    }
                 }
             }
             Tool::Edit(_) | Tool::Read(_) | Tool::Spawn(_) | Tool::Other(_) => {}

@@ -98,11 +98,11 @@ fn undecided(event: &Event, trouble: &str) -> HookReply {
     let is_a_risk = match &event.kind {
         EventKind::BeforeTool(Tool::Shell { command, .. }) => could_land(command),
         EventKind::BeforeTool(Tool::Mcp { name, input, .. }) => {
-            match McpCall::read(name, input).action() {
+            McpCall::each(name, input).iter().any(|call| match call.action() {
                 Some(McpAction::Shell(line)) => could_land(&line),
                 Some(McpAction::Forge(_)) => true,
                 None => false,
-            }
+            })
         }
         _ => false,
     };

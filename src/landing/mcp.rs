@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use super::changes::{Changes, Tip};
 use super::covered_remote::{Write, WriteKind};
 use super::forge_call::ForgeCall;
@@ -15,21 +13,19 @@ use crate::model::text;
 use crate::project::Workspace;
 use crate::shell::{self, Word};
 
-/// Reads a call to an MCP tool, whose name has no server prefix.
+/// Reads one call that `tool` makes.
 pub fn read_mcp(
     server: &str,
     tool: &str,
-    input: &Value,
+    call: &McpCall,
     dir: Option<&Path>,
     workspace: &Workspace,
 ) -> Reading {
-    let call = McpCall::read(tool, input);
     let start = dir.or(workspace.roots.first().map(AsRef::as_ref));
     match call.action() {
         None => Reading::default(),
         Some(McpAction::Shell(line)) => {
-            let place = call.argument("repopath path directory cwd workingdirectory");
-            let dir = shell::resolve(start, &place.unwrap_or_else(|| ".".into()));
+            let dir = shell::resolve(start, &call.directory().unwrap_or_else(|| ".".into()));
             // The server has an environment of its own.
             let (dialect, dir) = (Dialect::Bash, dir.as_deref());
             let shell = Shell { dialect, dir, has_agents_environment: false };
@@ -45,7 +41,7 @@ pub fn read_mcp(
             if let Some(forge_call) =
                 merges::call_to_merge(&mut reader, start, named.as_ref(), &Changes::default())
             {
-                perform(&mut reader, action, &call, forge_call);
+                perform(&mut reader, action, call, forge_call);
             }
             reader.reading
         }

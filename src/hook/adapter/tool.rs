@@ -47,8 +47,8 @@ pub fn read(name: &str, input: &Value) -> Tool {
         // A host that we do not know may give the tool of a server under its bare name.
         let tool = mcp("", name, input);
         let Tool::Mcp { input, .. } = &tool else { return tool };
-        let reaches_a_forge =
-            matches!(McpCall::read(name, input).action(), Some(McpAction::Forge(_)));
+        let is_to_a_forge = |call: &McpCall| matches!(call.action(), Some(McpAction::Forge(_)));
+        let reaches_a_forge = McpCall::each(name, input).iter().any(is_to_a_forge);
         if reaches_a_forge { tool } else { Tool::Other(name.into()) }
     })
 }

@@ -73,6 +73,32 @@ fn mcp_tools_that_move_a_branch_or_run_a_shell_are_landings() {
 }
 
 #[test]
+fn an_mcp_tool_that_stands_for_others_is_judged_by_what_it_passes_on() {
+    let world = World::new();
+    let arguments = json!({"owner": "acme", "repo": "widgets", "pull_number": 7});
+    let listed = |slug: &str| json!({"tool_slug": slug, "arguments": arguments});
+    let (read, merge) =
+        (listed("GITHUB_GET_A_PULL_REQUEST"), listed("GITHUB_MERGE_A_PULL_REQUEST"));
+    let path = "/repos/acme/widgets/pulls/7/merge";
+    let merges = [
+        ("MULTI_EXECUTE_TOOL", json!({"tools": [read, merge]})),
+        ("api_request", json!({"method": "PUT", "path": path})),
+        ("github_api", json!({"method": "put", "endpoint": &path[1..], "body": {"a": "it's"}})),
+        ("run", json!({"command": "gh", "args": ["pr", "merge", "7"]})),
+    ];
+    for (tool, input) in &merges {
+        call(&world, tool, input).denies("no review");
+    }
+    call(&world, "MULTI_EXECUTE_TOOL", &json!({"tools": [read]})).passes();
+    call(&world, "api_request", &json!({"method": "GET", "path": path})).passes();
+    call(&world, "api_request", &json!({"method": "POST", "path": "/contacts/merge"})).passes();
+    world.sh("mergeseal review");
+    for (tool, input) in &merges {
+        call(&world, tool, input).passes();
+    }
+}
+
+#[test]
 fn without_the_forge_a_merge_must_name_its_commit() {
     let world = reviewed();
     world.program("gh", "echo 'could not connect' >&2; exit 1");
