@@ -73,6 +73,12 @@ impl Name {
         self.is(PULL_REQUEST)
     }
 
+    /// As [`Self::is_pull_request`], and also for one with an owner, as in `project-merge-request`.
+    pub fn ends_in_pull_request(&self) -> bool {
+        self.is_pull_request()
+            || self.0.last_chunk::<2>().is_some_and(|last| among(last.concat(), PULL_REQUEST))
+    }
+
     /// Returns whether the name is an order such as `merge-pr` or `merge-pull-request-by-squash`.
     pub fn orders_a_merge(&self) -> bool {
         let words = self.0.split(|word| word == "by").next().unwrap_or_default();

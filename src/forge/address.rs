@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Location;
+use crate::git::Repo;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Address {
@@ -12,6 +13,12 @@ pub enum Address {
 }
 
 impl Address {
+    /// Returns where a remote fetches from, and where it pushes to if that is set apart.
+    pub fn of_remote(repo: &Repo, remote: &str) -> impl Iterator<Item = Self> {
+        let urls = ["url", "pushurl"].map(|key| repo.config(&format!("remote.{remote}.{key}")));
+        urls.into_iter().flatten().map(|url| Self::of_url(url, repo.root()))
+    }
+
     /// Reads a remote's URL, or its path from `dir`.
     pub fn of_url(url: &str, dir: &Path) -> Self {
         let local = url.strip_prefix("file://");

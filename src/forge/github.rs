@@ -134,7 +134,9 @@ impl Forge for GitHub {
         let start = Instant::now();
         match self.view(selector) {
             Ok(pull) => Ok(Some(pull)),
+            // gh says the first of a branch, and the second of a number.
             Err(error) if error.message.contains("no pull requests found") => Ok(None),
+            Err(error) if error.message.contains("Could not resolve to a PullRequest") => Ok(None),
             Err(error) => {
                 let left = self.timeout.checked_sub(start.elapsed());
                 let again = selector.zip(left).and_then(|(it, left)| self.view_by_rest(it, left));

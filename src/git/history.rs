@@ -110,6 +110,11 @@ impl Repo {
             .collect()
     }
 
+    /// A fetch or a push says so in the ref's log, and `git update-ref` says nothing.
+    pub fn was_set_by_hand(&self, name: &str) -> bool {
+        self.reflog_messages(name).first().is_some_and(String::is_empty)
+    }
+
     /// Returns where the ref called `name` has been, newest first. A rename keeps that.
     pub fn former_tips(&self, name: &str) -> Vec<Oid> {
         let Ok(log) = self.inner.reflog(name) else { return Vec::new() };

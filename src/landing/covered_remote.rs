@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::changes::{Changes, Tip};
 use crate::forge::Address;
-use crate::git::{Repo, Target};
+use crate::git::Target;
 use crate::model::Reason;
 use crate::project::Project;
 use crate::shell::Word;
@@ -48,7 +48,7 @@ impl CoveredRemote {
     pub fn at(project: &Rc<Project>, address: &Address) -> Option<Self> {
         let repo = &project.repo;
         let mut remotes = repo.ranked_remotes();
-        remotes.retain(|remote| addresses(repo, remote).any(|own| own == *address));
+        remotes.retain(|remote| Address::of_remote(repo, remote).any(|own| own == *address));
         let fetched = remotes.iter().find(|remote| repo.remote_default_branch(remote).is_some());
         let remote = fetched.or(remotes.first())?;
         Some(Self { project: project.clone(), remote: Some((*remote).into()) })
@@ -66,7 +66,8 @@ impl CoveredRemote {
 
     /// Returns `owner/name`, if the remote is on a forge.
     pub fn name(&self) -> Option<String> {
-        addresses(&self.project.repo, self.remote.as_ref()?).find_map(|address| match address {
+        let mut addresses = Address::of_remote(&self.project.repo, self.remote.as_ref()?);
+        addresses.find_map(|address| match address {
             Address::Hosted(name) => Some(name),
             Address::Local(_) => None,
         })
@@ -111,7 +112,7 @@ impl CoveredRemote {
             return false;
         };
         let name = format!("refs/remotes/upstream/{branch}");
-        let Some(newest) = repo.reference(&name).filter(|_| !was_set_by_hand(repo, &name)) else {
+        let Some(newest) = repo.reference(&name).filter(|_| !repo.was_set_by_hand(&name)) else {
             return false;
         };
         let commit = match tip {
@@ -125,14 +126,4 @@ impl CoveredRemote {
 pub fn may_fit(branch: &Word, globs: &[impl AsRef<str>]) -> bool {
     let fits = |glob: &str| branch.fits(glob) != Some(false);
     globs.iter().any(|glob| fits(glob.as_ref()) || fits(&format!("refs/heads/{}", glob.as_ref())))
-}
-
-fn addresses(repo: &Repo, remote: &str) -> impl Iterator<Item = Address> {
-    let urls = ["url", "pushurl"].map(|key| repo.config(&format!("remote.{remote}.{key}")));
-    urls.into_iter().flatten().map(|url| Address::of_url(url, repo.root()))
-}
-
-/// A fetch or a push says so in the ref's log, and `git update-ref` says nothing.
-pub fn was_set_by_hand(repo: &Repo, name: &str) -> bool {
-    repo.reflog_messages(name).first().is_some_and(String::is_empty)
 }

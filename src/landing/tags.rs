@@ -1,7 +1,7 @@
 //! Which writes to a remote's tags are landings. Many projects release by pushing one.
 
 use super::changes::{Changes, Tip};
-use super::covered_remote::{CoveredRemote, was_set_by_hand};
+use super::covered_remote::CoveredRemote;
 use super::forge_call::ForgeCall;
 use super::reader::Reader;
 use super::{Effect, Update, advice};
@@ -35,7 +35,7 @@ pub fn land(reader: &mut Reader, covered: &CoveredRemote, tag: &Word, tip: &Tip)
     };
     let target = target_for(covered, &commit);
     if let Some(remote) = &target.remote
-        && was_set_by_hand(&project.repo, &tracking(&target))
+        && project.repo.was_set_by_hand(&tracking(&target))
     {
         return reader.add_unknown(Some(project), advice::set_by_hand(remote, &target.branch));
     }

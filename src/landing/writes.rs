@@ -1,7 +1,7 @@
 //! Which writes to a remote's branches are landings.
 
 use super::changes::{Changes, Tip};
-use super::covered_remote::{CoveredRemote, Write, WriteKind, was_set_by_hand};
+use super::covered_remote::{CoveredRemote, Write, WriteKind};
 use super::forge_call::ForgeCall;
 use super::reader::Reader;
 use super::{Effect, Update, advice};
@@ -137,7 +137,5 @@ fn as_the_forge_says(
 
 /// Returns whether `commit` seems to have landed only because someone moved the tracking ref.
 fn is_hidden(repo: &Repo, target: &Target, tracking: &str, commit: &Oid) -> bool {
-    target.remote.is_some()
-        && target.tip.as_ref() == Some(commit)
-        && was_set_by_hand(repo, tracking)
+    target.remote.is_some() && target.tip.as_ref() == Some(commit) && repo.was_set_by_hand(tracking)
 }

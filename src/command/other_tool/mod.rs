@@ -14,7 +14,7 @@ use super::merge::{Extent, Merge, Via, forge_in_name};
 use super::name::{Name, PULL_REQUEST};
 use super::{GitCall, among};
 use crate::forge::{self, Kind};
-use crate::shell::{Options, Word};
+use crate::shell::{Invocation, Options, Word};
 
 /// A bare `merge` says nothing of what is merged, so these tools for stacks must be known by name.
 const STACK_TOOLS: &str = "gt graphite spr av gs spice ghstack stack stax jst town trunk";
@@ -33,11 +33,20 @@ pub struct OtherTool {
     pub merge: Merge,
     /// The repository or the remote that the call names.
     pub repository: Option<Word>,
+    /// Whether only a bare verb speaks for a merge, so that it may well be some other work.
+    pub is_a_guess: bool,
 }
 
 impl OtherTool {
-    /// Reads a program with its arguments. Returns `None` unless that asks for a merge.
-    pub fn read(words: &[Word]) -> Option<Self> {
+    /// Returns `None` unless the call asks for a merge. In `mypy land` the word names a directory.
+    pub fn of_call(call: &Invocation) -> Option<Self> {
+        let is_a_path =
+            |word: &Word| word == "land" && call.dir.is_some_and(|dir| dir.join("land").exists());
+        Self::read(call.words).filter(|tool| !(tool.is_a_guess && call.words.iter().any(is_a_path)))
+    }
+
+    /// Reads a program with its arguments, from the words alone.
+    fn read(words: &[Word]) -> Option<Self> {
         if !words.iter().any(|word| hints_at_a_merge(word.as_str()))
             && stem(words[0].program()) != "gt"
         {
@@ -64,6 +73,7 @@ impl OtherTool {
         let url = selector.clone().filter(|it| Kind::of_pull_request(it.as_str()).is_some());
         let kind = url.as_ref().and_then(|url| Kind::of_pull_request(url.as_str())).or(kind);
         Some(Self {
+            is_a_guess: order.is_a_guess,
             repository: url
                 .or_else(|| options.value("-R -r --repo --repository --remote").cloned()),
             merge: Merge {
@@ -96,6 +106,15 @@ impl OtherTool {
             Self::read(&words)
                 .is_some_and(|call| is_of_a_tool || call.merge.extent != Extent::Unclear)
         })
+    }
+
+    /// Returns whether the words are those of a client like curl that writes to a `/merge`.
+    pub fn writes_to_a_merge_url(words: &[Word]) -> bool {
+        let is_url =
+            |word: &Word| word.as_str().contains("://") && word.as_str().ends_with("/merge");
+        let is_write =
+            |word: &Word| among(word.as_str().trim_start_matches("-X"), "PUT POST put post");
+        words.iter().any(is_url) && words.iter().any(is_write) && Self::may_send_a_merge(words)
     }
 
     /// Returns whether a program that is given `api` and these words may be sending a merge.

@@ -16,11 +16,13 @@ pub struct Order {
     pub rest: usize,
     pub extent: Extent,
     pub is_automatic: bool,
+    /// Whether the words fit other work just as well, as `./sort merge 1000` and `mypy land` do.
+    pub is_a_guess: bool,
 }
 
 impl Order {
     fn new(at: usize, rest: usize, extent: Extent) -> Self {
-        Self { at, rest, extent, is_automatic: false }
+        Self { at, rest, extent, is_automatic: false, is_a_guess: false }
     }
 
     pub fn find(program: &Name, args: &[Word]) -> Option<Self> {
@@ -40,7 +42,7 @@ impl Order {
             return is_of_one.then(|| Self::new(at, at + 1, Extent::One));
         }
         let is_stack = name.is("stack stacks downstack");
-        if !is_stack && !name.is_pull_request() {
+        if !is_stack && !name.ends_in_pull_request() {
             return None;
         }
         let extent = || if is_stack { Extent::Unclear } else { Extent::One };
@@ -141,7 +143,8 @@ impl Order {
         } else {
             return None;
         };
-        Some(Self::new(at, at + 1, extent))
+        let is_a_guess = !(is_for_stacks || has_url || is_for_pull_requests || program.has("gh"));
+        Some(Self { is_a_guess, ..Self::new(at, at + 1, extent) })
     }
 }
 

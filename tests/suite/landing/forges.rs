@@ -48,6 +48,25 @@ fn an_unknown_tool_on_github_is_sent_to_gh() {
 }
 
 #[test]
+fn a_bare_verb_is_no_merge_if_what_it_names_is_no_open_pull_request() {
+    let world = World::new();
+    world.ask("./sort merge 7").denies("no review");
+    world.ask("./sort merge 1000").passes();
+    world.ask("gh pr create --fill && just merge 1000").denies("cannot tell");
+    world.ask("arc land").denies("no review");
+    world.sh("mkdir land");
+    world.ask("mypy land").passes();
+    world.ask("spr land").denies("no review");
+    world.program(
+        "gh",
+        "echo 'GraphQL: Could not resolve to a PullRequest with the number of 1000.' >&2; exit 1",
+    );
+    world.ask("./sort merge 1000").passes();
+    world.program("gh", "echo 'could not connect' >&2; exit 1");
+    world.ask("./sort merge 1000").denies("cannot tell");
+}
+
+#[test]
 fn a_front_end_of_gh_is_judged_as_gh_is() {
     let world = reviewed();
     let commands = [
@@ -56,6 +75,8 @@ fn a_front_end_of_gh_is_judged_as_gh_is() {
         "hub api -X PUT repos/acme/widgets/pulls/7/merge",
         "gh api -X PUT repos/acme/widgets/pulls/7/merge-async",
         "any-tool merge https://github.com/acme/widgets/pull/7",
+        "curlie PUT https://api.github.com/repos/acme/widgets/pulls/7/merge",
+        "any-client -X PUT https://api.github.com/repos/acme/widgets/pulls/7/merge",
     ];
     for command in commands {
         world.ask(command).passes();
