@@ -3,7 +3,7 @@
 //! It is for when `core.hooksPath` names a directory that is committed, or serves other
 //! repositories, or is written anew by a tool such as husky. None of those is ours to edit.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::hooks_dir::{HooksDir, NAME};
 use super::script::SIGNATURE;
@@ -34,6 +34,12 @@ pub fn put_in(ours: &HooksDir, theirs: &Path, script: &str) -> Result<Vec<Step>>
     }
     steps.extend(ours.put_in(script)?);
     Ok(steps)
+}
+
+/// Returns whether some other tool has installed a hook in the directory.
+pub fn has_guests(ours: &HooksDir) -> bool {
+    let is_foreign = |path: &PathBuf| path.is_file() && !read(path).contains(SIGNATURE);
+    ours.chained().is_some() || entries(&ours.0).iter().any(is_foreign)
 }
 
 /// Removes the directory. What other tools have installed in it goes where they meant it to.

@@ -143,6 +143,22 @@ fn a_tool_that_comes_later_is_met_by_the_next_call() {
 }
 
 #[test]
+fn a_tool_that_takes_over_from_husky_keeps_working() {
+    let world = world();
+    set_up(&world, &HUSKY);
+    world.sh(&format!(
+        "{INSTALL}; git config --unset core.hooksPath; git rm -qr .husky; rm -rf .husky"
+    ));
+    set_up(&world, &Tool { install: "lefthook install --force", ..LEFTHOOK });
+    for _ in 0..2 {
+        call_the_hook(&world);
+        both_hooks_work(&world, BOTH);
+    }
+    world.sh(&format!("{UNINSTALL}; : > ~/asked; : > ~/ran; git push origin HEAD:main"));
+    assert_eq!(world.sh("cat ~/ran ~/asked"), "refs/heads/main");
+}
+
+#[test]
 fn with_only_a_new_git_no_tools_hook_is_touched_until_an_old_git_appears() {
     for tool in [HUSKY, LEFTHOOK, PRE_COMMIT, PREK] {
         let mut world = world();
