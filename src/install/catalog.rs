@@ -229,6 +229,15 @@ pub fn local_hooks(project: &Project) -> Value {
     file
 }
 
+/// Returns the local settings that Claude Code loads here. In a linked worktree it loads the main
+/// worktree's too.
+pub fn local_settings_in_force(project: &Project) -> Vec<PathBuf> {
+    let tops = project.repo.main_worktree().into_iter().chain([project.repo.root().into()]);
+    let mut paths: Vec<_> = tops.map(|top| top.join(LOCAL_SETTINGS)).collect();
+    paths.dedup();
+    paths
+}
+
 pub fn shares_local_settings(project: &Project) -> bool {
     let committed = |head| project.repo.file_at(&head, LOCAL_SETTINGS).ok().flatten();
     project.repo.find_commit("HEAD").and_then(committed).is_some()

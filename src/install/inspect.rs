@@ -111,11 +111,10 @@ fn check_host(place: &Place, host: Host) -> Vec<Check> {
                 format!("Add /{LOCAL_SETTINGS} to the end of .gitignore"),
             ));
         }
-        // Claude Code loads the main worktree's copy in linked ones too.
-        let in_main = project.repo.main_worktree().map(|top| top.join(LOCAL_SETTINGS));
         if is_installed_in(place, &local) {
             files.push((local, catalog::local_hooks(project)));
-        } else if !in_main.is_some_and(|file| mentions_hook(&file)) {
+        } else if !catalog::local_settings_in_force(project).iter().any(|file| mentions_hook(file))
+        {
             let detail = format!(
                 "our entries are not in {LOCAL_SETTINGS}, so a session started in a subdirectory is not gated"
             );

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::super::catalog::LOCAL_SETTINGS;
+use super::super::catalog::local_settings_in_force;
 use super::super::{Manifest, Place};
 use crate::confinement::{self, ALLOWED_COMMANDS, Confinement};
 use crate::model::{Error, Host, Result};
@@ -87,7 +87,7 @@ fn has_any_entries(host: Host, project: Option<&Project>) -> bool {
     if host != Host::Claude {
         return super::items(&home, host).unwrap_or_default().iter().any(super::is_in_place);
     }
-    let local = project.map(|project| project.repo.root().join(LOCAL_SETTINGS));
+    let local = project.map(local_settings_in_force).unwrap_or_default();
     local.into_iter().chain([home.hooks_file(host)]).any(|path| {
         let text = file::read_text(&path).ok().flatten().unwrap_or_default();
         super::claude_lists().are_all_in(&text, &path)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::super::catalog::{LOCAL_SETTINGS, shares_local_settings};
+use super::super::catalog::{LOCAL_SETTINGS, local_settings_in_force, shares_local_settings};
 use super::super::document::Document;
 use super::super::{Check, Place};
 use crate::model::Host;
@@ -34,8 +34,11 @@ fn of_claude(places: &[Place], cure: String) -> Check {
     let mut may_run_checks = false;
     // The user's settings first, since a project's outrank them.
     for place in places.iter().rev() {
-        for name in ["settings.json", "settings.local.json"] {
-            let path = place.host_dir(Host::Claude).join(name);
+        let dir = place.host_dir(Host::Claude);
+        let local = place
+            .project()
+            .map_or_else(|| vec![dir.join("settings.local.json")], local_settings_in_force);
+        for path in [dir.join("settings.json")].into_iter().chain(local) {
             let settings = read(&path, Host::Claude);
             let permissions = &settings["permissions"];
             for list in ["deny", "ask"] {

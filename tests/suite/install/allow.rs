@@ -203,3 +203,11 @@ fn doctor_reads_a_wildcard_anywhere_in_a_rule_and_knows_that_checks_need_a_permi
     world.write(&settings, r#"{"permissions": {"deny": ["Bash(*review*)"]}}"#);
     assert!(doctor_on(&world, "claude").starts_with("fail: `Bash(*review*)` under `deny`"));
 }
+
+#[test]
+fn in_a_linked_worktree_doctor_counts_the_main_ones_entries() {
+    let mut world = World::new();
+    world.sh(&format!("{INSTALL}; git add -A; git commit -qm Gate; git worktree add -q ../linked"));
+    world.repo = world.root.join("linked");
+    assert!(doctor_on(&world, "claude").starts_with("ok"));
+}

@@ -206,6 +206,8 @@ fn the_entries_confine_even_when_our_record_of_them_is_gone() {
         for mark in marks {
             world.run(&format!("{mark} mergeseal review")).exits(3).says("run-checks");
         }
+        world.sh("git worktree add -q ../linked");
+        world.run(&format!("cd ../linked; {CLAUDE} mergeseal review")).exits(3).says("run-checks");
         assert!(!has_escaped(&world));
     }
 }
