@@ -10,8 +10,8 @@ use crate::model::{Error, Finding, Oid, Result, ReviewerSpec, Severity, Tokens, 
 use crate::policy::UserConfig;
 use crate::process::interrupt;
 use crate::project::Project;
-use crate::review::Job;
 use crate::review::trial::{self, Question, Reading, Trial};
+use crate::review::{Job, budget};
 
 /// What is still to be paid for.
 #[derive(Debug, Default)]
@@ -23,6 +23,8 @@ pub struct Estimate {
     /// How many more have their answers from an earlier run.
     pub kept_calls: usize,
     pub tokens: Tokens,
+    /// What the user's budget still has for today, if it sets a limit.
+    pub tokens_left_today: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -96,7 +98,9 @@ pub fn run(
     let registry = &Registry::new(&user)?;
     let jobs = landed_jobs(project, last)?;
     let reviewers = reviewers(project, registry, named, &jobs[0])?;
-    if !agrees(&estimate(project, registry, &jobs, &reviewers)?)? {
+    let mut estimate = estimate(project, registry, &jobs, &reviewers)?;
+    estimate.tokens_left_today = budget::left_today(user.budget);
+    if !agrees(&estimate)? {
         return Ok(None);
     }
     interrupt::catch()?;

@@ -17,8 +17,21 @@ pub fn estimate<'a>(prompts: impl IntoIterator<Item = &'a String>) -> Tokens {
     each.fold(Tokens::default(), std::ops::Add::add)
 }
 
+/// Returns how many tokens the budget still has for today, if it sets a limit.
+pub fn left_today(budget: Budget) -> Option<u64> {
+    let limit = budget.tokens_per_day?;
+    let spent_today = |all: &mut Vec<Expense>| -> u64 {
+        all.iter().filter(|it| is_recent(it)).map(|it| it.tokens().total()).sum()
+    };
+    Some(limit.saturating_sub(Spending::update(spent_today).ok()?))
+}
+
+fn is_recent(expense: &Expense) -> bool {
+    expense.time.elapsed() < DAY
+}
+
 /// Leave to make some calls. Until it is dropped their expected cost counts as spent, so that
-/// reviews which run at once cannot pass a limit between them.
+/// reviews which run at once cannot exceed a limit between them.
 pub struct Allowance {
     id: String,
 }
@@ -108,7 +121,6 @@ fn objection(
                 && expense.branch == job.branch
                 && expense.base == job.whole.base)
     };
-    let is_recent = |expense: &Expense| expense.time.elapsed() < DAY;
     check("tokens_per_branch", budget.tokens_per_branch, "on this work", &is_of_this_work).or_else(
         || check("tokens_per_day", budget.tokens_per_day, "in the last 24 hours", &is_recent),
     )

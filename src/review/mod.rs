@@ -4,7 +4,7 @@
 
 mod advice;
 mod available;
-mod budget;
+pub mod budget;
 mod cancel;
 mod checkout;
 mod choice;

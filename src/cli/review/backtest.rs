@@ -47,7 +47,8 @@ pub fn run(args: &Args) -> Result<Exit> {
 }
 
 fn agrees(args: &Args, estimate: &Estimate) -> Result<bool> {
-    let Estimate { changes, target, reviewers, calls, kept_calls, tokens } = estimate;
+    let Estimate { changes, target, reviewers, calls, kept_calls, tokens, tokens_left_today } =
+        estimate;
     let changes = text::count(*changes, "change");
     ui::note(format_args!(
         "Backtest of the last {changes} on {target}, by {}",
@@ -61,6 +62,12 @@ fn agrees(args: &Args, estimate: &Estimate) -> Result<bool> {
     }
     if *calls == 0 {
         return Ok(true);
+    }
+    if let Some(left) = tokens_left_today.filter(|left| *left < tokens.total()) {
+        ui::note(format_args!(
+            "Your [budget] has only {} left for today. The backtest would use that up and stop, and your agents' reviews would wait too.",
+            text::tokens(left)
+        ));
     }
     let cost = format!(
         "It will cost {} and about {}, and more for the files that a reviewer opens.",

@@ -109,6 +109,7 @@ fn reviewers_are_compared_and_one_that_cannot_run_is_not_taken_for_a_quiet_one()
 fn it_keeps_to_the_budget() {
     let world = history();
     world.user_config("[budget]\ntokens_per_day = 4000");
+    backtest(&world, "").exits(2).says("Your [budget] has only 4k tokens left");
     backtest(&world, "--yes").exits(4).says("tokens_per_day");
     assert!((1..4).contains(&world.calls()), "{}", world.calls());
 }
