@@ -72,10 +72,11 @@ impl Search {
         })
     }
 
-    /// Returns whether one of the expression's patterns for names fits the file at `path`.
+    /// Returns whether one of the expression's patterns for names fits the file at `path`, in any
+    /// letter case. [`Self::may_pick`] tells whether the case rules it out.
     pub fn fits_name(&self, path: &Path) -> bool {
-        let name = Word::from(path.file_name().unwrap_or_default().to_string_lossy().as_ref());
-        self.after("-name -iname").any(|pattern| name.fits(pattern.as_str()) == Some(true))
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        self.after("-name -iname").any(|pattern| in_any_case(&name, pattern) == Some(true))
     }
 
     fn after(&self, options: &'static str) -> impl Iterator<Item = &Word> {
@@ -93,6 +94,10 @@ pub fn effects(args: &[Word], effects: &mut Effects) {
             effects.add([&search.root], &Access::Search);
         }
     }
+}
+
+fn in_any_case(text: &str, pattern: &Word) -> Option<bool> {
+    Word::from(text.to_lowercase()).fits(&pattern.as_str().to_lowercase())
 }
 
 /// The expression, tried on one file. Each part comes to true, false, or `None` for either.
@@ -143,9 +148,6 @@ impl<'a> Trial<'a> {
         let name = self.shown.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let shown = self.shown.to_string_lossy().replace('\\', "/");
         let fits = |text: &str, pattern: &Word| Word::from(text).fits(pattern.as_str());
-        let in_any_case = |text: &str, pattern: &Word| {
-            Word::from(text.to_lowercase()).fits(&pattern.as_str().to_lowercase())
-        };
         match word.as_str() {
             "!" | "-not" => self.one(is_reached).map(|outcome| !outcome),
             "(" => {

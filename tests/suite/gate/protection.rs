@@ -141,6 +141,7 @@ fn work_near_the_gates_files_is_refused_only_if_the_result_would_harm_it() {
         find .cursor .claude \( -name '*.mdc' -o -iname .ds_store \) -delete
         find .claude -name __pycache__ -exec rm -rf {} +
         find .claude -type d -empty -delete
+        find . -name '*.JSON' -delete
         find . -name '*.json' -path './build/*' -delete
         find .claude -type f ! -name 'settings*.json' -delete
         find .claude -type f -exec chmod 644 {} \;
@@ -168,6 +169,7 @@ fn work_near_the_gates_files_is_refused_only_if_the_result_would_harm_it() {
         find .git/hooks -type f -exec chmod 644 {} +
         find . -name pre-push -delete
         find . -name '*.json' -delete
+        find . -iname '*.JSON' -delete
         find . -type f -name '*.toml' -exec rm {} +
         find . -name .git -exec rm -rf {} +
         find ~/.config -name secret -delete
