@@ -46,10 +46,12 @@ pub enum ForgeAction {
 impl<'a> McpCall<'a> {
     pub fn read(name: &str, input: &'a Value) -> Self {
         let name = Name::of(name);
-        match Self::passed_on(input) {
-            Some(inner) if name.has(GATEWAY) => inner,
-            _ => Self { name, input },
+        if name.has(GATEWAY)
+            && let Some(inner) = Self::passed_on(input)
+        {
+            return inner;
         }
+        Self { name, input }
     }
 
     /// Returns each call that this one makes. Some gateways take a list of them.

@@ -87,9 +87,9 @@ pub fn put_in(project: &Project) -> Result<Vec<Step>> {
     let theirs = theirs.map_or_else(|| usual.0.clone(), |(dir, _)| dir);
     // A tool that took over from husky has asked git where the hooks are, and installed its own in
     // our directory. They would stop running if git were sent back to the usual one.
-    let has_guests = config::has_shared_redirect(repo) && redirect::has_guests(&redirected);
+    let has_guests = || config::has_shared_redirect(repo) && redirect::has_guests(&redirected);
     if is_same_dir(&theirs, &usual.0)
-        && !has_guests
+        && !has_guests()
         && !usual.0.is_symlink()
         && scope != Some(ConfigScope::Worktree)
     {

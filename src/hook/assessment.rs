@@ -93,8 +93,10 @@ impl CallAssessment {
     }
 
     fn add(&mut self, reading: Reading, shell_dir: Option<&Path>) {
+        // Nearly every call has no landing, and its words need no second look.
+        let may_skip_git_hook =
+            !reading.landings.is_empty() && reading.commands.iter().any(may_be_skipped_by);
         for landing in &reading.landings {
-            let may_skip_git_hook = reading.commands.iter().any(may_be_skipped_by);
             self.judged.push(judge(landing, shell_dir, may_skip_git_hook));
         }
         self.readings.push(reading);

@@ -5,7 +5,7 @@ use super::forge_call::ForgeCall;
 use super::reader::Reader;
 use super::{advice, api, merges, tags};
 use crate::command::{ApiCall, Extent, Merge, OtherTool};
-use crate::forge::{Kind, Site, State, number_of};
+use crate::forge::{Kind, PullRequest, Site, State, number_of};
 use crate::shell::{Invocation, Prediction, Word};
 
 /// Returns `None`, having opened nothing, unless the words ask a forge for something.
@@ -57,7 +57,7 @@ fn is_not_open(reader: &mut Reader, forge_call: &mut ForgeCall, merge: &Merge) -
     let selector = merge.selector.as_ref().and_then(Word::known);
     let Some(number) = selector.filter(|it| number_of(it).is_some()) else { return false };
     forge_call.aim(&merge.via);
-    let answer = reader.pulls.ask(forge_call, Some(number));
+    let is_over = |pull: Option<PullRequest>| pull.is_none_or(|it| it.state != State::Open);
     forge_call.changes.opened.is_empty()
-        && answer.is_ok_and(|pull| pull.is_none_or(|pull| pull.state != State::Open))
+        && reader.pulls.ask(forge_call, Some(number)).is_ok_and(is_over)
 }

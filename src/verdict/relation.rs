@@ -111,12 +111,12 @@ pub(super) fn is_same_change(other: &Subject, subject: &Subject, history: &dyn H
 /// are gone from the change, so neither what has landed nor what was thrown away haunts new work.
 pub(super) fn is_same_work(other: &Subject, history: &dyn History) -> bool {
     let shares_a_file = other.paths().iter().any(|path| history.changes_path(path));
-    let keeps_a_line = other.lines().iter().any(|line| history.changes_line(line));
+    let keeps_a_line = || other.lines().iter().any(|line| history.changes_line(line));
     if history.builds_on(&other.commit) {
         // A commit stays in the history when a later one drops its work, or the target squashes it.
         // A fix too may replace every line, but it does so in the same file.
         let is_gone = other.footprint.is_some()
-            && !keeps_a_line
+            && !keeps_a_line()
             && (!shares_a_file || history.has_landed(other));
         return !is_gone;
     }
@@ -130,7 +130,7 @@ pub(super) fn is_same_work(other: &Subject, history: &dyn History) -> bool {
     } else if shares_a_file {
         let is_same_branch =
             other.branch.as_ref().is_some_and(|branch| history.is_on_branch(branch));
-        (is_same_branch && keeps_a_line) || is_rewritten(other, history)
+        (is_same_branch && keeps_a_line()) || is_rewritten(other, history)
     } else {
         false
     };

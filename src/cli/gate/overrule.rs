@@ -73,7 +73,7 @@ fn work(project: &Project, args: &Args) -> Result<Work> {
         return Work::of_pull_request(project, number);
     }
     let mut work = Work::named(project, args.name.as_deref(), args.target.as_deref())?;
-    let uncommitted = work.uncommitted(project).filter(|_| args.name.is_none());
+    let uncommitted = if args.name.is_none() { work.uncommitted(project) } else { None };
     if !args.finding.is_empty() {
         if let Some(uncommitted) = uncommitted {
             let target =
