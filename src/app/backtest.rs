@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::backend::{Cause, Registry, Reviewer};
 use crate::git::Change;
 use crate::model::{Error, Finding, Oid, Result, ReviewerSpec, Severity, Tokens, text};
-use crate::policy::UserConfig;
+use crate::policy::{Budget, UserConfig};
 use crate::process::interrupt;
 use crate::project::Project;
 use crate::review::trial::{self, Question, Reading, Trial};
@@ -98,9 +98,7 @@ pub fn run(
     let registry = &Registry::new(&user)?;
     let jobs = landed_jobs(project, last)?;
     let reviewers = reviewers(project, registry, named, &jobs[0])?;
-    let mut estimate = estimate(project, registry, &jobs, &reviewers)?;
-    estimate.tokens_left_today = budget::left_today(user.budget);
-    if !agrees(&estimate)? {
+    if !agrees(&estimate(project, registry, &jobs, &reviewers, user.budget)?)? {
         return Ok(None);
     }
     interrupt::catch()?;
@@ -179,11 +177,13 @@ fn estimate(
     registry: &Registry,
     jobs: &[Job],
     reviewers: &[Reviewer],
+    budget: Budget,
 ) -> Result<Estimate> {
     let mut estimate = Estimate {
         changes: jobs.len(),
         target: jobs[0].change.target.to_string(),
         reviewers: reviewers.iter().map(|reviewer| reviewer.spec.to_string()).collect(),
+        tokens_left_today: budget::left_today(budget),
         ..Estimate::default()
     };
     for job in jobs {

@@ -29,9 +29,7 @@ impl Site<'_> {
         let names = head_refs(self.kind(), number);
         // Azure DevOps has only the merge that it would make, whose second parent is the head.
         let trial = format!("refs/pull/{number}/merge");
-        let list = self.repo.git(["ls-remote", "--", self.remote?, "refs/heads/*", &trial]);
-        let list = list.args(&names).timeout(self.time_for_git()).run().ok()?.text();
-        let refs: Vec<_> = list.lines().filter_map(|line| line.split_once('\t')).collect();
+        let refs = self.list_branches_and(&[std::slice::from_ref(&trial), &names].concat())?;
         let at = |wanted: &String| -> Option<Oid> {
             refs.iter().find(|(_, name)| name == wanted)?.0.parse().ok()
         };
@@ -40,7 +38,7 @@ impl Site<'_> {
             self.repo.fetch_objects_within(self.remote?, &trial, self.time_for_git()).ok()?;
             self.repo.merged_by(&merge)
         })?;
-        let branches = refs.iter().filter(|(commit, _)| *commit == head.as_str());
+        let branches = refs.iter().filter(|(commit, _)| commit == head.as_str());
         let branches = branches.filter_map(|(_, name)| name.strip_prefix("refs/heads/"));
         let current = self.repo.head_branch();
         let branch = branches.min_by_key(|branch| Some(*branch) != current.as_deref());
@@ -61,13 +59,20 @@ impl Site<'_> {
     /// Returns the remote's branches. If it cannot be reached, they are those last fetched.
     pub fn branches(&self) -> Vec<String> {
         let Some(remote) = self.remote else { return Vec::new() };
-        let list = self.repo.git(["ls-remote", "--", remote, "refs/heads/*"]);
-        if let Ok(list) = list.timeout(self.time_for_git()).run() {
-            let branch = |line: &str| Some(line.split_once("\trefs/heads/")?.1.to_owned());
-            return list.text().lines().filter_map(branch).collect();
+        if let Some(refs) = self.list_branches_and(&[]) {
+            let branches = refs.iter().filter_map(|(_, name)| name.strip_prefix("refs/heads/"));
+            return branches.map(Into::into).collect();
         }
         let fetched = self.repo.tips(&format!("refs/remotes/{remote}/")).into_iter();
         fetched.map(|(branch, _)| branch).filter(|branch| branch != "HEAD").collect()
+    }
+
+    /// Asks the remote for its branches and these other refs. Returns each one's commit and name.
+    fn list_branches_and(&self, others: &[String]) -> Option<Vec<(String, String)>> {
+        let list = self.repo.git(["ls-remote", "--", self.remote?, "refs/heads/*"]).args(others);
+        let list = list.timeout(self.time_for_git()).run().ok()?.text();
+        let refs = list.lines().filter_map(|line| line.split_once('\t'));
+        Some(refs.map(|(commit, name)| (commit.into(), name.into())).collect())
     }
 
     /// Looks a pull request up, by git if need be, and fetches its head and its base.
