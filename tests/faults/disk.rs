@@ -60,3 +60,14 @@ fn a_disk_that_takes_no_writes_changes_no_answer_and_damages_no_file() {
         "full and read-only disks, under the repository and the home: answers unchanged, exit 3 with a hint, recovery",
     );
 }
+
+#[test]
+fn checks_that_cannot_write_in_a_sandbox_are_not_told_to_leave_it() {
+    let world = World::new();
+    world.policy("checks = ['true']");
+    let disk = Disk::under(&world, "home");
+    disk.run("mount -o remount,ro $disk");
+    let ran = world.run("CODEX_SANDBOX=1 mergeseal run-checks");
+    ran.exits(3).says("ran in Codex's sandbox").says("Next: mergeseal review");
+    assert!(!ran.all().contains("run it outside"), "{}", ran.all());
+}
