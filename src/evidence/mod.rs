@@ -136,7 +136,8 @@ impl<'a> Evidence<'a> {
         let question = Question {
             subject: history.subject().clone(),
             topic: inquiry.topic.clone(),
-            destination: inquiry.is_to_land.then(|| destination(project, &change.target)),
+            destination: destination(project, &change.target),
+            is_to_land: inquiry.is_to_land,
             // The gate gives a broken policy as a reason of its own, and a person can overrule that.
             rules: project.policy().cloned().unwrap_or_default().rules(inquiry.models),
         };
@@ -212,7 +213,10 @@ impl<'a> Evidence<'a> {
 
     /// Puts `fact` on record, as an answer to these blocks, and assesses the change again.
     pub fn append(&mut self, fact: Fact, answers: Vec<ReviewId>) -> Result<()> {
-        let record = Record::new(fact, answers);
+        let mut record = Record::new(fact, answers);
+        if self.assessment.binds_to_the_remote(&record) {
+            record.overruled_for = Some(self.question.destination.remote.clone());
+        }
         self.project.store.append(&Key::load_or_create()?, &record)?;
         self.records.all.push(record);
         self.assess();
@@ -249,7 +253,7 @@ impl<'a> Evidence<'a> {
 /// Returns `target` as overrules name it.
 pub fn destination(project: &Project, target: &Target) -> Destination {
     Destination {
-        remote: project.repo.address(target.remote.as_deref()),
+        remote: project.repo.addresses(target.remote.as_deref()),
         branch: target.branch.clone(),
     }
 }

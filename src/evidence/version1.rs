@@ -2,9 +2,7 @@
 
 use super::{Records, describe};
 use crate::git::Change;
-use crate::model::{
-    Fact, Oid, Receipt, Record, Result, Review, ReviewId, SCHEMA_VERSION, Stage, Subject,
-};
+use crate::model::{Fact, Oid, Receipt, Record, Result, Review, ReviewId, Stage, Subject};
 use crate::project::Project;
 use crate::store::version1::{Content, ReviewedChange};
 
@@ -68,7 +66,7 @@ fn read(project: &Project, commit: &Oid, changes: &[ReviewedChange]) -> Result<R
                 Fact::Review(Box::new(Review { id, stage, subject, receipt: *receipt }))
             }
         };
-        all.push(Record { schema_version: SCHEMA_VERSION, signer, answers: None, fact });
+        all.push(Record { signer, ..Record::bare(fact) });
     }
     Ok(Records { all, rejected: files.rejected })
 }

@@ -19,7 +19,52 @@ impl Repo {
     /// the same over ssh and https, and holds no credentials.
     pub fn address(&self, remote: Option<&str>) -> String {
         let Some(remote) = remote else { return ".".into() };
-        let url = self.config(&format!("remote.{remote}.url")).unwrap_or(remote);
+        self.address_of(self.config(&format!("remote.{remote}.url")).unwrap_or(remote))
+    }
+
+    /// Returns the address of `remote`, and after it each other one that a push to it would reach.
+    ///
+    /// A person's decision is for these. It does not follow a remote whose pushes are later sent
+    /// somewhere else.
+    pub fn addresses(&self, remote: Option<&str>) -> String {
+        let mut addresses = vec![self.address(remote)];
+        for url in remote.map(|remote| self.push_urls(remote)).unwrap_or_default() {
+            let address = self.address_of(&url);
+            if !addresses.contains(&address) {
+                addresses.push(address);
+            }
+        }
+        addresses.join(" ")
+    }
+
+    /// Returns what `git remote get-url --push --all` prints.
+    fn push_urls(&self, remote: &str) -> Vec<String> {
+        let listed = |key: &str| -> Vec<String> {
+            let name = format!("remote.{remote}.{key}");
+            self.config_values(&name).map(|(url, _)| url.to_owned()).collect()
+        };
+        let mut urls = listed("pushurl");
+        if urls.is_empty() {
+            urls = listed("url");
+            let for_pushes: Vec<_> =
+                urls.iter().filter_map(|url| self.rewritten(url, ".pushinsteadof")).collect();
+            if !for_pushes.is_empty() {
+                return for_pushes;
+            }
+        }
+        urls.into_iter().map(|url| self.rewritten(&url, ".insteadof").unwrap_or(url)).collect()
+    }
+
+    /// Applies to `url` the `url.BASE.insteadOf` or `pushInsteadOf` that matches the most of it.
+    fn rewritten(&self, url: &str, rule: &str) -> Option<String> {
+        let matching = self.config_entries().iter().filter_map(|(key, prefix)| {
+            Some((key.strip_prefix("url.")?.strip_suffix(rule)?, url.strip_prefix(prefix)?))
+        });
+        let (base, rest) = matching.min_by_key(|(_, rest)| rest.len())?;
+        Some(format!("{base}{rest}"))
+    }
+
+    fn address_of(&self, url: &str) -> String {
         let Some((authority, path)) = host_and_path(url) else {
             let dir = self.root().join(url.trim_start_matches("file://"));
             return dunce::canonicalize(&dir).unwrap_or(dir).to_string_lossy().into();

@@ -14,6 +14,10 @@ pub struct Record {
     pub signer: Option<Signer>,
     /// The blocking reviews that its author had in hand. Release 0.1 did not note them.
     pub answers: Option<Vec<ReviewId>>,
+    /// The remote for which a person has set findings aside, if this is that decision or a review
+    /// that rests on it. Release 0.1 named none, and meant any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overruled_for: Option<String>,
     pub fact: Fact,
 }
 
@@ -118,7 +122,18 @@ pub struct Footprint {
 impl Record {
     /// Returns a record made on this machine.
     pub fn new(fact: Fact, answers: Vec<ReviewId>) -> Self {
-        Self { schema_version: SCHEMA_VERSION, signer: None, answers: Some(answers), fact }
+        Self { answers: Some(answers), ..Self::bare(fact) }
+    }
+
+    /// Returns a record that says nothing but `fact`.
+    pub fn bare(fact: Fact) -> Self {
+        Self {
+            schema_version: SCHEMA_VERSION,
+            signer: None,
+            answers: None,
+            overruled_for: None,
+            fact,
+        }
     }
 
     pub fn commit(&self) -> &Oid {
@@ -147,6 +162,14 @@ impl Record {
             Fact::Review(review) => Some(&review.subject),
             Fact::FindingOverruled { subject, .. } => Some(subject),
             _ => None,
+        }
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        match &self.fact {
+            Fact::Review(review) => &review.receipt.findings,
+            Fact::FindingOverruled { finding, .. } => std::slice::from_ref(finding),
+            _ => &[],
         }
     }
 

@@ -38,7 +38,9 @@ pub fn publish(
 ) -> Result<Option<Published>> {
     let repo = &project.repo;
     let records = Records::of_commit(project, commit)?;
-    let mut contents = reviews(project, commit, target, &records)?;
+    // Rulings are folded into what is published, so they must be those that hold on this remote.
+    let target = Target { remote: Some(remote.into()), ..target.clone() };
+    let mut contents = reviews(project, commit, &target, &records)?;
     contents.extend(overrules(project, remote, &records));
     if contents.is_empty() {
         return Ok(None);
@@ -80,7 +82,7 @@ fn overrules(project: &Project, remote: &str, records: &Records) -> Vec<Content>
     let mut contents = Vec::new();
     for record in records.all.iter().filter(|record| record.signer.is_none()) {
         if let Fact::Overrule(overrule) = &record.fact
-            && verdict::is_for(overrule, &repo.address(Some(remote)))
+            && verdict::holds_on(&repo.addresses(Some(remote)), overrule.remote.as_deref())
         {
             let change = describe(overrule);
             contents.push(Content::Overrule(Overrule { remote: None, change, ..overrule.clone() }));
@@ -119,6 +121,7 @@ fn reviews(
                     answers: review.answers.clone(),
                     footprint: evidence.subject_for(&review.receipt).footprint,
                     unfinished: !review.is_whole,
+                    rests_on_an_overrule: review.overruled_for.is_some(),
                 })));
             }
         }

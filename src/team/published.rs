@@ -176,14 +176,12 @@ impl<'a> PublishedRecords<'a> {
     /// is `commit` that an unreadable one holds up.
     fn verified(&self, project: &Project, file: &Signed, commit: &Oid) -> Result<Option<Record>> {
         let Some(signer) = file.signer(project.signers())? else { return Ok(None) };
-        let mut record = file.to_record().unwrap_or_else(|| {
+        let record = if let Some(content) = file.content() {
+            content.into_record(Some(project.repo.addresses(Some(self.remote))))
+        } else {
             let version = file.schema_version.max(SCHEMA_VERSION + 1);
-            let fact = Fact::Unreadable { commit: commit.clone(), version };
-            Record { answers: None, ..Record::new(fact, Vec::new()) }
-        });
-        if let Fact::Overrule(overrule) = &mut record.fact {
-            overrule.remote = Some(project.repo.address(Some(self.remote)));
-        }
+            Record::bare(Fact::Unreadable { commit: commit.clone(), version })
+        };
         Ok(Some(Record { signer: Some(signer.clone()), ..record }))
     }
 }

@@ -13,6 +13,7 @@ use crate::model::{
     Fact, Footprint, Overrule, Receipt, Record, Result, Review, ReviewId, SCHEMA_VERSION, Signer,
     Stage, Subject, text,
 };
+use crate::verdict::finding;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Signed {
@@ -44,6 +45,30 @@ pub struct PublishedReview {
     /// Set if the reviewer blocked one part of the diff, and has not read the rest.
     #[serde(default)]
     pub unfinished: bool,
+    /// Set if the reviewer was told not to raise findings that a person had overruled. It then
+    /// passes only on the remote that it is published on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rests_on_an_overrule: bool,
+}
+
+impl Content {
+    /// What a person has decided in it holds only on `remote`, where it was found.
+    pub fn into_record(self, remote: Option<String>) -> Record {
+        match self {
+            Self::Overrule(overrule) => {
+                Record::bare(Fact::Overrule(Overrule { remote, ..overrule }))
+            }
+            Self::Receipt(review) => {
+                let has_overruled = review.receipt.findings.iter().any(finding::is_overruled);
+                let is_bound = has_overruled || review.rests_on_an_overrule;
+                Record {
+                    answers: review.answers.clone(),
+                    overruled_for: if is_bound { remote } else { None },
+                    ..Record::bare(Fact::Review(Box::new(review.into_review())))
+                }
+            }
+        }
+    }
 }
 
 impl PublishedReview {
@@ -84,14 +109,7 @@ impl Signed {
 
     /// Returns it as a record, with no signer. The signature is not checked.
     pub fn to_record(&self) -> Option<Record> {
-        let (fact, answers) = match self.content()? {
-            Content::Overrule(overrule) => (Fact::Overrule(overrule), None),
-            Content::Receipt(review) => {
-                let answers = review.answers.clone();
-                (Fact::Review(Box::new(review.into_review())), answers)
-            }
-        };
-        Some(Record { schema_version: SCHEMA_VERSION, signer: None, answers, fact })
+        Some(self.content()?.into_record(None))
     }
 
     /// Returns a name that nothing else which is signed shares, so that no file replaces another.

@@ -73,6 +73,16 @@ pub(super) fn rule(receipt: &mut Receipt, ruled: &Finding) {
     }
 }
 
+/// Undoes what [`rule`] did for each finding that a person has overruled.
+pub(super) fn reopen_overruled(receipt: &mut Receipt) {
+    for finding in receipt.findings.iter_mut().filter(|finding| is_overruled(finding)) {
+        finding.ruling = None;
+        finding.blocking = true;
+        receipt.unaddressed.extend(finding.requirement.clone());
+        receipt.verdict = receipt.verdict.max(Verdict::NeedsWork);
+    }
+}
+
 /// Returns the findings of all `receipts`, worst first, each once.
 pub fn merged<'a>(receipts: impl IntoIterator<Item = &'a Receipt>) -> Vec<Finding> {
     let mut all: Vec<_> = receipts.into_iter().flat_map(|receipt| &receipt.findings).collect();

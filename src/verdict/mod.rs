@@ -42,12 +42,13 @@ use crate::model::{
 pub struct Question {
     pub subject: Subject,
     pub topic: Topic,
-    /// Where it would land. `None` for a review that cannot open the gate.
-    pub destination: Option<Destination>,
+    pub destination: Destination,
+    /// Whether it is about landing, so that a person's leave to land can answer it.
+    pub is_to_land: bool,
     pub rules: Rules,
 }
 
-/// A branch of one remote, which goes by its address.
+/// A branch of one remote, which goes by its addresses and not by its name.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Destination {
     pub remote: String,
@@ -72,8 +73,12 @@ pub struct Assessment {
 
 /// Folds `records`, which are oldest first, into the standing of one change.
 pub fn assess(question: &Question, records: &[Record], history: &dyn History) -> Assessment {
+    let remote = &question.destination.remote;
+    let records = &*rulings::as_on(remote, records);
     let mut all = reviews::gather(records, &question.topic);
     for review in &mut all {
+        // Its reviewer was told not to raise the overruled findings, and so has not judged them.
+        review.is_whole &= holds_on(remote, review.overruled_for.as_deref());
         review.is_whole &= chain::holds(&review.receipt, &question.rules);
     }
     relation::relate(&mut all, question, history);
@@ -109,8 +114,8 @@ fn standing(
     records: &[Record],
     history: &dyn History,
 ) -> Standing {
-    let Question { subject, rules, .. } = question;
-    if let Some(destination) = &question.destination {
+    let Question { subject, rules, destination, .. } = question;
+    if question.is_to_land {
         // A person decides on one commit, so an overrule follows no squash or rebase. A merge that
         // adds nothing else does land that very commit.
         let is_landed = |commit: &Oid| *commit == subject.commit || history.only_merges(commit);
@@ -170,7 +175,8 @@ fn overrules<'a>(
 ) -> impl Iterator<Item = &'a Overrule> {
     records.iter().rev().filter_map(|record| match &record.fact {
         Fact::Overrule(overrule)
-            if overrule.target == destination.branch && is_for(overrule, &destination.remote) =>
+            if overrule.target == destination.branch
+                && holds_on(&destination.remote, overrule.remote.as_deref()) =>
         {
             Some(overrule)
         }
@@ -178,12 +184,19 @@ fn overrules<'a>(
     })
 }
 
-/// Returns whether `overrule` holds on the remote at `address`. Release 0.1 named none.
-pub fn is_for(overrule: &Overrule, address: &str) -> bool {
-    overrule.remote.as_ref().is_none_or(|remote| remote == address)
+/// Returns whether a person's decision holds on `remote`. One that names none holds on any.
+pub fn holds_on(remote: &str, decided_for: Option<&str>) -> bool {
+    decided_for.is_none_or(|named| named == remote)
 }
 
 impl Assessment {
+    /// Returns whether `record`, which is about to be added, holds only where a person has
+    /// overruled findings: it bears such a finding, or its reviewer was told of one.
+    pub fn binds_to_the_remote(&self, record: &Record) -> bool {
+        record.findings().iter().any(finding::is_overruled)
+            || (record.review().is_some() && !self.overruled.is_empty())
+    }
+
     /// Returns the blocks that keep the work from landing: its own, or else the earlier ones.
     pub fn blocks(&self) -> Vec<&Reviewed> {
         let own: Vec<_> = self.reviews.iter().filter(|review| review.blocks()).collect();

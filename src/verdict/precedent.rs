@@ -14,11 +14,7 @@ pub struct Precedent {
 
 /// Returns whether `record` may hold a precedent.
 pub(super) fn is_in(record: &Record) -> bool {
-    match &record.fact {
-        Fact::FindingOverruled { .. } | Fact::Overrule(_) => true,
-        Fact::Review(review) => review.receipt.findings.iter().any(finding::is_overruled),
-        _ => false,
-    }
+    matches!(record.fact, Fact::Overrule(_)) || record.findings().iter().any(finding::is_overruled)
 }
 
 /// Returns each precedent in `records` once, the latest first.
@@ -44,8 +40,6 @@ fn of_record(record: &Record, records: &[Record]) -> Vec<Precedent> {
         _ => None,
     };
     match &record.fact {
-        Fact::FindingOverruled { finding, .. } => if_overruled(finding).into_iter().collect(),
-        Fact::Review(review) => review.receipt.findings.iter().filter_map(if_overruled).collect(),
         Fact::Overrule(overrule) => {
             // It also answers the blocks of earlier rounds, whose findings may have been fixed.
             let mut reviews = records.iter().filter_map(Record::review);
@@ -58,6 +52,6 @@ fn of_record(record: &Record, records: &[Record]) -> Vec<Precedent> {
             };
             blockers.map(precedent).collect()
         }
-        _ => Vec::new(),
+        _ => record.findings().iter().filter_map(if_overruled).collect(),
     }
 }

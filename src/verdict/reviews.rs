@@ -48,6 +48,8 @@ pub struct Reviewed {
     pub is_whole: bool,
     /// Whether any of it was done on this machine.
     pub is_ours: bool,
+    /// The one remote on which it can pass, if it rests on findings that were overruled there.
+    pub overruled_for: Option<String>,
     /// Whether it covers only the last few commits of the change in hand.
     pub(super) is_of_a_tail: bool,
     /// The change that was read, and those for which the review was published. Never empty.
@@ -63,6 +65,7 @@ impl Reviewed {
             answers: record.answers.clone(),
             is_whole: matches!(review.stage, Stage::Whole { .. }),
             is_ours: record.signer.is_none(),
+            overruled_for: record.overruled_for.clone(),
             is_of_a_tail: false,
             subjects: vec![review.subject.clone()],
             relation: Relation::Unrelated,
@@ -112,6 +115,10 @@ impl Reviewed {
             // A published form may include later stages, whose cost would then be counted twice.
             std::mem::swap(&mut self.receipt, &mut other);
             self.is_ours = true;
+        }
+        if record.overruled_for.is_none() {
+            // This form is from before any overrule, so its reviewer was told of none.
+            self.overruled_for = None;
         }
         self.add_findings(&other);
         self.subjects.push(review.subject.clone());

@@ -1,9 +1,28 @@
 //! Which findings a dispute or a person has ruled on.
 
+use std::borrow::Cow;
+
 use super::relation::{is_same_change, is_same_work};
 use super::reviews::Relation;
-use super::{History, Question, Reviewed, finding};
+use super::{History, Question, Reviewed, finding, holds_on};
 use crate::model::{Fact, Finding, Record, Stage};
+
+/// Returns `records` as they read on `remote`: a finding overruled for another remote is open.
+pub(super) fn as_on<'a>(remote: &str, records: &'a [Record]) -> Cow<'a, [Record]> {
+    let mut read = Cow::Borrowed(records);
+    for (index, record) in records.iter().enumerate() {
+        if holds_on(remote, record.overruled_for.as_deref()) {
+            continue;
+        }
+        match &mut read.to_mut()[index].fact {
+            Fact::Review(review) => finding::reopen_overruled(&mut review.receipt),
+            // The record stays, as any decision by a person starts the count of rounds again.
+            Fact::FindingOverruled { finding, .. } => finding.ruling = None,
+            _ => {}
+        }
+    }
+    read
+}
 
 /// Makes every ruling hold wherever it reaches, and returns the findings overruled in this work.
 ///

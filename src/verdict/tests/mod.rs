@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use toy::Step::*;
-use toy::{REMOTE, Step, Toy};
+use toy::{PRODUCTION, REMOTE, Step, Toy};
 
 use super::*;
 use crate::model::{Signer, Stage};
@@ -65,7 +65,16 @@ fn each_history_has_its_standing_and_its_open_findings() {
         (1, &[BlockAPart, Refute], "unreviewed", 0),
         (1, &[Block, Overrule(REMOTE)], "overruled", 1),
         (1, &[Overrule(REMOTE), Reword], "unreviewed", 0),
-        (1, &[Overrule("forge/acme/production")], "unreviewed", 0),
+        // An overrule is for one remote, and so is a pass whose reviewer was told of one.
+        (1, &[Overrule(PRODUCTION)], "unreviewed", 0),
+        (1, &[Block, OverruleFinding, AimAt(PRODUCTION)], "blocked 0", 1),
+        (1, &[Block, OverruleFinding, AimAt(PRODUCTION), OverruleFinding], "passed", 0),
+        (1, &[Block, OverruleFinding, Commit, ONE], "passed", 0),
+        (1, &[Block, OverruleFinding, Commit, ONE, AimAt(PRODUCTION)], "unreviewed", 1),
+        (1, &[Block, OverruleFinding, Commit, ONE, AimAt(PRODUCTION), ONE], "passed", 0),
+        (1, &[Block, OverruleFinding, Commit, Block, Commit, AimAt(PRODUCTION)], "unreviewed", 2),
+        (1, &[Block, Refute, AimAt(PRODUCTION)], "passed", 0),
+        (1, &[Block, Commit, ONE, AimAt(PRODUCTION)], "passed", 0),
     ];
     for (models, steps, standing, open) in cases {
         let assessment = Toy::after(*models, steps).assess();

@@ -6,6 +6,7 @@ use super::super::*;
 use crate::model::{Footprint, Review, Ruling, SCHEMA_VERSION, Stage, Time};
 
 pub const REMOTE: &str = "forge/acme/widgets";
+pub const PRODUCTION: &str = "forge/acme/production";
 
 pub fn oid(number: u64) -> Oid {
     format!("{number:040x}").parse().unwrap()
@@ -57,6 +58,8 @@ pub struct Toy {
     /// The commits whose lines the target has.
     landed: Vec<Oid>,
     pub records: Vec<Record>,
+    /// Where the work is meant to land.
+    remote: &'static str,
     rules: Rules,
     last: u64,
 }
@@ -166,6 +169,8 @@ pub enum Step {
     OverruleFinding,
     Overrule(&'static str),
     Restart,
+    /// Mean the work for this remote from now on.
+    AimAt(&'static str),
 }
 
 use Step::*;
@@ -182,7 +187,7 @@ impl Toy {
         };
         let reviewers = ["one", "two"].map(|name| name.parse().unwrap()).into();
         let rules = Rules { reviewers, triage: false, models, max_rounds: 3 };
-        Self { work, landed: Vec::new(), records: Vec::new(), rules, last: 2 }
+        Self { work, landed: Vec::new(), records: Vec::new(), remote: REMOTE, rules, last: 2 }
     }
 
     pub fn after(models: usize, steps: &[Step]) -> Self {
@@ -197,7 +202,8 @@ impl Toy {
         Question {
             subject: self.work.subject(),
             topic: Topic::IMPLEMENTATION,
-            destination: Some(Destination { remote: REMOTE.into(), branch: "main".into() }),
+            destination: Destination { remote: self.remote.into(), branch: "main".into() },
+            is_to_land: true,
             rules: self.rules.clone(),
         }
     }
@@ -263,6 +269,7 @@ impl Toy {
                 work.commits = vec![new];
                 work.path = new.to_string();
             }
+            AimAt(remote) => self.remote = remote,
             RenameBranch => work.branch = "renamed",
             GoBack => *work = Self::new(1).work,
             Land if !matches!(assessment.standing, Standing::Passed | Standing::Overruled(_)) => {
@@ -332,7 +339,7 @@ impl Toy {
             _ => (Stage::Whole { parts: Vec::new() }, assessment.earlier_blocks(|_| true)),
         };
         let review = Review { id: ReviewId::random(), stage, subject, receipt };
-        self.records.push(Record::new(Fact::Review(Box::new(review)), answers));
+        self.append(Record::new(Fact::Review(Box::new(review)), answers), assessment);
         true
     }
 
@@ -340,7 +347,7 @@ impl Toy {
         let Some(first) = assessment.open_findings().into_iter().next() else { return false };
         let (open, block) = assessment.open_finding(&first.id).unwrap();
         let subject = block.subject().clone();
-        self.records.push(if step == Refute {
+        let record = if step == Refute {
             let refuted = Finding { ruling: Some(Ruling::Refuted { reason: "no".into() }), ..open };
             let receipt = Receipt { findings: vec![refuted], ..block.receipt.clone() };
             let stage = Stage::Dispute { why: None };
@@ -351,8 +358,16 @@ impl Toy {
             let finding = Finding { ruling: Some(ruling), ..open };
             let fact = Fact::FindingOverruled { subject: Box::new(subject), finding };
             Record::new(fact, assessment.all_blocks())
-        });
+        };
+        self.append(record, assessment);
         true
+    }
+
+    fn append(&mut self, mut record: Record, assessment: &Assessment) {
+        if assessment.binds_to_the_remote(&record) {
+            record.overruled_for = Some(self.remote.into());
+        }
+        self.records.push(record);
     }
 
     pub fn open_titles(&self) -> BTreeSet<String> {

@@ -369,6 +369,49 @@ fn an_overrule_is_for_one_remote_whatever_it_is_called() {
 }
 
 #[test]
+fn an_overrule_does_not_follow_pushes_that_are_sent_elsewhere() {
+    let world = World::new();
+    world.person_overrules("").ok();
+    for setting in [
+        "remote.origin.pushurl git@prod.example.com:acme/widgets.git",
+        "url.git@prod.example.com:.pushInsteadOf git@github.com:",
+        "url.git@prod.example.com:.insteadOf git@github.com:",
+    ] {
+        world.sh(&format!("cp .git/config ../config; git config {setting}"));
+        assert!(world.sh("git remote get-url --push origin").contains("prod.example.com"));
+        world.gate().denies("has no review");
+        world.sh("cp ../config .git/config");
+    }
+    world.sh("git config remote.origin.pushurl https://github.com/acme/widgets");
+    world.gate().passes();
+    world.sh("git config remote.origin.pushurl git@prod.example.com:acme/widgets.git");
+    world.person_overrules("").ok();
+    world.gate().passes();
+}
+
+#[test]
+fn an_overruled_finding_is_open_on_another_remote_until_a_reviewer_or_a_person_sees_it_there() {
+    const TO_PROD: &str = "git push prod HEAD:main";
+    let world = World::new();
+    world.sh("git remote add prod git@prod.example.com:acme/widgets.git; git fetch -q prod");
+    world.review_with(BLOCK, "").exits(1);
+    world.person_overrules("--finding f1").ok();
+    world.gate().passes();
+    world.ask(TO_PROD).denies("Divides by zero").denies("--target prod/main");
+
+    world.commit("notes.py", "x = 1\n");
+    world.review_with(PASS, "").ok();
+    assert!(world.last_prompt().contains("must not raise again"));
+    world.gate().passes();
+    assert_eq!(world.ask(TO_PROD).next(), "mergeseal review --target prod/main");
+    world.review_with(BLOCK, "--target prod/main").exits(1);
+    assert!(!world.last_prompt().contains("must not raise again"));
+    world.gate().passes();
+    world.person_overrules("--finding f1 --target prod/main").ok();
+    world.ask(TO_PROD).passes();
+}
+
+#[test]
 fn git_clean_erases_no_pass_no_decision_and_no_log() {
     let world = World::new();
     world.review("").ok();

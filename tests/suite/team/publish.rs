@@ -1,5 +1,5 @@
 use super::{SHARE, Team};
-use crate::support::{BLOCK, World, wait_until};
+use crate::support::{BLOCK, PASS, World, wait_until};
 
 const PUSH: &str = "git push origin HEAD:main";
 
@@ -193,6 +193,29 @@ fn a_teammates_overrule_of_my_finding_reaches_me_and_lasts() {
     team.world.ask(PUSH).passes();
     team.world.sh(&format!("git commit -q --amend -m Reworded; git push -qf; {SHARE}"));
     team.in_ci("feature", "mergeseal verify").ok();
+}
+
+#[test]
+fn a_findings_overrule_is_published_and_read_for_one_remote() {
+    const ADD_PROD: &str =
+        "git remote add prod git@prod.example.com:acme/widgets.git; git fetch -q prod";
+    let team = Team::new();
+    team.world.sh(ADD_PROD);
+    team.world.reviewer_replies(BLOCK);
+    team.world.run("mergeseal review").exits(1);
+    team.world.at_terminal("mergeseal overrule --finding f1 --target prod/main --reason x").ok();
+    team.world.sh("mergeseal publish --target prod/main");
+    team.in_ci("feature", "mergeseal verify").exits(1).says("Divides by zero");
+
+    team.world.at_terminal("mergeseal overrule --finding f1 --reason x && mergeseal publish").ok();
+    team.run_as("mate", &format!("{ADD_PROD}; mergeseal status")).ok();
+    team.run_as("mate", "mergeseal status --target prod/main").exits(1).says("Divides by zero");
+
+    team.world.reviewer_replies(PASS);
+    team.world.commit("notes.py", "x = 1\n");
+    team.world.sh(&format!("git push -q; {SHARE}"));
+    team.run_as("mate", "git pull -q; mergeseal status").ok();
+    team.run_as("mate", "mergeseal status --target prod/main").exits(1).says("mergeseal review");
 }
 
 #[test]
