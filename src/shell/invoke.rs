@@ -150,7 +150,9 @@ impl<P: Programs> Walker<'_, P> {
             streams.output.as_ref().map(|(file, appends)| (way.scope.spelt_path(file), *appends));
         // Adding to a file copies it, which a glance has no time for.
         let is_kept = |appends: bool| !appends || !self.is_spent();
-        let file = file.filter(|(path, appends)| !path.starts_with("/dev") && is_kept(*appends));
+        let is_device =
+            |at: &std::path::Path| at.starts_with("/dev") && !at.starts_with("/dev/shm");
+        let file = file.filter(|(path, appends)| !is_device(path) && is_kept(*appends));
         let output = streams
             .output
             .is_some()
