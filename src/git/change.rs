@@ -116,10 +116,8 @@ impl Repo {
 
     /// Returns each path that differs between two commits or trees.
     pub fn changed_paths(&self, from: &Oid, to: &Oid) -> Result<Vec<String>> {
-        let diff =
-            ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none"];
-        let paths = self.git(diff).args([from.as_str(), to.as_str()]).run()?.text();
-        Ok(paths.split_terminator('\0').map(Into::into).collect())
+        let paths = self.diff_tree(&["--name-only", "--no-renames"], from, to)?;
+        Ok(String::from_utf8_lossy(&paths).split_terminator('\0').map(Into::into).collect())
     }
 
     /// The same with their sizes. git's own count obeys attributes, which a change can set.

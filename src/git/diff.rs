@@ -211,10 +211,8 @@ impl Repo {
 
     /// Like [`Self::diff`], with no file opened.
     pub fn differing_files(&self, from: &Oid, to: &Oid) -> Result<Vec<FileDiff>> {
-        let raw =
-            ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "-M", "--ignore-submodules=none"];
-        let listing = self.git(raw).args([from.as_str(), to.as_str()]).run()?;
-        let mut fields = listing.stdout.split(|byte| *byte == 0).filter(|field| !field.is_empty());
+        let listing = self.diff_tree(&["--raw", "--no-abbrev", "-M"], from, to)?;
+        let mut fields = listing.split(|byte| *byte == 0).filter(|field| !field.is_empty());
         let mut files = Vec::new();
         while let Some(row) = fields.next() {
             let row = String::from_utf8_lossy(row);
@@ -223,6 +221,20 @@ impl Repo {
             files.push(FileDiff::uncompared(old, new));
         }
         Ok(files)
+    }
+
+    /// Runs git only once for each question. One command may ask it for the tier, the demands and
+    /// the prompt.
+    pub(super) fn diff_tree(&self, options: &[&str], from: &Oid, to: &Oid) -> Result<Vec<u8>> {
+        let always = ["diff-tree", "-r", "-z", "--ignore-submodules=none"];
+        let args = [&always, options, &[from.as_str(), to.as_str()]].concat();
+        let question = args.join(" ");
+        if let Some(listing) = self.tree_diffs.borrow().get(&question) {
+            return Ok(listing.clone());
+        }
+        let listing = self.git(args).run()?.stdout;
+        self.tree_diffs.borrow_mut().insert(question, listing.clone());
+        Ok(listing)
     }
 
     /// Adds the log of the commits that a submodule gains and loses, where this clone has them.

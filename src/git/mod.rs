@@ -18,7 +18,8 @@ mod side_repo;
 mod snapshot;
 mod worktrees;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -60,12 +61,20 @@ pub struct Repo {
     inner: git2::Repository,
     config: OnceCell<config::Config>,
     is_offline: bool,
+    /// What `git diff-tree` has printed, by its arguments. Two ids always differ in the same way.
+    tree_diffs: RefCell<HashMap<String, Vec<u8>>>,
 }
 
 impl Repo {
     /// Opens the repository that holds `dir`, if one does.
     pub fn find(dir: &Path) -> Result<Option<Self>> {
-        Ok(open::find(dir)?.map(|inner| Self { inner, config: OnceCell::new(), is_offline: false }))
+        let Some(inner) = open::find(dir)? else { return Ok(None) };
+        Ok(Some(Self {
+            inner,
+            config: OnceCell::new(),
+            is_offline: false,
+            tree_diffs: RefCell::default(),
+        }))
     }
 
     pub fn open(dir: &Path) -> Result<Self> {
