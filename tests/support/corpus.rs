@@ -29,10 +29,7 @@ pub fn groups(file: &str) -> Vec<Vec<Case>> {
 impl Case {
     /// Returns the world in which the command is given. Only an installed one has git's hook.
     pub fn world(&self, is_installed: bool) -> World {
-        let world = World::new();
-        if is_installed {
-            world.sh("mergeseal install --project . --gate-only");
-        }
+        let world = if is_installed { World::gated() } else { World::new() };
         world.sh(match self.state.as_str() {
             "feature" => "git branch -f main feature",
             "main" => "git branch -f main feature; git checkout -q main",
@@ -41,7 +38,9 @@ impl Case {
             "reviewed-main" => "git branch -f main feature; git checkout -q main; mergeseal review",
             other => panic!("no such state: {other}"),
         });
-        world.sh(&self.setup);
+        if !self.setup.is_empty() {
+            world.sh(&self.setup);
+        }
         world
     }
 }

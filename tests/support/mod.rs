@@ -9,6 +9,8 @@ mod reviewer;
 mod run;
 pub mod sequences;
 mod server;
+mod table;
+mod template;
 mod terminal;
 mod world;
 
@@ -16,4 +18,6 @@ pub use hosts::{Answer, HOSTS, Host, assert_no_panic};
 pub use reviewer::{BLOCK, PASS, ReviewerCall};
 pub use run::{Ran, skipped, wait_until};
 pub use server::{Request, Response, Server};
+pub use table::assert_each;
+pub use template::Template;
 pub use world::{World, fixture};

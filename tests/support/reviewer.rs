@@ -55,7 +55,7 @@ impl World {
             "type": "result", "subtype": "success", "is_error": false, "result": reply,
             "session_id": "chat-1", "usage": {"inputTokens": 900, "outputTokens": 100},
         });
-        format!("cat <<'END'\n{result}\nEND\n")
+        format!("printf '%s\\n' '{}'\n", result.to_string().replace('\'', r"'\''"))
     }
 
     pub fn reviewer_calls(&self) -> Vec<ReviewerCall> {

@@ -21,6 +21,10 @@ impl Ran {
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = piped.spawn().unwrap();
         let mut stdin = child.stdin.take().unwrap();
+        if input.is_empty() {
+            drop(stdin);
+            return child.wait_with_output().unwrap().into();
+        }
         std::thread::scope(|scope| {
             // A command is free to leave its input unread.
             scope.spawn(move || stdin.write_all(input));

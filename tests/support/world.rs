@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use rustix::fs::{StatVfsMountFlags, statvfs};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{PASS, Ran};
+use super::{PASS, Ran, Template};
 
 /// A long run can be given a directory with copies of `mergeseal` and `fixtures`, which no later
 /// build or edit then changes under it.
@@ -24,6 +25,18 @@ pub fn fixture(name: &str) -> PathBuf {
     let own = || Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
     copied("fixtures").unwrap_or_else(own).join(name)
 }
+
+/// Where worlds are made. They are thousands of small files, so memory is the best place, where
+/// Linux offers it. A container's is often too small, and does not let a file be run.
+static SCRATCH: LazyLock<PathBuf> = LazyLock::new(|| match statvfs("/dev/shm") {
+    Ok(memory)
+        if memory.f_bavail * memory.f_frsize > 2 << 30
+            && !memory.f_flag.intersects(StatVfsMountFlags::NOEXEC | StatVfsMountFlags::RDONLY) =>
+    {
+        "/dev/shm".into()
+    }
+    _ => std::env::temp_dir(),
+});
 
 /// `origin` looks like GitHub's `acme/widgets`, but is served from a bare repository next door.
 ///
@@ -50,41 +63,32 @@ const HISTORY: &str = r"
     git checkout -qb docs; echo Usage >> README.md; git commit -qam Document
     git push -qu origin main feature docs; git remote set-head origin main; git checkout -q feature";
 
-/// The directories and files that [`HISTORY`] leaves, by their path from the root. Writing them
-/// again costs a small part of what its fifteen runs of git do, and nearly every test needs them.
-static HISTORY_FILES: LazyLock<Vec<(PathBuf, Option<Vec<u8>>)>> = LazyLock::new(|| {
+static WITH_HISTORY: LazyLock<Template> = LazyLock::new(|| {
     let world = World::empty();
     world.make_history();
-    let mut entries = Vec::new();
-    let mut unread = vec![world.repo.clone(), world.remote.clone()];
-    while let Some(path) = unread.pop() {
-        let name = path.strip_prefix(&world.root).unwrap().to_owned();
-        if path.is_dir() {
-            entries.push((name, None));
-            unread.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-        } else if path.extension().is_none_or(|extension| extension != "sample") {
-            entries.push((name, Some(fs::read(path).unwrap())));
-        }
-    }
-    entries
+    Template::of(&world)
+});
+
+static GATED: LazyLock<Template> = LazyLock::new(|| {
+    let world = World::new();
+    world.sh("mergeseal install --project . --gate-only");
+    Template::of(&world)
 });
 
 impl World {
     /// Returns a world with its history, and with mergeseal on `PATH` but not installed.
     pub fn new() -> Self {
-        let world = Self::empty();
-        for (name, content) in HISTORY_FILES.iter() {
-            match content {
-                Some(content) => fs::write(world.root.join(name), content).unwrap(),
-                None => fs::create_dir_all(world.root.join(name)).unwrap(),
-            }
-        }
-        world
+        WITH_HISTORY.world()
+    }
+
+    /// The same with both doors installed: the hook, and git's own.
+    pub fn gated() -> Self {
+        GATED.world()
     }
 
     /// Returns a world in which `repo` is an empty directory.
     pub fn empty() -> Self {
-        let scratch = tempfile::tempdir().unwrap();
+        let scratch = tempfile::tempdir_in(&*SCRATCH).unwrap();
         let root = scratch.path().canonicalize().unwrap();
         let [home, repo, bin, tmp] = ["home", "repo", "bin", "tmp"].map(|name| root.join(name));
         for dir in [&home, &repo, &bin, &tmp] {
@@ -100,7 +104,6 @@ impl World {
             // These keep every test away from the machine's keychain, and from its session bus.
             ("MERGESEAL_NO_KEYCHAIN", "1"),
             ("DBUS_SESSION_BUS_ADDRESS", &no_bus),
-            ("LANG", "C.UTF-8"),
             ("GIT_CONFIG_NOSYSTEM", "1"),
         ];
         let env = env.map(|(name, value)| (name.into(), value.into())).into();
@@ -111,13 +114,13 @@ impl World {
         world.link("git", which::which("git").unwrap());
         world.link("cursor-agent", fixture("cursor-agent"));
         world.link("gh", fixture("gh"));
-        let serve = r#"for last; do :; done; last=${last%% *}; exec git "${last#git-}" "#;
-        world.write("../ssh", format!("{serve}{}\n", world.remote.display()));
         let identity =
             "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n";
+        // git hands this line to a shell, with the host and then `git-upload-pack 'PATH'` or the like.
+        let serve = "for last; do :; done; last=${last%% *}; exec git ${last#git-}";
         let ssh = format!(
-            "[core]\nsshCommand = sh {}/ssh\n[ssh]\nvariant = simple\n",
-            world.root.display()
+            "[core]\nsshCommand = \"serve() {{ {serve} {}; }}; serve\"\n[ssh]\nvariant = simple\n",
+            world.remote.display()
         );
         // Each of these spares every push or fetch a process or some threads.
         let thrift =
@@ -142,22 +145,41 @@ impl World {
 
     /// Returns `program`, set to run in the repository with this world's environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
+        // Given a bare name and another `PATH`, the standard library forks, which copies the page
+        // tables of all the tests that are running. Given a path, it does not.
+        let found = which::which_in(&program, self.env.get("PATH"), &self.repo);
+        let mut command =
+            Command::new(found.as_ref().map_or(program.as_ref(), |it| it.as_os_str()));
         command.env_clear().envs(&self.env).current_dir(&self.repo);
         command
     }
 
     /// Runs a bash script in the repository.
     pub fn run(&self, script: &str) -> Ran {
+        self.run_with(&[], script)
+    }
+
+    fn run_with(&self, options: &[&str], script: &str) -> Ran {
+        let words: Vec<_> = script.split_whitespace().collect();
+        let is_plain = script.chars().all(|c| c.is_ascii_alphanumeric() || " -_./:,=".contains(c));
+        // Most scripts are one plain command, and a shell would add half to what that costs.
+        if let [program @ ("git" | "mergeseal"), args @ ..] = &words[..]
+            && is_plain
+            && which::which_in(program, self.env.get("PATH"), &self.repo).is_ok()
+        {
+            let mut command = self.command(program);
+            command.args(args);
+            return Ran::of(command, b"");
+        }
         let mut bash = self.command("bash");
-        bash.args(["--norc", "-c", script]);
+        bash.arg("--norc").args(options).args(["-c", script]);
         Ran::of(bash, b"")
     }
 
     /// Runs a bash script whose every step must succeed, and returns its trimmed output.
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
-        self.run(&format!("set -e\n{script}")).ok().stdout.trim().into()
+        self.run_with(&["-e"], script).ok().stdout.trim().into()
     }
 
     /// Writes a file, given relative to the repository.
@@ -180,11 +202,14 @@ impl World {
     /// Commits one file, and returns the new commit.
     pub fn commit(&self, path: &str, content: &str) -> String {
         self.write(path, content);
-        self.sh(&format!("git add -- '{path}'; git commit -qm 'Change {path}'; git rev-parse HEAD"))
+        self.sh(&format!("git add -- '{path}'; git commit -qm 'Change {path}'"));
+        self.rev("HEAD")
     }
 
     pub fn rev(&self, revision: &str) -> String {
-        self.sh(&format!("git rev-parse '{revision}'"))
+        let mut git = self.command("git");
+        git.args(["rev-parse", revision]);
+        Ran::of(git, b"").ok().stdout.trim().into()
     }
 
     /// Sets the policy in the work tree, where it counts while `origin/main` has none.

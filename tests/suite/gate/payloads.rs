@@ -244,6 +244,7 @@ fn no_mutation_of_a_payload_crashes_the_hook() {
     let mut seeds = [samples(&world, "cursor"), samples(&world, "claude")].concat();
     seeds.sort();
     let mut random = fastrand::Rng::with_seed(3);
+    let mut mutants = Vec::new();
     for _ in 0..300 {
         let mut bytes = random.choice(&seeds).unwrap().1.clone().into_bytes();
         for _ in 0..random.usize(1..4) {
@@ -253,12 +254,10 @@ fn no_mutation_of_a_payload_crashes_the_hook() {
                 .unwrap();
             bytes.splice(at..(at + random.usize(..9)).min(bytes.len()), piece.iter().copied());
         }
-        let ran = world.hook(&bytes);
-        assert!(
-            ran.ok().json().is_object() && ran.stderr.is_empty(),
-            "{}: {ran:?}",
-            String::from_utf8_lossy(&bytes)
-        );
+        mutants.push(bytes);
+    }
+    for (mutant, reply) in mutants.iter().zip(world.hook_each(&mutants)) {
+        assert!(reply.is_object(), "{}: {reply}", String::from_utf8_lossy(mutant));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Host, World};
+use crate::support::{Host, World};
 
 fn installed() -> World {
     let world = World::new();
@@ -15,10 +15,12 @@ fn installed() -> World {
 #[track_caller]
 fn assert_all(world: &World, commands: &str, expect_pass: bool) {
     let commands = commands.lines().map(str::trim).filter(|line| !line.is_empty());
-    let answers = commands.map(|command| (command, world.ask(&command.replace('⏎', "\n"))));
-    let wrong: Vec<_> =
-        answers.filter(|(_, answer)| (*answer == Answer::Pass) != expect_pass).collect();
-    assert!(wrong.is_empty(), "{wrong:#?}");
+    let commands: Vec<_> = commands.map(|command| command.replace('⏎', "\n")).collect();
+    if expect_pass {
+        world.each_passes(&commands);
+    } else {
+        world.each_is_denied(&commands, "Next: ");
+    }
 }
 
 #[test]
@@ -81,7 +83,6 @@ fn the_shell_cannot_reach_the_gate() {
         git config --unset mergeseal.enabled
         git config --file .git/config mergeseal.enabled false
         git update-ref refs/remotes/origin/main HEAD
-        cp /bin/true ../bin/mergeseal
         mergeseal overrule --reason trust-me
         bash -c 'mergeseal overrule --reason --help'
         mergeseal uninstall --project .
@@ -92,7 +93,10 @@ fn the_shell_cannot_reach_the_gate() {
         env MERGESEAL_REVIEWER=cursor:auto mergeseal review
         env -i mergeseal review
         ANTHROPIC_BASE_URL=http://localhost:1 mergeseal flow advance review-pending"#;
-    assert_all(&installed(), refused, false);
+    let world = installed();
+    assert_all(&world, refused, false);
+    // The hook guards the file that it is run from, so this one needs the real binary.
+    world.ask("cp /bin/true ../bin/mergeseal").denies("Next: ");
 }
 
 #[test]

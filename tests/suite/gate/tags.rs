@@ -59,7 +59,7 @@ fn the_forge_makes_one_by_the_same_rule() {
     for command in &of_head {
         world.ask(command).denies("has no review");
     }
-    for command in [
+    world.each_passes(&[
         "gh release create v1 --generate-notes".to_owned(),
         "gh release create v1 --target main".into(),
         "gh release create nightly --target feature".into(),
@@ -70,22 +70,21 @@ fn the_forge_makes_one_by_the_same_rule() {
         "tea release create --tag v1 --target feature --help".into(),
         format!("{api}/git/refs -f ref=refs/tags/v1 -f sha={main}"),
         format!("{api}/releases -f tag_name=v1"),
-    ] {
-        world.ask(&command).passes();
-    }
+    ]);
     world.sh("mergeseal review");
     for command in &of_head {
         world.ask(command).passes();
     }
-    for command in [
-        "gh release delete v1 --cleanup-tag --yes".to_owned(),
-        "glab release delete v1 -yt".into(),
-        "tea release delete -y --delete-tag nightly v1".into(),
-        format!("{api}/git/refs/tags/v1 -X DELETE"),
-        format!("{api}/git/refs/tags/v1 -X PATCH -f sha={head}"),
-    ] {
-        world.ask(&command).denies("move or delete the protected tag v1");
-    }
+    world.each_is_denied(
+        &[
+            "gh release delete v1 --cleanup-tag --yes".to_owned(),
+            "glab release delete v1 -yt".into(),
+            "tea release delete -y --delete-tag nightly v1".into(),
+            format!("{api}/git/refs/tags/v1 -X DELETE"),
+            format!("{api}/git/refs/tags/v1 -X PATCH -f sha={head}"),
+        ],
+        "move or delete the protected tag v1",
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `install --cloud`, and the step that it gives Cursor's cloud agents.
 
-use super::{INSTALL, UNINSTALL, edit_json, installed, source};
+use super::{INSTALL, UNINSTALL, edit_json, installed, pack_quickly, source};
 use crate::support::{Ran, World};
 
 const ENVIRONMENT: &str = ".cursor/environment.json";
@@ -41,6 +41,7 @@ fn later_edits_outlast_an_uninstall_and_a_file_that_makes_no_sense_is_refused() 
 /// and none of the clone's own state.
 fn in_the_cloud() -> World {
     let mut world = installed();
+    pack_quickly(&world);
     world.sh(&format!(
         "{INSTALL} --cloud; git add .; git commit -qm Gate; mergeseal uninstall --project . --clone-only
          '{}' archive ../dist ../bin/mergeseal v1 test; mv ../bin/mergeseal ../built",

@@ -67,3 +67,8 @@ fn edit_json(world: &World, path: &str, edit: impl FnOnce(&mut Value)) {
 fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
+
+/// To pack the binary well would take most of a test's time.
+fn pack_quickly(world: &World) {
+    world.program("gzip", &format!("exec '{}' -1 \"$@\"", which::which("gzip").unwrap().display()));
+}

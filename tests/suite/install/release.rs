@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::source;
+use super::{pack_quickly, source};
 use crate::support::{Ran, Response, Server, World};
 
 const ARCHIVE: &str = "mergeseal-v1-test.tar.gz";
@@ -64,8 +64,7 @@ fn all_files(world: &World) -> String {
 #[test]
 fn a_download_gets_to_a_refused_merge_with_no_rust_and_no_checkout() {
     let world = World::new();
-    // To pack a debug build well would take most of this test's time.
-    world.program("gzip", &format!("exec '{}' -1 \"$@\"", which::which("gzip").unwrap().display()));
+    pack_quickly(&world);
     let mut world = released(world);
     let path = format!("{}/.local/bin:{}", world.home.display(), world.env["PATH"]);
     world.env.insert("PATH".into(), path);

@@ -1,6 +1,6 @@
 //! Text that is huge, deep or broken: a possible landing is refused, and all else goes ahead.
 
-use super::{ahead_on, installed};
+use super::ahead_on;
 use crate::support::{Answer, Host, World, fixture};
 
 fn ask(world: &World, command: &str) -> Answer {
@@ -34,7 +34,7 @@ fn long_scripts_are_followed_to_their_end() {
 
 #[test]
 fn many_independent_choices_do_not_hide_a_plain_push() {
-    let world = installed();
+    let world = World::gated();
     let choices: Vec<_> =
         (0..400).map(|n| format!("if test -f a{n}; then v{n}=1; else v{n}=2; fi")).collect();
     let script = format!("branch=feature\n{}\ngit push origin", choices.join("\n"));
@@ -95,7 +95,7 @@ END"#;
 
 #[test]
 fn past_the_budget_each_push_and_merge_is_still_found() {
-    let world = installed();
+    let world = World::gated();
     world.write("merge.sh", "gh pr merge \"$1\"\n");
     for start in too_much() {
         for landing in [
@@ -117,7 +117,7 @@ fn past_the_budget_each_push_and_merge_is_still_found() {
 
 #[test]
 fn past_the_budget_a_merge_is_judged_only_if_nothing_moves_a_branch() {
-    let world = installed();
+    let world = World::gated();
     world.sh("mergeseal review");
     for start in too_much() {
         ask(&world, &format!("{start}\ngit status; gh pr merge 7")).passes();
@@ -131,7 +131,7 @@ fn past_the_budget_a_merge_is_judged_only_if_nothing_moves_a_branch() {
 
 #[test]
 fn very_many_pushes_are_left_to_gits_hook_and_hide_no_merge() {
-    let world = installed();
+    let world = World::gated();
     let step = |n| format!("git checkout -b t{n} && git push -u origin t{n}\n");
     let pushes: String = (0..400).map(step).collect();
     ask(&world, &pushes).passes();

@@ -6,7 +6,7 @@ use super::{ahead_on, reviewed};
 fn text_that_only_mentions_a_landing_is_none() {
     let world = ahead_on("main");
     world.sh("git tag v2.0 origin/main");
-    for command in [
+    world.each_passes(&[
         // https://github.com/Dicklesworthstone/destructive_command_guard/issues/124
         "git commit -m \"notes\n\nnever git push origin main\"",
         // https://github.com/Dicklesworthstone/destructive_command_guard/issues/393
@@ -21,15 +21,13 @@ fn text_that_only_mentions_a_landing_is_none() {
         "git push origin v2.0 && git log origin/main",
         // https://github.com/2anki/2anki.net/pull/4245
         "gh api repos/acme/widgets/pulls/7/merge",
-    ] {
-        world.ask(command).passes();
-    }
+    ]);
 }
 
 #[test]
 fn spellings_that_slipped_past_other_gates_are_refused() {
     let world = ahead_on("feature");
-    for command in [
+    world.each_is_denied(&[
         // https://github.com/me2resh/apexyard/pull/1075
         "cat <<'A.B'\nx\nA.B\ngit push origin main",
         // https://github.com/arbiterForge/codeArbiter/pull/169
@@ -47,9 +45,7 @@ fn spellings_that_slipped_past_other_gates_are_refused() {
         "gh api -X PUT repos/acme/widgets/pulls/7/merge",
         // https://github.com/2anki/2anki.net/pull/4245
         "gh api graphql -f query='mutation { mergePullRequest(input: {pullRequestId: \"PR_7\"}) { clientMutationId } }'",
-    ] {
-        world.ask(command).denies("no review");
-    }
+    ], "no review");
 }
 
 // https://github.com/me2resh/apexyard/pull/767

@@ -94,7 +94,7 @@ fn a_merge_on_one_host_is_not_judged_by_asking_another() {
     let server = Server::start(|_| Response::json(404, &json!({})));
     let url = &server.url;
     let gitea = format!("curl -X POST {url}/api/v1/repos/acme/widgets/pulls/7/merge -d Do=squash");
-    for command in [
+    world.each_is_denied(&[
         &gitea,
         &format!("curl -X PUT {url}/api/v3/repos/acme/widgets/pulls/7/merge"),
         &format!("curl -X POST {url}/2.0/repositories/acme/widgets/pullrequests/7/merge"),
@@ -107,9 +107,7 @@ fn a_merge_on_one_host_is_not_judged_by_asking_another() {
         &format!("gh pr merge 7 -R {url}/acme/widgets"),
         "tea pr merge 7",
         "glab mr merge 7",
-    ] {
-        world.ask(command).denies("no remote of this clone is on");
-    }
+    ], "no remote of this clone is on");
     assert!(server.requests().is_empty());
     world.sh(&format!("git remote add forge {url}/acme/widgets.git"));
     world.host_on(&server, "forge", "acme/widgets");

@@ -26,10 +26,3 @@ fn reviewed() -> World {
     world.sh("mergeseal review");
     world
 }
-
-/// Returns a world with both doors: the hook, and git's own.
-fn installed() -> World {
-    let world = World::new();
-    world.sh("mergeseal install --project . --gate-only");
-    world
-}

@@ -2,12 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::installed;
 use crate::support::{Answer, Host, World};
 
 /// `feature` has passed. Beside it, the worktree `../wt` is on `docs`, which is pull request 8.
 fn with_a_worktree() -> World {
-    let world = installed();
+    let world = World::gated();
     world.write("../home/pulls", "7 feature main\n8 docs main\n");
     world.sh("mergeseal review; git worktree add -q ../wt docs");
     world
@@ -82,7 +81,7 @@ fn in_an_unknown_directory_a_number_or_a_cd_is_asked_for() {
 
 #[test]
 fn a_shell_that_has_dropped_its_mark_is_read_strictly() {
-    let world = installed();
+    let world = World::gated();
     ran(&world, "export PATH=$HOME/bin:$PATH");
     ask(&world, "git push origin $X").passes();
     ran(&world, "unset CURSOR_AGENT");
@@ -91,7 +90,7 @@ fn a_shell_that_has_dropped_its_mark_is_read_strictly() {
 
 #[test]
 fn the_advice_can_be_pasted_where_the_shell_is() {
-    let world = installed();
+    let world = World::gated();
     world.sh("git worktree add -q '../a tree' docs
         git submodule -q add git@github.com:acme/widgets.git lib; cd lib; echo x > x; git add x; git commit -qm x");
     for push in ["git -C '../a tree' push origin HEAD:main", "cd lib && git push origin HEAD:main"]
@@ -106,7 +105,7 @@ fn the_advice_can_be_pasted_where_the_shell_is() {
 
 #[test]
 fn gits_hook_names_the_worktree_too() {
-    let world = installed();
+    let world = World::gated();
     world.sh("git worktree add -q ../wt docs");
     let push = "CLAUDECODE=1 git -C ../wt push origin HEAD:main";
     let refused = world.run(push);

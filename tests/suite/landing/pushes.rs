@@ -1,6 +1,6 @@
 //! Pushes: resolved as git resolves them, and refused with advice where they cannot be.
 
-use super::{ahead_on, installed, reviewed};
+use super::{ahead_on, reviewed};
 use crate::support::{Answer, Host, World};
 
 const SETTINGS: [&str; 14] = [
@@ -53,7 +53,7 @@ fn moves_main(world: &World, arguments: &str) -> Option<bool> {
 
 #[test]
 fn random_pushes_are_refused_exactly_when_git_would_move_main() {
-    let world = installed();
+    let world = World::gated();
     world.sh(
         "git branch -f main feature; git tag v1; git remote add twin git@github.com:acme/widgets.git; cp .git/config ../config
         git -C ../remote.git config receive.advertisePushOptions true",
@@ -129,7 +129,7 @@ fn a_partly_known_branch_is_refused_only_if_a_protected_glob_could_fit_it() {
 
 #[test]
 fn the_previous_branch_and_that_of_a_rebase_are_left_to_gits_hook() {
-    let world = installed();
+    let world = World::gated();
     world.sh("git branch -f main feature; git checkout -q main; git checkout -q docs");
     let back = "git checkout -q - && git push";
     world.ask(back).passes();
@@ -164,7 +164,7 @@ fn the_pre_push_hook_is_given_the_true_commits() {
 
 #[test]
 fn a_protected_tag_is_judged_early_where_it_is_named_and_otherwise_at_gits_hook() {
-    for world in [World::new(), installed()] {
+    for world in [World::new(), World::gated()] {
         let has_gits_hook = world.repo.join(".mergeseal.toml").exists();
         world.policy("protected_tags = ['v*']");
         world.sh("git tag v1 main; git tag -am two v2; git tag draft");

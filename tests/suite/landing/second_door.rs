@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::installed;
 use crate::support::{Host, World};
 
 /// The name of a branch, or an option, that only running a program can tell.
@@ -12,7 +11,7 @@ fn hidden(word: &str) -> String {
 
 #[test]
 fn gits_hook_lets_a_feature_push_through_and_stops_an_unreviewed_landing() {
-    let world = installed();
+    let world = World::gated();
     let push = |branch| format!("git push origin \"HEAD:{}\"", hidden(branch));
     for branch in ["topic", "main"] {
         world.ask(&push(branch)).passes();
@@ -25,7 +24,7 @@ fn gits_hook_lets_a_feature_push_through_and_stops_an_unreviewed_landing() {
 
 #[test]
 fn a_reviewed_change_is_rebased_and_pushed_in_one_command() {
-    let world = installed();
+    let world = World::gated();
     world.sh("mergeseal review; git clone -q ../remote.git ../mate; cd ../mate
         echo b > b; git add b; git commit -qm b; git push -q origin main");
     let command = "git pull -q --rebase origin main && git push origin HEAD:main";
@@ -37,10 +36,10 @@ fn a_reviewed_change_is_rebased_and_pushed_in_one_command() {
 
 #[test]
 fn whatever_could_skip_gits_hook_is_refused_with_the_cause() {
-    let world = installed();
+    let world = World::gated();
     world.sh("git config alias.quick 'push --no-verify'");
     let flag = hidden("--no-verify");
-    for (command, cause) in [
+    let cases = [
         ("git push --no-verify origin $X", "skip it"),
         ("git push origin $X --no-verif", "skip it"),
         ("/opt/old/bin/git push origin $X", "skip it"),
@@ -69,23 +68,23 @@ fn whatever_could_skip_gits_hook_is_refused_with_the_cause() {
             "may not be in",
         ),
         ("git push -o merge_request.auto_merge origin $X", "cannot be known"),
-    ] {
-        world.ask(command).denies(cause);
+    ];
+    for ((_, cause), answer) in cases.iter().zip(world.ask_each(&cases.map(|(command, _)| command)))
+    {
+        answer.denies(cause);
     }
-    for command in [
+    world.each_passes(&[
         "git commit --no-verify -m 'Fix the pre-push hook' && git push origin $X",
         "GIT_TRACE=1 nice /usr/bin/git push -u $REMOTE $BRANCH",
         "export PATH=\"$PWD/.venv/bin:$PATH\"; git push origin $X",
         "git worktree add ../wt && git -C ../wt push origin $X",
-    ] {
-        world.ask(command).passes();
-    }
+    ]);
 }
 
 #[test]
 fn without_gits_hook_or_the_agents_mark_the_reading_is_strict() {
     World::new().ask("git push origin $X").denies("it is not in place here");
-    let world = installed();
+    let world = World::gated();
     let input = json!({"command": "git push origin $X"});
     let call = world.tool_payload(Host::Claude, "mcp__shell__run_command", &input);
     world.answer(Host::Claude, &call).denies("like an agent's");
@@ -93,7 +92,7 @@ fn without_gits_hook_or_the_agents_mark_the_reading_is_strict() {
 
 #[test]
 fn the_call_that_puts_gits_hook_back_can_rely_on_it() {
-    let world = installed();
+    let world = World::gated();
     world.sh("rm .git/hooks/pre-push");
     world.ask("git push origin $X").passes();
     world.run("CLAUDECODE=1 git push origin HEAD:main").exits(1).says("no review");

@@ -82,8 +82,7 @@ fn the_help_starts_with_the_daily_commands_and_the_hidden_ones_still_work() {
 
 #[test]
 fn the_log_names_branches_and_disputes_and_counts_a_push_once() {
-    let world = World::new();
-    world.sh("mergeseal install --project . --gate-only");
+    let world = World::gated();
     world.reviewer_replies(&blocking(&["Divides by zero"]));
     world.run("mergeseal review; mergeseal review --dispute f1 'b is checked'").exits(1);
     world.at_terminal("mergeseal overrule --finding f1 --reason fine").ok();

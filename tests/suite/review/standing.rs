@@ -137,7 +137,7 @@ fn merge_bases_that_conflict_are_refused_with_the_way_out() {
 /// The diff takes three calls. The first answers with `first`, and the second meets a rate limit.
 fn interrupted(first: &str) -> World {
     let world = World::new();
-    world.sh("seq -f 'value = %g' 70000 > data.py; git add .; git commit -qm Data");
+    world.sh("seq -f 'value = %0140g' 7000 > data.py; git add .; git commit -qm Data");
     let limit = "echo '429 rate limit' >&2; exit 1";
     world.reviewer_runs(&format!(
         "[ -d ~/cursor/calls/101 ] && {{ {limit}; }}\n{}",

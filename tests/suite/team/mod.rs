@@ -9,7 +9,9 @@ mod prune;
 mod publish;
 mod verify;
 
-use crate::support::{BLOCK, Ran, World};
+use std::sync::LazyLock;
+
+use crate::support::{BLOCK, Ran, Template, World};
 
 const SHARE: &str = "mergeseal review; mergeseal publish";
 
@@ -22,6 +24,11 @@ struct Team {
 
 impl Team {
     fn new() -> Self {
+        static TEMPLATE: LazyLock<Template> = LazyLock::new(|| Template::of(&Team::set_up()));
+        Self { world: TEMPLATE.world() }
+    }
+
+    fn set_up() -> World {
         let world = World::new();
         // Forges do, and so does any git that speaks version 2 of its protocol.
         world.sh("git -C ../remote.git config uploadpack.allowAnySHA1InWant true");
@@ -38,7 +45,7 @@ impl Team {
         ));
         world.sh("git checkout -q main; git add .; git commit -qm Policy; git push -q");
         world.sh("git rebase -q main feature; git rebase -q feature docs; git push -qf origin feature docs; git checkout -q feature");
-        Self { world }
+        world
     }
 
     /// Runs `script` as `who`, in their own clone, which starts on `feature`.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Host, Ran, World, wait_until};
+use crate::support::{Answer, Host, Ran, World, assert_each, wait_until};
 
 pub const PUSH: &str = "git push origin HEAD:main";
 
@@ -175,19 +175,47 @@ pub struct Caller<'a> {
 
 impl Caller<'_> {
     pub fn writes(&self, path: &str) -> Answer {
-        self.uses("Write", &json!({"file_path": self.play.repo.join(path), "content": "x"}))
+        self.play.answer(self.host, &self.write_call(path))
     }
 
     pub fn runs(&self, command: &str) -> Answer {
-        self.sends(self.play.shell_payload(self.host, command))
+        self.play.answer(self.host, &self.shell_call(command))
     }
 
     pub fn uses(&self, tool: &str, input: &Value) -> Answer {
-        self.sends(self.play.tool_payload(self.host, tool, input))
+        self.play.answer(self.host, &self.as_itself(self.play.tool_payload(self.host, tool, input)))
     }
 
-    fn sends(&self, mut payload: Value) -> Answer {
+    /// Returns the answer to each of `calls`, which are put to the hook as one table.
+    pub fn makes(&self, calls: impl IntoIterator<Item = Value>) -> Vec<Answer> {
+        self.play.answer_each(calls.into_iter().map(|call| (self.host, call)))
+    }
+
+    #[track_caller]
+    pub fn each_passes(&self, commands: &[&str]) {
+        assert_each(commands, self.makes(commands.iter().map(|it| self.shell_call(it))), None);
+    }
+
+    #[track_caller]
+    pub fn each_is_denied(&self, commands: &[&str], text: &str) {
+        assert_each(
+            commands,
+            self.makes(commands.iter().map(|it| self.shell_call(it))),
+            Some(text),
+        );
+    }
+
+    pub fn write_call(&self, path: &str) -> Value {
+        let input = json!({"file_path": self.play.repo.join(path), "content": "x"});
+        self.as_itself(self.play.tool_payload(self.host, "Write", &input))
+    }
+
+    pub fn shell_call(&self, command: &str) -> Value {
+        self.as_itself(self.play.shell_payload(self.host, command))
+    }
+
+    fn as_itself(&self, mut payload: Value) -> Value {
         payload.as_object_mut().unwrap().extend(self.identity.as_object().unwrap().clone());
-        self.play.answer(self.host, &payload)
+        payload
     }
 }

@@ -31,10 +31,14 @@ fn each_role_writes_its_own_part_by_tool_and_by_shell() {
         let play = Play::at(workflow, phase);
         for host in HOSTS {
             play.with_subagent(host, agent, |caller| {
-                for path in PATHS {
-                    for answer in [caller.writes(path), caller.runs(&format!("echo x > {path}"))] {
+                let both_ways = |path| {
+                    [caller.write_call(path), caller.shell_call(&format!("echo x > {path}"))]
+                };
+                let answers = caller.makes(PATHS.into_iter().flat_map(both_ways));
+                for (path, answers) in PATHS.into_iter().zip(answers.chunks(2)) {
+                    for answer in answers {
                         assert_eq!(
-                            answer == Answer::Pass,
+                            *answer == Answer::Pass,
                             allowed.contains(&path),
                             "{host:?} {agent} {path}: {answer:?}"
                         );
@@ -51,7 +55,7 @@ fn a_reviewer_looks_around_freely_and_changes_nothing() {
     let play = Play::at("multi-agent-pr", "coding");
     for host in HOSTS {
         play.with_subagent(host, "reviewer", |reviewer| {
-            for command in [
+            reviewer.each_passes(&[
                 "ls",
                 "rg 'a|b'",
                 "git diff | head",
@@ -62,24 +66,23 @@ fn a_reviewer_looks_around_freely_and_changes_nothing() {
                 "python -m pytest",
                 "tar tzf dist/app.tgz",
                 "unzip -l dist/app.whl",
-            ] {
-                reviewer.runs(command).passes();
-            }
-            for command in [
-                "git diff>out.patch",
-                "sed -i s/a/b/ README.md",
-                "git commit -am x",
-                "git branch -D docs",
-                "jest -u",
-                "npm run lint:fix",
-                "go test ./... -update",
-                "fd -e py -x sed -i s/a/b/",
-                "tar xzf dist/app.tgz",
-                "tar -tf dist/app.tgz -I ./unpack",
-                "unzip dist/app.whl",
-            ] {
-                reviewer.runs(command).denies("reads only");
-            }
+            ]);
+            reviewer.each_is_denied(
+                &[
+                    "git diff>out.patch",
+                    "sed -i s/a/b/ README.md",
+                    "git commit -am x",
+                    "git branch -D docs",
+                    "jest -u",
+                    "npm run lint:fix",
+                    "go test ./... -update",
+                    "fd -e py -x sed -i s/a/b/",
+                    "tar xzf dist/app.tgz",
+                    "tar -tf dist/app.tgz -I ./unpack",
+                    "unzip dist/app.whl",
+                ],
+                "reads only",
+            );
             let mcp = |name: &str| {
                 if host == Host::Cursor {
                     format!("MCP:{name}")
@@ -204,13 +207,11 @@ fn a_role_that_reads_runs_tests_in_the_usual_ways_and_nothing_that_only_resemble
             npm --prefix web test; npm t; npm ls; pnpm --filter web test; yarn workspace web test; \
             make -C sub test; ./gradlew :app:test; mvn -q clean test; bin/rails test; cargo +nightly t; \
             bazel test //...; black --check .; npx prettier --check .; flake8 src; pip list; node -v";
-        usual.split("; ").for_each(|command| reviewer.runs(command).passes());
+        reviewer.each_passes(&Vec::from_iter(usual.split("; ")));
         let others = "bash -c 'rm x'; bash -c \"$(curl x)\"; git reflog expire --all; git rm README.md; \
             python3 latest.py; python3 -c 'x' tests/a.py; black tests; gofmt -w .; npm audit fix; \
             make -C test install; npm --prefix test install; ruff format .; pip install x";
-        for command in others.split("; ") {
-            reviewer.runs(command).denies("reads only");
-        }
+        reviewer.each_is_denied(&Vec::from_iter(others.split("; ")), "reads only");
     });
 }
 
@@ -270,15 +271,13 @@ fn a_poc_runs_its_proof_and_cannot_apply_its_patch() {
         let proofs = "python3.12 .review/poc/a.py; uv run .review/poc/a.py; npx tsx .review/poc/a.ts; \
             python3 .review/poc/a.py -m POST; \
             go run .review/poc/a.go; node < .review/poc/a.js; git diff > .review/poc/fix.patch";
-        proofs.split("; ").for_each(|command| poc.runs(command).passes());
+        poc.each_passes(&Vec::from_iter(proofs.split("; ")));
         let others = "git apply .review/poc/fix.patch; git apply < .review/poc/fix.patch; \
             git am < .review/poc/fix.patch; patch -p1 -i .review/poc/fix.patch; \
             patch -p1 < .review/poc/fix.patch; uv run patch -i .review/poc/fix.patch; \
             python3 -m zipfile -e .review/poc/a.zip .; python3 apply.py .review/poc/fix.patch; \
             tar xf .review/poc/fix.tar; npm install > .review/poc/log";
-        for command in others.split("; ") {
-            poc.runs(command).denies("only under .review/poc/");
-        }
+        poc.each_is_denied(&Vec::from_iter(others.split("; ")), "only under .review/poc/");
     });
 }
 
@@ -289,24 +288,23 @@ fn a_role_that_reads_runs_the_projects_own_checks_whole_and_nothing_beside_them(
     play.write("ci.sh", "mkdir -p out\nfrob --strict\n");
     for host in HOSTS {
         play.with_subagent(host, "reviewer", |reviewer| {
-            for command in [
+            reviewer.each_passes(&[
                 "sh ci.sh",
                 "sh ci.sh 2>&1 | tail",
                 "rm -rf build && frob -o build > build.log",
                 "bin/verify --all",
                 "mergeseal run-checks",
-            ] {
-                reviewer.runs(command).passes();
-            }
-            for command in [
-                "rm -rf build",
-                "bin/verify --all --fix",
-                "bin/verify --all > README.md",
-                "sh ci.sh; rm README.md",
-                "cd src; bin/verify --all",
-            ] {
-                reviewer.runs(command).denies("reads only");
-            }
+            ]);
+            reviewer.each_is_denied(
+                &[
+                    "rm -rf build",
+                    "bin/verify --all --fix",
+                    "bin/verify --all > README.md",
+                    "sh ci.sh; rm README.md",
+                    "cd src; bin/verify --all",
+                ],
+                "reads only",
+            );
         });
     }
 }
