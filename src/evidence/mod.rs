@@ -19,7 +19,9 @@ use crate::model::{
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::records::too_new;
-use crate::verdict::{self, Assessment, Destination, History, Precedent, Question, Rules, Topic};
+use crate::verdict::{
+    self, Assessment, Destination, History, Precedent, Question, Reviewed, Rules, Topic,
+};
 
 /// What is asked, and about which change.
 pub struct Inquiry<'a> {
@@ -161,6 +163,11 @@ impl<'a> Evidence<'a> {
 
     pub fn rules(&self) -> &Rules {
         &self.question.rules
+    }
+
+    /// Returns whether `review` rests on no overrule that is for another remote.
+    pub fn holds_here(&self, review: &Reviewed) -> bool {
+        verdict::holds_on(&self.question.destination.remote, review.overruled_for.as_deref())
     }
 
     /// Returns the commits of every version of this work.

@@ -220,8 +220,10 @@ mod tests {
         };
         let deadlines = Deadlines { payload: Duration::from_secs(3), answer: Duration::ZERO };
         let ask = |command| answer(shell(command), deadlines, hang);
-        assert_eq!(ask("gh pr merge 7")["permission"], "deny");
-        assert_eq!(ask("ls"), json!({"permission": "allow"}));
+        std::thread::scope(|scope| {
+            scope.spawn(|| assert_eq!(ask("gh pr merge 7")["permission"], "deny"));
+            assert_eq!(ask("ls"), json!({"permission": "allow"}));
+        });
     }
 
     #[test]

@@ -9,9 +9,10 @@ use super::context::Context;
 use super::delta::Delta;
 use super::finding_rules::FindingRules;
 use super::guidelines::Guideline;
+use super::prompt::{self, Prompt};
 use super::queue::ReviewerQueue;
 use super::responses::{Responses, say_asking, say_failed, say_finished, session_of};
-use super::{Kind, Quorum, Report, prompt};
+use super::{Kind, Quorum, Report};
 use crate::backend::{Call, Cause, Failure, Reviewer};
 use crate::env;
 use crate::evidence::Evidence;
@@ -128,10 +129,12 @@ fn prepare<'a>(
     let delta = Delta::for_reviewer(cx, evidence, reviewer);
     let prompt = prompt::for_review(cx, &evidence.assessment, delta.as_ref())?;
     let files = delta.as_ref().map_or_else(|| cx.shown_files(), |it| it.files.iter().collect());
-    let prompts = match cx.job.kind {
-        Kind::Plan => vec![prompt.text()],
-        _ => prompt.with_diff(&files, reviewer.diff_bytes_per_call())?,
+    let in_parts = |prompt: &Prompt| match cx.job.kind {
+        Kind::Plan => Ok(vec![prompt.text()]),
+        _ => prompt.with_diff(&files, reviewer.diff_bytes_per_call()),
     };
+    let prompts = in_parts(&prompt)?;
+    let essentials = in_parts(&prompt.without_asides())?;
     // A session that is resumed is sent again whole, which is the cost that a delta is to spare.
     let mut session = None;
     if prompts.len() == 1 && delta.is_none() {
@@ -142,8 +145,8 @@ fn prepare<'a>(
     let mut reading = Reading { reviewer, parts: Vec::new(), chain };
     let mut questions =
         Questions { reviewer, prompts: Vec::new(), session: session.map(Into::into) };
-    for prompt in prompts {
-        let digest = digest_of(cx, reviewer, &prompt);
+    for (prompt, essential) in prompts.into_iter().zip(essentials) {
+        let digest = digest_of(cx, reviewer, &essential);
         let kept = kept_part(evidence, &digest);
         if kept.is_none() {
             questions.prompts.push(prompt);
@@ -327,10 +330,9 @@ impl Reading<'_> {
     }
 }
 
-/// Leaves the messages and the ids of the commits out, so that a reword pays for no part again.
+/// Leaves the ids of the commits out, so that a reword pays for no part again.
 fn digest_of(cx: &Context, reviewer: &Reviewer, prompt: &str) -> String {
     let change = &cx.job.change;
-    let prompt = prompt.replacen(&prompt::claims(cx), "", 1);
     let prompt = prompt.replace(change.commit.as_str(), "").replace(change.base.as_str(), "");
     text::digest(&format!("{} {prompt}", reviewer.spec))
 }
@@ -339,7 +341,11 @@ fn kept_part(evidence: &Evidence, digest: &str) -> Option<(ReviewId, Responses)>
     let mut reviews = evidence.records.all.iter().filter_map(|record| record.review());
     let part = reviews.find(|review| {
         matches!(&review.stage, Stage::Part { prompt } if prompt == digest)
-            && evidence.assessment.reviews.iter().any(|own| own.id == review.id)
+            && evidence
+                .assessment
+                .reviews
+                .iter()
+                .any(|own| own.id == review.id && evidence.holds_here(own))
     })?;
     Some((part.id.clone(), Responses::kept_in(&part.receipt)))
 }

@@ -26,14 +26,37 @@ const MOST_ASSESSMENT_CHARACTERS: usize = 4000;
 /// A prompt in the making.
 #[derive(Debug, Clone)]
 pub struct Prompt {
-    sections: Vec<String>,
+    sections: Vec<Section>,
     /// What comes after the diff, so that ours is the last word.
     ending: String,
 }
 
+#[derive(Debug, Clone)]
+struct Section {
+    text: String,
+    /// Whether an answer still serves when this changes, as a commit message does in a reword.
+    is_aside: bool,
+}
+
 impl Prompt {
     pub fn ending_with(ending: &str) -> Self {
-        Self { sections: vec![include_str!("opening.md").into()], ending: ending.into() }
+        let mut prompt = Self { sections: Vec::new(), ending: ending.into() };
+        prompt.say(include_str!("opening.md"));
+        prompt
+    }
+
+    /// Marks all that `add` says as an aside.
+    fn aside(&mut self, add: impl FnOnce(&mut Self)) {
+        let start = self.sections.len();
+        add(self);
+        for section in &mut self.sections[start..] {
+            section.is_aside = true;
+        }
+    }
+
+    pub fn without_asides(mut self) -> Self {
+        self.sections.retain(|section| !section.is_aside);
+        self
     }
 
     pub fn ending(&self) -> &str {
@@ -41,7 +64,10 @@ impl Prompt {
     }
 
     pub fn say(&mut self, text: impl Into<String>) {
-        self.sections.extend(Some(text.into()).filter(|text| !text.is_empty()));
+        let text = text.into();
+        if !text.is_empty() {
+            self.sections.push(Section { text, is_aside: false });
+        }
     }
 
     pub fn quote(&mut self, heading: &str, data: &str) {
@@ -71,7 +97,7 @@ impl Prompt {
     }
 
     pub fn text(&self) -> String {
-        let sections = self.sections.iter().chain([&self.ending]);
+        let sections = self.sections.iter().map(|section| &section.text).chain([&self.ending]);
         sections.map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n") + "\n"
     }
 
@@ -118,8 +144,10 @@ pub fn for_review(cx: &Context, assessment: &Assessment, delta: Option<&Delta>) 
     });
     add_instructions(cx, &mut prompt);
     add_guidelines(cx, &mut prompt);
-    background::add_precedents(cx, assessment, &mut prompt);
-    prompt.say(claims(cx));
+    prompt.aside(|prompt| {
+        background::add_precedents(cx, assessment, prompt);
+        prompt.say(claims(cx));
+    });
     add_subject(cx, &mut prompt);
     if !matches!(cx.job.kind, Kind::DeepPass { .. }) {
         add_open_findings(assessment, &mut prompt);
@@ -185,10 +213,11 @@ fn add_subject(cx: &Context, prompt: &mut Prompt) {
 
 /// A resumed session may have lost its memory without saying so, so all of this is resent.
 fn add_open_findings(assessment: &Assessment, prompt: &mut Prompt) {
-    prompt.findings(
-        "Findings that a person has overruled, which you must not raise again",
-        &assessment.overruled,
-    );
+    // An answer that raises one all the same has it set aside, so an earlier answer still serves.
+    prompt.aside(|prompt| {
+        let heading = "Findings that a person has overruled, which you must not raise again";
+        prompt.findings(heading, &assessment.overruled);
+    });
     let open = assessment.findings_to_answer();
     if !open.is_empty() {
         prompt.findings("Open findings from the last round", &open);

@@ -181,6 +181,17 @@ fn refuting_the_block_of_one_part_does_not_pass_the_unread_rest() {
 }
 
 #[test]
+fn overruling_the_block_of_one_part_pays_only_for_the_unread_rest() {
+    let world = interrupted(BLOCK);
+    world.review("").exits(1);
+    world.person_overrules("--finding f1").ok();
+    world.gate().denies("has no review");
+    world.review_with(PASS, "").ok().says("(overruled)");
+    assert_eq!(world.calls(), 4);
+    world.gate().passes();
+}
+
+#[test]
 fn a_verdict_reaches_the_users_other_clones() {
     for (answer, code) in [(BLOCK, 1), (PASS, 0)] {
         let world = World::new();
