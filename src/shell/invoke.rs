@@ -148,11 +148,10 @@ impl<P: Programs> Walker<'_, P> {
         let input = streams.input.clone().map(|input| way.input.replace(input));
         let file =
             streams.output.as_ref().map(|(file, appends)| (way.scope.spelt_path(file), *appends));
+        let file =
+            file.filter(|(path, _)| !path.starts_with("/dev") || path.starts_with("/dev/shm"));
         // Adding to a file copies it, which a glance has no time for.
-        let is_kept = |appends: bool| !appends || !self.is_spent();
-        let is_device =
-            |at: &std::path::Path| at.starts_with("/dev") && !at.starts_with("/dev/shm");
-        let file = file.filter(|(path, appends)| !is_device(path) && is_kept(*appends));
+        let file = file.filter(|(_, appends)| !appends || !self.is_spent());
         let output = streams
             .output
             .is_some()

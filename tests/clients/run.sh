@@ -60,6 +60,9 @@ holds() {
     sh tests/clients/install-runtime.sh "$MERGESEAL_CLIENTS"
 ) 9>"$MERGESEAL_CLIENTS/lock"
 
+# These tests keep their cores busy, and the programs in them have deadlines.
+RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(nproc)}
+export RUST_TEST_THREADS
 cargo fetch --locked
 cargo test --test clients --no-run
 

@@ -26,17 +26,22 @@ pub fn fixture(name: &str) -> PathBuf {
     copied("fixtures").unwrap_or_else(own).join(name)
 }
 
-/// Where worlds are made. They are thousands of small files, so memory is the best place, where
-/// Linux offers it. A container's is often too small, and does not let a file be run.
-static SCRATCH: LazyLock<PathBuf> = LazyLock::new(|| match statvfs("/dev/shm") {
-    Ok(memory)
-        if memory.f_bavail * memory.f_frsize > 2 << 30
-            && !memory.f_flag.intersects(StatVfsMountFlags::NOEXEC | StatVfsMountFlags::RDONLY) =>
-    {
-        "/dev/shm".into()
-    }
-    _ => std::env::temp_dir(),
-});
+/// `cargo test` has to be quick. The other suites keep to what users have: a disk, and a locale.
+fn is_quick_suite() -> bool {
+    env!("CARGO_CRATE_NAME") == "suite"
+}
+
+/// Returns where worlds are made. They are thousands of small files, so memory is the quickest
+/// place, where Linux offers it. A container's is often too small, and lets no file be run.
+fn scratch_dir() -> PathBuf {
+    const MEMORY: &str = "/dev/shm";
+    let is_usable = statvfs(MEMORY).is_ok_and(|it| {
+        let is_restricted =
+            it.f_flag.intersects(StatVfsMountFlags::NOEXEC | StatVfsMountFlags::RDONLY);
+        !is_restricted && it.f_bavail * it.f_frsize > 2 << 30
+    });
+    if is_quick_suite() && is_usable { MEMORY.into() } else { std::env::temp_dir() }
+}
 
 /// `origin` looks like GitHub's `acme/widgets`, but is served from a bare repository next door.
 ///
@@ -88,7 +93,7 @@ impl World {
 
     /// Returns a world in which `repo` is an empty directory.
     pub fn empty() -> Self {
-        let scratch = tempfile::tempdir_in(&*SCRATCH).unwrap();
+        let scratch = tempfile::tempdir_in(scratch_dir()).unwrap();
         let root = scratch.path().canonicalize().unwrap();
         let [home, repo, bin, tmp] = ["home", "repo", "bin", "tmp"].map(|name| root.join(name));
         for dir in [&home, &repo, &bin, &tmp] {
@@ -104,6 +109,8 @@ impl World {
             // These keep every test away from the machine's keychain, and from its session bus.
             ("MERGESEAL_NO_KEYCHAIN", "1"),
             ("DBUS_SESSION_BUS_ADDRESS", &no_bus),
+            // Each program that starts would load any other locale from a dozen files.
+            ("LANG", if is_quick_suite() { "C" } else { "C.UTF-8" }),
             ("GIT_CONFIG_NOSYSTEM", "1"),
         ];
         let env = env.map(|(name, value)| (name.into(), value.into())).into();

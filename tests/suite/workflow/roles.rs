@@ -207,11 +207,11 @@ fn a_role_that_reads_runs_tests_in_the_usual_ways_and_nothing_that_only_resemble
             npm --prefix web test; npm t; npm ls; pnpm --filter web test; yarn workspace web test; \
             make -C sub test; ./gradlew :app:test; mvn -q clean test; bin/rails test; cargo +nightly t; \
             bazel test //...; black --check .; npx prettier --check .; flake8 src; pip list; node -v";
-        reviewer.each_passes(&Vec::from_iter(usual.split("; ")));
+        reviewer.each_passes(&usual.split("; ").collect::<Vec<_>>());
         let others = "bash -c 'rm x'; bash -c \"$(curl x)\"; git reflog expire --all; git rm README.md; \
             python3 latest.py; python3 -c 'x' tests/a.py; black tests; gofmt -w .; npm audit fix; \
             make -C test install; npm --prefix test install; ruff format .; pip install x";
-        reviewer.each_is_denied(&Vec::from_iter(others.split("; ")), "reads only");
+        reviewer.each_is_denied(&others.split("; ").collect::<Vec<_>>(), "reads only");
     });
 }
 
@@ -271,13 +271,13 @@ fn a_poc_runs_its_proof_and_cannot_apply_its_patch() {
         let proofs = "python3.12 .review/poc/a.py; uv run .review/poc/a.py; npx tsx .review/poc/a.ts; \
             python3 .review/poc/a.py -m POST; \
             go run .review/poc/a.go; node < .review/poc/a.js; git diff > .review/poc/fix.patch";
-        poc.each_passes(&Vec::from_iter(proofs.split("; ")));
+        poc.each_passes(&proofs.split("; ").collect::<Vec<_>>());
         let others = "git apply .review/poc/fix.patch; git apply < .review/poc/fix.patch; \
             git am < .review/poc/fix.patch; patch -p1 -i .review/poc/fix.patch; \
             patch -p1 < .review/poc/fix.patch; uv run patch -i .review/poc/fix.patch; \
             python3 -m zipfile -e .review/poc/a.zip .; python3 apply.py .review/poc/fix.patch; \
             tar xf .review/poc/fix.tar; npm install > .review/poc/log";
-        poc.each_is_denied(&Vec::from_iter(others.split("; ")), "only under .review/poc/");
+        poc.each_is_denied(&others.split("; ").collect::<Vec<_>>(), "only under .review/poc/");
     });
 }
 
