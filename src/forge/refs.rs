@@ -82,6 +82,7 @@ impl Site<'_> {
             Ok(found) => found.ok_or_else(|| missing(Some(&selector)))?,
             Err(error) => self.pull_request_by_git(&selector).ok_or(error)?,
         };
+        self.check_own(&pull)?;
         if let Some(remote) = self.remote {
             let fetched = self.repo.fetch_branch(remote, &pull.base_branch);
             if self.repo.target(Some(remote), &pull.base_branch).tip.is_none() {

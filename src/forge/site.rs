@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::gitea::Gitea;
 use super::gitlab::GitLab;
 use super::rest::Rest;
-use super::{Forge, GitHub, Kind, Location, number_of};
+use super::{Address, Forge, GitHub, Kind, Location, PullRequest, number_of};
 use crate::git::Repo;
 use crate::model::{Error, Result, text};
 
@@ -49,6 +49,28 @@ impl<'a> Site<'a> {
             named: None,
             timeout: None,
         }
+    }
+
+    /// Looks a pull request up on the forge alone.
+    pub fn pull_request(&self, number: u64) -> Result<PullRequest> {
+        let pull = self.forge()?.existing(Some(number))?;
+        self.check_own(&pull)?;
+        Ok(pull)
+    }
+
+    /// gh chooses among the remotes by its own rules, as after `gh repo set-default`. The pull
+    /// request of one remote must not be taken for a change to another.
+    pub(super) fn check_own(&self, pull: &PullRequest) -> Result<()> {
+        let address = Address::of_name(&pull.url);
+        let has_it = |remote: &&str| Address::of_remote(self.repo, remote).any(|it| it == address);
+        let Some(own) = self.remote.filter(|own| !has_it(own)) else { return Ok(()) };
+        let Some(other) = self.repo.remotes().into_iter().find(has_it) else { return Ok(()) };
+        let target = text::shell_word(&format!("{other}/{}", pull.base_branch));
+        Err(Error::usage(format!(
+            "gh found pull request {} in {other}, and --pr is for those of {own}",
+            pull.number
+        ))
+        .hint(format!("In place of --pr, name its branch and give --target {target}")))
     }
 
     /// Finds which of `remotes` a call is for, from the forge whose language it speaks and the

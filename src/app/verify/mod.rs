@@ -94,7 +94,7 @@ fn fetch_what_is_judged(
 ) -> Result<(Oid, Option<String>)> {
     let pull = match request.pr {
         Some(number) if request.commit.is_none() || request.target.is_none() => {
-            Some(Site::main(repo).forge()?.existing(Some(number))?)
+            Some(Site::main(repo).pull_request(number)?)
         }
         _ => None,
     };

@@ -33,7 +33,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::here()?;
     let repo = &project.repo;
     let site = Site::main(repo);
-    let named_pull = args.pr.map(|number| site.forge()?.existing(Some(number))).transpose()?;
+    let named_pull = args.pr.map(|number| site.pull_request(number)).transpose()?;
     let commit = match &named_pull {
         Some(pull) => pull.head.clone(),
         None => repo.commit(args.commit.as_deref().unwrap_or("HEAD"))?,
