@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::briefing::Work;
+use crate::evidence::{Evidence, Inquiry};
 use crate::forge::{CheckState, Site};
 use crate::gate::{self, Facts};
 use crate::git::Target;
@@ -28,6 +29,14 @@ pub fn publish(
     let remote = repo
         .main_remote()
         .ok_or_else(|| Error::usage("This repository has no remote to publish to"))?;
+    if target.remote.as_deref() != Some(remote) && rests_on_an_overrule(project, commit, target) {
+        let why = format!(
+            "{} can land on {target} because of an overrule, which is for that remote alone, and this clone publishes to {remote}",
+            commit.short()
+        );
+        return Err(Error::usage(why)
+            .hint("Ask a person to overrule and publish it in a clone of that remote"));
+    }
     let Some(mut published) = team::publish(project, remote, commit, target)? else {
         return Ok(None);
     };
@@ -40,6 +49,16 @@ pub fn publish(
         });
     }
     Ok(Some(published))
+}
+
+fn rests_on_an_overrule(project: &Project, commit: &Oid, target: &Target) -> bool {
+    let Ok(change) = project.repo.change(commit, target) else { return false };
+    let inquiry = Inquiry { is_to_land: true, ..Inquiry::about(&change) };
+    Evidence::load(project, &inquiry).is_ok_and(|evidence| match evidence.assessment.standing {
+        Standing::Overruled(_) => true,
+        Standing::Passed => !evidence.assessment.overruled.is_empty(),
+        _ => false,
+    })
 }
 
 /// Returns what to tell of `published`: that it was, and then anything else.

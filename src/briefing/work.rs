@@ -4,7 +4,7 @@ use crate::evidence::{Evidence, Inquiry, Records, branch_at, reviewed_snapshot};
 use crate::forge::Site;
 use crate::gate::{self, Status};
 use crate::git::{Change, Target};
-use crate::model::{Error, Next, Oid, ReceiptKind, Result, Review, text};
+use crate::model::{Error, Next, Oid, ReceiptKind, Record, Result, text};
 use crate::project::Project;
 
 /// How many of a branch's latest commits are looked at for the target of its last review.
@@ -86,12 +86,20 @@ impl Work {
         let usual =
             branch.as_ref().map_or_else(|| repo.default_target(), |it| project.target_of(it));
         let reviewed = repo.first_parents(&commit).take(DEPTH).find_map(|older| {
-            let review = last_review(project, &older)?;
+            let record = last_review(project, &older)?;
+            let review = record.review()?;
             let is_ours = older == commit || (branch.is_some() && review.subject.branch == branch);
-            Some(is_ours.then_some(review.receipt.target))
+            let remote = match &record.remote {
+                Some(it) if *it != repo.addresses(usual.remote.as_deref()) => repo.remote_at(it),
+                _ => None,
+            };
+            Some(
+                is_ours.then(|| {
+                    repo.target(remote.or(usual.remote.as_deref()), &review.receipt.target)
+                }),
+            )
         });
-        let reviewed = reviewed.flatten().map(|name| repo.target(usual.remote.as_deref(), &name));
-        let target = reviewed.filter(|target| target.tip.is_some()).unwrap_or(usual);
+        let target = reviewed.flatten().filter(|target| target.tip.is_some()).unwrap_or(usual);
         Self { branch, commit, target, pull_request: None }
     }
 
@@ -107,7 +115,7 @@ impl Work {
         }
         // A squash or a merge has no record of its own. It makes the reviewed change on its parent.
         let base = last_review(project, &self.commit)
-            .map(|review| review.subject.base)
+            .and_then(|record| Some(record.subject()?.base.clone()))
             .or_else(|| project.repo.first_parents(&self.commit).nth(1));
         Ok(Change { base: base.map_or_else(|| project.repo.empty_tree(), Ok)?, ..change })
     }
@@ -169,8 +177,9 @@ impl Work {
     }
 }
 
-fn last_review(project: &Project, commit: &Oid) -> Option<Review> {
+fn last_review(project: &Project, commit: &Oid) -> Option<Record> {
     let records = Records::of_commit(project, commit).ok()?.all;
-    let mut reviews = records.iter().filter_map(|record| record.review());
-    reviews.rfind(|review| review.receipt.kind == ReceiptKind::Implementation).cloned()
+    records.into_iter().rfind(|record| {
+        record.review().is_some_and(|review| review.receipt.kind == ReceiptKind::Implementation)
+    })
 }

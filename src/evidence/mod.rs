@@ -19,9 +19,7 @@ use crate::model::{
 use crate::project::Project;
 use crate::store::Key;
 use crate::store::records::too_new;
-use crate::verdict::{
-    self, Assessment, Destination, History, Precedent, Question, Reviewed, Rules, Topic,
-};
+use crate::verdict::{self, Assessment, Destination, History, Precedent, Question, Rules, Topic};
 
 /// What is asked, and about which change.
 pub struct Inquiry<'a> {
@@ -165,11 +163,6 @@ impl<'a> Evidence<'a> {
         &self.question.rules
     }
 
-    /// Returns whether `review` rests on no overrule that is for another remote.
-    pub fn holds_here(&self, review: &Reviewed) -> bool {
-        verdict::holds_on(&self.question.destination.remote, review.overruled_for.as_deref())
-    }
-
     /// Returns the commits of every version of this work.
     pub fn commits_of_the_work(&self) -> Vec<Oid> {
         let reviews = self.assessment.reviews.iter().chain(&self.assessment.earlier);
@@ -220,10 +213,7 @@ impl<'a> Evidence<'a> {
 
     /// Puts `fact` on record, as an answer to these blocks, and assesses the change again.
     pub fn append(&mut self, fact: Fact, answers: Vec<ReviewId>) -> Result<()> {
-        let mut record = Record::new(fact, answers);
-        if self.assessment.binds_to_the_remote(&record) {
-            record.overruled_for = Some(self.question.destination.remote.clone());
-        }
+        let record = self.assessment.record(fact, answers);
         self.project.store.append(&Key::load_or_create()?, &record)?;
         self.records.all.push(record);
         self.assess();

@@ -117,6 +117,9 @@ pub fn decide(facts: &Facts) -> Judgement {
             Standing::Reviewing => reasons.push(wording.under_review()),
             Standing::Unreviewed => reasons.push(wording.lacks(&wording.no_review())),
         }
+        if let (false, Some(reason)) = (facts.standing == Standing::Passed, reasons.last_mut()) {
+            reason.why.extend(wording.overruled_elsewhere());
+        }
     }
     reasons.extend(left_to_a_review);
     Denial::of(&format!("a change to {target}"), reasons)
@@ -157,6 +160,17 @@ impl Wording<'_> {
             findings if findings.is_empty() => Grounds::Reviewed(reviewers),
             findings => Grounds::FindingsOverruled { reviewers, findings },
         }
+    }
+
+    /// Returns one more sentence, for someone who knows that a person has decided already.
+    fn overruled_elsewhere(&self) -> Option<String> {
+        let assessment = &self.reviews.assessment;
+        let (there, here) = (assessment.overruled_only_on.as_ref()?, &assessment.remote);
+        Some(format!(
+            " A person's overrule is for the remote at {}, and this one is at {}.",
+            text::line(there),
+            text::line(here)
+        ))
     }
 
     fn under_review(&self) -> Reason {

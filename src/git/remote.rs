@@ -1,5 +1,7 @@
 //! Remotes and their default branches, as far as this clone knows them.
 
+use std::path::Path;
+
 use super::{Repo, Target};
 
 /// Splits a remote's URL into its host, with any user and port, and its path; `None` if it is local.
@@ -12,6 +14,11 @@ pub fn host_and_path(url: &str) -> Option<(&str, &str)> {
     }
 }
 
+/// git also tries a local remote's path with `.git` added.
+fn is_there(path: &str) -> bool {
+    Path::new(path).exists() || Path::new(&format!("{path}.git")).exists()
+}
+
 impl Repo {
     /// Returns where `remote`, a name or a URL, is: `host/path`, a directory, or `.` for none.
     ///
@@ -22,19 +29,39 @@ impl Repo {
         self.address_of(self.config(&format!("remote.{remote}.url")).unwrap_or(remote))
     }
 
-    /// Returns the address of `remote`, and after it each other one that a push to it would reach.
+    /// Like [`Self::address`], but after `url.BASE.insteadOf` has been applied.
+    pub fn fetch_address(&self, remote: Option<&str>) -> String {
+        let url = remote.and_then(|remote| self.config(&format!("remote.{remote}.url")));
+        match url.and_then(|url| self.rewritten(url, ".insteadof")) {
+            Some(url) => self.address_of(&url),
+            None => self.address(remote),
+        }
+    }
+
+    /// Returns where `remote` is fetched from, and then each other place that a push would reach.
     ///
     /// A person's decision is for these. It does not follow a remote whose pushes are later sent
     /// somewhere else.
     pub fn addresses(&self, remote: Option<&str>) -> String {
-        let mut addresses = vec![self.address(remote)];
+        let mut addresses = vec![self.fetch_address(remote)];
         for url in remote.map(|remote| self.push_urls(remote)).unwrap_or_default() {
             let address = self.address_of(&url);
-            if !addresses.contains(&address) {
+            // People forbid pushes with a word such as `no_push`, which is a path to nothing.
+            let is_a_place = host_and_path(&url).is_some() || is_there(&address);
+            if is_a_place && !addresses.contains(&address) {
                 addresses.push(address);
             }
         }
-        addresses.join(" ")
+        addresses.join(" and ")
+    }
+
+    /// Returns the remote that has these [`Self::addresses`], or is fetched from this one.
+    pub fn remote_at(&self, addresses: &str) -> Option<&str> {
+        let has_them = |remote: &&str| {
+            self.addresses(Some(remote)) == addresses
+                || self.fetch_address(Some(remote)) == addresses
+        };
+        self.ranked_remotes().into_iter().find(has_them)
     }
 
     /// Returns what `git remote get-url --push --all` prints.
@@ -70,6 +97,7 @@ impl Repo {
             return dunce::canonicalize(&dir).unwrap_or(dir).to_string_lossy().into();
         };
         let host = authority.rsplit('@').next().unwrap_or(authority);
+        let host = host.strip_suffix(":22").or(host.strip_suffix(":443")).unwrap_or(host);
         let path = path.trim_matches('/').trim_end_matches(".git");
         format!("{host}/{path}").to_lowercase()
     }

@@ -14,10 +14,12 @@ pub struct Record {
     pub signer: Option<Signer>,
     /// The blocking reviews that its author had in hand. Release 0.1 did not note them.
     pub answers: Option<Vec<ReviewId>>,
-    /// The remote for which a person has set findings aside, if this is that decision or a review
-    /// that rests on it. Release 0.1 named none, and meant any.
+    /// The addresses of the remote that the work was meant for. Release 0.1 did not note them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub overruled_for: Option<String>,
+    pub remote: Option<String>,
+    /// Whether it is a review whose reviewer was told not to raise findings that were overruled.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rests_on_an_overrule: bool,
     pub fact: Fact,
 }
 
@@ -131,7 +133,8 @@ impl Record {
             schema_version: SCHEMA_VERSION,
             signer: None,
             answers: None,
-            overruled_for: None,
+            remote: None,
+            rests_on_an_overrule: false,
             fact,
         }
     }

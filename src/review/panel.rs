@@ -21,7 +21,7 @@ use crate::model::{
     Error, Fact, Link, Next, Receipt, ReceiptKind, Result, ReviewId, Stage, Standing, Time, text,
 };
 use crate::project::Project;
-use crate::verdict::Assessment;
+use crate::verdict::{Assessment, Told};
 
 /// After this many paid replies to one commit without a verdict, a reviewer is not asked again.
 const MOST_VERDICTLESS: usize = 5;
@@ -139,7 +139,7 @@ fn prepare<'a>(
     let mut session = None;
     if prompts.len() == 1 && delta.is_none() {
         let last_round = evidence.assessment.last_round();
-        session = last_round.iter().rev().find_map(|it| session_of(&it.receipt, reviewer));
+        session = last_round.iter().rev().find_map(|it| session_of(it, reviewer));
     }
     let chain = delta.map(|delta| delta.chain).unwrap_or_default();
     let mut reading = Reading { reviewer, parts: Vec::new(), chain };
@@ -345,7 +345,7 @@ fn kept_part(evidence: &Evidence, digest: &str) -> Option<(ReviewId, Responses)>
                 .assessment
                 .reviews
                 .iter()
-                .any(|own| own.id == review.id && evidence.holds_here(own))
+                .any(|own| own.id == review.id && own.told != Told::OverruledElsewhere)
     })?;
     Some((part.id.clone(), Responses::kept_in(&part.receipt)))
 }

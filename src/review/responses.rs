@@ -10,6 +10,7 @@ use crate::backend::{Answer, Call, Cause, Failure, Reviewer};
 use crate::model::{Receipt, Tokens, text};
 use crate::process::interrupt;
 use crate::store::log::Logged;
+use crate::verdict::Reviewed;
 use crate::verdict::finding;
 
 /// One reviewer's answers to the parts of one prompt.
@@ -99,10 +100,11 @@ impl Responses {
     }
 }
 
-/// Returns the session of `receipt`, if this same reviewer opened it in the same way.
-pub fn session_of<'a>(receipt: &'a Receipt, reviewer: &Reviewer) -> Option<&'a str> {
+/// Returns the session of `review`, if this same reviewer opened it in the same way.
+pub fn session_of<'a>(review: &'a Reviewed, reviewer: &Reviewer) -> Option<&'a str> {
+    let receipt = &review.receipt;
     if reviewer.spec.admits(receipt) && receipt.transport.as_deref() == reviewer.transport() {
-        receipt.session_id.as_deref()
+        review.session.as_deref()
     } else {
         None
     }

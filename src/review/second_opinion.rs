@@ -87,7 +87,7 @@ impl FollowUp<'_> {
         let allowance = &Allowance::for_prompts(cx, &prompts)?;
         say_asking(cx, reviewer, prompts.len());
         let call = Call {
-            resume: session_of(&self.review.receipt, reviewer),
+            resume: session_of(self.review, reviewer),
             ..Call::new("", self.checkout.dir(), cx.job.timeout)
         };
         let responses = Responses::collect(reviewer, &prompts, call, allowance, self.is_answer)

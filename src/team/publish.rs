@@ -10,7 +10,7 @@ use crate::evidence::{Evidence, Inquiry, Records};
 use crate::git::{Change, Target};
 use crate::model::{Fact, Oid, Overrule, ReceiptKind, Result};
 use crate::project::Project;
-use crate::verdict;
+use crate::verdict::{self, Told};
 
 #[derive(Debug, Serialize)]
 pub struct Published {
@@ -121,7 +121,7 @@ fn reviews(
                     answers: review.answers.clone(),
                     footprint: evidence.subject_for(&review.receipt).footprint,
                     unfinished: !review.is_whole,
-                    rests_on_an_overrule: review.overruled_for.is_some(),
+                    rests_on_an_overrule: review.told != Told::Nothing,
                 })));
             }
         }

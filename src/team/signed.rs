@@ -13,7 +13,6 @@ use crate::model::{
     Fact, Footprint, Overrule, Receipt, Record, Result, Review, ReviewId, SCHEMA_VERSION, Signer,
     Stage, Subject, text,
 };
-use crate::verdict::finding;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Signed {
@@ -58,15 +57,12 @@ impl Content {
             Self::Overrule(overrule) => {
                 Record::bare(Fact::Overrule(Overrule { remote, ..overrule }))
             }
-            Self::Receipt(review) => {
-                let has_overruled = review.receipt.findings.iter().any(finding::is_overruled);
-                let is_bound = has_overruled || review.rests_on_an_overrule;
-                Record {
-                    answers: review.answers.clone(),
-                    overruled_for: if is_bound { remote } else { None },
-                    ..Record::bare(Fact::Review(Box::new(review.into_review())))
-                }
-            }
+            Self::Receipt(review) => Record {
+                answers: review.answers.clone(),
+                remote,
+                rests_on_an_overrule: review.rests_on_an_overrule,
+                ..Record::bare(Fact::Review(Box::new(review.into_review())))
+            },
         }
     }
 }

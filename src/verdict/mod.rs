@@ -27,7 +27,7 @@ mod worth;
 pub use precedent::{Precedent, precedents};
 pub use relation::{History, keeps_half};
 use reviews::Relation;
-pub use reviews::{Reviewed, Topic};
+pub use reviews::{Reviewed, Told, Topic};
 pub use rules::Rules;
 pub use search::{Archive, FILING_VERSION, Label, Tag, filing, search, search_precedents};
 pub use worth::{Worth, worth_of};
@@ -67,6 +67,10 @@ pub struct Assessment {
     pub unanswered: Vec<Reviewed>,
     /// The findings of this work that a person has set aside.
     pub overruled: Vec<Finding>,
+    /// The addresses of the remote that all this is true of.
+    pub remote: String,
+    /// The addresses of another remote, if a person's decision about this work holds only there.
+    pub overruled_only_on: Option<String>,
     /// The distinct models whose passes count.
     pub models: Vec<String>,
 }
@@ -74,11 +78,8 @@ pub struct Assessment {
 /// Folds `records`, which are oldest first, into the standing of one change.
 pub fn assess(question: &Question, records: &[Record], history: &dyn History) -> Assessment {
     let remote = &question.destination.remote;
-    let records = &*rulings::as_on(remote, records);
-    let mut all = reviews::gather(records, &question.topic);
+    let mut all = reviews::gather(records, &question.topic, remote);
     for review in &mut all {
-        // Its reviewer was told not to raise the overruled findings, and so has not judged them.
-        review.is_whole &= holds_on(remote, review.overruled_for.as_deref());
         review.is_whole &= chain::holds(&review.receipt, &question.rules);
     }
     relation::relate(&mut all, question, history);
@@ -86,13 +87,18 @@ pub fn assess(question: &Question, records: &[Record], history: &dyn History) ->
         review.is_whole &= !relation::has_moved_unread_lines(review, question, history);
     }
     let overruled = rulings::apply(&mut all, records, question, history);
+    overruled.limit_the_silenced(&mut all);
     let own = relation::reviews_of_the_change(&all, &question.rules);
     let mut assessment = Assessment {
         standing: Standing::Unreviewed,
         reviews: Vec::new(),
         earlier: Vec::new(),
         unanswered: rounds::unanswered(&all, &own, &question.rules, history),
-        overruled,
+        overruled_only_on: overruled
+            .other_remote()
+            .or_else(|| commit_overruled_elsewhere(question, records)),
+        overruled: overruled.here,
+        remote: remote.clone(),
         models: Vec::new(),
     };
     for review in all {
@@ -184,17 +190,29 @@ fn overrules<'a>(
     })
 }
 
+fn commit_overruled_elsewhere(question: &Question, records: &[Record]) -> Option<String> {
+    records.iter().find_map(|record| match &record.fact {
+        Fact::Overrule(it) if it.commit == question.subject.commit && !it.delete => {
+            it.remote.clone().filter(|remote| *remote != question.destination.remote)
+        }
+        _ => None,
+    })
+}
+
 /// Returns whether a person's decision holds on `remote`. One that names none holds on any.
 pub fn holds_on(remote: &str, decided_for: Option<&str>) -> bool {
     decided_for.is_none_or(|named| named == remote)
 }
 
 impl Assessment {
-    /// Returns whether `record`, which is about to be added, holds only where a person has
-    /// overruled findings: it bears such a finding, or its reviewer was told of one.
-    pub fn binds_to_the_remote(&self, record: &Record) -> bool {
-        record.findings().iter().any(finding::is_overruled)
-            || (record.review().is_some() && !self.overruled.is_empty())
+    /// Returns `fact` as the next record of this work, which answers these blocks.
+    pub fn record(&self, fact: Fact, answers: Vec<ReviewId>) -> Record {
+        let rests_on_an_overrule = matches!(fact, Fact::Review(_)) && !self.overruled.is_empty();
+        Record {
+            remote: Some(self.remote.clone()),
+            rests_on_an_overrule,
+            ..Record::new(fact, answers)
+        }
     }
 
     /// Returns the blocks that keep the work from landing: its own, or else the earlier ones.
@@ -266,7 +284,12 @@ impl Assessment {
     pub fn is_cleared_beyond_doubt(&self) -> bool {
         match self.standing {
             Standing::Overruled(_) => true,
-            Standing::Passed => self.reviews.iter().all(|it| it.relation == Relation::SameChange),
+            Standing::Passed => {
+                let is_sure = |it: &Reviewed| {
+                    it.relation == Relation::SameChange && it.told != Told::OverruledElsewhere
+                };
+                self.reviews.iter().all(is_sure)
+            }
             _ => false,
         }
     }

@@ -1,6 +1,8 @@
 //! Puts each review together from its records: its stages and its published forms.
 
-use super::finding;
+use std::borrow::Cow;
+
+use super::{finding, holds_on};
 use crate::model::{
     Classification, Fact, Receipt, ReceiptKind, Record, Review, ReviewId, Stage, Subject, Verdict,
 };
@@ -36,6 +38,16 @@ pub(super) enum Relation {
     SameChange,
 }
 
+/// Which findings a reviewer was told not to raise.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Told {
+    Nothing,
+    /// Those that a person has overruled for the remote in question.
+    OverruledHere,
+    /// Those overruled for another remote.
+    OverruledElsewhere,
+}
+
 /// One review, with all that has become of it since.
 #[derive(Debug, Clone)]
 pub struct Reviewed {
@@ -48,8 +60,9 @@ pub struct Reviewed {
     pub is_whole: bool,
     /// Whether any of it was done on this machine.
     pub is_ours: bool,
-    /// The one remote on which it can pass, if it rests on findings that were overruled there.
-    pub overruled_for: Option<String>,
+    pub told: Told,
+    /// Its reviewer's session, unless that may have been told not to raise a finding that is open here.
+    pub session: Option<String>,
     /// Whether it covers only the last few commits of the change in hand.
     pub(super) is_of_a_tail: bool,
     /// The change that was read, and those for which the review was published. Never empty.
@@ -58,14 +71,15 @@ pub struct Reviewed {
 }
 
 impl Reviewed {
-    fn new(record: &Record, review: &Review) -> Self {
+    fn new(record: &Record, review: &Review, told: Told) -> Self {
         Self {
             id: review.id.clone(),
             receipt: review.receipt.clone(),
             answers: record.answers.clone(),
             is_whole: matches!(review.stage, Stage::Whole { .. }),
             is_ours: record.signer.is_none(),
-            overruled_for: record.overruled_for.clone(),
+            told,
+            session: None,
             is_of_a_tail: false,
             subjects: vec![review.subject.clone()],
             relation: Relation::Unrelated,
@@ -109,17 +123,15 @@ impl Reviewed {
     }
 
     /// Adds another form of this review, such as a teammate published.
-    fn add_form(&mut self, record: &Record, review: &Review) {
+    fn add_form(&mut self, record: &Record, review: &Review, told: Told) {
         let mut other = review.receipt.clone();
         if record.signer.is_none() && !self.is_ours {
             // A published form may include later stages, whose cost would then be counted twice.
             std::mem::swap(&mut self.receipt, &mut other);
             self.is_ours = true;
         }
-        if record.overruled_for.is_none() {
-            // This form is from before any overrule, so its reviewer was told of none.
-            self.overruled_for = None;
-        }
+        // Each form that was published on a remote holds there.
+        self.told = self.told.min(told);
         self.add_findings(&other);
         self.subjects.push(review.subject.clone());
         if other.round == 0 || self.receipt.round == 0 {
@@ -162,8 +174,8 @@ impl Reviewed {
     }
 }
 
-/// Returns each review of `topic` once, oldest first.
-pub(super) fn gather(records: &[Record], topic: &Topic) -> Vec<Reviewed> {
+/// Returns each review of `topic` once, oldest first, as it reads on `remote`.
+pub(super) fn gather(records: &[Record], topic: &Topic, remote: &str) -> Vec<Reviewed> {
     let mut stages = Vec::new();
     let mut finished_parts = Vec::new();
     for record in records {
@@ -182,17 +194,28 @@ pub(super) fn gather(records: &[Record], topic: &Topic) -> Vec<Reviewed> {
 
     let mut reviews: Vec<Reviewed> = Vec::new();
     for (record, review) in stages {
+        let is_for_here = holds_on(remote, record.remote.as_deref());
+        let told = match (record.rests_on_an_overrule, is_for_here) {
+            (false, _) => Told::Nothing,
+            (true, true) => Told::OverruledHere,
+            (true, false) => Told::OverruledElsewhere,
+        };
+        let mut review = Cow::Borrowed(review);
+        if !is_for_here {
+            finding::reopen_overruled(&mut review.to_mut().receipt);
+        }
+        let review = &*review;
         match reviews.iter_mut().find(|known| known.id == review.id) {
             Some(known) if is_later(review) => known.add_stage(record, review),
-            Some(known) => known.add_form(record, review),
+            Some(known) => known.add_form(record, review, told),
             None if matches!(review.stage, Stage::Dispute { .. }) => {}
             // What a deep pass found stands even if the pass that it added to has been pruned.
-            None => reviews.push(Reviewed::new(record, review)),
+            None => reviews.push(Reviewed::new(record, review, told)),
         }
     }
     for record in records {
         for review in &mut reviews {
-            if releases(record, review) {
+            if releases(record, review, remote) {
                 review.release();
             }
         }
@@ -200,9 +223,11 @@ pub(super) fn gather(records: &[Record], topic: &Topic) -> Vec<Reviewed> {
     reviews
 }
 
-/// Any decision by a person starts the count of rounds again.
-fn releases(record: &Record, review: &Reviewed) -> bool {
+/// Any decision by a person that holds on `remote` starts the count of rounds again.
+fn releases(record: &Record, review: &Reviewed, remote: &str) -> bool {
     match &record.fact {
+        Fact::Overrule(overrule) if !holds_on(remote, overrule.remote.as_deref()) => false,
+        Fact::FindingOverruled { .. } if !holds_on(remote, record.remote.as_deref()) => false,
         Fact::Overrule(overrule) if record.answers.is_none() => {
             !overrule.delete && review.subjects.iter().any(|it| it.commit == overrule.commit)
         }

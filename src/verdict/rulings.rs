@@ -1,40 +1,55 @@
 //! Which findings a dispute or a person has ruled on.
 
-use std::borrow::Cow;
-
 use super::relation::{is_same_change, is_same_work};
 use super::reviews::Relation;
-use super::{History, Question, Reviewed, finding, holds_on};
+use super::{History, Question, Reviewed, Told, finding, holds_on};
 use crate::model::{Fact, Finding, Record, Stage};
 
-/// Returns `records` as they read on `remote`: a finding overruled for another remote is open.
-pub(super) fn as_on<'a>(remote: &str, records: &'a [Record]) -> Cow<'a, [Record]> {
-    let mut read = Cow::Borrowed(records);
-    for (index, record) in records.iter().enumerate() {
-        if holds_on(remote, record.overruled_for.as_deref()) {
-            continue;
-        }
-        match &mut read.to_mut()[index].fact {
-            Fact::Review(review) => finding::reopen_overruled(&mut review.receipt),
-            // The record stays, as any decision by a person starts the count of rounds again.
-            Fact::FindingOverruled { finding, .. } => finding.ruling = None,
-            _ => {}
+/// The findings of one piece of work that a person has set aside.
+#[derive(Default)]
+pub(super) struct Overruled {
+    /// For the remote in question.
+    pub here: Vec<Finding>,
+    /// For another one, with its addresses.
+    elsewhere: Vec<(Finding, String)>,
+}
+
+impl Overruled {
+    /// Returns a remote for which a finding is overruled that is still open here.
+    pub fn other_remote(&self) -> Option<String> {
+        let is_open = |finding: &Finding| !self.here.iter().any(|it| finding::is_same(it, finding));
+        let (_, remote) = self.elsewhere.iter().find(|(finding, _)| is_open(finding))?;
+        Some(remote.clone())
+    }
+
+    /// A reviewer that was told not to raise a finding has not judged it. So its pass counts only
+    /// where a person has set that finding aside, and only there can its session go on.
+    pub fn limit_the_silenced(&self, reviews: &mut [Reviewed]) {
+        let is_any_open_here = self.other_remote().is_some();
+        for review in reviews {
+            // With none overruled here, it may rest on a teammate's decision that is not on file.
+            let is_silenced = review.told == Told::OverruledElsewhere
+                && (is_any_open_here || self.here.is_empty());
+            review.is_whole &= !is_silenced;
+            // A later round may have gone on in this review's session, and been told there.
+            if !is_silenced && !is_any_open_here {
+                review.session.clone_from(&review.receipt.session_id);
+            }
         }
     }
-    read
 }
 
 /// Makes every ruling hold wherever it reaches, and returns the findings overruled in this work.
 ///
 /// A dispute is about the code as it then was, so its ruling holds for that change alone. A
-/// person's overrule lasts through all the versions of the work.
+/// person's overrule lasts through all the versions of the work, on one remote.
 pub(super) fn apply(
     reviews: &mut [Reviewed],
     records: &[Record],
     question: &Question,
     history: &dyn History,
-) -> Vec<Finding> {
-    let mut overruled: Vec<Finding> = Vec::new();
+) -> Overruled {
+    let mut overruled = Overruled::default();
     for record in records {
         let (findings, subject, own_review) = match &record.fact {
             Fact::Review(review) if question.topic.includes(&review.receipt) => {
@@ -52,8 +67,18 @@ pub(super) fn apply(
             let is_of_this_change = is_same_change(subject, &question.subject, history);
             let lasts = finding::is_overruled(ruled)
                 && (is_of_this_change || is_same_work(subject, history));
-            if lasts && !overruled.iter().any(|known| finding::is_same(known, ruled)) {
-                overruled.push(ruled.clone());
+            if finding::is_overruled(ruled)
+                && !holds_on(&question.destination.remote, record.remote.as_deref())
+            {
+                if lasts {
+                    overruled
+                        .elsewhere
+                        .push((ruled.clone(), record.remote.clone().unwrap_or_default()));
+                }
+                continue;
+            }
+            if lasts && !overruled.here.iter().any(|known| finding::is_same(known, ruled)) {
+                overruled.here.push(ruled.clone());
             }
             for review in reviews.iter_mut() {
                 let reaches = own_review == Some(&review.id)

@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             // The finding may be one that a teammate has published.
             app::fetch_published(project, &work.commit, &work.target, &|_| {});
             let open = overrule::findings(project, &work, &args.finding, reason)?;
-            print_set_aside(&args.finding, &open, args.format);
+            print_set_aside(project, &work, &args.finding, &open, args.format);
             share(project, &work);
             return Ok(Exit::Done);
         }
@@ -79,6 +79,12 @@ fn work(project: &Project, args: &Args) -> Result<Work> {
             let target =
                 if args.target.is_some() { work.target } else { uncommitted.target.clone() };
             work = Work { target, ..uncommitted };
+        } else if args.target.is_none() {
+            // The findings are those of the last review, so they are overruled for its remote.
+            let reviewed = Work::at(project, work.branch.clone(), work.commit.clone());
+            if reviewed.target.remote != work.target.remote {
+                work = reviewed;
+            }
         }
         return Ok(work);
     }
@@ -98,9 +104,18 @@ fn work(project: &Project, args: &Args) -> Result<Work> {
     Ok(work)
 }
 
-pub fn print_set_aside(ids: &[String], open: &[Finding], format: Format) {
+pub fn print_set_aside(
+    project: &Project,
+    work: &Work,
+    ids: &[String],
+    open: &[Finding],
+    format: Format,
+) {
     let open: Vec<_> = open.iter().map(|finding| finding.id.as_str()).collect();
-    let named = ids.join(", ");
+    let mut named = ids.join(", ");
+    if let (Some(remote), 2..) = (&work.target.remote, project.repo.remotes().len()) {
+        named = format!("{named} for {}, and for no other remote", text::line(remote));
+    }
     if format.json {
         ui::json(&serde_json::json!({"finding": ids.first(), "findings": ids, "open": open}));
     } else if open.is_empty() {

@@ -82,7 +82,13 @@ fn set_aside(project: &Project, work: &Work, open: &[String]) -> Result<bool> {
     else {
         return Ok(false);
     };
-    print_set_aside(&ids, &overrule::findings(project, work, &ids, &reason)?, Format::default());
+    print_set_aside(
+        project,
+        work,
+        &ids,
+        &overrule::findings(project, work, &ids, &reason)?,
+        Format::default(),
+    );
     share(project, work);
     Ok(true)
 }

@@ -67,7 +67,10 @@ fn each_history_has_its_standing_and_its_open_findings() {
         (1, &[Overrule(REMOTE), Reword], "unreviewed", 0),
         // An overrule is for one remote, and so is a pass whose reviewer was told of one.
         (1, &[Overrule(PRODUCTION)], "unreviewed", 0),
-        (1, &[Block, OverruleFinding, AimAt(PRODUCTION)], "blocked 0", 1),
+        (1, &[Block, OverruleFinding, AimAt(PRODUCTION)], "blocked 1", 1),
+        (1, &[Block, Amend, Block, Amend, Block, Overrule(REMOTE), AimAt(PRODUCTION)], "needsperson", 1),
+        (1, &[Block, Amend, Block, Amend, Block, OverruleFinding, AimAt(PRODUCTION)], "needsperson", 1),
+        (1, &[Block, OverruleFinding, Commit, ONE, AimAt(PRODUCTION), OverruleFinding], "passed", 0),
         (1, &[Block, OverruleFinding, AimAt(PRODUCTION), OverruleFinding], "passed", 0),
         (1, &[Block, OverruleFinding, Commit, ONE], "passed", 0),
         (1, &[Block, OverruleFinding, Commit, ONE, AimAt(PRODUCTION)], "unreviewed", 1),

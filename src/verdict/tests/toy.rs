@@ -339,7 +339,7 @@ impl Toy {
             _ => (Stage::Whole { parts: Vec::new() }, assessment.earlier_blocks(|_| true)),
         };
         let review = Review { id: ReviewId::random(), stage, subject, receipt };
-        self.append(Record::new(Fact::Review(Box::new(review)), answers), assessment);
+        self.records.push(assessment.record(Fact::Review(Box::new(review)), answers));
         true
     }
 
@@ -352,22 +352,15 @@ impl Toy {
             let receipt = Receipt { findings: vec![refuted], ..block.receipt.clone() };
             let stage = Stage::Dispute { why: None };
             let review = Review { id: block.id.clone(), stage, subject, receipt };
-            Record::new(Fact::Review(Box::new(review)), vec![block.id.clone()])
+            assessment.record(Fact::Review(Box::new(review)), vec![block.id.clone()])
         } else {
             let ruling = Ruling::Overruled { by: "person".into(), reason: "why".into() };
             let finding = Finding { ruling: Some(ruling), ..open };
             let fact = Fact::FindingOverruled { subject: Box::new(subject), finding };
-            Record::new(fact, assessment.all_blocks())
+            assessment.record(fact, assessment.all_blocks())
         };
-        self.append(record, assessment);
-        true
-    }
-
-    fn append(&mut self, mut record: Record, assessment: &Assessment) {
-        if assessment.binds_to_the_remote(&record) {
-            record.overruled_for = Some(self.remote.into());
-        }
         self.records.push(record);
+        true
     }
 
     pub fn open_titles(&self) -> BTreeSet<String> {

@@ -390,11 +390,18 @@ fn an_overrule_does_not_follow_pushes_that_are_sent_elsewhere() {
     ] {
         world.sh(&format!("cp .git/config ../config; git config {setting}"));
         assert!(world.sh("git remote get-url --push origin").contains("prod.example.com"));
-        world.gate().denies("has no review");
+        world
+            .gate()
+            .denies("has no review")
+            .denies("is for the remote at github.com/acme/widgets,");
         world.sh("cp ../config .git/config");
     }
-    world.sh("git config remote.origin.pushurl https://github.com/acme/widgets");
-    world.gate().passes();
+    for no_other_place in
+        ["https://github.com/acme/widgets", "ssh://git@github.com:22/acme/widgets.git", "no_push"]
+    {
+        world.sh(&format!("git config remote.origin.pushurl {no_other_place}"));
+        world.gate().passes();
+    }
     world.sh("git config remote.origin.pushurl git@prod.example.com:acme/widgets.git");
     world.person_overrules("").ok();
     world.gate().passes();
@@ -417,9 +424,35 @@ fn an_overruled_finding_is_open_on_another_remote_until_a_reviewer_or_a_person_s
     assert_eq!(world.ask(TO_PROD).next(), "mergeseal review --target prod/main");
     world.review_with(BLOCK, "--target prod/main").exits(1);
     assert!(!world.last_prompt().contains("must not raise again"));
+    assert_eq!(world.reviewer_calls().pop().unwrap().option("--resume"), None);
     world.gate().passes();
     world.person_overrules("--finding f1 --target prod/main").ok();
     world.ask(TO_PROD).passes();
+}
+
+#[test]
+fn a_decision_is_for_the_remote_that_the_work_was_reviewed_for() {
+    for decision in ["--finding f1", "feature --finding f1", "feature"] {
+        let world = World::new();
+        world.sh("git remote add prod git@prod.example.com:acme/widgets.git; git fetch -q prod");
+        world.review_with(BLOCK, "--target prod/main").exits(1);
+        world.run("mergeseal show feature").says("prod/main");
+        world.person_overrules(decision).ok().says(" prod");
+        world.ask("git push prod HEAD:main").passes();
+        world.gate().denies("Divides by zero").denies("is for the remote at prod.example.com/");
+    }
+}
+
+#[test]
+fn a_pull_request_of_the_fork_is_not_taken_for_one_of_upstream() {
+    let world = World::new();
+    world.sh("git remote add upstream git@github.com:real/widgets.git; git fetch -q upstream");
+    let hint = "give --target origin/main";
+    world.person_overrules("--pr 7").exits(2).says("found pull request 7 in origin").says(hint);
+    for command in ["review", "status", "show", "publish"] {
+        world.run(&format!("mergeseal {command} --pr 7")).exits(2).says(hint);
+    }
+    world.ask("git push upstream HEAD:main").denies("has no review");
 }
 
 #[test]

@@ -204,10 +204,18 @@ fn a_findings_overrule_is_published_and_read_for_one_remote() {
     team.world.reviewer_replies(BLOCK);
     team.world.run("mergeseal review").exits(1);
     team.world.at_terminal("mergeseal overrule --finding f1 --target prod/main --reason x").ok();
-    team.world.sh("mergeseal publish --target prod/main");
+    team.world
+        .run("mergeseal publish --target prod/main")
+        .exits(2)
+        .says("this clone publishes to origin");
+    team.world.sh("mergeseal publish");
     team.in_ci("feature", "mergeseal verify").exits(1).says("Divides by zero");
 
-    team.world.at_terminal("mergeseal overrule --finding f1 --reason x && mergeseal publish").ok();
+    team.world
+        .at_terminal(
+            "mergeseal overrule --finding f1 --target origin/main --reason x && mergeseal publish",
+        )
+        .ok();
     team.run_as("mate", &format!("{ADD_PROD}; mergeseal status")).ok();
     team.run_as("mate", "mergeseal status --target prod/main").exits(1).says("Divides by zero");
 
@@ -216,6 +224,35 @@ fn a_findings_overrule_is_published_and_read_for_one_remote() {
     team.world.sh(&format!("git push -q; {SHARE}"));
     team.run_as("mate", "git pull -q; mergeseal status").ok();
     team.run_as("mate", "mergeseal status --target prod/main").exits(1).says("mergeseal review");
+}
+
+#[test]
+fn a_published_overrule_does_not_follow_pushes_that_are_sent_elsewhere() {
+    for decision in ["", "--finding f1"] {
+        let team = Team::new();
+        team.world.reviewer_replies(BLOCK);
+        team.world.run("mergeseal review").exits(1);
+        team.world
+            .at_terminal(&format!("mergeseal overrule {decision} --reason x && mergeseal publish"))
+            .ok();
+        team.world.sh("git config remote.origin.pushurl git@prod.example.com:acme/widgets.git");
+        team.world.run("mergeseal status").exits(1);
+        team.world.ask(PUSH).denies("Divides by zero");
+    }
+}
+
+#[test]
+fn what_was_published_still_holds_once_the_repository_is_renamed() {
+    let team = Team::new();
+    team.world.reviewer_replies(BLOCK);
+    team.world.run("mergeseal review").exits(1);
+    team.world.at_terminal("mergeseal overrule --finding f1 --reason x").ok();
+    team.world.reviewer_replies(PASS);
+    team.world.commit("notes.py", "x = 1\n");
+    team.world.sh(SHARE);
+    team.world.sh("git remote set-url origin git@github.com:acme/gadgets.git");
+    team.world.sh("mergeseal verify; mergeseal status; mergeseal review");
+    assert_eq!(team.world.reviewer_calls().len(), 2);
 }
 
 #[test]
