@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use rustix::fs::{StatVfsMountFlags, statvfs};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -33,7 +32,10 @@ fn is_quick_suite() -> bool {
 
 /// Returns where worlds are made. They are thousands of small files, so memory is the quickest
 /// place, where Linux offers it. A container's is often too small, and lets no file be run.
+#[cfg(target_os = "linux")]
 fn scratch_dir() -> PathBuf {
+    use rustix::fs::{StatVfsMountFlags, statvfs};
+
     const MEMORY: &str = "/dev/shm";
     let is_usable = statvfs(MEMORY).is_ok_and(|it| {
         let is_restricted =
@@ -41,6 +43,11 @@ fn scratch_dir() -> PathBuf {
         !is_restricted && it.f_bavail * it.f_frsize > 2 << 30
     });
     if is_quick_suite() && is_usable { MEMORY.into() } else { std::env::temp_dir() }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn scratch_dir() -> PathBuf {
+    std::env::temp_dir()
 }
 
 /// `origin` looks like GitHub's `acme/widgets`, but is served from a bare repository next door.
