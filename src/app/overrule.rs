@@ -4,8 +4,7 @@ use crate::briefing::Work;
 use crate::evidence::{self, Evidence, Inquiry};
 use crate::git::Target;
 use crate::model::{
-    Error, Fact, Finding, Oid, Overrule, Record, Result, ReviewId, Ruling, SCHEMA_VERSION, Time,
-    text,
+    Error, Fact, Finding, Oid, Overrule, Result, ReviewId, Ruling, SCHEMA_VERSION, Time, text,
 };
 use crate::project::Project;
 use crate::review::{self, Job};
@@ -134,7 +133,8 @@ fn record(
     target: &Target,
     branch: Option<&str>,
 ) -> Result<()> {
-    let record = Record::new(Fact::Overrule(overrule.clone()), answers);
+    let record =
+        evidence::destination(project, target).record(Fact::Overrule(overrule.clone()), answers);
     project.store.append(&Key::load_or_create()?, &record)?;
     let Overrule { by, reason, .. } = overrule.clone();
     project

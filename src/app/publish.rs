@@ -29,7 +29,8 @@ pub fn publish(
     let remote = repo
         .main_remote()
         .ok_or_else(|| Error::usage("This repository has no remote to publish to"))?;
-    if target.remote.as_deref() != Some(remote) && rests_on_an_overrule(project, commit, target) {
+    let is_elsewhere = repo.address(target.remote.as_deref()) != repo.address(Some(remote));
+    if is_elsewhere && rests_on_an_overrule(project, commit, target) {
         let why = format!(
             "{} can land on {target} because of an overrule, which is for that remote alone, and this clone publishes to {remote}",
             commit.short()
@@ -54,11 +55,7 @@ pub fn publish(
 fn rests_on_an_overrule(project: &Project, commit: &Oid, target: &Target) -> bool {
     let Ok(change) = project.repo.change(commit, target) else { return false };
     let inquiry = Inquiry { is_to_land: true, ..Inquiry::about(&change) };
-    Evidence::load(project, &inquiry).is_ok_and(|evidence| match evidence.assessment.standing {
-        Standing::Overruled(_) => true,
-        Standing::Passed => !evidence.assessment.overruled.is_empty(),
-        _ => false,
-    })
+    Evidence::load(project, &inquiry).is_ok_and(|it| it.assessment.rests_on_an_overrule())
 }
 
 /// Returns what to tell of `published`: that it was, and then anything else.

@@ -90,7 +90,7 @@ impl Work {
             let review = record.review()?;
             let is_ours = older == commit || (branch.is_some() && review.subject.branch == branch);
             let remote = match &record.remote {
-                Some(it) if *it != repo.addresses(usual.remote.as_deref()) => repo.remote_at(it),
+                Some(it) if *it != repo.address(usual.remote.as_deref()) => repo.remote_at(it),
                 _ => None,
             };
             Some(

@@ -250,8 +250,9 @@ impl<'a> Evidence<'a> {
 /// Returns `target` as overrules name it.
 pub fn destination(project: &Project, target: &Target) -> Destination {
     Destination {
-        remote: project.repo.addresses(target.remote.as_deref()),
+        remote: project.repo.address(target.remote.as_deref()),
         branch: target.branch.clone(),
+        pushes_to: project.repo.other_push_addresses(target.remote.as_deref()),
     }
 }
 

@@ -59,7 +59,9 @@ fn read(project: &Project, commit: &Oid, changes: &[ReviewedChange]) -> Result<R
                     ..describe(&project.repo, commit, &receipt.base, &receipt.tree)
                 };
                 let id = ReviewId::of(&receipt);
-                if let Some(reviewed) = reviewed {
+                // It kept a second copy of each block.
+                let is_first_copy = !all.iter().filter_map(Record::review).any(|it| it.id == id);
+                if let (Some(reviewed), true) = (reviewed, is_first_copy) {
                     all.extend(decisions(reviewed, &subject, &id));
                 }
                 let stage = Stage::Whole { parts: Vec::new() };
@@ -80,19 +82,21 @@ fn is_about(change: &ReviewedChange, receipt: &Receipt) -> bool {
 
 /// Returns what people had decided by the time of the review `id`.
 fn decisions(reviewed: &ReviewedChange, subject: &Subject, id: &ReviewId) -> Vec<Record> {
+    let answers = if reviewed.released { vec![id.clone()] } else { Vec::new() };
     let mut records = Vec::new();
     for finding in &reviewed.overruled {
         let fact =
             Fact::FindingOverruled { subject: Box::new(subject.clone()), finding: finding.clone() };
-        records.push(Record::new(fact, Vec::new()));
+        records.push(Record::new(fact, answers.clone()));
     }
-    if reviewed.released {
+    // It noted only that the count of rounds had started again, which an overrule does too.
+    if reviewed.released && records.is_empty() {
         let restart = Fact::Restart {
             commit: reviewed.commit.clone(),
             by: "a person".into(),
             timestamp: None,
         };
-        records.push(Record::new(restart, vec![id.clone()]));
+        records.push(Record::new(restart, answers));
     }
     records
 }

@@ -76,6 +76,16 @@ pub fn decide(facts: &Facts) -> Judgement {
     if !rewrites && change.is_some_and(Change::is_empty) {
         return Judgement::Open(Grounds::NothingNew);
     }
+    if let Some(address) = &facts.unforeseen_push {
+        let (target, address) = (&facts.target, text::line(address));
+        let why = format!(
+            "A person has overruled the gate for {target}, but not for {address}, where git would send this push."
+        );
+        return Judgement::Shut(Denial::new(
+            format!("a change to {target}"),
+            for_person(facts, why),
+        ));
+    }
     if let Standing::Overruled(overrule) = &facts.standing {
         return Judgement::Open(Grounds::Overruled(overrule.clone()));
     }
@@ -165,7 +175,8 @@ impl Wording<'_> {
     /// Returns one more sentence, for someone who knows that a person has decided already.
     fn overruled_elsewhere(&self) -> Option<String> {
         let assessment = &self.reviews.assessment;
-        let (there, here) = (assessment.overruled_only_on.as_ref()?, &assessment.remote);
+        let (there, here) =
+            (assessment.overruled_only_on.as_ref()?, &assessment.destination.remote);
         Some(format!(
             " A person's overrule is for the remote at {}, and this one is at {}.",
             text::line(there),

@@ -37,6 +37,8 @@ pub struct Facts {
     pub is_on_main_remote: bool,
     /// Whether git pushes to a `pushurl` that is not where a fetch finds the target, as for a mirror.
     pub is_at_another_address: bool,
+    /// Where else git would send it, if it rests on an overrule that was not given for that place.
+    pub unforeseen_push: Option<String>,
 }
 
 /// What the standing of a change rests on.
@@ -129,6 +131,7 @@ impl Facts {
             is_on_main_remote: target.remote.as_deref() == project.repo.main_remote(),
             is_at_another_address: matches!(update, Update::Push { .. })
                 && is_at_another_address(project, target),
+            unforeseen_push: None,
         };
         match facts.measured().cloned() {
             Some(change) if change.is_empty() => facts.standing = Standing::Passed,
@@ -137,6 +140,10 @@ impl Facts {
         }
         if facts.reviews.is_none() {
             facts.look_for_overrule(project, given);
+        }
+        if matches!(update, Update::Merge { .. }) {
+            // It is made on the forge, wherever pushes go.
+            facts.unforeseen_push = None;
         }
         facts
     }
@@ -160,6 +167,9 @@ impl Facts {
                 let is_over_budget = evidence.stopped_for_budget().is_some();
                 let Evidence { assessment, records, .. } = evidence;
                 self.standing = assessment.standing.clone();
+                if assessment.rests_on_an_overrule() {
+                    self.unforeseen_push = assessment.destination.unforeseen_push(&records.all);
+                }
                 let stale = stale_review(project, change, &assessment);
                 let rejected = records.rejected;
                 self.reviews = Some(Reviews { assessment, lines, rejected, stale, is_over_budget });
@@ -179,6 +189,7 @@ impl Facts {
                     verdict::overrule_of(&records.all, commit, &destination, delete)
                 {
                     self.standing = Standing::Overruled(overrule.clone());
+                    self.unforeseen_push = destination.unforeseen_push(&records.all);
                 }
             }
             Err(error) => self.unreadable = Some(error),

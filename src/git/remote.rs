@@ -1,7 +1,5 @@
 //! Remotes and their default branches, as far as this clone knows them.
 
-use std::path::Path;
-
 use super::{Repo, Target};
 
 /// Splits a remote's URL into its host, with any user and port, and its path; `None` if it is local.
@@ -14,11 +12,6 @@ pub fn host_and_path(url: &str) -> Option<(&str, &str)> {
     }
 }
 
-/// git also tries a local remote's path with `.git` added.
-fn is_there(path: &str) -> bool {
-    Path::new(path).exists() || Path::new(&format!("{path}.git")).exists()
-}
-
 impl Repo {
     /// Returns where `remote`, a name or a URL, is: `host/path`, a directory, or `.` for none.
     ///
@@ -29,39 +22,17 @@ impl Repo {
         self.address_of(self.config(&format!("remote.{remote}.url")).unwrap_or(remote))
     }
 
-    /// Like [`Self::address`], but after `url.BASE.insteadOf` has been applied.
-    pub fn fetch_address(&self, remote: Option<&str>) -> String {
-        let url = remote.and_then(|remote| self.config(&format!("remote.{remote}.url")));
-        match url.and_then(|url| self.rewritten(url, ".insteadof")) {
-            Some(url) => self.address_of(&url),
-            None => self.address(remote),
-        }
+    /// Returns the remote that has this [`Self::address`].
+    pub fn remote_at(&self, address: &str) -> Option<&str> {
+        self.ranked_remotes().into_iter().find(|remote| self.address(Some(remote)) == address)
     }
 
-    /// Returns where `remote` is fetched from, and then each other place that a push would reach.
-    ///
-    /// A person's decision is for these. It does not follow a remote whose pushes are later sent
-    /// somewhere else.
-    pub fn addresses(&self, remote: Option<&str>) -> String {
-        let mut addresses = vec![self.fetch_address(remote)];
-        for url in remote.map(|remote| self.push_urls(remote)).unwrap_or_default() {
-            let address = self.address_of(&url);
-            // People forbid pushes with a word such as `no_push`, which is a path to nothing.
-            let is_a_place = host_and_path(&url).is_some() || is_there(&address);
-            if is_a_place && !addresses.contains(&address) {
-                addresses.push(address);
-            }
-        }
-        addresses.join(" and ")
-    }
-
-    /// Returns the remote that has these [`Self::addresses`], or is fetched from this one.
-    pub fn remote_at(&self, addresses: &str) -> Option<&str> {
-        let has_them = |remote: &&str| {
-            self.addresses(Some(remote)) == addresses
-                || self.fetch_address(Some(remote)) == addresses
-        };
-        self.ranked_remotes().into_iter().find(has_them)
+    /// Returns each address but its own that a push to `remote` would reach.
+    pub fn other_push_addresses(&self, remote: Option<&str>) -> Vec<String> {
+        let urls = remote.map(|remote| self.push_urls(remote)).unwrap_or_default();
+        let mut addresses: Vec<_> = urls.iter().map(|url| self.address_of(url)).collect();
+        addresses.retain(|address| *address != self.address(remote));
+        addresses
     }
 
     /// Returns what `git remote get-url --push --all` prints.

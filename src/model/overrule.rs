@@ -12,7 +12,7 @@ pub struct Overrule {
     /// The commit that may land; with `delete`, the tip at which the target may be deleted.
     pub commit: Oid,
     pub target: String,
-    /// The addresses of the remote that has the target. Release 0.1 named none, and meant any.
+    /// The address of the remote that has the target. Release 0.1 named none, and meant any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remote: Option<String>,
     pub delete: bool,

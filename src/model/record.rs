@@ -14,9 +14,12 @@ pub struct Record {
     pub signer: Option<Signer>,
     /// The blocking reviews that its author had in hand. Release 0.1 did not note them.
     pub answers: Option<Vec<ReviewId>>,
-    /// The addresses of the remote that the work was meant for. Release 0.1 did not note them.
+    /// The address of the remote that the work was meant for. Release 0.1 did not note it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remote: Option<String>,
+    /// For a person's overrule, the other addresses that a push to its remote reached at the time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pushes_to: Vec<String>,
     /// Whether it is a review whose reviewer was told not to raise findings that were overruled.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rests_on_an_overrule: bool,
@@ -134,6 +137,7 @@ impl Record {
             signer: None,
             answers: None,
             remote: None,
+            pushes_to: Vec::new(),
             rests_on_an_overrule: false,
             fact,
         }

@@ -179,4 +179,13 @@ impl<'a> Context<'a> {
         let is_usual = target.remote == usual.remote && target.branch == usual.branch;
         (!is_usual).then(|| target.to_string())
     }
+
+    /// An overrule is for one remote, so where there are several, advice to a person names it.
+    pub fn target_for_a_person(&self) -> Option<String> {
+        if self.project.repo.remotes().len() > 1 {
+            Some(self.job.whole.target.to_string())
+        } else {
+            self.target_argument()
+        }
+    }
 }

@@ -47,7 +47,7 @@ pub fn conclude_blocked(cx: &Context, assessment: &Assessment, report: &mut Repo
             // A person may have another branch checked out by the time that they read it.
             Next::Decide {
                 commit: Some(cx.job.change.commit.clone()),
-                target: cx.target_argument(),
+                target: cx.target_for_a_person(),
             }
         };
         report.outcome = Outcome::NeedsPerson;

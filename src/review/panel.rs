@@ -46,7 +46,8 @@ pub fn run_reviewers(
     report: &mut Report,
 ) -> Result<()> {
     if cx.job.choice.is_nobody() {
-        let next = Next::Overrule { commit: cx.commit_argument(), target: cx.target_argument() };
+        let next =
+            Next::Overrule { commit: cx.commit_argument(), target: cx.target_for_a_person() };
         let why = "The reviewer is `none`, so only a person opens the gate.";
         return Err(Error::needs_person(why).hint(next.to_string()));
     }

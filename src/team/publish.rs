@@ -82,7 +82,7 @@ fn overrules(project: &Project, remote: &str, records: &Records) -> Vec<Content>
     let mut contents = Vec::new();
     for record in records.all.iter().filter(|record| record.signer.is_none()) {
         if let Fact::Overrule(overrule) = &record.fact
-            && verdict::holds_on(&repo.addresses(Some(remote)), overrule.remote.as_deref())
+            && verdict::holds_on(&repo.address(Some(remote)), overrule.remote.as_deref())
         {
             let change = describe(overrule);
             contents.push(Content::Overrule(Overrule { remote: None, change, ..overrule.clone() }));

@@ -177,7 +177,7 @@ impl<'a> PublishedRecords<'a> {
     fn verified(&self, project: &Project, file: &Signed, commit: &Oid) -> Result<Option<Record>> {
         let Some(signer) = file.signer(project.signers())? else { return Ok(None) };
         let record = if let Some(content) = file.content() {
-            content.into_record(Some(project.repo.fetch_address(Some(self.remote))))
+            content.into_record(Some(project.repo.address(Some(self.remote))))
         } else {
             let version = file.schema_version.max(SCHEMA_VERSION + 1);
             Record::bare(Fact::Unreadable { commit: commit.clone(), version })

@@ -9,9 +9,11 @@
 //! | Which earlier blocks are still open? | `rounds` |
 //! | Does a review of only what is new count? | `chain` |
 //! | Did enough models pass? | `rules` |
+//! | Which overrules are for this place? | `destination` |
 //! | Does an overrule apply? Is a person needed? | here |
 
 mod chain;
+mod destination;
 pub mod finding;
 mod precedent;
 mod relation;
@@ -24,6 +26,8 @@ mod search;
 mod tests;
 mod worth;
 
+pub use destination::{Destination, holds_on, overrule_of};
+use destination::{commit_overruled_elsewhere, overrules};
 pub use precedent::{Precedent, precedents};
 pub use relation::{History, keeps_half};
 use reviews::Relation;
@@ -48,13 +52,6 @@ pub struct Question {
     pub rules: Rules,
 }
 
-/// A branch of one remote, which goes by its addresses and not by its name.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Destination {
-    pub remote: String,
-    pub branch: String,
-}
-
 /// The standing of a change, and all that it rests on.
 #[derive(Debug, Clone)]
 pub struct Assessment {
@@ -67,9 +64,9 @@ pub struct Assessment {
     pub unanswered: Vec<Reviewed>,
     /// The findings of this work that a person has set aside.
     pub overruled: Vec<Finding>,
-    /// The addresses of the remote that all this is true of.
-    pub remote: String,
-    /// The addresses of another remote, if a person's decision about this work holds only there.
+    /// Where all this is true.
+    pub destination: Destination,
+    /// The address of another remote, if a person's decision about this work holds only there.
     pub overruled_only_on: Option<String>,
     /// The distinct models whose passes count.
     pub models: Vec<String>,
@@ -98,7 +95,7 @@ pub fn assess(question: &Question, records: &[Record], history: &dyn History) ->
             .other_remote()
             .or_else(|| commit_overruled_elsewhere(question, records)),
         overruled: overruled.here,
-        remote: remote.clone(),
+        destination: question.destination.clone(),
         models: Vec::new(),
     };
     for review in all {
@@ -163,55 +160,22 @@ fn standing(
     }
 }
 
-/// Returns a person's leave to land `commit`, or with `delete` to delete the branch at it. It
-/// serves where there is no change to assess.
-pub fn overrule_of<'a>(
-    records: &'a [Record],
-    commit: &Oid,
-    destination: &'a Destination,
-    delete: bool,
-) -> Option<&'a Overrule> {
-    overrules(records, destination).find(|it| it.commit == *commit && it.delete == delete)
-}
-
-/// Returns the overrules for `destination`, newest first.
-fn overrules<'a>(
-    records: &'a [Record],
-    destination: &'a Destination,
-) -> impl Iterator<Item = &'a Overrule> {
-    records.iter().rev().filter_map(|record| match &record.fact {
-        Fact::Overrule(overrule)
-            if overrule.target == destination.branch
-                && holds_on(&destination.remote, overrule.remote.as_deref()) =>
-        {
-            Some(overrule)
-        }
-        _ => None,
-    })
-}
-
-fn commit_overruled_elsewhere(question: &Question, records: &[Record]) -> Option<String> {
-    records.iter().find_map(|record| match &record.fact {
-        Fact::Overrule(it) if it.commit == question.subject.commit && !it.delete => {
-            it.remote.clone().filter(|remote| *remote != question.destination.remote)
-        }
-        _ => None,
-    })
-}
-
-/// Returns whether a person's decision holds on `remote`. One that names none holds on any.
-pub fn holds_on(remote: &str, decided_for: Option<&str>) -> bool {
-    decided_for.is_none_or(|named| named == remote)
-}
-
 impl Assessment {
     /// Returns `fact` as the next record of this work, which answers these blocks.
     pub fn record(&self, fact: Fact, answers: Vec<ReviewId>) -> Record {
         let rests_on_an_overrule = matches!(fact, Fact::Review(_)) && !self.overruled.is_empty();
-        Record {
-            remote: Some(self.remote.clone()),
-            rests_on_an_overrule,
-            ..Record::new(fact, answers)
+        Record { rests_on_an_overrule, ..self.destination.record(fact, answers) }
+    }
+
+    /// Returns whether it can land only because of what a person has decided.
+    pub fn rests_on_an_overrule(&self) -> bool {
+        match self.standing {
+            Standing::Overruled(_) => true,
+            Standing::Passed => {
+                let was_told = |it: &Reviewed| it.passes() && it.told != Told::Nothing;
+                !self.set_aside().is_empty() || self.reviews.iter().any(was_told)
+            }
+            _ => false,
         }
     }
 
@@ -285,9 +249,8 @@ impl Assessment {
         match self.standing {
             Standing::Overruled(_) => true,
             Standing::Passed => {
-                let is_sure = |it: &Reviewed| {
-                    it.relation == Relation::SameChange && it.told != Told::OverruledElsewhere
-                };
+                let is_sure =
+                    |it: &Reviewed| it.relation == Relation::SameChange && it.told == Told::Nothing;
                 self.reviews.iter().all(is_sure)
             }
             _ => false,

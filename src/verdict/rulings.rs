@@ -10,7 +10,7 @@ use crate::model::{Fact, Finding, Record, Stage};
 pub(super) struct Overruled {
     /// For the remote in question.
     pub here: Vec<Finding>,
-    /// For another one, with its addresses.
+    /// For another one, with its address.
     elsewhere: Vec<(Finding, String)>,
 }
 

@@ -52,6 +52,15 @@ fn a_stored_block_is_shown_to_the_next_review() {
 }
 
 #[test]
+fn a_stored_block_is_shown_and_counted_once() {
+    let account = with_samples().run("mergeseal show blocked --json").json();
+    // The other samples delete the same lines, and so are listed as versions of this work.
+    let reviews = account["reviews"].as_array().unwrap();
+    assert_eq!(reviews.iter().filter(|review| review["commit"] == account["commit"]).count(), 1);
+    assert_eq!(account["cost"]["calls"], reviews.len());
+}
+
+#[test]
 fn stored_logs_queues_and_runs_are_still_shown() {
     let world = with_samples();
     world.run("mergeseal log").ok().says("an outage");

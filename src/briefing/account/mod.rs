@@ -25,6 +25,9 @@ pub struct Account {
     pub standing: Standing,
     /// Whether a person has set aside findings of this very change.
     pub rests_on_a_person: bool,
+    /// The address of another remote, if a person's overrule of this work holds only there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overruled_only_on: Option<String>,
     pub landed: bool,
     pub running: Option<Running>,
     /// Each finding once, as it stands now: those that block first.
@@ -117,6 +120,7 @@ impl Account {
             standing,
             rests_on_a_person: !assessment.set_aside().is_empty()
                 || assessment.standing.name() == crate::model::StandingName::Overruled,
+            overruled_only_on: assessment.overruled_only_on.clone(),
             landed,
             running,
             findings: findings::of(project, assessment, &stages, &reviews),
@@ -172,7 +176,9 @@ fn stages<'a>(evidence: &'a Evidence) -> Vec<&'a Review> {
                 || all().any(|(own, it)| {
                     own.signer.is_none() && it.id == review.id && it.stage == review.stage
                 }));
-        if !is_repeat {
+        // Release 0.1 kept a second copy of each block.
+        let is_copy = record.answers.is_none() && stages.iter().any(|known| known.id == review.id);
+        if !is_repeat && !is_copy {
             stages.push(review);
         }
     }

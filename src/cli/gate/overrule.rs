@@ -73,18 +73,15 @@ fn work(project: &Project, args: &Args) -> Result<Work> {
         return Work::of_pull_request(project, number);
     }
     let mut work = Work::named(project, args.name.as_deref(), args.target.as_deref())?;
+    if args.target.is_none() {
+        check_remote_is_clear(project, &work)?;
+    }
     let uncommitted = if args.name.is_none() { work.uncommitted(project) } else { None };
     if !args.finding.is_empty() {
         if let Some(uncommitted) = uncommitted {
             let target =
                 if args.target.is_some() { work.target } else { uncommitted.target.clone() };
             work = Work { target, ..uncommitted };
-        } else if args.target.is_none() {
-            // The findings are those of the last review, so they are overruled for its remote.
-            let reviewed = Work::at(project, work.branch.clone(), work.commit.clone());
-            if reviewed.target.remote != work.target.remote {
-                work = reviewed;
-            }
         }
         return Ok(work);
     }
@@ -104,6 +101,21 @@ fn work(project: &Project, args: &Args) -> Result<Work> {
     Ok(work)
 }
 
+/// An overrule is for one remote, so where two could be meant, the person has to say which.
+fn check_remote_is_clear(project: &Project, work: &Work) -> Result<()> {
+    let reviewed = Work::at(project, work.branch.clone(), work.commit.clone()).target;
+    let usual = work
+        .branch
+        .as_ref()
+        .map_or_else(|| project.repo.default_target(), |it| project.target_of(it));
+    if reviewed.remote == usual.remote {
+        return Ok(());
+    }
+    let [reviewed, usual] = [reviewed, usual].map(|target| text::shell_word(&target.to_string()));
+    Err(Error::usage(format!("This work was last reviewed for {reviewed}, and would usually go to {usual}. An overrule is for one remote"))
+        .hint(format!("Add --target {reviewed}, or --target {usual}")))
+}
+
 pub fn print_set_aside(
     project: &Project,
     work: &Work,
@@ -114,7 +126,7 @@ pub fn print_set_aside(
     let open: Vec<_> = open.iter().map(|finding| finding.id.as_str()).collect();
     let mut named = ids.join(", ");
     if let (Some(remote), 2..) = (&work.target.remote, project.repo.remotes().len()) {
-        named = format!("{named} for {}, and for no other remote", text::line(remote));
+        named = format!("{named} for {}", text::line(remote));
     }
     if format.json {
         ui::json(&serde_json::json!({"finding": ids.first(), "findings": ids, "open": open}));

@@ -202,7 +202,11 @@ impl Toy {
         Question {
             subject: self.work.subject(),
             topic: Topic::IMPLEMENTATION,
-            destination: Destination { remote: self.remote.into(), branch: "main".into() },
+            destination: Destination {
+                remote: self.remote.into(),
+                branch: "main".into(),
+                pushes_to: Vec::new(),
+            },
             is_to_land: true,
             rules: self.rules.clone(),
         }

@@ -381,30 +381,59 @@ fn an_overrule_is_for_one_remote_whatever_it_is_called() {
 
 #[test]
 fn an_overrule_does_not_follow_pushes_that_are_sent_elsewhere() {
-    let world = World::new();
-    world.person_overrules("").ok();
-    for setting in [
-        "remote.origin.pushurl git@prod.example.com:acme/widgets.git",
-        "url.git@prod.example.com:.pushInsteadOf git@github.com:",
-        "url.git@prod.example.com:.insteadOf git@github.com:",
-    ] {
-        world.sh(&format!("cp .git/config ../config; git config {setting}"));
-        assert!(world.sh("git remote get-url --push origin").contains("prod.example.com"));
-        world
-            .gate()
-            .denies("has no review")
-            .denies("is for the remote at github.com/acme/widgets,");
-        world.sh("cp ../config .git/config");
-    }
-    for no_other_place in
-        ["https://github.com/acme/widgets", "ssh://git@github.com:22/acme/widgets.git", "no_push"]
+    for (decision, has_later_pass) in [("", false), ("--finding f1", false), ("--finding f1", true)]
     {
-        world.sh(&format!("git config remote.origin.pushurl {no_other_place}"));
+        let world = World::new();
+        world.review_with(BLOCK, "").exits(1);
+        world.person_overrules(decision).ok();
+        if has_later_pass {
+            world.edit();
+            world.sh("git push -q");
+            world.review_with(PASS, "").ok();
+        }
+        world.sh("git config remote.origin.pushurl ssh://git@github.com:22/acme/widgets");
+        world.gate().passes();
+        for setting in [
+            "url.git@prod.example.com:.pushInsteadOf git@github.com:",
+            "url.git@prod.example.com:.insteadOf git@github.com:",
+            "remote.origin.pushurl git@prod.example.com:acme/widgets.git",
+        ] {
+            world.sh(&format!("git remote remove origin; git remote add origin {URL}; git fetch -q; git config {setting}"));
+            assert!(world.sh("git remote get-url --push origin").contains("prod.example.com"));
+            world
+                .gate()
+                .denies("but not for prod.example.com/acme/widgets")
+                .denies("Next: ask a person");
+            world.ask("gh pr merge 7").passes();
+            world.sh("git config --remove-section url.git@prod.example.com: || true");
+        }
+        world.person_overrules("").ok();
         world.gate().passes();
     }
-    world.sh("git config remote.origin.pushurl git@prod.example.com:acme/widgets.git");
-    world.person_overrules("").ok();
-    world.gate().passes();
+}
+
+#[test]
+fn an_overrule_holds_where_pushes_went_when_it_was_given() {
+    for decision in ["", "--finding f1"] {
+        let world = World::new();
+        world.sh("git config url.git@github-work:.pushInsteadOf git@github.com:");
+        world.review_with(BLOCK, "").exits(1);
+        world.person_overrules(decision).ok();
+        world.gate().passes();
+    }
+}
+
+#[test]
+fn an_overrule_is_still_shown_once_the_remote_has_another_address() {
+    let world = World::new();
+    world.review_with(BLOCK, "").exits(1);
+    world.person_overrules("--finding f1").ok();
+    world.sh(
+        "git push -q origin HEAD:main; git remote set-url origin git@github.com:acme/gadgets.git",
+    );
+    let shown = world.run("mergeseal show");
+    shown.says("overruled it for the remote at github.com/acme/widgets");
+    assert!(!shown.all().contains("in a pause"), "{}", shown.all());
 }
 
 #[test]
@@ -431,13 +460,19 @@ fn an_overruled_finding_is_open_on_another_remote_until_a_reviewer_or_a_person_s
 }
 
 #[test]
-fn a_decision_is_for_the_remote_that_the_work_was_reviewed_for() {
-    for decision in ["--finding f1", "feature --finding f1", "feature"] {
+fn a_person_says_which_remote_they_mean_if_the_work_was_reviewed_for_another() {
+    for decision in ["", "--finding f1", "feature --finding f1", "feature"] {
         let world = World::new();
+        world.policy("max_rounds = 1");
         world.sh("git remote add prod git@prod.example.com:acme/widgets.git; git fetch -q prod");
-        world.review_with(BLOCK, "--target prod/main").exits(1);
-        world.run("mergeseal show feature").says("prod/main");
-        world.person_overrules(decision).ok().says(" prod");
+        world.review_with(BLOCK, "--target prod/main").exits(4).says("--target prod/main --reason");
+        world.review("").exits(4).says("--target origin/main --reason");
+        world.run("mergeseal show feature").says("overrule --target prod/main --finding f1");
+        world
+            .person_overrules(decision)
+            .exits(2)
+            .says("--target prod/main, or --target origin/main");
+        world.person_overrules(&format!("{decision} --target prod/main")).ok().says(" prod");
         world.ask("git push prod HEAD:main").passes();
         world.gate().denies("Divides by zero").denies("is for the remote at prod.example.com/");
     }

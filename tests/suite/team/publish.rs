@@ -236,9 +236,17 @@ fn a_published_overrule_does_not_follow_pushes_that_are_sent_elsewhere() {
             .at_terminal(&format!("mergeseal overrule {decision} --reason x && mergeseal publish"))
             .ok();
         team.world.sh("git config remote.origin.pushurl git@prod.example.com:acme/widgets.git");
-        team.world.run("mergeseal status").exits(1);
-        team.world.ask(PUSH).denies("Divides by zero");
+        team.world.sh("mergeseal status; mergeseal verify");
+        team.world.ask(PUSH).denies("but not for prod.example.com/");
     }
+}
+
+#[test]
+fn two_names_for_one_address_are_one_remote() {
+    let team = Team::new();
+    team.world.sh("git remote add upstream git@github.com:acme/widgets.git; git fetch -q upstream");
+    team.world.at_terminal("mergeseal overrule --target origin/main --reason x").ok();
+    team.world.sh("mergeseal publish --target origin/main; mergeseal verify --target origin/main");
 }
 
 #[test]

@@ -54,7 +54,15 @@ fn head(account: &Account) -> Section {
         let age = text::age(running.since.elapsed());
         lines.push(format!("A review has been under way for {age}{}.", by.collect::<String>()));
     }
-    let has_landed_blocked = account.landed && account.standing.is_blocked();
+    if let Some(address) = &account.overruled_only_on {
+        lines.push(format!(
+            "A person has overruled it for the remote at {}, which is not this one's address.",
+            text::line(address)
+        ));
+    }
+    // The remote may have been renamed since it landed.
+    let has_landed_blocked =
+        account.landed && account.standing.is_blocked() && account.overruled_only_on.is_none();
     match (account.reviews.last(), &account.standing) {
         (None, _) => lines.push("No review of it is on record.".into()),
         _ if has_landed_blocked => lines.push(
