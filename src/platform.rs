@@ -12,10 +12,12 @@ pub enum Stop {
 #[cfg(unix)]
 mod imp {
     use std::collections::BTreeMap;
-    use std::fs::{Metadata, Permissions};
+    use std::fs::{File, Metadata, Permissions};
+    use std::io::Read;
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
     use std::process::Command;
+    use std::time::Duration;
 
     use rustix::process::{Pid, Signal};
 
@@ -85,13 +87,43 @@ mod imp {
         let _ = rustix::process::setsid();
     }
 
-    /// Returns each process's id with its file called `name` in `/proc`, which only Linux has.
-    fn from_proc(name: &str) -> impl Iterator<Item = (u32, String)> {
-        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
-            let pid = entry.file_name().to_str()?.parse().ok()?;
-            let content = std::fs::read(entry.path().join(name)).ok()?;
-            Some((pid, String::from_utf8_lossy(&content).into()))
-        })
+    /// Returns the id of each process in `/proc`, which only Linux has.
+    fn pids_in_proc() -> impl Iterator<Item = u32> {
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+    }
+
+    /// Returns these fields of `/proc/PID/stat`, by the numbers that proc(5) gives them.
+    fn stat_fields<const N: usize>(pid: u32, numbers: [usize; N]) -> Option<[u64; N]> {
+        let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        // The second field is the program's name, which may hold anything.
+        let from_third: Vec<_> = stat.rsplit_once(") ")?.1.split_whitespace().collect();
+        let mut fields = [0; N];
+        for (field, number) in fields.iter_mut().zip(numbers) {
+            *field = from_third.get(number - 3)?.parse().ok()?;
+        }
+        Some(fields)
+    }
+
+    /// Reads a process's environment into `buffer`, and returns its length, if it has one.
+    ///
+    /// While a process starts another program, its environment reads as empty, and a read that was
+    /// begun is cut short. So it is taken in one call, and such a process is waited for.
+    fn read_environment(pid: u32, buffer: &mut [u8]) -> Option<usize> {
+        for _ in 0..500 {
+            let length = File::open(format!("/proc/{pid}/environ")).ok()?.read(buffer).ok()?;
+            if length > 0 {
+                return Some(length);
+            }
+            let [memory, code_start, start, end] = stat_fields(pid, [23, 26, 50, 51])?;
+            let has_started = code_start != 0;
+            if memory == 0 || (has_started && start == end) {
+                return None;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        None
     }
 
     /// Returns the processes that were started with `setting`, such as `A=b`, in their environment.
@@ -99,14 +131,19 @@ mod imp {
         if !cfg!(target_os = "linux") {
             return started_with_from_ps(setting);
         }
-        let has_it = |(_, all): &(u32, String)| all.split('\0').any(|one| one == setting);
-        from_proc("environ").filter(has_it).map(|(pid, _)| pid).collect()
+        // Linux's usual limit on the arguments and the environment together.
+        let mut buffer = vec![0; 2 << 20];
+        let has_it = |pid: &u32| {
+            let length = read_environment(*pid, &mut buffer).unwrap_or(0);
+            buffer[..length].split(|byte| *byte == 0).any(|one| one == setting.as_bytes())
+        };
+        pids_in_proc().filter(has_it).collect()
     }
 
     /// Returns each process's id with its parent's. A small container may have no `ps`.
     fn parents_from_proc() -> Vec<(u32, u32)> {
-        let parent = |stat: &str| stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok();
-        from_proc("stat").filter_map(|(pid, stat)| Some((pid, parent(&stat)?))).collect()
+        let with_parent = |pid| Some((pid, stat_fields(pid, [4])?[0].try_into().ok()?));
+        pids_in_proc().filter_map(with_parent).collect()
     }
 
     /// The same where there is no `/proc`, as on macOS.
@@ -169,6 +206,19 @@ mod imp {
             let _ = rustix::process::kill_process_group(pid, signal);
             let _ = rustix::process::kill_process(pid, signal);
         }
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_process_is_found_even_while_it_starts_another_program() {
+        let (again, value) = (r#"exec sh -c "$0" "$0""#, std::process::id().to_string());
+        let mut sh = Command::new("sh");
+        let mut restless = sh.args(["-c", again, again]).env("EXEC_TEST", &value).spawn().unwrap();
+        let setting = format!("EXEC_TEST={value}");
+        let misses = (0..200).filter(|_| started_with(&setting) != [restless.id()]).count();
+        restless.kill().unwrap();
+        restless.wait().unwrap();
+        assert_eq!(misses, 0);
     }
 
     #[test]
