@@ -59,6 +59,10 @@ impl Template {
             let moved = str::from_utf8(content)
                 .map(|it| it.replace(&self.root, world.root.to_str().unwrap()));
             let content = moved.as_ref().map_or(&content[..], String::as_bytes);
+            if mode & 0o111 != 0 {
+                world.write_program(&path, content);
+                continue;
+            }
             let mut file = File::options()
                 .write(true)
                 .create(true)

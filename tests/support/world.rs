@@ -244,10 +244,14 @@ impl World {
     /// Puts a `sh` script on `PATH` as `name`.
     pub fn program(&self, name: &str, script: &str) {
         self.unlink(name);
-        // A child writes it: had we opened it, another test's fork could make it "text file busy".
+        self.write_program(&self.bin.join(name), format!("#!/bin/sh\n{script}\n").as_bytes());
+    }
+
+    /// A child writes it: had we opened it, another test's fork could make it "text file busy".
+    pub(super) fn write_program(&self, path: &Path, content: &[u8]) {
         let mut write = self.command("sh");
-        write.args(["-c", r#"cat > "$0" && chmod +x "$0""#]).arg(self.bin.join(name));
-        Ran::of(write, format!("#!/bin/sh\n{script}\n").as_bytes()).ok();
+        write.args(["-c", r#"cat > "$0" && chmod +x "$0""#]).arg(path);
+        Ran::of(write, content).ok();
     }
 
     /// Returns the clone's files that record a review or an overrule of `revision`, oldest first.
