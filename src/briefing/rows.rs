@@ -153,8 +153,7 @@ fn row(
         commit: work.commit.clone(),
         target: (!is_usual).then(|| work.target.to_string()),
         standing: assessment.standing.name(),
-        rests_on_a_person: !assessment.set_aside().is_empty()
-            || assessment.standing.name() == StandingName::Overruled,
+        rests_on_a_person: assessment.is_overruled(),
         is_over_budget: stopped.is_some(),
         since,
         summary: stopped.map_or_else(|| summary(assessment), |_| OVER_BUDGET.into()),

@@ -83,8 +83,7 @@ impl Work {
     /// Takes the target that the work was last reviewed against, or else the usual one.
     pub fn at(project: &Project, branch: Option<String>, commit: Oid) -> Self {
         let repo = &project.repo;
-        let usual =
-            branch.as_ref().map_or_else(|| repo.default_target(), |it| project.target_of(it));
+        let usual = usual_target(project, branch.as_deref());
         let reviewed = repo.first_parents(&commit).take(DEPTH).find_map(|older| {
             let record = last_review(project, &older)?;
             let review = record.review()?;
@@ -101,6 +100,13 @@ impl Work {
         });
         let target = reviewed.flatten().filter(|target| target.tip.is_some()).unwrap_or(usual);
         Self { branch, commit, target, pull_request: None }
+    }
+
+    /// Returns where it was last reviewed for and where it would usually go, if their remotes differ.
+    pub fn two_remotes(&self, project: &Project) -> Option<[Target; 2]> {
+        let reviewed = Self::at(project, self.branch.clone(), self.commit.clone()).target;
+        let usual = usual_target(project, self.branch.as_deref());
+        (reviewed.remote != usual.remote).then_some([reviewed, usual])
     }
 
     pub fn change(&self, project: &Project) -> Result<Change> {
@@ -175,6 +181,10 @@ impl Work {
         }
         arguments
     }
+}
+
+fn usual_target(project: &Project, branch: Option<&str>) -> Target {
+    branch.map_or_else(|| project.repo.default_target(), |branch| project.target_of(branch))
 }
 
 fn last_review(project: &Project, commit: &Oid) -> Option<Record> {

@@ -76,22 +76,22 @@ pub fn decide(facts: &Facts) -> Judgement {
     if !rewrites && change.is_some_and(Change::is_empty) {
         return Judgement::Open(Grounds::NothingNew);
     }
+    let target = &facts.target;
+    let subject = format!("a change to {target}");
+    let mut reasons = Vec::new();
     if let Some(address) = &facts.unforeseen_push {
-        let (target, address) = (&facts.target, text::line(address));
         let why = format!(
-            "A person has overruled the gate for {target}, but not for {address}, where git would send this push."
+            "A person has overruled the gate for {target}, but not for {}, where git would send this push.",
+            text::line(address)
         );
-        return Judgement::Shut(Denial::new(
-            format!("a change to {target}"),
-            for_person(facts, why),
-        ));
+        reasons.push(for_person(facts, why));
     }
+    // It sets aside all the reasons below.
     if let Standing::Overruled(overrule) = &facts.standing {
-        return Judgement::Open(Grounds::Overruled(overrule.clone()));
+        let open = Judgement::Open(Grounds::Overruled(overrule.clone()));
+        return Denial::of(&subject, reasons).map_or(open, Judgement::Shut);
     }
 
-    let mut reasons = Vec::new();
-    let target = &facts.target;
     if facts.update == Update::Delete {
         reasons.push(for_person(facts, format!("This would delete {target}, which is protected.")));
     }
@@ -132,8 +132,7 @@ pub fn decide(facts: &Facts) -> Judgement {
         }
     }
     reasons.extend(left_to_a_review);
-    Denial::of(&format!("a change to {target}"), reasons)
-        .map_or(Judgement::Open(grounds), Judgement::Shut)
+    Denial::of(&subject, reasons).map_or(Judgement::Open(grounds), Judgement::Shut)
 }
 
 /// Says why the commit could not be measured against the target.

@@ -4,11 +4,11 @@ use super::demands::Demands;
 use crate::evidence::{self, Evidence, Inquiry, Records};
 use crate::git::{Change, Target};
 use crate::landing::Update;
-use crate::model::{Error, Oid, Result, Standing};
+use crate::model::{Error, Finding, Oid, Result, Standing};
 use crate::policy::Policy;
 use crate::project::Project;
 use crate::store::jobs::Running;
-use crate::verdict::{self, Assessment};
+use crate::verdict::{self, Assessment, Destination};
 
 /// How many commits back to look for a review that has gone stale. It only improves a message.
 const STALE_REVIEW_DEPTH: usize = 12;
@@ -141,10 +141,6 @@ impl Facts {
         if facts.reviews.is_none() {
             facts.look_for_overrule(project, given);
         }
-        if matches!(update, Update::Merge { .. }) {
-            // It is made on the forge, wherever pushes go.
-            facts.unforeseen_push = None;
-        }
         facts
     }
 
@@ -168,7 +164,7 @@ impl Facts {
                 let Evidence { assessment, records, .. } = evidence;
                 self.standing = assessment.standing.clone();
                 if assessment.rests_on_an_overrule() {
-                    self.unforeseen_push = assessment.destination.unforeseen_push(&records.all);
+                    self.check_push(&assessment.destination, &assessment.overruled, &records);
                 }
                 let stale = stale_review(project, change, &assessment);
                 let rejected = records.rejected;
@@ -189,10 +185,18 @@ impl Facts {
                     verdict::overrule_of(&records.all, commit, &destination, delete)
                 {
                     self.standing = Standing::Overruled(overrule.clone());
-                    self.unforeseen_push = destination.unforeseen_push(&records.all);
+                    self.check_push(&destination, &[], &records);
                 }
             }
             Err(error) => self.unreadable = Some(error),
+        }
+    }
+
+    /// For a standing that rests on an overrule. A merge is made on the forge, wherever pushes go.
+    fn check_push(&mut self, destination: &Destination, overruled: &[Finding], records: &Records) {
+        if !matches!(self.update, Update::Merge { .. }) {
+            self.unforeseen_push =
+                destination.unforeseen_push(&self.standing, overruled, &records.all);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Where a change is to land, and which of a person's overrules are for that place.
 
-use super::Question;
-use crate::model::{Fact, Oid, Overrule, Record, ReviewId};
+use super::{Question, finding};
+use crate::model::{Fact, Finding, Oid, Overrule, Record, ReviewId, Standing};
 
 /// A branch of one remote, which goes by its address.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -22,14 +22,31 @@ impl Destination {
         record
     }
 
-    /// Returns an address that a push would reach, and that none of the overrules among `records`
-    /// was given for. That happens when the remote's push URL is changed afterwards.
-    pub fn unforeseen_push(&self, records: &[Record]) -> Option<String> {
+    /// Returns an address that a push would reach, and that no decision behind `standing` was given
+    /// for. That happens when the remote's push URL is changed afterwards.
+    ///
+    /// `overruled` are the findings of the work that a person has set aside.
+    pub fn unforeseen_push(
+        &self,
+        standing: &Standing,
+        overruled: &[Finding],
+        records: &[Record],
+    ) -> Option<String> {
         let mut foreseen = Vec::new();
         for record in records {
-            let remote = match &record.fact {
-                Fact::Overrule(overrule) => &overrule.remote,
-                Fact::FindingOverruled { .. } => &record.remote,
+            let remote = match (&record.fact, standing) {
+                (Fact::Overrule(given), Standing::Overruled(held))
+                    if given.commit == held.commit
+                        && given.target == held.target
+                        && given.delete == held.delete =>
+                {
+                    &given.remote
+                }
+                (Fact::FindingOverruled { finding, .. }, _)
+                    if overruled.iter().any(|it| finding::is_same(it, finding)) =>
+                {
+                    &record.remote
+                }
                 _ => continue,
             };
             // Release 0.1 named no remote, and meant any.

@@ -169,14 +169,14 @@ impl Assessment {
 
     /// Returns whether it can land only because of what a person has decided.
     pub fn rests_on_an_overrule(&self) -> bool {
-        match self.standing {
-            Standing::Overruled(_) => true,
-            Standing::Passed => {
-                let was_told = |it: &Reviewed| it.passes() && it.told != Told::Nothing;
-                !self.set_aside().is_empty() || self.reviews.iter().any(was_told)
-            }
-            _ => false,
-        }
+        let can_land = matches!(self.standing, Standing::Passed | Standing::Overruled(_));
+        let was_told = |it: &Reviewed| it.passes() && it.told != Told::Nothing;
+        can_land && (self.is_overruled() || self.reviews.iter().any(was_told))
+    }
+
+    /// Returns whether a person has overruled this very change, or any of its own findings.
+    pub fn is_overruled(&self) -> bool {
+        matches!(self.standing, Standing::Overruled(_)) || !self.set_aside().is_empty()
     }
 
     /// Returns the blocks that keep the work from landing: its own, or else the earlier ones.

@@ -51,19 +51,19 @@ pub(super) fn apply(
 ) -> Overruled {
     let mut overruled = Overruled::default();
     for record in records {
-        let (findings, subject, own_review) = match &record.fact {
+        let (subject, own_review) = match &record.fact {
             Fact::Review(review) if question.topic.includes(&review.receipt) => {
-                (review.receipt.findings.as_slice(), &review.subject, Some(&review.id))
+                (&review.subject, Some(&review.id))
             }
-            Fact::FindingOverruled { subject, finding } if question.topic.spec.is_none() => {
-                (std::slice::from_ref(finding), &**subject, None)
+            Fact::FindingOverruled { subject, .. } if question.topic.spec.is_none() => {
+                (&**subject, None)
             }
             _ => continue,
         };
         // A review answers earlier blocks too, but what it says of them is about its own code.
         let names_its_blocks =
             record.review().is_none_or(|it| matches!(it.stage, Stage::Dispute { .. }));
-        for ruled in findings.iter().filter(|finding| finding.ruling.is_some()) {
+        for ruled in record.findings().iter().filter(|finding| finding.ruling.is_some()) {
             let is_of_this_change = is_same_change(subject, &question.subject, history);
             let lasts = finding::is_overruled(ruled)
                 && (is_of_this_change || is_same_work(subject, history));

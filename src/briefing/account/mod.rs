@@ -118,8 +118,7 @@ impl Account {
             base: change.base,
             next: next(&standing, assessment, &work.arguments(project)).filter(|_| !landed),
             standing,
-            rests_on_a_person: !assessment.set_aside().is_empty()
-                || assessment.standing.name() == crate::model::StandingName::Overruled,
+            rests_on_a_person: assessment.is_overruled(),
             overruled_only_on: assessment.overruled_only_on.clone(),
             landed,
             running,

@@ -14,7 +14,7 @@ pub struct Args {
     /// Decide on this pull request, as the forge has it now
     #[arg(long, value_name = "N", conflicts_with_all = ["name", "target", "delete"])]
     pr: Option<u64>,
-    /// The branch that it may land on [default: the protected one that the named work was reviewed against, or else the remote's default branch]
+    /// The branch that it may land on, which must be named if the work was reviewed for another remote [default: the protected one that the named work was reviewed against, or else the remote's default branch]
     #[arg(long, value_name = "BRANCH")]
     target: Option<String>,
     /// Set these findings aside, in this round and in later ones, in place of opening the gate
@@ -103,15 +103,8 @@ fn work(project: &Project, args: &Args) -> Result<Work> {
 
 /// An overrule is for one remote, so where two could be meant, the person has to say which.
 fn check_remote_is_clear(project: &Project, work: &Work) -> Result<()> {
-    let reviewed = Work::at(project, work.branch.clone(), work.commit.clone()).target;
-    let usual = work
-        .branch
-        .as_ref()
-        .map_or_else(|| project.repo.default_target(), |it| project.target_of(it));
-    if reviewed.remote == usual.remote {
-        return Ok(());
-    }
-    let [reviewed, usual] = [reviewed, usual].map(|target| text::shell_word(&target.to_string()));
+    let Some(targets) = work.two_remotes(project) else { return Ok(()) };
+    let [reviewed, usual] = targets.map(|target| text::shell_word(&target.to_string()));
     Err(Error::usage(format!("This work was last reviewed for {reviewed}, and would usually go to {usual}. An overrule is for one remote"))
         .hint(format!("Add --target {reviewed}, or --target {usual}")))
 }
