@@ -34,6 +34,8 @@ struct Cli {
 
 const EXIT_CODES: &str = "Exit codes: 0 passed or done, 1 blocked, 2 usage or configuration, 3 did not run, 4 needs a person";
 
+// Each area defers its commands' arguments, so that a start builds only those that it needs. A doc
+// comment on a struct of arguments would then replace its command's own, so those have none.
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]

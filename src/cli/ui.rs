@@ -12,7 +12,7 @@ use crate::model::{Error, Result, redact, text};
 use crate::process::{self, Command};
 use crate::{debug_log, env, sandbox};
 
-/// The `--json` flag of every reporting command.
+// The `--json` flag of every reporting command.
 #[derive(clap::Args, Debug, Clone, Copy, Default)]
 pub struct Format {
     /// Print one JSON value and nothing else on standard output

@@ -15,6 +15,7 @@ use crate::project::Project;
 use crate::workflow::{self, queue};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run a multi-agent workflow in this worktree
     #[command(subcommand)]

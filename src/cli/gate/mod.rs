@@ -19,6 +19,7 @@ use crate::env;
 use crate::model::{Error, Exit, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Say whether this branch can land, why not, and what to do next
     Status(status::Args),

@@ -8,7 +8,7 @@ use crate::file;
 use crate::model::{DeepPass, Error, Finding, Result, ReviewerSpec};
 use crate::review::{self, Kind, Request};
 
-/// What every kind of review takes.
+// What every kind of review takes.
 #[derive(clap::Args)]
 pub struct Common {
     /// Review this pull request against its own base, checked out or not
@@ -79,7 +79,7 @@ impl Asks for Implementation {
     }
 }
 
-/// What the reviews of a spec take.
+// What the reviews of a spec take.
 #[derive(clap::Args)]
 pub struct OfSpec {
     /// The spec's path, or its id under .specs/ or .flow/

@@ -18,6 +18,7 @@ use crate::review::WORKER_COMMAND;
 use crate::{app, notify};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Have a second model review a change, and seal its verdict
     Review(Box<run::Args>),

@@ -23,6 +23,7 @@ use crate::mcp;
 use crate::model::{Error, Exit, Result, text};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Use Cursor as a reviewer, or hand it a job
     #[command(subcommand)]
@@ -92,7 +93,7 @@ impl Cursor {
     }
 }
 
-/// The `--project` flag.
+// The `--project` flag.
 #[derive(clap::Args)]
 pub struct Place {
     /// A directory, or an alias from your config [default: this worktree]
@@ -146,7 +147,7 @@ fn read_stdin() -> Result<String> {
     Ok(text::decode(&bytes, "Standard input")?.into())
 }
 
-/// The `--yes` flag of what costs money or cannot be undone.
+// The `--yes` flag of what costs money or cannot be undone.
 #[derive(clap::Args)]
 struct Consent {
     /// Do not ask for confirmation

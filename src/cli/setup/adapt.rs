@@ -8,11 +8,6 @@ use crate::cli::ui;
 use crate::guardrails::{self, Adapter, FileTool, Script};
 use crate::model::{Error, Exit, Result};
 
-/// Run a guardrail script written for Claude Code under Cursor
-///
-/// Register `mergeseal adapt -- COMMAND...` as a Cursor hook. The script gets Claude Code's event,
-/// and Cursor gets the answer in its own form. Under Claude Code both pass through.
-/// Set MERGESEAL_DEBUG_LOG to a file's path for a log of each call.
 #[derive(clap::Args)]
 #[expect(clippy::doc_markdown, reason = "this is help text")]
 pub struct Args {

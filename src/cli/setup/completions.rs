@@ -5,7 +5,6 @@ use clap::CommandFactory;
 use crate::cli::{Cli, ui};
 use crate::model::Exit;
 
-/// Print the completion script for a shell
 #[derive(clap::Args)]
 pub struct Args {
     /// The shell that will load it

@@ -11,9 +11,6 @@ use crate::cli::ui::{self, Format};
 use crate::install::Place;
 use crate::model::{Exit, Result, text};
 
-/// Check that the gate is really on, and say how to cure what is not
-///
-/// It checks the current repository and your own settings, and exits with 1 if a check fails.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

@@ -18,11 +18,6 @@ use crate::model::{Error, Exit, Result};
 use crate::project::Scope;
 use crate::{file, process};
 
-/// Register the hook with your coding agents
-///
-/// With --project, the entries go into the repository, for the whole team to commit. Without it
-/// they go into your own settings, and gate each repository that has a .mergeseal.toml.
-/// Other tools' entries are kept, and running it again changes nothing.
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {

@@ -7,7 +7,6 @@ use clap::CommandFactory;
 use crate::cli::{Cli, ui};
 use crate::model::{Exit, Result};
 
-/// Print the man page
 #[derive(clap::Args)]
 pub struct Args {
     /// Write it into DIR instead, with a page for each command

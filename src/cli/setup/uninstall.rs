@@ -12,9 +12,6 @@ use crate::env;
 use crate::install::{Host, Place, Plan};
 use crate::model::{Error, Exit, Result};
 
-/// Remove what `install` wrote, and put the other settings back as they were
-///
-/// Files that you have edited stay, and so do receipts unless you give --purge.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

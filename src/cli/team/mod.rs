@@ -14,6 +14,7 @@ use clap::Subcommand;
 use crate::model::{Exit, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Find or make your signing key, and print its line for the policy
     #[command(alias = "enrol")]
