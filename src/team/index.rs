@@ -106,6 +106,12 @@ impl Index {
         List::read(side, side.entry(commit, ROOT)?.as_ref()).map(Self)
     }
 
+    /// Returns whether all of it comes sooner in one fetch than a lookup does in its several. With
+    /// half of the shards in use there are about a hundred files.
+    pub fn is_small(&self) -> bool {
+        self.0.0.len() < 512
+    }
+
     /// Fails on a remote that gives no file by its id.
     pub fn try_fetching(&self, side: &SideRepo) -> Result<()> {
         side.fetch_blobs(self.0.0.values().take(1))

@@ -1,7 +1,7 @@
 //! The published files of one remote: fetches them, with their index, and adds to them.
 //!
 //! A clone that has published keeps a copy of all the files. Any other, as in CI, fetches only
-//! those that it looks up.
+//! those that it looks up, unless there are few.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -46,7 +46,7 @@ impl<'a> Ledger<'a> {
         let tips = tips(project, remote, timeout)?;
         if let [Some(receipts), _, Some(_)] = &tips
             && !copy_dir(project).exists()
-            && let Ok(Some(ledger)) = Self::root_alone(project, remote, receipts, timeout)
+            && let Ok(Some(ledger)) = Self::without_a_copy(project, remote, receipts, timeout)
         {
             return Ok(Some(ledger));
         }
@@ -74,8 +74,8 @@ impl<'a> Ledger<'a> {
         self.side.blob(blob)
     }
 
-    /// Returns `None` if the index is behind. It fails on a remote that gives no file by its id.
-    fn root_alone(
+    /// Returns `None` if the index is behind. A large one fails if no file is given by its id.
+    fn without_a_copy(
         project: &'a Project,
         remote: &'a str,
         receipts: &Oid,
@@ -85,7 +85,7 @@ impl<'a> Ledger<'a> {
         fs_err::create_dir_all(project.store.private())?;
         let scratch = TempDir::with_prefix_in("lookup-", project.store.private())?;
         let side = SideRepo::open(&project.repo, remote, scratch.path(), timeout)?;
-        let [.., root_ref] = &ref_names();
+        let [_, index_ref, root_ref] = &ref_names();
         side.fetch(&[root_ref])?;
         let Some(root) = side.reference(root_ref) else { return Ok(None) };
         if !index::is_of(&side, &root, receipts)? {
@@ -96,7 +96,16 @@ impl<'a> Ledger<'a> {
             }
         }
         let index = Index::at(&side, &root)?;
-        index.try_fetching(&side)?;
+        if index.is_small() {
+            side.fetch(&[index_ref])?;
+            // The two refs differ if someone has just published, or the remote moves one at a time.
+            let Some(whole) = side.reference(index_ref) else { return Ok(None) };
+            if side.subject(&whole)? != side.subject(&root)? {
+                return Ok(None);
+            }
+        } else {
+            index.try_fetching(&side)?;
+        }
         Ok(Some(Self { side, index, _scratch: Some(scratch) }))
     }
 
