@@ -30,6 +30,13 @@ impl Repo {
         &self.whole_config().entries
     }
 
+    /// Returns those of the settings that the clone or the worktree has made.
+    pub(super) fn own_config_entries(&self) -> impl Iterator<Item = &(String, String)> {
+        let Config { entries, scopes } = self.whole_config();
+        let is_own = |scope| matches!(scope, ConfigScope::Clone | ConfigScope::Worktree);
+        entries.iter().zip(scopes).filter(move |(_, scope)| is_own(**scope)).map(|(entry, _)| entry)
+    }
+
     /// Returns the setting's last value. Give the section and the key in lower case.
     pub fn config(&self, name: &str) -> Option<&str> {
         let entry = self.config_entries().iter().rfind(|(key, _)| key == name);

@@ -234,6 +234,12 @@ impl Repo {
 
     /// Returns the paths of the files that are directly in `dir` at `commit`.
     pub fn files_in(&self, commit: &Oid, dir: &str) -> Result<Vec<String>> {
+        // The library can say that there is no such directory, unless a partial clone lacks the tree.
+        let tree = self.inner.find_commit(self.id(commit)?)?.tree();
+        let entry = tree.and_then(|tree| tree.get_path(Path::new(dir)));
+        if entry.is_err_and(|error| error.class() == git2::ErrorClass::Tree) {
+            return Ok(Vec::new());
+        }
         let list = self.git(["ls-tree", "-z", "--name-only", commit.as_str(), "--"]);
         let paths = list.arg(format!("{dir}/")).run()?.text();
         Ok(paths.split_terminator('\0').map(Into::into).collect())

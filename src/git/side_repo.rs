@@ -70,18 +70,11 @@ impl<'a> SideRepo<'a> {
             options.bare(true).external_template(false).object_format(clone.format());
             Repository::init_opts(dir, &options)
         })?;
-        let listing = clone.git(["config", "--list", "--show-scope", "-z"]).run()?.text();
-        let fields: Vec<_> = listing.split('\0').collect();
-        let mut settings = Vec::new();
-        for [scope, setting] in fields.as_chunks().0 {
-            let (name, value) = setting.split_once('\n').unwrap_or((setting, "true"));
-            if ["local", "worktree"].contains(scope)
-                && WAYS_IN.iter().any(|start| name.starts_with(start))
+        let is_way_in = |(name, _): &&(String, String)| {
+            WAYS_IN.iter().any(|start| name.starts_with(start))
                 && !NOT_WAYS_IN.iter().any(|end| name.ends_with(end))
-            {
-                settings.push((name.into(), value.into()));
-            }
-        }
+        };
+        let settings = clone.own_config_entries().filter(is_way_in).cloned().collect();
         Ok(Self { clone, remote, dir: dir.into(), inner, settings, timeout })
     }
 

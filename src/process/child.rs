@@ -40,7 +40,8 @@ impl Leash {
 /// A running child. Dropping it stops the child and all that it started.
 pub struct Child {
     process: std::process::Child,
-    stdin: Option<Sender<Vec<u8>>>,
+    /// What is still to be written to its stdin. Most children are sent nothing, and have no queue.
+    inputs: Option<Sender<Vec<u8>>>,
     lines: Receiver<Next>,
     exit: Option<(ExitStatus, Instant)>,
     leash: Option<Leash>,
@@ -49,7 +50,7 @@ pub struct Child {
 }
 
 impl Child {
-    /// Each pipe gets a thread, so that a full one stalls neither side.
+    /// Each pipe that is in use gets a thread, so that a full one stalls neither side.
     pub(super) fn watch(mut process: std::process::Child, leash: Option<Leash>) -> Self {
         let most = leash.as_ref().map_or(u64::MAX, |leash| leash.most_bytes);
         let (line_sender, lines) = mpsc::channel();
@@ -59,11 +60,7 @@ impl Child {
             Next::Stdout,
         );
         forward(process.stderr.take().map(|pipe| pipe.take(most)), line_sender, Next::Stderr);
-        let (stdin, inputs) = mpsc::channel::<Vec<u8>>();
-        if let Some(mut pipe) = process.stdin.take() {
-            thread::spawn(move || inputs.iter().try_for_each(|input| pipe.write_all(&input)));
-        }
-        Self { process, stdin: Some(stdin), lines, exit: None, leash, bytes: 0 }
+        Self { process, inputs: None, lines, exit: None, leash, bytes: 0 }
     }
 
     /// Returns whether it has printed as much as its leash allows, so that the rest is lost.
@@ -73,13 +70,19 @@ impl Child {
 
     /// Queues `input` for the child's stdin. If the child has gone, [`Self::next`] says so.
     pub fn send(&mut self, input: impl Into<Vec<u8>>) {
-        if let Some(stdin) = &self.stdin {
-            let _ = stdin.send(input.into());
+        if let Some(mut pipe) = self.process.stdin.take() {
+            let (inputs, queued) = mpsc::channel::<Vec<u8>>();
+            thread::spawn(move || queued.iter().try_for_each(|input| pipe.write_all(&input)));
+            self.inputs = Some(inputs);
+        }
+        if let Some(inputs) = &self.inputs {
+            let _ = inputs.send(input.into());
         }
     }
 
     pub fn close_stdin(&mut self) {
-        self.stdin = None;
+        self.process.stdin = None;
+        self.inputs = None;
     }
 
     /// Waits for the child's next line or its end, but not past `deadline`.

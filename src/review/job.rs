@@ -200,21 +200,25 @@ fn fetch_missing(project: &Project, request: &Request) -> Result<()> {
     }
     // None of these fetches has to work. Offline, the review is against what is here, and before a
     // first push the whole history is the change. The gate looks at the true target for itself.
-    if repo.remote_default_branch(&remote).is_none() {
+    let target = if repo.remote_default_branch(&remote).is_some() {
+        target_of(project, request)
+    } else {
         // A clone of one branch does not know which is the default, and so has no policy either.
         let _ = repo.fetch_default_branch(&remote);
-    }
-    let target = target_of(&Project::open(repo.root())?, request);
+        target_of(&Project::open(repo.root())?, request)
+    };
     if target.tip.is_none() {
         let _ = repo.fetch_branch(&remote, &target.branch);
     } else if request.pr.is_none() && !matches!(request.kind, Kind::Plan) {
         let _ = repo.fetch_branch_within(&remote, &target.branch, REFRESH_TIMEOUT);
     }
 
-    let fetched = Project::open(repo.root())?;
-    let target = target_of(&fetched, request);
-    if fetched.repo.is_shallow() && fetched.repo.change(&repo.commit(revision)?, &target).is_err() {
-        repo.unshallow(&remote)?;
+    if repo.is_shallow() {
+        let fetched = Project::open(repo.root())?;
+        let target = target_of(&fetched, request);
+        if fetched.repo.change(&repo.commit(revision)?, &target).is_err() {
+            repo.unshallow(&remote)?;
+        }
     }
     Ok(())
 }
