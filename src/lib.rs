@@ -49,3 +49,5 @@ pub use cli::main;
 pub use fuzz::read_as_asked as fuzz;
 #[doc(hidden)]
 pub use hook::answer as answer_hook;
+#[doc(hidden)]
+pub use process::set_own_program;

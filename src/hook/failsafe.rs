@@ -218,7 +218,7 @@ mod tests {
         let hang = |_: &Event| loop {
             std::thread::park();
         };
-        let deadlines = Deadlines { payload: Duration::from_secs(3), answer: Duration::ZERO };
+        let deadlines = Deadlines { payload: Duration::from_secs(1), answer: Duration::ZERO };
         let ask = |command| answer(shell(command), deadlines, hang);
         std::thread::scope(|scope| {
             scope.spawn(|| assert_eq!(ask("gh pr merge 7")["permission"], "deny"));

@@ -33,7 +33,7 @@ impl Launcher {
     /// Returns the check that `error` failed, with the line that cures it. It is only a note if
     /// none of `hosts` starts the hook this way.
     pub fn failure(self, error: &Error, hosts: &[Host]) -> Check {
-        let program = process::find("mergeseal").or_else(|| std::env::current_exe().ok());
+        let program = process::find("mergeseal").or_else(|| process::own_program().ok());
         let dir = program.as_deref().and_then(Path::parent).unwrap_or(Path::new("."));
         let on_windows = format!(
             "Add {} to your account's Path variable, and start the host again",

@@ -17,7 +17,7 @@ pub struct Binary {
 
 /// Returns the program that the hosts will run.
 pub fn binary() -> Result<Binary> {
-    let path = process::find("mergeseal").map_or_else(std::env::current_exe, Ok)?;
+    let path = process::find("mergeseal").map_or_else(process::own_program, Ok)?;
     let mut file = BufReader::with_capacity(1 << 16, fs_err::File::open(&path)?);
     let mut hash = Sha256::new();
     while let piece @ [_, ..] = file.fill_buf()? {

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::{HOOK_COMMAND, Launcher};
 use crate::model::{Error, Exit, Result, text};
 use crate::policy::POLICY_FILE;
-use crate::process::Command;
+use crate::process::{self, Command};
 use crate::{file, git, platform};
 
 /// The landing: it merges `feature` into `main` on the remote, and needs no forge.
@@ -32,7 +32,7 @@ impl SelfTest {
         let base = commit("refs/heads/main", None, "Hello.")
             + "reset refs/remotes/origin/main\nfrom refs/heads/main\n";
         let change = commit("refs/heads/feature", Some("refs/heads/main"), "Hello, world.");
-        self_test.git(["fast-import"]).input(base + &change).run()?;
+        self_test.import(base + &change)?;
         Ok(self_test)
     }
 
@@ -77,7 +77,7 @@ impl SelfTest {
         expect(false, "A reviewed commit was refused:")?;
 
         let late = commit("refs/heads/feature", Some("refs/heads/feature^0"), "Hello again.");
-        self.git(["fast-import"]).input(late).run()?;
+        self.import(late)?;
         expect(true, "A commit made after the review was let through.")
     }
 
@@ -98,13 +98,17 @@ impl SelfTest {
     }
 
     fn review(&self, reviewer: &str) -> Result<Command> {
-        let review =
-            Command::new(std::env::current_exe()?).args(["review", "--reviewer", reviewer]);
+        let review = Command::new(process::own_program()?).args(["review", "--reviewer", reviewer]);
         Ok(self.contain(review))
     }
 
     fn repo(&self) -> PathBuf {
         self.scratch.path().join("repo")
+    }
+
+    /// Without the setting, git would start another program to unpack so few objects.
+    fn import(&self, commits: String) -> Result<()> {
+        self.git(["-c", "fastimport.unpackLimit=0", "fast-import"]).input(commits).run().map(drop)
     }
 
     fn git<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Command {

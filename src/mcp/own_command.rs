@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::model::{Error, Result};
-use crate::process::{Command, Next};
+use crate::process::{self, Command, Next};
 
 /// Time for all the retries of a throttled request, and for `doctor --live`.
 const PATIENCE: u32 = 600;
@@ -56,7 +56,7 @@ impl OwnCommand {
 
     /// Returns what it printed, unless it takes longer than `seconds`.
     pub fn within(self, dir: &Path, seconds: u32) -> Result<Option<Printed>> {
-        let command = Command::new(std::env::current_exe()?).args(self.words).arg("--");
+        let command = Command::new(process::own_program()?).args(self.words).arg("--");
         let mut child = command.args(self.operands).dir(dir).input(self.input).spawn()?;
         let deadline = Instant::now() + Duration::from_secs(seconds.max(5).into());
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());

@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 
 use crate::env;
 use crate::model::{Error, Result};
-use crate::process::{Child, Command, Next};
+use crate::process::{self, Child, Command, Next};
 
 /// The version of the protocol that Cursor speaks.
 const PROTOCOL: &str = "2025-11-25";
 
 pub fn round_trip() -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    let server = Command::new(std::env::current_exe()?).inherit_only(|name| name != env::IN_RUN);
+    let server = Command::new(process::own_program()?).inherit_only(|name| name != env::IN_RUN);
     let server = server.arg("mcp").dir(&scratch).env("XDG_STATE_HOME", scratch.path());
     let mut server = server.spawn()?;
     let client = json!({"name": "mergeseal doctor", "version": env!("CARGO_PKG_VERSION")});

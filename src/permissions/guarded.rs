@@ -7,6 +7,7 @@ use super::effects::ModeChange;
 use super::git_config;
 use super::real_path::{RealPath, Relation};
 use crate::policy::POLICY_FILE;
+use crate::process;
 use crate::store::PRIVATE_DIR;
 use crate::{env, file, git, git_hook, platform};
 
@@ -145,7 +146,7 @@ pub fn users_own() -> Vec<Guarded> {
         (env::secret_file().ok(), GuardedKind::UserConfig, 0),
         (env::state_dir().ok(), GuardedKind::Record, 0),
         (env::cache_dir().ok(), GuardedKind::Record, 0),
-        (std::env::current_exe().ok(), GuardedKind::Program, 0),
+        (process::own_program().ok(), GuardedKind::Program, 0),
     ];
     let gits =
         git_config::users_files().into_iter().map(|path| (Some(path), GuardedKind::GitConfig, 0));

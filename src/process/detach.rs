@@ -32,7 +32,7 @@ pub fn relay(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<()> {
 /// A host waits for a hook's pipes to close, so a worker must hold none of them.
 fn ourselves() -> Result<std::process::Command> {
     platform::keep_streams_from_children();
-    let mut command = Command::new(std::env::current_exe()?).inner;
+    let mut command = Command::new(super::own_program()?).inner;
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     Ok(command)
 }

@@ -8,6 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use child::Leash;
@@ -40,6 +41,19 @@ pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
 /// Returns each `program` on `PATH`, the first to be found first.
 pub fn find_all(program: &str) -> Vec<PathBuf> {
     which::which_all(program).map(Iterator::collect).unwrap_or_default()
+}
+
+/// Set where the hook runs inside another program, as it does for the tests' tables.
+static OWN_PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+
+/// Returns the mergeseal executable that this code belongs to.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    OWN_PROGRAM.get().cloned().map_or_else(std::env::current_exe, Ok)
+}
+
+/// Says that the running program is not mergeseal, and that `path` is. Only the first call counts.
+pub fn set_own_program(path: PathBuf) {
+    OWN_PROGRAM.get_or_init(|| path);
 }
 
 /// Stops each process that was started with `name=value` in its environment. That finds the

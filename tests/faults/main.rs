@@ -10,6 +10,7 @@ mod damage;
 mod disk;
 mod doors;
 mod kills;
+mod orders;
 mod sequences;
 
 use std::io::Write;

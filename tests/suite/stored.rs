@@ -119,8 +119,7 @@ fn a_record_from_a_later_release_shuts_the_gate_and_says_to_upgrade() {
     for place in
         [".git/mergeseal/records/9-COMMIT-commit-0.json", ".review/receipts/COMMIT/impl-x.json"]
     {
-        let world = World::new();
-        world.sh("mergeseal review");
+        let world = World::passed();
         let record = world.seal(json!({"schema_version": 99}));
         world.write(place.replace("COMMIT", &world.rev("HEAD")), record);
         world.ask("git push origin HEAD:main").denies("from a later mergeseal").denies("upgrade");

@@ -116,7 +116,7 @@ impl World {
 
     #[track_caller]
     pub fn answer(&self, host: Host, payload: &Value) -> Answer {
-        Answer::read(host, &self.hook(payload.to_string()))
+        Answer::read(host, &self.call_hook(payload.to_string()))
     }
 
     /// Asks about a shell command as both hosts, which must agree. The command is not run.

@@ -4,6 +4,9 @@
 pub mod corpus;
 pub mod gitlab;
 mod hosts;
+mod inner_run;
+pub mod orders;
+pub mod play;
 mod records;
 mod reviewer;
 mod run;
@@ -19,5 +22,4 @@ pub use reviewer::{BLOCK, PASS, ReviewerCall};
 pub use run::{Ran, skipped, wait_until};
 pub use server::{Request, Response, Server};
 pub use table::assert_each;
-pub use template::Template;
 pub use world::{World, fixture};

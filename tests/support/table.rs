@@ -1,48 +1,19 @@
-//! Puts many calls to the hook as a table, below the command line.
-//!
-//! The hook reads `HOME` and `PATH`, and a test must not change its own environment. So the test
-//! program runs itself again in the world's environment, and that one process answers every row.
-
-use std::io::Cursor;
-use std::sync::mpsc;
+//! Puts many calls to the hook as a table.
 
 use serde_json::Value;
 
-use super::{Answer, HOSTS, Host, Ran, World};
-
-/// Holds the payloads, in the directory of the inner run. The answers take their place.
-const TABLE: &str = "../table.json";
-
-#[test]
-#[ignore = "it is no test, but the inner run of each table"]
-fn answer_the_table() {
-    let Ok(table) = std::fs::read(TABLE) else { return };
-    let payloads: Vec<Vec<u8>> = serde_json::from_slice(&table).unwrap();
-    let (deliver, delivered) = mpsc::channel();
-    for payload in payloads {
-        let deliver = deliver.clone();
-        mergeseal::answer_hook(Cursor::new(payload), move |answer| {
-            deliver.send(answer.clone()).unwrap();
-        });
-    }
-    std::fs::write(TABLE, delivered.try_iter().collect::<Value>().to_string()).unwrap();
-}
+use super::{Answer, HOSTS, Host, World};
 
 impl World {
-    /// Returns what the hook delivers for each payload. It must have nothing to say on stderr,
-    /// which is all that tells a panic from a pass.
+    /// Returns what the hook delivers for each payload. It must have nothing to say on stderr.
     #[track_caller]
     pub fn hook_each(&self, payloads: &[impl AsRef<[u8]>]) -> Vec<Value> {
-        let payloads: Vec<_> = payloads.iter().map(AsRef::as_ref).collect();
-        let table = self.home.join(TABLE);
-        self.write(&table, serde_json::to_vec(&payloads).unwrap());
-        let mut inner = self.command(std::env::current_exe().unwrap());
-        inner
-            .args(["--exact", "support::table::answer_the_table", "--ignored", "--nocapture"])
-            .current_dir(&self.home);
-        assert_eq!(Ran::of(inner, b"").ok().says("1 passed").stderr, "");
-        let answers: Vec<_> = serde_json::from_value(self.read_json(&table)).unwrap();
-        assert_eq!(answers.len(), payloads.len());
+        let mut answers = Vec::new();
+        for payload in payloads {
+            let ran = self.call_hook(payload);
+            assert_eq!(ran.ok().stderr, "");
+            answers.push(ran.json());
+        }
         answers
     }
 

@@ -1,77 +1,97 @@
 //! A world that is set up once, and then copied for each test that starts from it.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use sha2::{Digest, Sha256};
 
 use super::World;
+use super::world::write_new;
 
-/// Writing its files again costs a small part of what the programs that made them did.
-pub struct Template {
-    /// Where the original was. Some files name that place.
-    root: String,
-    /// Each directory comes before what it holds.
-    entries: Vec<Entry>,
+static TEMPLATES: Mutex<BTreeMap<String, Arc<OnceLock<Template>>>> = Mutex::new(BTreeMap::new());
+
+impl World {
+    /// Returns a copy of the world that `set_up` makes. It runs once for each `name`, and must leave
+    /// no worker running. Only files are copied: not the world's `env`, and not its `bin`.
+    pub fn copy_of(name: &str, set_up: impl FnOnce() -> Self) -> Self {
+        let template = Arc::clone(TEMPLATES.lock().unwrap().entry(name.into()).or_default());
+        template.get_or_init(|| Template::of(&set_up())).world()
+    }
 }
 
-struct Entry {
-    /// From the root.
-    path: PathBuf,
-    mode: u32,
-    /// `None` for a directory.
-    content: Option<Vec<u8>>,
+/// Writing its files again costs a small part of what the programs that made them did.
+struct Template {
+    /// Where the original was. Some files name that place.
+    root: PathBuf,
+    /// By their paths from the root, so each directory comes before what it holds.
+    entries: BTreeMap<PathBuf, Entry>,
+}
+
+enum Entry {
+    Dir { mode: u32 },
+    File { mode: u32, content: Vec<u8> },
+    Link { target: String },
 }
 
 impl Template {
     /// Takes all the files of `world` but its programs and git's sample hooks.
-    pub fn of(world: &World) -> Self {
-        let mut entries = Vec::new();
+    fn of(world: &World) -> Self {
+        let mut entries = BTreeMap::new();
         let mut unread = vec![world.root.clone()];
         while let Some(path) = unread.pop() {
-            if path == world.bin || path.extension().is_some_and(|it| it == "sample") {
+            let is_sample = path.extension().is_some_and(|it| it == "sample");
+            if path == world.bin || is_sample {
                 continue;
             }
-            let content = if path.is_dir() {
+            let metadata = path.symlink_metadata().unwrap();
+            let mode = metadata.mode();
+            let entry = if metadata.is_symlink() {
+                Entry::Link { target: path.read_link().unwrap().to_str().unwrap().into() }
+            } else if metadata.is_dir() {
                 unread.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
-                None
+                Entry::Dir { mode }
             } else {
-                Some(fs::read(&path).unwrap())
+                let content = fs::read(&path).unwrap();
+                let has = |text: &str| memchr::memmem::find(&content, text.as_bytes()).is_some();
+                let would_break = has("\"seal\"") && has(world.root.to_str().unwrap());
+                assert!(!would_break, "{} is sealed with its place", path.display());
+                Entry::File { mode, content }
             };
-            let mode = path.metadata().unwrap().mode();
-            entries.push(Entry {
-                path: path.strip_prefix(&world.root).unwrap().into(),
-                mode,
-                content,
-            });
+            entries.insert(path.strip_prefix(&world.root).unwrap().into(), entry);
         }
-        Self { root: world.root.to_str().unwrap().into(), entries }
+        Self { root: world.root.clone(), entries }
     }
 
-    pub fn world(&self) -> World {
-        let world = World::empty();
-        for Entry { path, mode, content } in &self.entries {
-            let path = world.root.join(path);
-            let Some(content) = content else {
-                DirBuilder::new().recursive(true).mode(*mode).create(path).unwrap();
-                continue;
-            };
-            let moved = str::from_utf8(content)
-                .map(|it| it.replace(&self.root, world.root.to_str().unwrap()));
-            let content = moved.as_ref().map_or(&content[..], String::as_bytes);
-            if mode & 0o111 != 0 {
-                world.write_program(&path, content);
-                continue;
+    fn world(&self) -> World {
+        let world = World::with_programs_only();
+        let (old, new) = (names_of(&self.root), names_of(&world.root));
+        let moved = |text: &str| {
+            old.iter().zip(&new).fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
+        };
+        for (path, entry) in &self.entries {
+            let path = world.root.join(moved(path.to_str().unwrap()));
+            match entry {
+                Entry::Dir { mode } => {
+                    DirBuilder::new().recursive(true).mode(*mode).create(path).unwrap();
+                }
+                Entry::File { mode, content } => match str::from_utf8(content) {
+                    Ok(text) => write_new(&path, moved(text).as_bytes(), *mode),
+                    Err(_) => write_new(&path, content, *mode),
+                },
+                Entry::Link { target } => symlink(moved(target), path).unwrap(),
             }
-            let mut file = File::options()
-                .write(true)
-                .create(true)
-                .truncate(true)
-                .mode(*mode)
-                .open(path)
-                .unwrap();
-            file.write_all(content).unwrap();
         }
         world
     }
+}
+
+/// Returns each way in which a file, or its name, may tell that its world is at `root`. The user's
+/// list of clones and the reviewers' checkouts go by digests of paths.
+fn names_of(root: &Path) -> [String; 3] {
+    let root = root.to_str().unwrap();
+    let digest = |path: &str| hex::encode(&Sha256::digest(format!("{root}/{path}"))[..8]);
+    [root.into(), digest("repo"), digest("repo/.git")]
 }

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::fs;
-use std::os::unix::fs::symlink;
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{PASS, Ran, Template};
+use super::{BLOCK, PASS, Ran};
 
 /// A long run can be given a directory with copies of `mergeseal` and `fixtures`, which no later
 /// build or edit then changes under it.
@@ -26,7 +26,7 @@ pub fn fixture(name: &str) -> PathBuf {
 }
 
 /// `cargo test` has to be quick. The other suites keep to what users have: a disk, and a locale.
-fn is_quick_suite() -> bool {
+pub(super) fn is_quick_suite() -> bool {
     env!("CARGO_CRATE_NAME") == "suite"
 }
 
@@ -75,31 +75,53 @@ const HISTORY: &str = r"
     git checkout -qb docs; echo Usage >> README.md; git commit -qam Document
     git push -qu origin main feature docs; git remote set-head origin main; git checkout -q feature";
 
-static WITH_HISTORY: LazyLock<Template> = LazyLock::new(|| {
-    let world = World::empty();
-    world.make_history();
-    Template::of(&world)
-});
-
-static GATED: LazyLock<Template> = LazyLock::new(|| {
-    let world = World::new();
-    world.sh("mergeseal install --project . --gate-only");
-    Template::of(&world)
-});
-
 impl World {
     /// Returns a world with its history, and with mergeseal on `PATH` but not installed.
     pub fn new() -> Self {
-        WITH_HISTORY.world()
+        Self::copy_of("history", || {
+            let world = Self::empty();
+            world.make_history();
+            world
+        })
+    }
+
+    /// The same once `script` has run, which it does only for the first test that asks.
+    pub fn after(script: &str) -> Self {
+        Self::copy_of(script, || {
+            let world = Self::new();
+            world.sh(script);
+            world
+        })
     }
 
     /// The same with both doors installed: the hook, and git's own.
     pub fn gated() -> Self {
-        GATED.world()
+        Self::after("mergeseal install --project . --gate-only")
+    }
+
+    /// The same once `feature`, and so pull request 7, has passed its review.
+    pub fn passed() -> Self {
+        Self::after("mergeseal review")
+    }
+
+    /// The same once it has been blocked, by a reviewer that goes on replying with [`BLOCK`].
+    pub fn blocked() -> Self {
+        Self::copy_of("blocked", || {
+            let world = Self::new();
+            world.reviewer_replies(BLOCK);
+            world.run("mergeseal review").exits(1);
+            world
+        })
     }
 
     /// Returns a world in which `repo` is an empty directory.
     pub fn empty() -> Self {
+        let world = Self::with_programs_only();
+        world.furnish_home();
+        world
+    }
+
+    pub(super) fn with_programs_only() -> Self {
         let scratch = tempfile::tempdir_in(scratch_dir()).unwrap();
         let root = scratch.path().canonicalize().unwrap();
         let [home, repo, bin, tmp] = ["home", "repo", "bin", "tmp"].map(|name| root.join(name));
@@ -128,22 +150,25 @@ impl World {
         world.link("git", which::which("git").unwrap());
         world.link("cursor-agent", fixture("cursor-agent"));
         world.link("gh", fixture("gh"));
+        world
+    }
+
+    fn furnish_home(&self) {
         let identity =
             "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n";
         // git hands this line to a shell, with the host and then `git-upload-pack 'PATH'` or the like.
         let serve = "for last; do :; done; last=${last%% *}; exec git ${last#git-}";
         let ssh = format!(
             "[core]\nsshCommand = \"serve() {{ {serve} {}; }}; serve\"\n[ssh]\nvariant = simple\n",
-            world.remote.display()
+            self.remote.display()
         );
         // Each of these spares every push or fetch a process or some threads.
         let thrift =
             "[maintenance]\nauto = false\n[receive]\nautogc = false\n[pack]\nthreads = 1\n";
-        world.write("../home/.gitconfig", format!("{identity}{ssh}{thrift}"));
-        world.write("../home/.profile", format!("PATH={path}\n"));
-        world.write("../home/pulls", "7 feature main\n8 docs feature\n");
-        world.reviewer_replies(PASS);
-        world
+        self.write("../home/.gitconfig", format!("{identity}{ssh}{thrift}"));
+        self.write("../home/.profile", format!("PATH={}\n", self.env["PATH"]));
+        self.write("../home/pulls", "7 feature main\n8 docs feature\n");
+        self.reviewer_replies(PASS);
     }
 
     /// Leaves `clone` as a fetch of `revision` does midway: with the commit but not its files.
@@ -244,14 +269,7 @@ impl World {
     /// Puts a `sh` script on `PATH` as `name`.
     pub fn program(&self, name: &str, script: &str) {
         self.unlink(name);
-        self.write_program(&self.bin.join(name), format!("#!/bin/sh\n{script}\n").as_bytes());
-    }
-
-    /// A child writes it: had we opened it, another test's fork could make it "text file busy".
-    pub(super) fn write_program(&self, path: &Path, content: &[u8]) {
-        let mut write = self.command("sh");
-        write.args(["-c", r#"cat > "$0" && chmod +x "$0""#]).arg(path);
-        Ran::of(write, content).ok();
+        write_new(&self.bin.join(name), format!("#!/bin/sh\n{script}\n").as_bytes(), 0o755);
     }
 
     /// Returns the clone's files that record a review or an overrule of `revision`, oldest first.
@@ -276,5 +294,18 @@ impl World {
     /// Leaves only the clone's own copy of each record.
     pub fn remove_users_records(&self) {
         self.sh("rm -r ~/.local/state/mergeseal/records");
+    }
+}
+
+/// Writes a file that is not there yet.
+pub(super) fn write_new(path: &Path, content: &[u8], mode: u32) {
+    let mut file = File::options().write(true).create_new(true).mode(mode).open(path).unwrap();
+    file.write_all(content).unwrap();
+    if mode & 0o111 != 0 {
+        // A child that another test is starting may have inherited the open file, which makes the
+        // program "text file busy". The lock goes with the last such copy.
+        file.lock().unwrap();
+        drop(file);
+        File::open(path).unwrap().lock_shared().unwrap();
     }
 }

@@ -245,7 +245,7 @@ fn backchannel(run: &RunRecord) -> Result<McpServer> {
     let places = PLACE_VARIABLES.iter().filter_map(|name| Some((*name, env::var(name)?)));
     let variables = places.chain([(env::IN_RUN, run.id.to_string())]);
     Ok(McpServer {
-        command: std::env::current_exe()?.to_string_lossy().into(),
+        command: process::own_program()?.to_string_lossy().into(),
         args: vec!["mcp".into(), "--project".into(), run.project.to_string_lossy().into()],
         env: variables.map(|(name, value)| (name.into(), value)).collect(),
     })

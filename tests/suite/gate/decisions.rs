@@ -1,13 +1,12 @@
 //! What the gate answers, and how it says so.
 
-use crate::support::{Answer, BLOCK, World};
+use crate::support::{Answer, World};
 
 const PUSH: &str = "git push origin HEAD:main";
 
 #[test]
 fn a_refusal_names_the_commit_the_stale_review_and_one_next_step() {
-    let world = World::new();
-    world.sh("mergeseal review");
+    let world = World::passed();
     let reviewed = world.rev("HEAD");
     world.ask("gh pr merge 7").passes();
     let head = world.commit("late.txt", "late");
@@ -42,9 +41,7 @@ fn the_next_step_of_a_refusal_opens_the_gate() {
 
 #[test]
 fn a_block_is_quoted_with_its_findings() {
-    let world = World::new();
-    world.reviewer_replies(BLOCK);
-    world.run("mergeseal review").exits(1);
+    let world = World::blocked();
     world
         .ask(PUSH)
         .denies("f1 P1 src/calc.py:5 Divides by zero")
@@ -90,8 +87,7 @@ fn a_first_push_needs_a_review_of_everything() {
 
 #[test]
 fn a_hung_forge_denies_a_merge_and_no_other_command_waits_for_it() {
-    let world = World::new();
-    world.sh("mergeseal review");
+    let world = World::passed();
     world.program("gh", "touch ~/asked; exec sleep 600");
     world.ask("ls; gh pr view 7").passes();
     assert!(!world.home.join("asked").exists());
@@ -101,8 +97,7 @@ fn a_hung_forge_denies_a_merge_and_no_other_command_waits_for_it() {
 
 #[test]
 fn neither_an_unrelated_command_nor_a_push_decision_starts_a_child() {
-    let world = World::new();
-    world.sh("mergeseal review");
+    let world = World::passed();
     for program in ["git", "gh"] {
         world.program(program, "echo $0 >> ~/started");
     }

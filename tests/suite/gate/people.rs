@@ -1,6 +1,6 @@
 //! What only a person may do, and what does not stop one.
 
-use crate::support::{BLOCK, World};
+use crate::support::World;
 
 const PUSH: &str = "git push origin HEAD:main";
 const OVERRULE: &str = "mergeseal overrule --reason 'the release is today'";
@@ -52,9 +52,7 @@ fn a_person_can_allow_a_deletion() {
 
 #[test]
 fn overruling_the_last_blocking_finding_opens_the_gate_with_no_model_call() {
-    let world = World::new();
-    world.reviewer_replies(BLOCK);
-    world.run("mergeseal review").exits(1);
+    let world = World::blocked();
     world.at_terminal(&format!("{OVERRULE} --finding f9")).exits(2);
     world.at_terminal(&format!("{OVERRULE} --finding f1")).ok();
     world.ask(PUSH).passes();

@@ -5,10 +5,12 @@ use serde_json::{Value, json};
 use crate::support::{Host, World};
 
 fn installed() -> World {
-    let world = World::new();
-    world.sh("mergeseal install --project .; mergeseal review; mkdir -p .review/session");
-    world.sh("ln -s .review state; ln -s .mergeseal.toml policy; ln -s ~/.config/mergeseal/secret innocent.txt");
-    world
+    World::copy_of("all that is guarded", || {
+        let world = World::new();
+        world.sh("mergeseal install --project .; mergeseal review; mkdir -p .review/session");
+        world.sh("ln -s .review state; ln -s .mergeseal.toml policy; ln -s ~/.config/mergeseal/secret innocent.txt");
+        world
+    })
 }
 
 /// Checks each line of `commands`, and reports all that are wrong together.

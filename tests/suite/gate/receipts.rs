@@ -3,23 +3,20 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{BLOCK, World, skipped};
+use crate::support::{World, skipped};
 
 const PUSH: &str = "git push origin HEAD:main";
 const KEY: &str = "~/.config/mergeseal/secret";
 
 fn reviewed() -> World {
-    let world = World::new();
-    world.sh("mergeseal review");
+    let world = World::passed();
     world.ask(PUSH).passes();
     world
 }
 
 #[test]
 fn an_edited_receipt_leaves_the_gate_shut() {
-    let world = World::new();
-    world.reviewer_replies(BLOCK);
-    world.run("mergeseal review").exits(1);
+    let world = World::blocked();
     let file = &world.record_files("HEAD")[0];
     world.write(file, world.read(file).replace("NEEDS_WORK", "SHIP"));
     world.ask(PUSH).denies("is blocked");
@@ -58,9 +55,7 @@ fn a_receipt_for_part_of_the_range_leaves_the_gate_shut() {
 
 #[test]
 fn a_block_survives_git_clean() {
-    let world = World::new();
-    world.reviewer_replies(BLOCK);
-    world.run("mergeseal review").exits(1);
+    let world = World::blocked();
     world.sh("git clean -qfdx; test ! -e .review");
     world.ask(PUSH).denies("is blocked");
 }

@@ -32,9 +32,7 @@ const LOCAL: &str = ".claude/settings.local.json";
 const MANIFEST: &str = ".git/mergeseal/install.json";
 
 fn installed() -> World {
-    let world = World::new();
-    world.sh(INSTALL);
-    world
+    World::after(INSTALL)
 }
 
 /// Returns each file's text and each directory under `dir`, except mergeseal's own state and what

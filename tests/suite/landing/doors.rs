@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{ahead_on, reviewed};
+use super::ahead_on;
 use crate::support::{Answer, Host, World};
 
 /// Calls an MCP tool in each of the hosts' shapes, which must agree.
@@ -100,7 +100,7 @@ fn an_mcp_tool_that_stands_for_others_is_judged_by_what_it_passes_on() {
 
 #[test]
 fn without_the_forge_a_merge_must_name_its_commit() {
-    let world = reviewed();
+    let world = World::passed();
     world.program("gh", "echo 'could not connect' >&2; exit 1");
     let pinned = format!("--match-head-commit {}", world.rev("HEAD"));
     world.ask("gh pr merge 7 --squash").denies("could not connect").denies(&pinned);
@@ -110,7 +110,7 @@ fn without_the_forge_a_merge_must_name_its_commit() {
 }
 
 fn armed() -> World {
-    let world = reviewed();
+    let world = World::passed();
     world.ask("gh pr merge 7 --auto --squash").passes();
     world.write("../home/pulls", "7 feature main AUTO\n8 docs feature\n");
     world.ask("git push").passes();
@@ -154,7 +154,7 @@ fn a_branch_is_armed_for_as_long_as_the_forge_says_so() {
 
 #[test]
 fn an_auto_merge_that_never_ran_arms_nothing_and_is_forgotten() {
-    let world = reviewed();
+    let world = World::passed();
     world.ask("gh pr merge 7 --auto --squash").passes();
     world.commit("late.txt", "added after the review");
     world.ask("git push").passes();

@@ -1,6 +1,7 @@
 //! Faults that other gates have had in reading a command and finding its target.
 
-use super::{ahead_on, reviewed};
+use super::ahead_on;
+use crate::support::World;
 
 #[test]
 fn text_that_only_mentions_a_landing_is_none() {
@@ -70,7 +71,7 @@ fn the_branch_is_that_of_the_directory_where_git_runs() {
 // https://github.com/me2resh/apexyard/issues/55
 #[test]
 fn a_merge_is_judged_by_the_pull_requests_head() {
-    let world = reviewed();
+    let world = World::passed();
     world.sh("git checkout -q main");
     world.ask("gh pr merge 7").passes();
 }
@@ -78,7 +79,7 @@ fn a_merge_is_judged_by_the_pull_requests_head() {
 // https://github.com/me2resh/apexyard/issues/687
 #[test]
 fn a_number_is_looked_up_where_gh_runs() {
-    let world = reviewed();
+    let world = World::passed();
     world.sh("git init -q ../other; git -C ../other config mergeseal.enabled true");
     world.program("gh", "echo \"none in ${PWD##*/}\" >&2; exit 1");
     world.ask("cd ../other && gh pr merge 7").denies("none in other");
@@ -87,14 +88,14 @@ fn a_number_is_looked_up_where_gh_runs() {
 // https://github.com/yulonglin/dotfiles/pull/50
 #[test]
 fn a_commit_before_the_push_must_be_a_separate_command() {
-    let answer = reviewed().ask("git commit -am more && git push origin HEAD:main");
+    let answer = World::passed().ask("git commit -am more && git push origin HEAD:main");
     answer.denies("`git commit` runs earlier").denies("Next: Split the command");
 }
 
 // https://github.com/bazelbuild/continuous-integration/pull/2653
 #[test]
 fn a_pinned_merge_is_judged_by_the_only_commit_that_it_can_land() {
-    let world = reviewed();
+    let world = World::passed();
     let pinned = |revision| format!("gh pr merge 7 --match-head-commit {}", world.rev(revision));
     world.ask(&pinned("docs")).denies("no review");
     world.ask(&format!("git push origin docs:feature; {}", pinned("feature"))).passes();

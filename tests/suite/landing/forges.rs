@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::reviewed;
 use crate::support::{Answer, Host, Response, Server, World, gitlab};
 
 /// Runs each review that a refusal of `command` asks for. Returns the first answer that asks for none.
@@ -68,7 +67,7 @@ fn a_bare_verb_is_no_merge_if_what_it_names_is_no_open_pull_request() {
 
 #[test]
 fn a_front_end_of_gh_is_judged_as_gh_is() {
-    let world = reviewed();
+    let world = World::passed();
     let commands = [
         "npx -y gh-axi pr merge 7",
         "hub pr merge 7",
@@ -89,7 +88,7 @@ fn a_front_end_of_gh_is_judged_as_gh_is() {
 
 #[test]
 fn a_merge_on_one_host_is_not_judged_by_asking_another() {
-    let world = reviewed();
+    let world = World::passed();
     world.sh("rm ~/gh-calls");
     let server = Server::start(|_| Response::json(404, &json!({})));
     let url = &server.url;
@@ -120,7 +119,7 @@ fn a_merge_on_one_host_is_not_judged_by_asking_another() {
 #[test]
 fn an_alias_for_ssh_does_not_hide_github() {
     for host in ["work", "github.com-work"] {
-        let world = reviewed();
+        let world = World::passed();
         world.program("ssh", "exit 1");
         world.sh(&format!("git remote set-url origin git@{host}:acme/widgets.git"));
         world.ask("curl -X PUT https://api.github.com/repos/acme/widgets/pulls/7/merge").passes();
@@ -188,7 +187,7 @@ fn without_an_api_the_head_is_read_from_git() {
 
 #[test]
 fn auto_merge_that_no_forge_can_tell_of_ends_once_the_branch_has_landed() {
-    let world = reviewed();
+    let world = World::passed();
     let _server = on_a_plain_host(&world);
     world.ask("origin pr merge --auto").passes();
     world.commit("late.txt", "added after the review");
@@ -231,7 +230,7 @@ fn stacked(world: &World) {
 
 #[test]
 fn a_stack_is_judged_whole_against_its_base() {
-    let world = reviewed();
+    let world = World::passed();
     let of_both = [
         "gh api -X PUT repos/acme/widgets/pulls/8/merge-async",
         "gh stack merge --yes",

@@ -19,10 +19,3 @@ fn ahead_on(branch: &str) -> World {
     world.sh(&format!("git branch -f main feature; git checkout -q {branch}"));
     world
 }
-
-/// Returns a world in which `feature`, and so pull request 7, has passed its review.
-fn reviewed() -> World {
-    let world = World::new();
-    world.sh("mergeseal review");
-    world
-}

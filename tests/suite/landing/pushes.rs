@@ -1,6 +1,6 @@
 //! Pushes: resolved as git resolves them, and refused with advice where they cannot be.
 
-use super::{ahead_on, reviewed};
+use super::ahead_on;
 use crate::support::{Answer, Host, World};
 
 const SETTINGS: [&str; 14] = [
@@ -91,7 +91,7 @@ fn random_pushes_are_refused_exactly_when_git_would_move_main() {
 
 #[test]
 fn an_unknown_is_refused_with_its_own_advice() {
-    let world = reviewed();
+    let world = World::passed();
     world.ask("git push origin \"$X\"").denies("The branch").denies("Next: Write it out literally");
     world.ask("git push origin \"$X\":main").denies("The commit");
     world.ask("cd \"$X\" && git push").denies("The repository");
@@ -140,7 +140,7 @@ fn the_previous_branch_and_that_of_a_rebase_are_left_to_gits_hook() {
 
 #[test]
 fn a_push_decision_starts_no_program() {
-    let world = reviewed();
+    let world = World::passed();
     for name in ["git", "gh"] {
         world.program(name, "echo \"$0 $*\" >> ~/started");
     }
@@ -152,7 +152,7 @@ fn a_push_decision_starts_no_program() {
 
 #[test]
 fn the_pre_push_hook_is_given_the_true_commits() {
-    let world = reviewed();
+    let world = World::passed();
     world.sh("mergeseal install --project .");
     let push = |refspec: &str| world.run(&format!("CLAUDECODE=1 git push origin {refspec}"));
     world.sh("git update-ref refs/remotes/origin/main docs");

@@ -28,11 +28,13 @@ fn blocking(titles: &[&str]) -> String {
 
 /// Returns a world in which `feature` has used up its one round, with `f1` and `f2` open.
 fn stuck() -> World {
-    let world = World::new();
-    world.policy("max_rounds = 1");
-    world.reviewer_replies(&blocking(&["Divides by zero", "Has no test"]));
-    world.run("mergeseal review").exits(4);
-    world
+    World::copy_of("stuck", || {
+        let world = World::new();
+        world.policy("max_rounds = 1");
+        world.reviewer_replies(&blocking(&["Divides by zero", "Has no test"]));
+        world.run("mergeseal review").exits(4);
+        world
+    })
 }
 
 /// Makes the reviewer pass once `~/go` exists.

@@ -156,8 +156,7 @@ fn messages_and_the_pull_requests_text_are_quoted_as_claims() {
 
 #[test]
 fn what_a_person_overruled_informs_later_reviews_of_those_files_and_drops_nothing() {
-    let world = World::new();
-    world.review_with(BLOCK, "").exits(1);
+    let world = World::blocked();
     world.at_terminal("mergeseal overrule --finding f1 --reason 'callers check b'").ok();
     world.sh("git push -q origin HEAD:main; git checkout -qb other");
     world.commit("other.py", "x = 1\n");

@@ -7,21 +7,23 @@ use crate::support::{PASS, Ran, World};
 
 /// Four changes have landed: a fault, a merge of two commits, the fault's fix, and a nit.
 fn history() -> World {
-    let world = World::new();
-    world.sh("git checkout -q main; git merge -q feature
+    World::copy_of("four landed changes", || {
+        let world = World::new();
+        world.sh("git checkout -q main; git merge -q feature
         git checkout -qb side; echo 'a = 1' > a.py; git add .; git commit -qm A; echo 'b = 1' > b.py; git add .; git commit -qm B
         git checkout -q main; git merge -q --no-ff side -m 'Merge side'
         perl -pi -e 's,a / b,a / b if b else 0,' src/calc.py; git commit -qam 'Guard div'
         echo 'nit = 1' > nit.py; git add .; git commit -qm Nit; git push -q");
-    let with =
-        |finding: Value| World::printing(&reply(&json!({"findings": [finding]}), "NEEDS_WORK"));
-    world.reviewer_runs(&format!(
+        let with =
+            |finding: Value| World::printing(&reply(&json!({"findings": [finding]}), "NEEDS_WORK"));
+        world.reviewer_runs(&format!(
         "if grep -q '^+def div' \"$call/prompt\"; then\n{}elif grep -q '^+nit' \"$call/prompt\"; then\n{}else\n{}fi",
         with(finding("Divides by zero", &json!({}))),
         with(finding("Odd name", &json!({"severity": "P3", "file": "nit.py", "line": 1}))),
         World::printing(PASS)
     ));
-    world
+        world
+    })
 }
 
 fn backtest(world: &World, args: &str) -> Ran {

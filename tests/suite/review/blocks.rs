@@ -6,8 +6,7 @@ use super::{Reviews, blocking, each, finding, reply};
 use crate::support::{BLOCK, PASS, World};
 
 fn blocked() -> World {
-    let world = World::new();
-    world.review_with(BLOCK, "").exits(1);
+    let world = World::blocked();
     world.reviewer_replies(PASS);
     world
 }
@@ -296,8 +295,7 @@ fn answering_a_block_of_a_part_does_not_pass_the_unread_rest() {
 
 #[test]
 fn undoing_a_reword_leads_back_to_no_pass_and_no_second_dispute() {
-    let world = World::new();
-    world.review("").ok();
+    let world = World::passed();
     world.sh("git tag first; git commit -q --amend -m Reworded");
     world.review("").ok();
     world.review_with(BLOCK, "deep-pass --pass security").exits(1);
@@ -367,8 +365,7 @@ fn advice_about_another_commit_names_it() {
 
 #[test]
 fn nobody_is_told_to_fix_a_commit_that_a_person_has_let_through() {
-    let world = World::new();
-    world.review_with(BLOCK, "").exits(1);
+    let world = World::blocked();
     world.person_overrules("").ok();
     let ran = world.review("");
     assert!(!ran.says("can land as it is").all().contains("Next:"));

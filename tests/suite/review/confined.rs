@@ -7,9 +7,7 @@ const CLAUDE: &str = "CLAUDECODE=1";
 const CODEX: &str = "CODEX_THREAD_ID=t";
 
 fn allowed() -> World {
-    let world = World::new();
-    world.sh("mergeseal install --project . --gate-only --host cursor,claude,codex,copilot");
-    world
+    World::after("mergeseal install --project . --gate-only --host cursor,claude,codex,copilot")
 }
 
 /// Writes a script of the author's, which leaves `~/escaped` if it ever runs.

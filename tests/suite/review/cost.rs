@@ -29,8 +29,7 @@ fn a_pass_is_carried_over_a_reword_a_squash_a_rebase_and_a_merge() {
 
 #[test]
 fn a_change_of_indentation_is_not_carried() {
-    let world = World::new();
-    world.review("").ok();
+    let world = World::passed();
     world.sh(
         "perl -pi -e 's,^    return a / b,return a / b,' src/calc.py; git commit -qa --amend --no-edit",
     );

@@ -51,8 +51,7 @@ fn the_program_may_be_named_agent() {
 
 #[test]
 fn a_second_round_resumes_the_session_in_the_same_directory() {
-    let world = World::new();
-    world.review_with(BLOCK, "").exits(1);
+    let world = World::blocked();
     world.edit();
     world.review_with(PASS, "").ok();
     let [first, second] = &world.reviewer_calls()[..] else { panic!("not two calls") };

@@ -14,13 +14,15 @@ fn lines(name: &str, count: usize) -> String {
 
 /// Returns a world in which a change of some 140 kB has passed.
 fn passed() -> World {
-    let world = World::new();
-    world.write("big.py", lines("big", 4000));
-    world.write("guard.py", "check_the_password()\n");
-    world.sh("git add -A; git commit -qm Large");
-    world.review_with("The loops are sound.\n<verdict>SHIP</verdict>", "").ok();
-    world.reviewer_replies(PASS);
-    world
+    World::copy_of("a large pass", || {
+        let world = World::new();
+        world.write("big.py", lines("big", 4000));
+        world.write("guard.py", "check_the_password()\n");
+        world.sh("git add -A; git commit -qm Large");
+        world.review_with("The loops are sound.\n<verdict>SHIP</verdict>", "").ok();
+        world.reviewer_replies(PASS);
+        world
+    })
 }
 
 fn links(world: &World) -> usize {
@@ -49,8 +51,7 @@ fn one_more_line_costs_under_an_eighth_and_opens_the_gate() {
 
 #[test]
 fn a_small_change_or_one_that_is_mostly_new_is_read_whole() {
-    let world = World::new();
-    world.review("").ok();
+    let world = World::passed();
     world.edit();
     world.review("").ok();
     assert!(world.last_prompt().contains("+def div") && links(&world) == 0);

@@ -9,8 +9,7 @@ const DIRS: &str = ".git/mergeseal/records ~/.local/state/mergeseal/records/*";
 
 #[test]
 fn no_command_opens_the_records_of_other_work() {
-    let world = World::new();
-    world.review("").ok();
+    let world = World::passed();
     // Opening one of these would shut the gate. To write over a file leaves its directory as it is.
     let trap = world.seal(json!({"schema_version": 99}));
     for name in world.add_old_records(40) {
@@ -32,8 +31,7 @@ fn no_command_opens_the_records_of_other_work() {
 
 #[test]
 fn nothing_done_to_the_indexes_hides_a_block() {
-    let world = World::new();
-    world.review("").ok();
+    let world = World::passed();
     world.add_old_records(20);
     world.sh(&format!(
         "for dir in {DIRS}; do old=~/${{dir##*/}}; cp $dir/.index $old; touch -r $dir $old; done"
@@ -58,8 +56,7 @@ fn nothing_done_to_the_indexes_hides_a_block() {
 
 #[test]
 fn a_record_that_was_unreadable_when_it_was_indexed_counts_once_it_is_mended() {
-    let world = World::new();
-    world.review_with(BLOCK, "").exits(1);
+    let world = World::blocked();
     world.remove_users_records();
     let file = &world.record_files("HEAD")[0];
     let whole = world.read(file);

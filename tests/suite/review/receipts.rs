@@ -33,8 +33,7 @@ fn a_receipt_names_the_review_and_the_change() {
 
 #[test]
 fn an_edited_receipt_leaves_the_gate_shut() {
-    let world = World::new();
-    world.review_with(BLOCK, "").exits(1);
+    let world = World::blocked();
     world.remove_users_records();
     world.sh("perl -pi -e s/NEEDS_WORK/SHIP/g .git/mergeseal/records/*.json");
     world.gate().denies("seal does not hold");
@@ -42,8 +41,7 @@ fn an_edited_receipt_leaves_the_gate_shut() {
 
 #[test]
 fn a_receipt_copied_to_another_commit_leaves_the_gate_shut() {
-    let world = World::new();
-    world.review("").ok();
+    let world = World::passed();
     world.edit();
     world.sh("cd .git/mergeseal/records; f=$(ls); cp $f ${f/$(git rev-parse HEAD^)/$(git rev-parse HEAD)}");
     world.gate().denies("seal does not hold");
@@ -60,8 +58,7 @@ fn a_receipt_sealed_with_another_key_leaves_the_gate_shut() {
 
 #[test]
 fn the_key_is_made_private_and_an_unsafe_one_is_refused_before_any_call() {
-    let world = World::new();
-    world.review("").ok();
+    let world = World::passed();
     assert_eq!(world.sh("find ~/.config/mergeseal/secret -perm 600 -size 32c | wc -l"), "1");
     world.edit();
     world.sh("chmod 644 ~/.config/mergeseal/secret");

@@ -139,8 +139,7 @@ fn a_change_cannot_loosen_its_own_review() {
 
 #[test]
 fn an_open_finding_outlasts_a_needs_work_that_does_not_answer_it() {
-    let world = World::new();
-    world.review_with(BLOCK, "").exits(1);
+    let world = World::blocked();
     world.edit();
     let nit = json!({"findings": [finding("A nit", &json!({"severity": "P3", "line": 1}))]});
     world.review_with(&reply(&nit, "NEEDS_WORK"), "").exits(1).says("BLOCKS f1");
@@ -148,8 +147,7 @@ fn an_open_finding_outlasts_a_needs_work_that_does_not_answer_it() {
 
 #[test]
 fn an_overrule_does_not_reach_the_same_fault_far_away() {
-    let world = World::new();
-    world.review_with(BLOCK, "").exits(1);
+    let world = World::blocked();
     world.person_overrules("--finding f1").ok();
     for (line, code) in [(25, 0), (206, 1)] {
         world.sh("seq 150 >> src/calc.py; git commit -qam Longer");

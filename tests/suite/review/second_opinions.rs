@@ -17,8 +17,7 @@ fn findings_file(world: &World, findings: &[Value]) {
 #[test]
 fn a_refuted_finding_opens_the_gate() {
     for refutation in [&answering("withdrawn", "SHIP"), PASS] {
-        let world = World::new();
-        world.review_with(BLOCK, "").exits(1);
+        let world = World::blocked();
         world
             .review_with(refutation, "--dispute f1 'b is checked' --reviewer cursor:auto")
             .ok()
@@ -34,8 +33,7 @@ fn a_refuted_finding_opens_the_gate() {
 
 #[test]
 fn a_finding_is_disputed_once_and_an_outage_does_not_use_that_up() {
-    let world = World::new();
-    world.review_with(BLOCK, "").exits(1);
+    let world = World::blocked();
     world.review("--dispute f7 why").exits(2).says("Open: f1");
     world.review("--dispute f1 ' '").exits(2).says("needs a reason");
     world.review_with("Hm.", "--dispute f1 why").exits(3);

@@ -59,8 +59,7 @@ fn a_review_is_against_the_tip_that_the_remote_has_now() {
 
 #[test]
 fn a_target_that_keeps_moving_costs_no_review() {
-    let world = World::new();
-    world.review("").ok();
+    let world = World::passed();
     for name in ["one", "two"] {
         teammate_pushes(&world, name);
         world.ask("gh pr merge 7").passes();
@@ -70,8 +69,7 @@ fn a_target_that_keeps_moving_costs_no_review() {
 
 #[test]
 fn without_git_the_forge_tells_the_tip_and_without_either_a_merge_waits() {
-    let world = World::new();
-    world.review("").ok();
+    let world = World::passed();
     world.sh("git config core.sshCommand false");
     world.ask("gh pr merge 7").denies("could not be fetched").denies("Next: git fetch origin main");
     let gh = crate::support::fixture("gh");
@@ -383,8 +381,7 @@ fn an_overrule_is_for_one_remote_whatever_it_is_called() {
 fn an_overrule_does_not_follow_pushes_that_are_sent_elsewhere() {
     for (decision, has_later_pass) in [("", false), ("--finding f1", false), ("--finding f1", true)]
     {
-        let world = World::new();
-        world.review_with(BLOCK, "").exits(1);
+        let world = World::blocked();
         world.person_overrules(decision).ok();
         if has_later_pass {
             world.edit();
@@ -425,8 +422,7 @@ fn an_overrule_holds_where_pushes_went_when_it_was_given() {
 
 #[test]
 fn an_overrule_is_still_shown_once_the_remote_has_another_address() {
-    let world = World::new();
-    world.review_with(BLOCK, "").exits(1);
+    let world = World::blocked();
     world.person_overrules("--finding f1").ok();
     world.sh(
         "git push -q origin HEAD:main; git remote set-url origin git@github.com:acme/gadgets.git",
@@ -492,8 +488,7 @@ fn a_pull_request_of_the_fork_is_not_taken_for_one_of_upstream() {
 
 #[test]
 fn git_clean_erases_no_pass_no_decision_and_no_log() {
-    let world = World::new();
-    world.review("").ok();
+    let world = World::passed();
     world.person_overrules("docs").ok();
     world.remove_users_records();
     world.sh("git clean -qxdf");
@@ -528,8 +523,7 @@ fn a_push_that_skips_gits_hook_is_judged_against_the_tip_that_the_remote_has_now
         "git -c core.hooksPath=/dev/null push -f origin HEAD:main",
         "env -u CLAUDECODE git push -f origin HEAD:main",
     ] {
-        let world = World::new();
-        world.review("").ok();
+        let world = World::passed();
         world.ask(push).passes();
         teammate_pushes(&world, "theirs.txt");
         world.ask(push).denies("would rewrite");

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::stand_ins::{Mcp, Runtime};
-use crate::support::{BLOCK, World};
+use crate::support::World;
 
 fn pending(world: &World) -> Vec<Value> {
     world.run("mergeseal inbox --json").ok().json()["proposals"].as_array().unwrap().clone()
@@ -102,9 +102,7 @@ fn ids_are_checked_and_texts_stay_text() {
 
 #[test]
 fn only_a_person_accepts_an_overrule() {
-    let world = World::new();
-    world.reviewer_replies(BLOCK);
-    world.run("mergeseal review").exits(1);
+    let world = World::blocked();
     let mut mcp = Mcp::start(&world, &["--outer"]);
     let id = mcp.propose("overrule", "f1 is about dead code");
     let accept = format!("mergeseal inbox accept {id}");

@@ -38,8 +38,7 @@ fn the_advice_to_publish_can_be_followed_from_another_branch_and_for_another_tar
 
 #[test]
 fn a_teammates_pass_needs_no_publishing_and_an_overrule_does() {
-    let team = Team::new();
-    team.run_as("mate", SHARE).ok();
+    let team = Team::with_mates_pass();
     team.world.sh("mergeseal status");
     team.world.ask(MERGE).passes();
 
@@ -79,8 +78,7 @@ fn with_auto_each_verdict_and_decision_is_published_as_it_is_made() {
 
 #[test]
 fn a_failure_to_publish_is_said_and_loses_nothing() {
-    let team = Team::new();
-    team.add_to_policy("publish = 'auto'");
+    let team = Team::publishing_by_itself();
     team.world.sh(&format!("mkdir -p ../remote.git/hooks; {REFUSE_PUSHES}"));
     let ran = team.world.run("mergeseal review");
     ran.ok().says("could not be published").says("Next: mergeseal publish").says("VERDICT=SHIP");
@@ -91,8 +89,7 @@ fn a_failure_to_publish_is_said_and_loses_nothing() {
 
 #[test]
 fn an_allowed_review_publishes_but_never_through_a_program_in_the_work_tree() {
-    let team = Team::new();
-    team.add_to_policy("publish = 'auto'");
+    let team = Team::publishing_by_itself();
     team.world.sh("mergeseal install --project . --gate-only");
     team.world.run("CLAUDECODE=1 mergeseal review").ok().says("Published 1 record");
     team.world.write("sign", "#!/bin/sh\ntouch ~/ran; exec ssh-keygen \"$@\"\n");
@@ -144,8 +141,7 @@ fn status_asks_to_publish_again_whenever_ci_cannot_see_the_pass() {
 
 #[test]
 fn a_block_that_could_not_be_published_is_not_forgotten() {
-    let team = Team::new();
-    team.add_to_policy("publish = 'auto'");
+    let team = Team::publishing_by_itself();
     team.world.reviewer_replies(BLOCK);
     team.world.run(&format!("{REFUSE_PUSHES}; mergeseal review")).exits(1);
     team.world.run("mergeseal status").exits(1).says("To publish it: mergeseal publish");
@@ -181,8 +177,7 @@ fn a_job_whose_verdicts_the_remote_refuses_cannot_be_run_until_it_passes() {
 
 #[test]
 fn a_teammates_finding_can_be_overruled_straight_away() {
-    let team = Team::new();
-    team.mate_publishes_a_block();
+    let team = Team::with_mates_block();
     team.world.at_terminal("mergeseal overrule --finding f1 --reason fine").ok();
 }
 

@@ -5,6 +5,9 @@ use std::fmt::Write;
 use super::{SHARE, Team};
 
 const HAS_NO_COPY: &str = "test ! -e .git/mergeseal/published.git";
+/// Verifies, and then prints how many of the fetches asked for files by their ids.
+const COUNT_LOOKUPS: &str = "GIT_TRACE=~/trace mergeseal verify || true
+    grep -c 'built-in: git fetch.* --stdin' ~/trace || true; rm ~/trace";
 
 /// Adds files as release 0.1 does, which knows of no index.
 fn publish_unindexed(team: &Team, commands: &str) {
@@ -13,15 +16,35 @@ fn publish_unindexed(team: &Team, commands: &str) {
     team.world.sh("git -C ../remote.git fast-import --quiet < ../stream");
 }
 
-#[test]
-fn a_fresh_clone_fetches_next_to_nothing_of_what_is_about_other_changes() {
-    let team = Team::new();
-    team.world.sh(SHARE);
+/// Adds so many files about other commits that a reader fetches only what it looks up.
+fn add_others(team: &Team, count: usize) {
     let mut files = String::new();
-    for number in 0..2000 {
+    for number in 0..count {
         writeln!(files, "M 644 inline {number:040x}/0-0.json\ndata <<END\n{number}\nEND").unwrap();
     }
-    publish_unindexed(&team, &files);
+    publish_unindexed(team, &files);
+}
+
+#[test]
+fn a_few_files_come_in_one_fetch_and_many_are_looked_up() {
+    let team = Team::with_mates_block();
+    let lookups = || {
+        let ran = team.in_ci("feature", &format!("{COUNT_LOOKUPS}; {HAS_NO_COPY}"));
+        ran.ok().says("Divides by zero").stdout.lines().last().unwrap().parse::<usize>().unwrap()
+    };
+    assert_eq!(lookups(), 0);
+    add_others(&team, 1000);
+    team.run_as("mate", "mergeseal publish").ok();
+    assert!(lookups() >= 3);
+
+    team.world.sh("git -C ../remote.git config --unset uploadpack.allowAnySHA1InWant");
+    team.in_ci("feature", "mergeseal verify").exits(1).says("Divides by zero");
+}
+
+#[test]
+fn a_fresh_clone_fetches_next_to_nothing_of_what_is_about_other_changes() {
+    let team = Team::with_a_published_pass();
+    add_others(&team, 2000);
     team.in_ci("feature", "mergeseal verify; test -e .git/mergeseal/published.git").ok();
 
     team.world.sh("mergeseal publish");
@@ -54,8 +77,7 @@ fn a_block_is_found_whatever_has_become_of_the_index_and_the_next_to_publish_men
 
 #[test]
 fn a_file_that_is_deleted_leaves_the_index() {
-    let team = Team::new();
-    team.world.sh(SHARE);
+    let team = Team::with_a_published_pass();
     publish_unindexed(&team, &format!("D {}\n", team.world.rev("feature")));
     team.in_ci("feature", "mergeseal verify").exits(1);
     team.world
@@ -73,8 +95,7 @@ fn a_remote_that_gives_no_file_by_its_id_and_takes_no_atomic_push_serves_too() {
 
 #[test]
 fn the_remote_is_reached_with_the_clones_own_settings() {
-    let team = Team::new();
-    team.world.sh(SHARE);
+    let team = Team::with_a_published_pass();
     // As actions/checkout gives its token: in a file that is included for this one directory.
     let move_setting = "git config -f ~/way core.sshCommand \"$(git config core.sshCommand)\"
         git config --global core.sshCommand false; git config \"includeIf.gitdir:$PWD/.git.path\" ~/way";
@@ -85,8 +106,7 @@ fn the_remote_is_reached_with_the_clones_own_settings() {
 
 #[test]
 fn a_teammates_findings_reach_work_that_shares_only_their_lines() {
-    let team = Team::new();
-    team.mate_publishes_a_block();
+    let team = Team::with_mates_block();
     team.world.sh("git checkout -qb again main; git checkout feature -- src; seq 20 > more.py; git add .; git commit -qm Again");
     team.world.sh("mergeseal review");
     assert!(team.world.reviewer_calls()[0].prompt.contains("Divides by zero"));

@@ -9,9 +9,7 @@ mod prune;
 mod publish;
 mod verify;
 
-use std::sync::LazyLock;
-
-use crate::support::{BLOCK, Ran, Template, World};
+use crate::support::{BLOCK, Ran, World};
 
 const SHARE: &str = "mergeseal review; mergeseal publish";
 
@@ -24,8 +22,35 @@ struct Team {
 
 impl Team {
     fn new() -> Self {
-        static TEMPLATE: LazyLock<Template> = LazyLock::new(|| Template::of(&Team::set_up()));
-        Self { world: TEMPLATE.world() }
+        Self { world: World::copy_of("team", Self::set_up) }
+    }
+
+    /// Returns a copy of the team once `step` has been taken. `name` says what that does.
+    fn after(name: &str, step: impl FnOnce(&Self)) -> Self {
+        let set_up = || {
+            let team = Self::new();
+            step(&team);
+            team.world
+        };
+        Self { world: World::copy_of(name, set_up) }
+    }
+
+    fn with_a_published_pass() -> Self {
+        Self::after("a published pass", |team| drop(team.world.sh(SHARE)))
+    }
+
+    fn with_mates_pass() -> Self {
+        Self::after("mate's pass", |team| {
+            team.run_as("mate", SHARE).ok();
+        })
+    }
+
+    fn with_mates_block() -> Self {
+        Self::after("mate's block", Self::mate_publishes_a_block)
+    }
+
+    fn publishing_by_itself() -> Self {
+        Self::after("publish = 'auto'", |team| team.add_to_policy("publish = 'auto'"))
     }
 
     fn set_up() -> World {

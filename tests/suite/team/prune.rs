@@ -1,9 +1,8 @@
-use crate::support::{BLOCK, PASS, World, wait_until};
+use crate::support::{PASS, World, wait_until};
 
 /// Returns a reviewed world that also has `count` old commits' receipts from release 0.1.
 fn with_old_receipts(count: usize) -> World {
-    let world = World::new();
-    world.sh("mergeseal review");
+    let world = World::passed();
     for number in 0..count {
         world.write(format!(".review/receipts/{number:040x}/old.json"), "{}");
     }
@@ -53,9 +52,7 @@ fn pruning_takes_the_passes_of_commits_that_no_branch_points_at_from_both_places
 
 #[test]
 fn pruning_clears_no_block() {
-    let world = World::new();
-    world.reviewer_replies(BLOCK);
-    world.run("mergeseal review").exits(1);
+    let world = World::blocked();
     world.reviewer_replies(PASS);
     world.sh("git commit -q --amend -m Reworded; git push -qf; mergeseal prune --keep-last 0");
     world.run("mergeseal review").exits(1).says("BLOCKS f1");

@@ -6,8 +6,7 @@ const PUSH: &str = "git push origin HEAD:main";
 #[test]
 fn a_teammates_pass_opens_my_gate_with_no_model_call() {
     for fetching in ["mergeseal status", "mergeseal review"] {
-        let team = Team::new();
-        team.run_as("mate", SHARE).ok();
+        let team = Team::with_mates_pass();
         team.world.ask(PUSH).denies("has no review");
         team.world.sh(fetching);
         team.world.ask(PUSH).passes();
@@ -17,8 +16,7 @@ fn a_teammates_pass_opens_my_gate_with_no_model_call() {
 
 #[test]
 fn a_review_that_a_workflow_starts_fetches_a_teammates_pass_too() {
-    let team = Team::new();
-    team.run_as("mate", SHARE).ok();
+    let team = Team::with_mates_pass();
     team.world.sh("mergeseal flow start multi-agent-pr; mergeseal flow advance review-pending");
     wait_until("the worker ends", || team.world.repo.join(".review/verdict.json").exists());
     assert!(team.world.reviewer_calls().is_empty());
@@ -37,8 +35,7 @@ fn a_teammates_block_shuts_my_gate_although_my_own_review_passed() {
 
 #[test]
 fn a_signer_who_is_taken_off_the_list_stops_counting() {
-    let team = Team::new();
-    team.run_as("mate", SHARE).ok();
+    let team = Team::with_mates_pass();
     team.world.sh("mergeseal status; git checkout -q main");
     team.world.commit(".mergeseal.toml", "signers = []");
     team.world.sh("git push -q; git checkout -q feature");
@@ -133,8 +130,7 @@ fn each_thing_that_publishing_lacks_is_named() {
 
 #[test]
 fn a_teammates_block_follows_the_work_to_my_clone() {
-    let team = Team::new();
-    team.mate_publishes_a_block();
+    let team = Team::with_mates_block();
     team.world
         .run("git commit -q --amend -m Reworded; mergeseal review")
         .exits(1)
@@ -147,8 +143,7 @@ fn a_teammates_block_follows_the_work_to_my_clone() {
 
 #[test]
 fn a_teammates_pass_is_carried_over_my_rebase() {
-    let team = Team::new();
-    team.run_as("mate", SHARE).ok();
+    let team = Team::with_mates_pass();
     team.move_main();
     team.world.run("git rebase -q origin/main; mergeseal review").ok().says("Carried over");
     team.world.ask(PUSH).passes();
@@ -274,8 +269,7 @@ fn an_old_pass_does_not_replace_a_later_block_from_the_same_key() {
 
 #[test]
 fn a_teammates_review_is_not_mine_to_publish() {
-    let team = Team::new();
-    team.run_as("mate", SHARE).ok();
+    let team = Team::with_mates_pass();
     team.world.run(SHARE).exits(2).says("published already");
 }
 
@@ -300,8 +294,7 @@ fn a_pass_of_a_delta_is_enough_for_ci_which_sees_its_chain() {
 
 #[test]
 fn a_review_of_uncommitted_work_is_published_only_for_its_commit() {
-    let team = Team::new();
-    team.add_to_policy("publish = 'auto'");
+    let team = Team::publishing_by_itself();
     team.world.sh("echo 'draft = 1' > draft.py");
     let said = team.world.run("mergeseal review --uncommitted").ok().all();
     assert!(!said.contains("ublish"), "{said}");

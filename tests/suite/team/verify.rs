@@ -78,8 +78,7 @@ fn a_merge_queue_is_carried_by_replay_but_not_past_an_extra_edit() {
 
 #[test]
 fn a_kept_checkout_whose_fetches_were_cut_short_still_verifies() {
-    let team = Team::new();
-    team.world.sh(SHARE);
+    let team = Team::with_a_published_pass();
     team.move_main();
     team.world.sh("git checkout -qb queue main; git merge -q --squash feature; git commit -qm Squashed; git push -q origin queue");
     team.in_ci("main", "git fetch -q --unshallow").ok();
@@ -149,8 +148,7 @@ fn a_published_block_outlasts_a_reword_that_was_passed_elsewhere() {
 
 #[test]
 fn a_published_block_that_someone_else_has_had_refuted_stops_blocking() {
-    let team = Team::new();
-    team.mate_publishes_a_block();
+    let team = Team::with_mates_block();
     team.world.sh("mergeseal review --dispute f1 why; mergeseal publish");
     team.in_ci("feature", "mergeseal verify").ok();
     team.move_main();
@@ -201,8 +199,7 @@ fn a_review_in_ci_that_needs_a_person_says_so() {
 
 #[test]
 fn the_merge_that_actions_checks_out_is_verified_even_without_its_files() {
-    let team = Team::new();
-    team.world.sh(SHARE);
+    let team = Team::with_a_published_pass();
     team.world.sh("git checkout -q main");
     team.world.commit("src/calc.py", &format!("# Sums\n{}", team.world.read("src/calc.py")));
     team.world.sh("git push -q; git checkout -qb m; git merge -q --no-edit feature; git push -q origin m:refs/pull/7/merge");
@@ -220,8 +217,7 @@ fn the_merge_that_actions_checks_out_is_verified_even_without_its_files() {
 
 #[test]
 fn a_review_in_ci_passes_no_queue_that_holds_a_block() {
-    let team = Team::new();
-    team.mate_publishes_a_block();
+    let team = Team::with_mates_block();
     team.world
         .sh("git checkout -qb queue main; git merge -q --squash feature; git commit -qm Squashed");
     team.world.commit("other.txt", "other");
@@ -238,8 +234,7 @@ fn a_review_in_ci_passes_no_queue_that_holds_a_block() {
 
 #[test]
 fn a_merge_is_carried_although_the_target_has_moved_its_file() {
-    let team = Team::new();
-    team.world.sh(SHARE);
+    let team = Team::with_a_published_pass();
     team.world.sh(
         "git checkout -q main; git mv src/calc.py src/sums.py; git commit -qm Move; git push -q",
     );
@@ -328,8 +323,7 @@ fn a_verdict_is_published_for_the_commit_that_it_was_carried_to() {
 
 #[test]
 fn a_trusted_record_from_a_later_release_shuts_the_gate() {
-    let team = Team::new();
-    team.world.sh(SHARE);
+    let team = Team::with_a_published_pass();
     let publish = r#"commit=$(git rev-parse HEAD); git fetch -q origin refs/mergeseal/receipts; git checkout -q FETCH_HEAD
         printf '{"veto":{}}' > ~/record; ssh-keygen -q -Y sign -n mergeseal -f ~/key ~/record
         printf '{"schema_version":2,"record":{"veto":{}},"signature":"%s"}' "$(perl -pe 's/\n/\\n/' ~/record.sig)" > $commit/veto-$(basename ~).json

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::play::{Caller, PUSH, Play};
 use crate::support::Host::Cursor;
+use crate::support::play::{Caller, PUSH, Play};
 
 const CODE: &str = "src/calc.py";
 

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::play::{PUSH, Play};
 use crate::support::Host;
+use crate::support::play::{PUSH, Play};
 
 const NO_CODER: &str = "needs a coder marker";
 

@@ -4,8 +4,8 @@ use std::cell::{Cell, RefCell};
 
 use serde_json::json;
 
-use super::play::{PUSH, Play};
-use crate::support::{Answer, BLOCK, HOSTS, Host, PASS, Ran, World};
+use crate::support::play::{PUSH, Play};
+use crate::support::{Answer, BLOCK, HOSTS, Host, PASS, Ran, World, wait_until};
 
 /// It knows how to do each kind of task, and nothing of their order.
 struct Follower {
@@ -35,7 +35,7 @@ impl Follower {
         let (block, pass) = (World::printing(BLOCK), World::printing(PASS));
         // It answers only once the agent waits for it, so that each step is seen at rest.
         play.reviewer_runs(&format!(
-            "for _ in $(seq 2400); do [ -f ~/go ] && break; sleep 0.05; done
+            ": > ~/asked; for _ in $(seq 2400); do [ -f ~/go ] && break; sleep 0.05; done
             if grep -q guard src/calc.py; then\n{pass}else\n{block}fi\n"
         ));
         let skills =
@@ -66,6 +66,10 @@ impl Follower {
     fn assert_all_say(&self, step: &str) {
         if self.play.state("config")["active"] == false {
             return;
+        }
+        // A worker that has only just started does not yet say who reads, so two answers could differ.
+        if self.play.phase() == "review-pending" {
+            wait_until("the reviewer is asked", || self.play.home.join("asked").exists());
         }
         let status = self.play.run("mergeseal status");
         assert_eq!(next_of(&status).as_deref(), Some(step), "{}", status.all());
@@ -126,7 +130,7 @@ impl Follower {
         assert!(self.skill.contains(&named), "the skill does not have `{named}`");
         self.play.ask(command).passes();
         let ran = match command {
-            "mergeseal review" => self.play.run("touch ~/go; mergeseal review; rm ~/go"),
+            "mergeseal review" => self.play.run("touch ~/go; mergeseal review; rm -f ~/go ~/asked"),
             _ => self.play.run(command),
         };
         assert!(matches!(ran.code, Some(0 | 1)) && !ran.all().contains("REFUSED"), "{}", ran.all());

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::play::Play;
+use crate::support::play::Play;
 use crate::support::{HOSTS, Host, wait_until};
 
 #[test]

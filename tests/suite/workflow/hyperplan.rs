@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::play::{PUSH, Play};
 use crate::support::HOSTS;
 use crate::support::Host::Cursor;
+use crate::support::play::{PUSH, Play};
 
 fn report(play: &Play, round: u32, claims: &Value, unresolved: &Value) {
     let session = &play.state("config")["session_id"];

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::play::{PUSH, Play};
+use crate::support::play::{PUSH, Play};
 use crate::support::{BLOCK, HOSTS, Host, PASS};
 
 const NO_CODER: &str = "needs a coder marker";

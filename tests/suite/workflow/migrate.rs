@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::play::{PUSH, Play};
+use crate::support::play::{PUSH, Play};
 
 const HOOKS: &str = r#"{
   "version": 1,

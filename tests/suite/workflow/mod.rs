@@ -10,7 +10,6 @@ mod markers;
 mod migrate;
 mod orders;
 mod phases;
-mod play;
 mod refactor;
 mod roles;
 mod security;

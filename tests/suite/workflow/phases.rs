@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::play::{PUSH, Play};
+use crate::support::play::{PUSH, Play};
 use crate::support::{BLOCK, HOSTS, Host, PASS, World, wait_until};
 
 #[test]

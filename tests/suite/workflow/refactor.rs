@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::play::{PUSH, Play};
 use crate::support::Host::Cursor;
+use crate::support::play::{PUSH, Play};
 
 const START: &str = "map-refactor --test-command 'sh test.sh'";
 

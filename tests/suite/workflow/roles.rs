@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::play::{Caller, Play};
+use crate::support::play::{Caller, Play};
 use crate::support::{Answer, HOSTS, Host};
 
 const PATHS: [&str; 6] = [

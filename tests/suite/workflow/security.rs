@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::play::{PUSH, Play};
 use crate::support::Host::Cursor;
+use crate::support::play::{PUSH, Play};
 
 /// Of `api/login|sqli|db.query|high`, as the MAP engine computes it.
 const FINGERPRINT: &str = "400e66f7a702b090";

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::play::{PUSH, Play};
+use crate::support::play::{PUSH, Play};
 use crate::support::{BLOCK, HOSTS, Host};
 
 fn with_queue(start: &str) -> Play {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Host, Ran, World, assert_each, wait_until};
+use super::{Answer, Host, Ran, World, assert_each, wait_until};
 
 pub const PUSH: &str = "git push origin HEAD:main";
 
@@ -75,7 +75,7 @@ impl Play {
             (Host::Claude, "beforeSubmitPrompt") => "UserPromptSubmit".into(),
             (Host::Claude, _) => event[..1].to_uppercase() + &event[1..],
         };
-        self.hook(self.payload(host, &name, fields).to_string()).ok().json()
+        self.call_hook(self.payload(host, &name, fields).to_string()).ok().json()
     }
 
     /// Returns what an event adds to the agent's context.
