@@ -29,6 +29,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum FlowCommand {
     /// Start a workflow
     Start(start::Args),

@@ -7,6 +7,7 @@ use super::{check, run};
 use crate::model::{Exit, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum BackendCommand {
     /// Review the branch's change
     ImplReview(Implementation),

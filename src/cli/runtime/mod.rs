@@ -44,6 +44,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Cursor {
     /// Hand Cursor a job, follow its progress and print its answer
     Run(run::RunArgs),

@@ -16,7 +16,7 @@ use crate::{env, git};
 
 const WRITE_BACK_TOOLS: [&str; 2] = ["append_event", "propose"];
 
-/// What the caller asked for, as flags or as the arguments of an MCP tool.
+// What the caller asked for, as flags or as the arguments of an MCP tool.
 #[derive(Debug, Clone, Default, clap::Args, Deserialize, JsonSchema)]
 pub struct Wishes {
     /// What Cursor may do [default: plan; for fix, edit]
