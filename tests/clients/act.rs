@@ -171,7 +171,7 @@ fn a_review_in_the_job_is_paid_for_once_and_a_strangers_fork_gets_none() {
     world.commit("src/calc.py", "fixed\n");
     world.sh("git push -q");
     forge.check().ok().says("passed by");
-    assert_eq!(world.sh("ls ../runner/cursor/calls"), "100\n101");
+    assert_eq!(world.sh("cd ../runner/cursor/calls; ls ???"), "100\n101");
 }
 
 #[test]

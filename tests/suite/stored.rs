@@ -6,11 +6,7 @@ use crate::support::{World, fixture};
 
 /// Makes the commits that the samples are about, which fixed dates make the same every time.
 fn history() -> World {
-    let mut world = World::empty();
-    for date in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
-        world.env.insert(date.into(), "2026-12-01T12:00:00Z".into());
-    }
-    world.make_history();
+    let world = World::dated();
     world.policy(&world.read(fixture("stored/1/policy.toml")));
     world.sh("git checkout -q main; git add .; git commit -qm Policy; git push -q");
     for branch in ["blocked", "overruled", "published", "refactored"] {

@@ -26,11 +26,7 @@ struct Transcript {
 impl Transcript {
     /// Fixed dates give the same commit ids every time.
     fn new() -> Self {
-        let mut world = World::empty();
-        for date in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
-            world.env.insert(date.into(), "2026-12-01T12:00:00Z".into());
-        }
-        world.make_history();
+        let world = World::dated();
         Self { world, text: String::new() }
     }
 

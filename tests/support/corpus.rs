@@ -29,14 +29,18 @@ pub fn groups(file: &str) -> Vec<Vec<Case>> {
 impl Case {
     /// Returns the world in which the command is given. Only an installed one has git's hook.
     pub fn world(&self, is_installed: bool) -> World {
-        let world = if is_installed { World::gated() } else { World::new() };
-        world.sh(match self.state.as_str() {
+        let to_state = match self.state.as_str() {
             "feature" => "git branch -f main feature",
             "main" => "git branch -f main feature; git checkout -q main",
             "clean-main" => "git checkout -q main",
             "reviewed-feature" => "mergeseal review",
             "reviewed-main" => "git branch -f main feature; git checkout -q main; mergeseal review",
             other => panic!("no such state: {other}"),
+        };
+        let world = World::copy_of(&format!("{to_state}, installed: {is_installed}"), || {
+            let world = if is_installed { World::gated() } else { World::new() };
+            world.sh(to_state);
+            world
         });
         if !self.setup.is_empty() {
             world.sh(&self.setup);

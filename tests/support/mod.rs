@@ -11,6 +11,7 @@ mod records;
 mod reviewer;
 mod run;
 pub mod sequences;
+mod script;
 mod server;
 mod table;
 mod template;

@@ -26,9 +26,7 @@ impl Play {
 
     /// Starts a workflow with these arguments, and moves to `phase`.
     pub fn at(start: &str, phase: &str) -> Self {
-        let play = Self::new();
-        play.sh(&format!("mergeseal flow start {start}; mergeseal flow advance {phase}"));
-        play
+        Self(World::after(&format!("mergeseal flow start {start}; mergeseal flow advance {phase}")))
     }
 
     pub fn advance(&self, phase: &str) -> Ran {

@@ -65,14 +65,21 @@ impl World {
     pub fn reviewer_calls_after(&self, seen: usize) -> Vec<ReviewerCall> {
         let calls = (100 + seen..).map(|number| self.home.join(format!("cursor/calls/{number}")));
         let read = |call: PathBuf| {
-            let part = |name| fs::read_to_string(call.join(name)).unwrap_or_default();
+            let part = |name| fs::read_to_string(call.with_extension(name)).unwrap_or_default();
             ReviewerCall {
                 args: part("args").lines().map(Into::into).collect(),
                 dir: part("dir").trim().into(),
-                env: part("env"),
+                env: settings(&part("env")),
                 prompt: part("prompt"),
             }
         };
         calls.take_while(|call| call.exists()).map(read).collect()
     }
+}
+
+/// Turns what `export -p` printed into `NAME=value` lines.
+fn settings(exported: &str) -> String {
+    // The stand-in may still be writing it.
+    let words = shlex::split(exported).unwrap_or_default().into_iter();
+    words.filter(|word| word.contains('=')).map(|setting| setting + "\n").collect()
 }

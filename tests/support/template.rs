@@ -54,11 +54,7 @@ impl Template {
                 unread.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
                 Entry::Dir { mode }
             } else {
-                let content = fs::read(&path).unwrap();
-                let has = |text: &str| memchr::memmem::find(&content, text.as_bytes()).is_some();
-                let would_break = has("\"seal\"") && has(world.root.to_str().unwrap());
-                assert!(!would_break, "{} is sealed with its place", path.display());
-                Entry::File { mode, content }
+                Entry::File { mode, content: fs::read(&path).unwrap() }
             };
             entries.insert(path.strip_prefix(&world.root).unwrap().into(), entry);
         }
@@ -78,6 +74,10 @@ impl Template {
                     DirBuilder::new().recursive(true).mode(*mode).create(path).unwrap();
                 }
                 Entry::File { mode, content } => match str::from_utf8(content) {
+                    Ok(text) if self.is_sealed_with_its_place(text) => {
+                        let resealed = world.seal(serde_json::from_str(&moved(text)).unwrap());
+                        write_new(&path, resealed.as_bytes(), *mode);
+                    }
                     Ok(text) => write_new(&path, moved(text).as_bytes(), *mode),
                     Err(_) => write_new(&path, content, *mode),
                 },
@@ -86,10 +86,15 @@ impl Template {
         }
         world
     }
+
+    /// A workflow's files are. They come after the key, as `repo` sorts after `home`.
+    fn is_sealed_with_its_place(&self, text: &str) -> bool {
+        text.contains("\"seal\": ") && text.contains(self.root.to_str().unwrap())
+    }
 }
 
 /// Returns each way in which a file, or its name, may tell that its world is at `root`. The user's
-/// list of clones and the reviewers' checkouts go by digests of paths.
+/// list of clones, the reviewers' checkouts and a workflow's run go by digests of paths.
 fn names_of(root: &Path) -> [String; 3] {
     let root = root.to_str().unwrap();
     let digest = |path: &str| hex::encode(&Sha256::digest(format!("{root}/{path}"))[..8]);

@@ -85,7 +85,22 @@ impl World {
         })
     }
 
-    /// The same once `script` has run, which it does only for the first test that asks.
+    /// The same with a fixed date on every commit, so that their ids are the same every time.
+    pub fn dated() -> Self {
+        let with_dates = |mut world: Self| {
+            for date in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
+                world.env.insert(date.into(), "2026-12-01T12:00:00Z".into());
+            }
+            world
+        };
+        with_dates(Self::copy_of("dated history", || {
+            let world = with_dates(Self::empty());
+            world.make_history();
+            world
+        }))
+    }
+
+    /// Returns a new world once `script` has run, which it does only for the first test that asks.
     pub fn after(script: &str) -> Self {
         Self::copy_of(script, || {
             let world = Self::new();
@@ -164,11 +179,12 @@ impl World {
         );
         // Each of these spares every push or fetch a process or some threads.
         let thrift =
-            "[maintenance]\nauto = false\n[receive]\nautogc = false\n[pack]\nthreads = 1\n";
+            "[maintenance]\nauto = false\n[receive]\nautogc = false\n[pack]\nthreads = 1\n[transfer]\nunpackLimit = 1\n";
         self.write("../home/.gitconfig", format!("{identity}{ssh}{thrift}"));
         self.write("../home/.profile", format!("PATH={}\n", self.env["PATH"]));
         self.write("../home/pulls", "7 feature main\n8 docs feature\n");
         self.reviewer_replies(PASS);
+        fs::create_dir(self.home.join("cursor/calls")).unwrap();
     }
 
     /// Leaves `clone` as a fetch of `revision` does midway: with the commit but not its files.
@@ -191,34 +207,6 @@ impl World {
             Command::new(found.as_ref().map_or(program.as_ref(), |it| it.as_os_str()));
         command.env_clear().envs(&self.env).current_dir(&self.repo);
         command
-    }
-
-    /// Runs a bash script in the repository.
-    pub fn run(&self, script: &str) -> Ran {
-        self.run_with(&[], script)
-    }
-
-    fn run_with(&self, options: &[&str], script: &str) -> Ran {
-        let words: Vec<_> = script.split_whitespace().collect();
-        let is_plain = script.chars().all(|c| c.is_ascii_alphanumeric() || " -_./:,=".contains(c));
-        // Most scripts are one plain command, and a shell would add half to what that costs.
-        if let [program @ ("git" | "mergeseal"), args @ ..] = &words[..]
-            && is_plain
-            && which::which_in(program, self.env.get("PATH"), &self.repo).is_ok()
-        {
-            let mut command = self.command(program);
-            command.args(args);
-            return Ran::of(command, b"");
-        }
-        let mut bash = self.command("bash");
-        bash.arg("--norc").args(options).args(["-c", script]);
-        Ran::of(bash, b"")
-    }
-
-    /// Runs a bash script whose every step must succeed, and returns its trimmed output.
-    #[track_caller]
-    pub fn sh(&self, script: &str) -> String {
-        self.run_with(&["-e"], script).ok().stdout.trim().into()
     }
 
     /// Writes a file, given relative to the repository.

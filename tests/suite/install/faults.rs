@@ -1,7 +1,8 @@
 //! Installs that are cut short, and what has gone wrong between other gates and their hosts.
 
 use std::process::Stdio;
-use std::time::Instant;
+use std::thread::sleep;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -32,10 +33,9 @@ fn a_killed_install_leaves_whole_files_and_the_next_one_completes() {
         // The manifest is written first, so the kill comes while the files are being written.
         let manifest = world.repo.join(MANIFEST);
         while !manifest.exists() && child.try_wait().unwrap().is_none() {
-            std::thread::yield_now();
+            sleep(Duration::from_micros(200));
         }
-        let (start, delay) = (Instant::now(), random.u128(..8000));
-        while start.elapsed().as_micros() < delay {}
+        sleep(Duration::from_micros(random.u64(..8000)));
         child.kill().unwrap();
         child.wait().unwrap();
         for path in [CURSOR, CLAUDE].map(|file| world.repo.join(file)) {

@@ -15,7 +15,5 @@ use crate::support::World;
 
 /// Returns a world whose local `main` has the unreviewed commit of `feature`, with `branch` checked out.
 fn ahead_on(branch: &str) -> World {
-    let world = World::new();
-    world.sh(&format!("git branch -f main feature; git checkout -q {branch}"));
-    world
+    World::after(&format!("git branch -f main feature; git checkout -q {branch}"))
 }

@@ -11,11 +11,7 @@ fn reply(prose: &str, block: &serde_json::Value) -> String {
 
 #[test]
 fn every_round_finding_dispute_and_decision_is_shown() {
-    let mut world = World::empty();
-    for date in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
-        world.env.insert(date.into(), "2026-12-01T12:00:00Z".into());
-    }
-    world.make_history();
+    let world = World::dated();
     world.policy("max_rounds = 2\ngenerated = ['*.lock']");
     world.commit("deps.lock", "pinned\n");
     let finding = |title: &str, confidence: u8, line: u8| {

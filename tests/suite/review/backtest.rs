@@ -17,7 +17,7 @@ fn history() -> World {
         let with =
             |finding: Value| World::printing(&reply(&json!({"findings": [finding]}), "NEEDS_WORK"));
         world.reviewer_runs(&format!(
-        "if grep -q '^+def div' \"$call/prompt\"; then\n{}elif grep -q '^+nit' \"$call/prompt\"; then\n{}else\n{}fi",
+        "if grep -q '^+def div' \"$call.prompt\"; then\n{}elif grep -q '^+nit' \"$call.prompt\"; then\n{}else\n{}fi",
         with(finding("Divides by zero", &json!({}))),
         with(finding("Odd name", &json!({"severity": "P3", "file": "nit.py", "line": 1}))),
         World::printing(PASS)

@@ -124,7 +124,7 @@ fn a_large_diff_is_split_over_calls_that_must_all_pass() {
     let world = World::new();
     world.sh("seq -f 'line %07g of the large file' 70000 > large; for name in a b; do seq -f \"$name %g\" 30000 > $name; done; git add .; git commit -qm Large");
     let script = format!(
-        "if grep -q '^+b 29999$' \"$call/prompt\"; then\n{}else\n{}fi",
+        "if grep -q '^+b 29999$' \"$call.prompt\"; then\n{}else\n{}fi",
         World::printing(BLOCK),
         World::printing(PASS)
     );

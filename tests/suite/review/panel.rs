@@ -24,7 +24,7 @@ fn the_models_run_side_by_side_and_are_of_different_families() {
         "'cursor:gpt-5.5-high', 'cursor:gpt-5.3-codex', 'cursor:grok-4.5', 'cursor:composer-2.5'",
     );
     world.reviewer_runs(&format!(
-        "until [ -d ~/cursor/calls/102 ]; do sleep 0.05; done\n{}",
+        "until [ -e ~/cursor/calls/102 ]; do sleep 0.05; done\n{}",
         World::printing(PASS)
     ));
     world.review("--timeout 120").ok();

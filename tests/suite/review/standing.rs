@@ -138,7 +138,7 @@ fn interrupted(first: &str) -> World {
     world.sh("seq -f 'value = %0140g' 7000 > data.py; git add .; git commit -qm Data");
     let limit = "echo '429 rate limit' >&2; exit 1";
     world.reviewer_runs(&format!(
-        "[ -d ~/cursor/calls/101 ] && {{ {limit}; }}\n{}",
+        "[ -e ~/cursor/calls/101 ] && {{ {limit}; }}\n{}",
         World::printing(first)
     ));
     world

@@ -81,7 +81,7 @@ fn the_commit_that_was_asked_for_is_sealed_though_head_moves_on() {
 fn two_changes_are_reviewed_at_once_each_in_its_own_checkout() {
     let world = World::new();
     world.reviewer_runs(&format!(
-        "until [ -d ~/cursor/calls/101 ]; do sleep 0.05; done\n{}",
+        "until [ -e ~/cursor/calls/101 ]; do sleep 0.05; done\n{}",
         World::printing(PASS)
     ));
     world.sh("mergeseal review --timeout 120 & mergeseal review docs --timeout 120; wait $!");
@@ -107,7 +107,7 @@ fn a_commit_made_during_a_review_hears_of_its_findings() {
     let wait = "until [ -e ~/go ] || [ ! -d ~/cursor ]; do sleep 0.05; done";
     world.reviewer_runs(&format!("{wait}\n{}", World::printing(BLOCK)));
     world.sh("mergeseal review > /dev/null 2>&1 &
-        until [ -d ~/cursor/calls/100 ]; do sleep 0.05; done
+        until [ -e ~/cursor/calls/100 ]; do sleep 0.05; done
         echo more >> README.md; git commit -qam More
         mergeseal review > ~/said 2>&1 &
         until grep -qs -e Waiting -e Asking ~/said; do sleep 0.05; done; touch ~/go; wait");

@@ -138,7 +138,7 @@ fn a_teammates_block_follows_the_work_to_my_clone() {
     assert!(team.world.reviewer_calls().is_empty());
 
     team.run_as("stranger", "echo y > y; git add y; git commit -qm Fix; mergeseal review").ok();
-    assert!(team.world.read("../stranger/cursor/calls/100/prompt").contains("Divides by zero"));
+    assert!(team.world.read("../stranger/cursor/calls/100.prompt").contains("Divides by zero"));
 }
 
 #[test]

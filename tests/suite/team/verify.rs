@@ -105,7 +105,7 @@ fn the_review_runs_in_ci_only_when_no_trusted_receipt_exists() {
     team.world.reviewer_replies(BLOCK);
     team.world.sh("mergeseal review || mergeseal publish");
     team.in_ci("feature", "mergeseal verify --review").exits(1).says("is blocked");
-    assert_eq!(team.world.sh("ls ../ci/cursor/calls"), "100");
+    assert_eq!(team.world.sh("cd ../ci/cursor/calls; ls ???"), "100");
     team.world.write("../ci/cursor/script", "echo 'Authentication required' >&2; exit 1");
     team.in_ci("docs", "mergeseal verify --review").exits(3).says("CURSOR_API_KEY");
 }
@@ -223,7 +223,7 @@ fn a_review_in_ci_passes_no_queue_that_holds_a_block() {
     team.world.commit("other.txt", "other");
     team.world.sh("git push -q origin queue");
     team.in_ci("queue", "mergeseal verify --review").exits(1).says("Divides by zero");
-    assert!(!team.world.root.join("ci/cursor/calls").exists());
+    assert!(!team.world.root.join("ci/cursor/calls/100").exists());
     // A fix on the blocked branch itself is reviewed, with the finding in hand.
     team.in_ci(
         "docs",
@@ -374,7 +374,7 @@ fn a_job_with_a_key_keeps_its_verdicts_so_that_no_run_pays_again_or_rerolls_a_bl
         team.in_ci(branch, &format!("rm -rf ~/.local ~/.cache; {key}; mergeseal verify --review"))
     };
     run("feature").exits(2).says("is not among the signers");
-    assert!(!team.world.root.join("ci/cursor/calls").exists());
+    assert!(!team.world.root.join("ci/cursor/calls/100").exists());
 
     team.land_policy(&format!("signers = [{}]", enrolment["signer"]));
     team.world.write("../ci/cursor/script", World::printing(BLOCK));
@@ -383,9 +383,9 @@ fn a_job_with_a_key_keeps_its_verdicts_so_that_no_run_pays_again_or_rerolls_a_bl
     run("feature").exits(1).says("Divides by zero");
     run("docs").ok();
     run("docs").ok();
-    assert_eq!(team.world.sh("ls ../ci/cursor/calls"), "100\n101");
-    assert!(team.world.read("../ci/cursor/calls/101/prompt").contains("Divides by zero"));
-    assert!(!team.world.read("../ci/cursor/calls/101/env").contains("PRIVATE KEY"));
+    assert_eq!(team.world.sh("cd ../ci/cursor/calls; ls ???"), "100\n101");
+    assert!(team.world.read("../ci/cursor/calls/101.prompt").contains("Divides by zero"));
+    assert!(!team.world.read("../ci/cursor/calls/101.env").contains("PRIVATE KEY"));
 }
 
 #[test]

@@ -2,14 +2,17 @@
 
 use serde_json::json;
 
-use crate::support::Host;
+use crate::support::{Host, World};
 use crate::support::play::{PUSH, Play};
 
 const NO_CODER: &str = "needs a coder marker";
 
 fn reviewed_without_a_coder() -> Play {
-    let play = Play::at("multi-agent-pr", "coding");
-    play.sh("mergeseal review || true");
+    let play = Play(World::copy_of("reviewed without a coder", || {
+        let play = Play::at("multi-agent-pr", "coding");
+        play.sh("mergeseal review || true");
+        play.0
+    }));
     play.ask(PUSH).denies(NO_CODER);
     play
 }

@@ -30,8 +30,7 @@ fn next_of(ran: &Ran) -> Option<String> {
 impl Follower {
     /// It starts on `main`, with a reviewer that blocks until the division is guarded.
     fn new(host: Host, workflow: &str) -> Self {
-        let play = Play::new();
-        play.sh("git checkout -q main; git merge -q feature; git push -q");
+        let play = Play(World::after("git checkout -q main; git merge -q feature; git push -q"));
         let (block, pass) = (World::printing(BLOCK), World::printing(PASS));
         // It answers only once the agent waits for it, so that each step is seen at rest.
         play.reviewer_runs(&format!(
