@@ -31,10 +31,13 @@ impl Repo {
     }
 
     /// Returns those of the settings that the clone or the worktree has made.
-    pub(super) fn own_config_entries(&self) -> impl Iterator<Item = &(String, String)> {
-        let Config { entries, scopes } = self.whole_config();
-        let is_own = |scope| matches!(scope, ConfigScope::Clone | ConfigScope::Worktree);
-        entries.iter().zip(scopes).filter(move |(_, scope)| is_own(**scope)).map(|(entry, _)| entry)
+    pub(super) fn own_config_entries(&self) -> Vec<(String, String)> {
+        let own = self.whole_config().own();
+        // Git also matches such a condition by the symlink that led here, and the library does not.
+        if own.iter().any(|(key, _)| key.starts_with("includeif.gitdir")) {
+            return Config::by_program(self.root()).map_or(own, |config| config.own());
+        }
+        own
     }
 
     /// Returns the setting's last value. Give the section and the key in lower case.
@@ -144,6 +147,12 @@ impl Config {
             all.push(key.into(), value.into(), scope);
         }
         Some(all)
+    }
+
+    fn own(&self) -> Vec<(String, String)> {
+        let all = self.entries.iter().zip(&self.scopes);
+        let own = all.filter(|(_, it)| matches!(it, ConfigScope::Clone | ConfigScope::Worktree));
+        own.map(|(entry, _)| entry.clone()).collect()
     }
 
     fn push(&mut self, key: String, value: String, scope: ConfigScope) {

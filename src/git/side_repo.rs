@@ -70,11 +70,11 @@ impl<'a> SideRepo<'a> {
             options.bare(true).external_template(false).object_format(clone.format());
             Repository::init_opts(dir, &options)
         })?;
-        let is_way_in = |(name, _): &&(String, String)| {
+        let mut settings = clone.own_config_entries();
+        settings.retain(|(name, _)| {
             WAYS_IN.iter().any(|start| name.starts_with(start))
                 && !NOT_WAYS_IN.iter().any(|end| name.ends_with(end))
-        };
-        let settings = clone.own_config_entries().filter(is_way_in).cloned().collect();
+        });
         Ok(Self { clone, remote, dir: dir.into(), inner, settings, timeout })
     }
 

@@ -42,7 +42,7 @@ impl Destination {
                 {
                     &given.remote
                 }
-                (Fact::FindingOverruled { finding, .. }, _)
+                (Fact::FindingOverruled { finding, .. }, Standing::Passed)
                     if overruled.iter().any(|it| finding::is_same(it, finding)) =>
                 {
                     &record.remote
@@ -101,4 +101,53 @@ pub(super) fn commit_overruled_elsewhere(
 /// Returns whether a person's decision holds on `remote`. One that names none holds on any.
 pub fn holds_on(remote: &str, decided_for: Option<&str>) -> bool {
     decided_for.is_none_or(|named| named == remote)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{SCHEMA_VERSION, Time};
+
+    const MIRROR: &str = "mirror.example.com/widgets";
+
+    fn overrule(commit: char, remote: Option<&str>) -> Overrule {
+        Overrule {
+            schema_version: SCHEMA_VERSION,
+            commit: commit.to_string().repeat(40).parse().unwrap(),
+            target: "main".into(),
+            remote: remote.map(Into::into),
+            change: None,
+            delete: false,
+            by: "dev".into(),
+            reason: "today".into(),
+            timestamp: Time::now(),
+        }
+    }
+
+    #[test]
+    fn only_an_overrule_that_holds_can_have_foreseen_a_push() {
+        let here = Destination {
+            remote: "origin".into(),
+            branch: "main".into(),
+            pushes_to: vec![MIRROR.into()],
+        };
+        let held = overrule('a', Some("origin"));
+        let standing = Standing::Overruled(held.clone());
+        for (other, is_foreseen) in [
+            (overrule('a', Some("origin")), true),
+            (overrule('a', None), true),
+            (overrule('a', Some("fork")), false),
+            (overrule('b', Some("origin")), false),
+            (overrule('b', None), false),
+            (Overrule { target: "release".into(), ..held.clone() }, false),
+            (Overrule { delete: true, ..held.clone() }, false),
+        ] {
+            let records = [
+                Record::bare(Fact::Overrule(held.clone())),
+                here.record(Fact::Overrule(other.clone()), Vec::new()),
+            ];
+            let unforeseen = here.unforeseen_push(&standing, &[], &records);
+            assert_eq!(unforeseen.as_deref(), (!is_foreseen).then_some(MIRROR), "{other:?}");
+        }
+    }
 }

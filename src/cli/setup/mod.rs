@@ -40,6 +40,7 @@ pub enum Command {
     /// Register `mergeseal adapt -- COMMAND...` as a Cursor hook. The script gets Claude Code's event,
     /// and Cursor gets the answer in its own form. Under Claude Code both pass through.
     /// Set MERGESEAL_DEBUG_LOG to a file's path for a log of each call.
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
     Adapt(adapt::Args),
     /// Print the completion script for a shell
     Completions(completions::Args),

@@ -30,11 +30,13 @@ fn agreed(world: &World) -> (i32, String) {
 
 /// `mine` is stacked on `feature`, and deletes a file that `feature` adds.
 fn stacked() -> World {
-    let world = World::new();
-    world.commit("auth.py", "require_login()\n");
-    world.sh("git push -q; git checkout -qb mine; git rm -q auth.py; echo Usage >> README.md
+    World::copy_of("stacked on auth", || {
+        let world = World::new();
+        world.commit("auth.py", "require_login()\n");
+        world.sh("git push -q; git checkout -qb mine; git rm -q auth.py; echo Usage >> README.md
         git commit -qam Mine; git push -qu origin mine; echo '9 mine main' >> ~/pulls");
-    world
+        world
+    })
 }
 
 #[test]
@@ -407,6 +409,15 @@ fn an_overrule_does_not_follow_pushes_that_are_sent_elsewhere() {
         world.person_overrules("").ok();
         world.gate().passes();
     }
+}
+
+#[test]
+fn the_refusal_of_a_push_that_is_sent_elsewhere_gives_the_other_reasons_too() {
+    let world = World::blocked();
+    world.person_overrules("--finding f1").ok();
+    world.policy("checks = ['true']");
+    world.sh("git config remote.origin.pushurl git@prod.example.com:acme/widgets.git");
+    world.gate().denies("but not for prod.example.com").denies("`true`");
 }
 
 #[test]

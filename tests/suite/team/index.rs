@@ -37,6 +37,7 @@ fn a_few_files_come_in_one_fetch_and_many_are_looked_up() {
     team.run_as("mate", "mergeseal publish").ok();
     assert!(lookups() >= 3);
 
+    // A remote that gives no file by its id serves too.
     team.world.sh("git -C ../remote.git config --unset uploadpack.allowAnySHA1InWant");
     team.in_ci("feature", "mergeseal verify").exits(1).says("Divides by zero");
 }
@@ -86,9 +87,9 @@ fn a_file_that_is_deleted_leaves_the_index() {
 }
 
 #[test]
-fn a_remote_that_gives_no_file_by_its_id_and_takes_no_atomic_push_serves_too() {
+fn a_remote_that_takes_no_atomic_push_serves_too() {
     let team = Team::new();
-    team.world.sh("cd ../remote.git; git config --unset uploadpack.allowAnySHA1InWant; git config receive.advertiseAtomic false");
+    team.world.sh("git -C ../remote.git config receive.advertiseAtomic false");
     team.world.sh(SHARE);
     team.in_ci("feature", "mergeseal verify").ok();
 }
@@ -100,6 +101,9 @@ fn the_remote_is_reached_with_the_clones_own_settings() {
     let move_setting = "git config -f ~/way core.sshCommand \"$(git config core.sshCommand)\"
         git config --global core.sshCommand false; git config \"includeIf.gitdir:$PWD/.git.path\" ~/way";
     team.in_ci("feature", &format!("{move_setting}; mergeseal verify; {HAS_NO_COPY}")).ok();
+    let by_symlink = "ln -s work ../link; cd ../link; git config --remove-section \"includeIf.gitdir:$OLDPWD/.git\"
+        git config \"includeIf.gitdir:$PWD/.git.path\" ~/way; mergeseal verify";
+    team.run_as("ci", by_symlink).ok();
     let by_path = "git remote set-url origin ../../remote.git; cd src; mergeseal verify";
     team.run_as("ci", &format!("{by_path}; cd ..; {HAS_NO_COPY}")).ok();
 }
