@@ -1,6 +1,7 @@
-//! Many hooks and reviews at once.
+//! Many hooks, reviews and people at once.
 
 use crate::report;
+use crate::support::team::publish_at_once;
 use crate::support::{Host, World};
 
 #[test]
@@ -30,4 +31,10 @@ fn sixty_four_hooks_and_eight_reviews_at_once_lose_nothing_and_pay_once() {
     report(
         "64 hooks and 8 reviews at once: 1 model call, 32 of 32 markers, 32 of 32 refusals logged",
     );
+}
+
+#[test]
+fn ten_people_who_publish_at_once_lose_nothing() {
+    publish_at_once(10);
+    report("10 people published at once: CI verified 10 of 10");
 }

@@ -99,8 +99,10 @@ impl Drop for InnerRun {
 }
 
 impl World {
-    /// Like [`Self::hook`]. It starts the binary only where a test has put another in its place, and
-    /// in the suites that keep to what users have.
+    /// Returns the hook's answer, which must be all that it has to say.
+    ///
+    /// It starts the binary only where a test has put another in its place, and in the suites that
+    /// keep to what users have.
     #[track_caller]
     pub fn call_hook(&self, payload: impl AsRef<[u8]>) -> Ran {
         let is_built =
@@ -113,6 +115,7 @@ impl World {
             current.get_or_insert_with(|| InnerRun::start(self)).call(payload.as_ref())
         });
         assert_no_panic(&ran);
+        assert_eq!(ran.stderr, "", "the hook printed more than its answer");
         ran
     }
 }

@@ -64,6 +64,7 @@ impl Play {
 
     pub fn await_worker(&self) {
         wait_until("the worker moves the phase on", || self.phase() != "review-pending");
+        self.await_workers();
     }
 
     /// Sends a lifecycle event, named as Cursor names it, and returns the answer.

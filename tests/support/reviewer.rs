@@ -1,11 +1,11 @@
 //! Scripts the stand-in for the Cursor CLI, and reads what it was asked.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::World;
+use super::{World, wait_until};
 
 pub const PASS: &str = "No problems found.\n<verdict>SHIP</verdict>";
 
@@ -56,6 +56,22 @@ impl World {
             "session_id": "chat-1", "usage": {"inputTokens": 900, "outputTokens": 100},
         });
         format!("printf '%s\\n' '{}'\n", result.to_string().replace('\'', r"'\''"))
+    }
+
+    /// Waits until no worker is left, which is a little later than its report or its last phase.
+    pub fn await_workers(&self) {
+        let jobs = fs::read_dir(self.repo.join(".git/mergeseal/jobs")).into_iter().flatten();
+        for job in jobs.map(|entry| entry.unwrap().path()) {
+            let open = |name| File::open(job.join(name)).unwrap();
+            wait_until("the worker has ended", || {
+                // Whoever looks takes the turn first, so that nobody takes them for the worker.
+                let turn = open("turn");
+                turn.lock().unwrap();
+                let is_over = open("running").try_lock().is_ok();
+                drop(turn);
+                is_over
+            });
+        }
     }
 
     pub fn reviewer_calls(&self) -> Vec<ReviewerCall> {

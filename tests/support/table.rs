@@ -5,16 +5,10 @@ use serde_json::Value;
 use super::{Answer, HOSTS, Host, World};
 
 impl World {
-    /// Returns what the hook delivers for each payload. It must have nothing to say on stderr.
+    /// Returns what the hook delivers for each payload.
     #[track_caller]
     pub fn hook_each(&self, payloads: &[impl AsRef<[u8]>]) -> Vec<Value> {
-        let mut answers = Vec::new();
-        for payload in payloads {
-            let ran = self.call_hook(payload);
-            assert_eq!(ran.ok().stderr, "");
-            answers.push(ran.json());
-        }
-        answers
+        payloads.iter().map(|payload| self.call_hook(payload).ok().json()).collect()
     }
 
     /// Like [`Self::answer`], for each of `calls`.

@@ -16,6 +16,7 @@ static TEMPLATES: Mutex<BTreeMap<String, Arc<OnceLock<Template>>>> = Mutex::new(
 impl World {
     /// Returns a copy of the world that `set_up` makes. It runs once for each `name`, and must leave
     /// no worker running. Only files are copied: not the world's `env`, and not its `bin`.
+    /// Their times are new, so the index of the records is out of date until the next one is written.
     pub fn copy_of(name: &str, set_up: impl FnOnce() -> Self) -> Self {
         let template = Arc::clone(TEMPLATES.lock().unwrap().entry(name.into()).or_default());
         template.get_or_init(|| Template::of(&set_up())).world()

@@ -178,8 +178,7 @@ impl World {
             self.remote.display()
         );
         // Each of these spares every push or fetch a process or some threads.
-        let thrift =
-            "[maintenance]\nauto = false\n[receive]\nautogc = false\n[pack]\nthreads = 1\n[transfer]\nunpackLimit = 1\n";
+        let thrift = "[maintenance]\nauto = false\n[receive]\nautogc = false\n[pack]\nthreads = 1\n[transfer]\nunpackLimit = 1\n";
         self.write("../home/.gitconfig", format!("{identity}{ssh}{thrift}"));
         self.write("../home/.profile", format!("PATH={}\n", self.env["PATH"]));
         self.write("../home/pulls", "7 feature main\n8 docs feature\n");

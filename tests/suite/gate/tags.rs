@@ -3,10 +3,12 @@
 use crate::support::World;
 
 fn installed(more_policy: &str) -> World {
-    let world = World::new();
-    world.policy(&format!("protected = ['release/*']\nprotected_tags = ['v*']\n{more_policy}"));
-    world.sh("mergeseal install --project . --gate-only");
-    world
+    World::copy_of(&format!("protected tags {more_policy}"), || {
+        let world = World::new();
+        world.policy(&format!("protected = ['release/*']\nprotected_tags = ['v*']\n{more_policy}"));
+        world.sh("mergeseal install --project . --gate-only");
+        world
+    })
 }
 
 fn push(refs: &str) -> String {

@@ -6,10 +6,12 @@ use crate::support::{Answer, Host, World};
 
 /// `feature` has passed. Beside it, the worktree `../wt` is on `docs`, which is pull request 8.
 fn with_a_worktree() -> World {
-    let world = World::gated();
-    world.write("../home/pulls", "7 feature main\n8 docs main\n");
-    world.sh("mergeseal review; git worktree add -q ../wt docs");
-    world
+    World::copy_of("a pass and a worktree", || {
+        let world = World::gated();
+        world.write("../home/pulls", "7 feature main\n8 docs main\n");
+        world.sh("mergeseal review; git worktree add -q ../wt docs");
+        world
+    })
 }
 
 fn ask(world: &World, command: &str) -> Answer {

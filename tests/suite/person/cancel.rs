@@ -46,9 +46,9 @@ fn the_review_of_a_commit_that_the_branch_has_abandoned_is_not_waited_for() {
     let world = World::new();
     hold_reviewer(&world);
     start_review(&world, "");
-    wait_until("it has read its script", || !world.reviewer_calls()[0].prompt.is_empty());
+    wait_until("it has read its script", || world.home.join("held").exists());
     world.write("../home/cursor/next", World::printing(PASS));
-    world.sh("sleep 0.5; mv ~/cursor/next ~/cursor/script; git reset -q --hard main");
+    world.sh("mv ~/cursor/next ~/cursor/script; git reset -q --hard main");
     world.commit("other.py", "x = 1\n");
     world.run("mergeseal review").ok().says("which this branch has left");
     assert!(said(&world).contains("was cancelled"));

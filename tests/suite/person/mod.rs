@@ -39,7 +39,7 @@ fn stuck() -> World {
 
 /// Makes the reviewer pass once `~/go` exists.
 fn hold_reviewer(world: &World) {
-    let wait = "until [ -e ~/go ] || [ ! -d ~/cursor ]; do sleep 0.05; done";
+    let wait = ": > ~/held; until [ -e ~/go ] || [ ! -d ~/cursor ]; do sleep 0.05; done";
     world.reviewer_runs(&format!("{wait}\n{}", World::printing(PASS)));
 }
 

@@ -46,13 +46,13 @@ fn each_event_is_told_once_however_many_ask() {
 
 #[test]
 fn a_program_that_fails_or_hangs_loses_nothing_and_is_logged() {
-    for (command, cause) in [
-        ("'sh', '-c', 'echo no route >&2; exit 7', 'hunter2'", "`sh` exited with 7: no route"),
-        ("'sh', '-c', 'sleep 600', 'hunter2'", "`sh` did not finish in 1s"),
-        ("'no-such-program', 'hunter2'", "`no-such-program` could not be started"),
+    for (command, seconds, cause) in [
+        ("'sh', '-c', 'echo no route >&2; exit 7', 'hunter2'", 60, "`sh` exited with 7: no route"),
+        ("'sh', '-c', 'sleep 600', 'hunter2'", 1, "`sh` did not finish in 1s"),
+        ("'no-such-program', 'hunter2'", 60, "`no-such-program` could not be started"),
     ] {
         let world = World::new();
-        user_config(&world, &format!("notify = [{command}]\nnotify_timeout = 1"));
+        user_config(&world, &format!("notify = [{command}]\nnotify_timeout = {seconds}"));
         world.run("mergeseal review").ok();
         wait_until("it is logged", || {
             world.sh("mergeseal log").contains("failed for the event passed")

@@ -1,5 +1,6 @@
 use super::{SHARE, Team};
-use crate::support::{BLOCK, PASS, World, wait_until};
+use crate::support::team::publish_at_once;
+use crate::support::{BLOCK, PASS, World};
 
 const PUSH: &str = "git push origin HEAD:main";
 
@@ -18,7 +19,8 @@ fn a_teammates_pass_opens_my_gate_with_no_model_call() {
 fn a_review_that_a_workflow_starts_fetches_a_teammates_pass_too() {
     let team = Team::with_mates_pass();
     team.world.sh("mergeseal flow start multi-agent-pr; mergeseal flow advance review-pending");
-    wait_until("the worker ends", || team.world.repo.join(".review/verdict.json").exists());
+    team.world.await_workers();
+    assert!(team.world.repo.join(".review/verdict.json").exists());
     assert!(team.world.reviewer_calls().is_empty());
 }
 
@@ -50,26 +52,9 @@ fn an_unlisted_signer_is_told_so_and_opens_nothing() {
 }
 
 #[test]
-fn ten_people_who_publish_at_once_lose_nothing() {
-    let team = Team::new();
-    let people: Vec<_> = (0..10).map(|number| format!("person{number}")).collect();
-    for who in &people {
-        team.world.sh(&format!("cp -r ../mate ../{who}"));
-        let work = format!(
-            "git checkout -qb {who} origin/main; echo {who} > {who}.py; git add .; git commit -qm {who}"
-        );
-        team.run_as(who, &format!("{work}; git push -q origin HEAD; mergeseal review")).ok();
-    }
-    std::thread::scope(|scope| {
-        for who in &people {
-            scope.spawn(|| {
-                team.run_as(who, "mergeseal publish").ok();
-            });
-        }
-    });
-    let verify = "git fetch -q origin '+refs/heads/*:refs/heads/*'; for who in $(seq 0 9); do mergeseal verify person$who; done";
-    // The index has them all, too, or a copy of every file would have been needed.
-    team.in_ci("main", &format!("{verify}; test ! -e .git/mergeseal/published.git")).ok();
+fn people_who_publish_at_once_lose_nothing() {
+    // The fault run has ten.
+    publish_at_once(3);
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Host, World};
 use crate::support::play::{PUSH, Play};
+use crate::support::{Host, World};
 
 const NO_CODER: &str = "needs a coder marker";
 

@@ -135,11 +135,10 @@ fn a_review_that_did_not_run_is_not_started_again_by_events() {
     play.code(Host::Cursor);
     play.reviewer_runs("echo 'You have hit your usage limit' >&2; exit 1");
     play.advance("review-pending").ok();
-    let notice = || play.send(Host::Claude, "stop", &json!({}))["systemMessage"].to_string();
-    wait_until("the worker gives up", || {
-        !play.reviewer_calls().is_empty() && notice().contains("no verdict yet")
-    });
+    play.await_workers();
     let calls = play.reviewer_calls().len();
+    let notice = play.send(Host::Claude, "stop", &json!({}))["systemMessage"].to_string();
+    assert!(calls > 0 && notice.contains("no verdict yet"), "{notice}");
     for host in HOSTS {
         assert_eq!(play.stop(host, 0), None);
     }
