@@ -43,7 +43,7 @@ pub fn find_all(program: &str) -> Vec<PathBuf> {
     which::which_all(program).map(Iterator::collect).unwrap_or_default()
 }
 
-/// Set where the hook runs inside another program, as it does for the tests' tables.
+/// Set where the hook runs inside another program, as it does in the tests' inner run.
 static OWN_PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
 /// Returns the mergeseal executable that this code belongs to.

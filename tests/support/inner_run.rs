@@ -58,6 +58,8 @@ impl InnerRun {
         let child = world
             .command(std::env::current_exe().unwrap())
             .args(["--exact", "support::inner_run::answer_calls", "--ignored", "--nocapture"])
+            // With more threads the harness would speak up after a minute, among the answers.
+            .arg("--test-threads=1")
             .env(INNER_RUN, "1")
             .current_dir(&world.home)
             .stdin(Stdio::piped())

@@ -88,7 +88,8 @@ impl Template {
         world
     }
 
-    /// A workflow's files are. They come after the key, as `repo` sorts after `home`.
+    /// A workflow's files name their worktree under a seal, so a copy must be sealed again. The key
+    /// is there by then, as `home` sorts before `repo`.
     fn is_sealed_with_its_place(&self, text: &str) -> bool {
         text.contains("\"seal\": ") && text.contains(self.root.to_str().unwrap())
     }

@@ -178,8 +178,11 @@ impl World {
             self.remote.display()
         );
         // Each of these spares every push or fetch a process or some threads.
-        let thrift = "[maintenance]\nauto = false\n[receive]\nautogc = false\n[pack]\nthreads = 1\n[transfer]\nunpackLimit = 1\n";
-        self.write("../home/.gitconfig", format!("{identity}{ssh}{thrift}"));
+        let thrift =
+            "[maintenance]\nauto = false\n[receive]\nautogc = false\n[pack]\nthreads = 1\n";
+        // One pack is quicker to write than its objects one by one.
+        let packs = if is_quick_suite() { "[transfer]\nunpackLimit = 1\n" } else { "" };
+        self.write("../home/.gitconfig", format!("{identity}{ssh}{thrift}{packs}"));
         self.write("../home/.profile", format!("PATH={}\n", self.env["PATH"]));
         self.write("../home/pulls", "7 feature main\n8 docs feature\n");
         self.reviewer_replies(PASS);

@@ -94,9 +94,9 @@ fn a_commit_that_is_reworded_during_its_review_waits_for_that_verdict() {
     let world = held();
     let first = start_review(&world);
     let second = "git commit -q --amend -m Reworded; mergeseal review > ~/out 2> ~/err &
-        until ls .git/mergeseal/jobs/$(git rev-parse HEAD)-*/progress; do sleep 0.05; done
-        sleep 0.5; touch ~/go; wait; cat ~/out";
-    world.run(second).ok().says("Carried over");
+        for _ in $(seq 2400); do grep -q 'Waiting for an earlier review' ~/err && break; sleep 0.05; done
+        cat ~/err; touch ~/go; wait; cat ~/out";
+    world.run(second).ok().says("Waiting for an earlier review").says("Carried over");
     finish(first).ok();
     assert_eq!(world.calls(), 1);
 }
