@@ -9,8 +9,12 @@ mod crowd;
 mod damage;
 mod disk;
 mod doors;
+#[path = "../suite/workflow/following.rs"]
+mod following;
 mod kills;
 mod orders;
+#[path = "../suite/landing/random_pushes.rs"]
+mod random_pushes;
 mod sequences;
 
 use std::io::Write;

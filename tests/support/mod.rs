@@ -24,4 +24,4 @@ pub use reviewer::{BLOCK, PASS, ReviewerCall};
 pub use run::{Ran, skipped, wait_until};
 pub use server::{Request, Response, Server};
 pub use table::assert_each;
-pub use world::{World, fixture};
+pub use world::{World, fixture, sized};

@@ -30,6 +30,11 @@ pub(super) fn is_quick_suite() -> bool {
     env!("CARGO_CRATE_NAME") == "suite"
 }
 
+/// Returns the size of a long test that both `cargo test` and the fault run play.
+pub fn sized<T>(quick: T, full: T) -> T {
+    if is_quick_suite() { quick } else { full }
+}
+
 /// Returns where worlds are made. They are thousands of small files, so memory is the quickest
 /// place, where Linux offers it. A container's is often too small, and lets no file be run.
 #[cfg(target_os = "linux")]

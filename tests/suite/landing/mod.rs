@@ -7,6 +7,7 @@ mod faults;
 mod forges;
 mod place;
 mod pushes;
+mod random_pushes;
 mod repositories;
 mod second_door;
 mod spellings;

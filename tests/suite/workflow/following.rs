@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use serde_json::json;
 
 use crate::support::play::{PUSH, Play};
-use crate::support::{Answer, BLOCK, HOSTS, Host, PASS, Ran, World, wait_until};
+use crate::support::{Answer, BLOCK, HOSTS, Host, PASS, Ran, World, sized, wait_until};
 
 /// It knows how to do each kind of task, and nothing of their order.
 struct Follower {
@@ -182,9 +182,14 @@ impl Follower {
     }
 }
 
+/// `cargo test` plays a skill under `one` host, and the fault run under both.
+fn hosts(one: Host) -> Vec<Host> {
+    sized(vec![one], HOSTS.into())
+}
+
 #[test]
 fn multi_agent_pr() {
-    for host in HOSTS {
+    for host in hosts(Host::Cursor) {
         let agent = Follower::new(host, "multi-agent-pr");
         assert_eq!(
             agent.follow("multi-agent-pr --tier hotfix"),
@@ -209,7 +214,7 @@ fn multi_agent_pr_without_the_roles_that_the_user_skips() {
 
 #[test]
 fn map_refactor() {
-    for host in HOSTS {
+    for host in hosts(Host::Claude) {
         let agent = Follower::new(host, "map-refactor");
         agent.slips.set(true);
         // One round is enough, since the failed regression run uses none.
@@ -227,7 +232,7 @@ fn map_refactor() {
 
 #[test]
 fn map_hyperplan() {
-    for host in HOSTS {
+    for host in hosts(Host::Cursor) {
         let agent = Follower::new(host, "map-hyperplan");
         agent.play.sh("git checkout -q docs");
         assert_eq!(
@@ -241,7 +246,7 @@ fn map_hyperplan() {
 
 #[test]
 fn map_security() {
-    for host in HOSTS {
+    for host in hosts(Host::Claude) {
         let agent = Follower::new(host, "map-security");
         assert_eq!(
             agent.follow("map-security --scope src"),
