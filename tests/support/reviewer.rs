@@ -95,7 +95,7 @@ impl World {
 
 /// Turns what `export -p` printed into `NAME=value` lines.
 fn settings(exported: &str) -> String {
-    // The stand-in may still be writing it.
-    let words = shlex::split(exported).unwrap_or_default().into_iter();
-    words.filter(|word| word.contains('=')).map(|setting| setting + "\n").collect()
+    // The stand-in may still be writing it. An empty text would pass every check for a leak.
+    let Some(words) = shlex::split(exported) else { return exported.into() };
+    words.into_iter().filter(|word| word.contains('=')).map(|setting| setting + "\n").collect()
 }

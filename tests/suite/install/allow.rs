@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{CLAUDE, INSTALL, LOCAL, UNINSTALL, edit_json, snapshot};
+use super::{CLAUDE, INSTALL, LOCAL, UNINSTALL, edit_json, installed, snapshot};
 use crate::support::{Ran, World};
 
 const ALL_HOSTS: &str = "--host cursor,claude,codex,copilot";
@@ -54,7 +54,7 @@ fn each_host_gets_its_entries_where_no_teammate_sees_them_and_install_says_so_in
 
 #[test]
 fn cursors_allowlist_is_joined_but_never_started_since_it_would_replace_the_editors_own() {
-    let world = World::after(INSTALL);
+    let world = installed();
     let editor = world.read_json(CURSOR_EDITOR);
     assert!(editor.get("terminalAllowlist").is_none());
     assert!(editor["autoRun"]["allow_instructions"].to_string().contains("`mergeseal review`"));
@@ -145,7 +145,7 @@ fn a_file_in_the_home_that_cannot_be_read_is_named_and_left_and_the_gate_goes_in
 
 #[test]
 fn doctor_knows_a_rule_or_a_sandbox_that_outranks_our_entries() {
-    let world = World::after(INSTALL);
+    let world = installed();
     for (list, rule, status) in [
         ("deny", "Bash(mergeseal:*)", "fail"),
         ("deny", "Bash(merge*)", "fail"),
